@@ -1,0 +1,56 @@
+// Command preemptd decides whom a shared cluster should preempt, and why.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/terminal"
+	"github.com/preemptd/preemptd/internal/version"
+)
+
+type commands struct {
+	Service  serviceCommands  `embed:""`
+	Offline  offlineCommands  `embed:""`
+	Job      jobCommands      `embed:""`
+	Operator operatorCommands `embed:""`
+	Sim      simCommands      `embed:""`
+	Version  versionCommand   `cmd:"" help:"Print the version."`
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	_, err := fmt.Printf("preemptd %s (engine %s)\n", version.String(), preempt.Version)
+	return err
+}
+
+// exitCode ends the program with a chosen code and no message.
+type exitCode int
+
+func (code exitCode) Error() string { return fmt.Sprintf("exit code %d", int(code)) }
+
+func main() {
+	command := kong.Parse(&commands{},
+		kong.Name("preemptd"),
+		kong.Description("Decides whom a shared cluster should preempt, and says why."),
+		kong.DefaultEnvars("PREEMPTD"),
+		kong.BindTo(context.Background(), (*context.Context)(nil)),
+	)
+	err := command.Run()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		for line := range strings.SplitSeq("preemptd: "+err.Error(), "\n") {
+			fmt.Fprintln(os.Stderr, terminal.Safe(line))
+		}
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,46 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Decide runs one round. Every attempt carries the same new Idempotency-Key, so
+// the round is decided once however often it is sent.
+//
+// Give ctx a deadline of about the time between rounds: once a newer snapshot
+// can be taken, it is better than another attempt with this one.
+func (c *Client) Decide(ctx context.Context, snapshot *wire.Snapshot) (*wire.Decision, error) {
+	return c.decide(ctx, snapshot, call{idempotencyKey: rand.Text()})
+}
+
+// DryRun answers as [Client.Decide] would, and the service writes nothing.
+// Never obey the result.
+func (c *Client) DryRun(ctx context.Context, snapshot *wire.Snapshot) (*wire.Decision, error) {
+	return c.decide(ctx, snapshot, call{query: url.Values{"dryRun": {"true"}}})
+}
+
+func (c *Client) decide(ctx context.Context, snapshot *wire.Snapshot, call call) (*wire.Decision, error) {
+	// A nil slice is Go's empty list, but its JSON, null, would be a missing field.
+	sent := *snapshot
+	if sent.Queues == nil {
+		sent.Queues = []wire.Queue{}
+	}
+	if sent.Apps == nil {
+		sent.Apps = []wire.App{}
+	}
+	var decision wire.Decision
+	call.method, call.path, call.body, call.into = http.MethodPost, []string{"decide"}, &sent, &decision
+	if err := c.do(ctx, call); err != nil {
+		return nil, err
+	}
+	if decision.Cluster != snapshot.Cluster {
+		return nil, fmt.Errorf("%w (it is no decision for the cluster %q)", errForeignReply, snapshot.Cluster)
+	}
+	return &decision, nil
+}

@@ -112,6 +112,28 @@ type OpenCounts struct {
 	Claims int64 `json:"claims"`
 }
 
+// Waiting is one item of GET /waiting: what the latest decision of one cluster
+// says about the pending containers that were asked about.
+type Waiting struct {
+	Cluster    string     `json:"cluster"`
+	Decision   int64      `json:"decision"`
+	Time       time.Time  `json:"time"`
+	RecordedAt time.Time  `json:"recordedAt"`
+	Policy     Policy     `json:"policy"`
+	Unserved   []Unserved `json:"unserved"`
+	Claims     []Claim    `json:"claims"`
+	// Victims holds the events of the victims of Claims.
+	Victims []Event `json:"victims"`
+}
+
+// OverridesEdit is the body of PATCH /clusters/{cluster}/policy. Overrides that
+// it does not name are kept.
+type OverridesEdit struct {
+	Set PolicyPatch `json:"set,omitzero"`
+	// Unset names fields to hand back to the snapshot and the defaults.
+	Unset []string `json:"unset,omitzero"`
+}
+
 // PolicyChange is one item of GET /policy-changes: one write to the overrides
 // of a cluster, which are a PolicyPatch.
 type PolicyChange struct {
@@ -179,6 +201,18 @@ type Report struct {
 	Queues []QueueReport `json:"queues"`
 	// Takings is ordered by work lost, the most first.
 	Takings []Taking `json:"takings"`
+	// Timeline is empty unless a step was asked for. It runs from old to new.
+	Timeline []TimeBucket `json:"timeline"`
+}
+
+// TimeBucket counts the preemptions that began in one step, by their state now.
+type TimeBucket struct {
+	// Start is a whole number of steps after the Unix epoch.
+	Start     time.Time `json:"start"`
+	Warned    int64     `json:"warned"`
+	Killed    int64     `json:"killed"`
+	Released  int64     `json:"released"`
+	Cancelled int64     `json:"cancelled"`
 }
 
 // QueueReport is what one queue lost as a victim and gained as a claimant.

@@ -1,0 +1,101 @@
+package client
+
+import (
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Moment is a point on the database's clock. The zero Moment sets no bound.
+type Moment struct{ text string }
+
+// At is the moment t.
+func At(t time.Time) Moment { return Moment{t.UTC().Format(time.RFC3339Nano)} }
+
+// Ago is the moment d before the database's present.
+func Ago(d time.Duration) Moment { return Moment{d.String()} }
+
+// Scope narrows a list or a report. Every filter left at its zero value is off.
+type Scope struct {
+	Cluster string
+	// Since is included and Until is not.
+	Since, Until Moment
+}
+
+// ListQuery is what every list accepts.
+type ListQuery struct {
+	Scope
+	// Limit is the most items in one page.
+	Limit int
+	// Cursor is the Next of the previous page. Keep the filters as they were.
+	Cursor string
+}
+
+// DecisionQuery filters [Client.Decisions].
+type DecisionQuery struct {
+	ListQuery
+	// Changed keeps the decisions with a new event.
+	Changed bool
+}
+
+// PreemptionQuery filters [Client.Preemptions].
+type PreemptionQuery struct {
+	ListQuery
+	Queue, App, Container string
+	// ForApp keeps the victims that made room for this app.
+	ForApp string
+	State  wire.PreemptionState
+}
+
+// ClaimQuery filters [Client.Claims].
+type ClaimQuery struct {
+	ListQuery
+	Queue, App string
+	State      wire.ClaimState
+}
+
+// CheckpointQuery filters [Client.Checkpoints].
+type CheckpointQuery struct {
+	ListQuery
+	App, Task string
+}
+
+// WaitingQuery filters [Client.Waiting].
+type WaitingQuery struct {
+	Cluster, Queue, App, Request string
+}
+
+// ReportQuery says what [Client.Report] covers: by default, the last 24 hours.
+type ReportQuery struct {
+	Scope
+	// Step asks for a timeline with buckets of this length.
+	Step time.Duration
+}
+
+// filters maps query parameters to their values.
+type filters map[string]string
+
+func (f filters) values() url.Values {
+	values := url.Values{}
+	for name, value := range f {
+		if value != "" {
+			values.Set(name, value)
+		}
+	}
+	return values
+}
+
+func (s Scope) with(f filters) url.Values {
+	f["cluster"], f["since"], f["until"] = s.Cluster, s.Since.text, s.Until.text
+	return f.values()
+}
+
+func (q ListQuery) with(f filters) url.Values {
+	f["cursor"] = q.Cursor
+	if q.Limit != 0 {
+		f["limit"] = strconv.Itoa(q.Limit)
+	}
+	return q.Scope.with(f)
+}

@@ -1,0 +1,140 @@
+package job
+
+import (
+	"context"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/preemptd/preemptd/wire"
+)
+
+const (
+	filePollInterval = 100 * time.Millisecond
+	// warmUp covers runtimes, such as Go's, that catch every signal from the start
+	// and drop it until the program asks for it.
+	warmUp = time.Second
+)
+
+// attempt is a Job whose command is running. Nothing in it waits for the service.
+type attempt struct {
+	*Job
+	command *process
+	file    *checkpointFile
+	signals <-chan os.Signal
+	reports *reporter
+	course  course
+	// toldNoHandler keeps that complaint to one line.
+	toldNoHandler bool
+}
+
+// supervise returns when the command has ended.
+func (a *attempt) supervise(ctx context.Context) ending {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	heartbeats := make(chan wire.Heartbeat)
+	go a.askHeartbeats(ctx, heartbeats)
+	poll := time.NewTicker(filePollInterval)
+	defer poll.Stop()
+	for {
+		select {
+		case heartbeat := <-heartbeats:
+			a.hear(heartbeat)
+		case received := <-a.signals:
+			a.passOn(received.(syscall.Signal))
+		case <-poll.C:
+			a.record(a.file.poll(time.Now()))
+		case ended := <-a.command.ended:
+			// A signal for the whole group may have ended the command before it was read here.
+			for len(a.signals) > 0 {
+				a.noteSignal((<-a.signals).(syscall.Signal))
+			}
+			a.record(a.file.last(ended.signal == 0))
+			return ended
+		}
+	}
+}
+
+func (a *attempt) askHeartbeats(ctx context.Context, answers chan<- wire.Heartbeat) {
+	failing := false
+	for {
+		answer, err := a.App.Heartbeat(ctx, a.Container)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !failing:
+			a.logf("the command runs on, but will hear no warning until the service answers: %v", err)
+		case err == nil && failing:
+			a.logf("the service answers again")
+		}
+		if failing = err != nil; !failing {
+			select {
+			case answers <- answer:
+			case <-ctx.Done():
+			}
+		}
+		sleep(ctx, max(a.Interval, retryAfter(err)))
+	}
+}
+
+func (a *attempt) hear(heartbeat wire.Heartbeat) {
+	if a.course.action != "" && !heartbeat.Preempted {
+		a.logf("the warning is withdrawn")
+	}
+	switch a.course.hear(heartbeat, time.Now()) {
+	case wire.ActionCheckpoint:
+		// An id written before the signal is not the answer to it.
+		a.record(a.file.poll(time.Now()))
+		if time.Since(a.command.started) >= warmUp && a.askToSave() {
+			a.course.warn(time.Now())
+			a.logf("sent %s: the command should save its work by %s", a.Signal, heartbeat.Deadline.Format(time.RFC3339))
+		}
+	case wire.ActionRelease:
+		a.course.released = true
+		a.logf("the app gives this container up: sending SIGTERM")
+		a.command.signalAll(syscall.SIGTERM)
+	}
+}
+
+// askToSave reports whether the signal was sent.
+func (a *attempt) askToSave() bool {
+	if !a.AwaitHandler {
+		a.command.signal(syscall.Signal(a.Signal))
+		return true
+	}
+	sent := a.command.signalHandlers(syscall.Signal(a.Signal))
+	if !sent && !a.toldNoHandler {
+		a.toldNoHandler = true
+		a.logf("the command should save its work, but has no handler for %s; it is held back until there is one", a.Signal)
+	}
+	return sent
+}
+
+func (a *attempt) passOn(received syscall.Signal) {
+	a.noteSignal(received)
+	switch {
+	case sentByTerminal(received):
+	case Signal(received) == a.Signal && !asksToStop(received):
+		a.askToSave()
+	default:
+		a.command.signal(received)
+	}
+}
+
+func (a *attempt) noteSignal(received syscall.Signal) {
+	if asksToStop(received) {
+		a.course.stoppedBy = received
+	} else if Signal(received) == a.Signal {
+		a.course.ask(time.Now())
+	}
+}
+
+func (a *attempt) record(id string, err error) {
+	if err != nil {
+		a.logf("ignoring what the command wrote to $%s: %v", checkpointFileVariable, err)
+	}
+	if id != "" {
+		now := time.Now()
+		a.reports.add(report{id: id, takenAt: now, offer: a.course.save(now)})
+	}
+}

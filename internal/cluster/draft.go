@@ -1,0 +1,323 @@
+package cluster
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Draft is the one validator of snapshots. A reader sets its fields and adds the
+// entries of each list in the caller's order, and then calls Build. What can be
+// checked of one entry is checked as it is added, so the reader can give up as
+// soon as the Draft has Stopped.
+type Draft struct {
+	Faults
+	Name    string
+	Time    Instant
+	Epoch   int64
+	Applied *int64
+	Policy  wire.PolicyPatch
+	// HasNodes says that there was a list of nodes, even an empty one.
+	HasNodes bool
+	Capacity Amounts
+
+	amounts amountTable
+	// Until Build, an entry's Node, Budget, Partition and Queue are numbers in
+	// these, and its Shape is an Amounts.
+	nodeNames, budgetNames, partitionNames, queueNames names
+
+	queues     []QueueDraft
+	nodes      []Node
+	nodeExtras []nodeExtra
+	apps       []App
+	containers []Container
+	requests   []Request
+	budgets    []wire.Budget
+	// ownedContainers and ownedRequests count those whose app has been added.
+	ownedContainers, ownedRequests int
+	quotas, labels, allowedNodes   int
+}
+
+type nodeExtra struct {
+	name     int32
+	capacity Amounts
+}
+
+// NewDraft returns an empty Draft with room for about so many containers.
+func NewDraft(containers int) *Draft {
+	d := &Draft{Time: Unset, containers: make([]Container, 0, min(containers, MaxContainers))}
+	for _, n := range []*names{&d.nodeNames, &d.budgetNames, &d.queueNames} {
+		n.number("")
+	}
+	return d
+}
+
+// full refuses one more entry in a list that has count of them.
+func (d *Draft) full(at *place, count, limit int, what string) bool {
+	if count >= limit {
+		d.Exceed(at.pointer(""), limit, what)
+	}
+	return d.Stopped()
+}
+
+// mention numbers a name that may be defined later, and checks it if it is new.
+func (d *Draft) mention(at *place, field string, among *names, name string, limit int, what string) int32 {
+	known := len(among.list)
+	number := among.number(name)
+	if int(number) == known {
+		d.text(at, field, name)
+		if len(among.list) > limit {
+			d.Exceed(at.pointer(field), limit, what)
+		}
+	}
+	return number
+}
+
+func (d *Draft) mentionNode(at *place, field, id string) int32 {
+	return d.mention(at, field, &d.nodeNames, id, MaxNodeNames, "different node names")
+}
+
+func (d *Draft) mentionPartition(at *place, field, name string) int32 {
+	return d.mention(at, field, &d.partitionNames, name, MaxPartitions, "partitions")
+}
+
+// QuotaDraft is a wire.Quota, with the partition that it is for.
+type QuotaDraft struct {
+	Partition                     string
+	Guaranteed, Max               Amounts
+	GuaranteedPercent, MaxPercent *float64
+}
+
+func (q *QuotaDraft) stated() bool { return *q != QuotaDraft{Partition: q.Partition} }
+
+// QueueDraft is a wire.Queue.
+type QueueDraft struct {
+	Name, Parent string
+	Own          QuotaDraft
+	Partitions   []QuotaDraft
+	Weight       *float64
+	Priority     int64
+	Protected    *bool
+	MinRuntime   *wire.Duration
+	Fence        bool
+}
+
+// AddQueue adds the next queue.
+func (d *Draft) AddQueue(q *QueueDraft) {
+	at := item("/queues", len(d.queues))
+	if d.full(&at, len(d.queues), MaxQueues, "queues") {
+		return
+	}
+	d.id(&at, "name", q.Name)
+	d.text(&at, "parent", q.Parent)
+	d.between(&at, "weight", q.Weight, math.MaxFloat64, "a finite number from 0 up")
+	d.duration(&at, "minRuntime", q.MinRuntime)
+	if q.Own.stated() {
+		d.checkQuota(&at, &q.Own)
+	}
+	for i := range q.Partitions {
+		quota := &q.Partitions[i]
+		if len(quota.Partition) > MaxText {
+			d.text(&at, "partitions", quota.Partition)
+			return
+		}
+		within := object(at.pointer("partitions") + Token(quota.Partition))
+		if quota.Partition == "" && q.Own.stated() {
+			d.Add(within.pointer(""), `repeats the queue's own quota, which is the one for the partition ""`)
+		}
+		d.checkQuota(&within, quota)
+	}
+	d.queues = push(d.queues, *q)
+}
+
+func (d *Draft) checkQuota(at *place, q *QuotaDraft) {
+	if d.full(at, d.quotas, MaxShares, "queues × partitions") {
+		return
+	}
+	d.quotas++
+	d.mentionPartition(at, "", q.Partition)
+	d.optionalAmounts(at, "guaranteed", q.Guaranteed)
+	d.optionalAmounts(at, "max", q.Max)
+	if q.Guaranteed != 0 && q.GuaranteedPercent != nil {
+		d.Add(at.pointer("guaranteedPercent"), `cannot be given together with "guaranteed"; keep one`)
+	}
+	if q.Max != 0 && q.MaxPercent != nil {
+		d.Add(at.pointer("maxPercent"), `cannot be given together with "max"; keep one`)
+	}
+	d.between(at, "guaranteedPercent", q.GuaranteedPercent, 100, "from 0 to 100")
+	d.between(at, "maxPercent", q.MaxPercent, 100, "from 0 to 100")
+}
+
+// NodeDraft is a wire.Node.
+type NodeDraft struct {
+	ID, Partition string
+	Capacity      Amounts
+	Labels        map[string]string
+	Unschedulable bool
+}
+
+// AddNode adds the next node.
+func (d *Draft) AddNode(n *NodeDraft) {
+	at := item("/nodes", len(d.nodes))
+	if d.full(&at, len(d.nodes), MaxNodes, "nodes") {
+		return
+	}
+	d.id(&at, "id", n.ID)
+	d.requiredAmounts(&at, "capacity", n.Capacity)
+	d.nodeExtras = push(d.nodeExtras, nodeExtra{d.mentionNode(&at, "id", n.ID), n.Capacity})
+	d.nodes = push(d.nodes, Node{
+		ID:            n.ID,
+		Labels:        d.checkLabels(&at, "labels", n.Labels),
+		Partition:     d.mentionPartition(&at, "partition", n.Partition),
+		Unschedulable: n.Unschedulable,
+	})
+}
+
+// checkLabels returns labels, or nil if there are none.
+func (d *Draft) checkLabels(at *place, field string, labels map[string]string) map[string]string {
+	switch d.labels += len(labels); {
+	case len(labels) == 0:
+		return nil
+	case len(labels) > MaxLabels:
+		d.Exceed(at.pointer(field), MaxLabels, "labels")
+	case d.labels > MaxTotalLabels:
+		d.Exceed(at.pointer(field), MaxTotalLabels, "labels in all")
+	}
+	for key, value := range labels {
+		if (key == "" || !storable(key) || !storable(value)) && !d.Stopped() {
+			d.key(at.pointer(field), key)
+			d.CheckText(at.pointer(field)+Token(key), value)
+		}
+	}
+	return labels
+}
+
+// AddBudget adds the next budget.
+func (d *Draft) AddBudget(b wire.Budget) {
+	at := item("/budgets", len(d.budgets))
+	if d.full(&at, len(d.budgets), MaxBudgets, "budgets") {
+		return
+	}
+	d.id(&at, "name", b.Name)
+	d.notNegative(&at, "allowed", b.Allowed)
+	d.budgets = push(d.budgets, b)
+}
+
+// ContainerDraft is a wire.Container. Of the Container in it, the reader leaves
+// App, Node, Shape, Budget, State and Opportunistic alone.
+type ContainerDraft struct {
+	Container
+	NodeID, BudgetName       string
+	StateName, ExecutionType string
+	Resources                Amounts
+}
+
+// The values of the enumerations. The first is the default, and states are in the order of State.
+var (
+	states         = []string{string(wire.StateRunning), string(wire.StateReserved), string(wire.StateQueued)}
+	executionTypes = []string{string(wire.Guaranteed), string(wire.Opportunistic)}
+	appPolicies    = []string{string(wire.OnPreemptNoop), string(wire.OnPreemptKill), string(wire.OnPreemptCheckpoint)}
+)
+
+// AddContainer adds a container to the app that will be added next.
+func (d *Draft) AddContainer(draft *ContainerDraft) {
+	at := item("/apps", len(d.apps)).in("/containers", len(d.containers)-d.ownedContainers)
+	if d.full(&at, len(d.containers), MaxContainers, "containers") {
+		return
+	}
+	d.containers = push(d.containers, draft.Container)
+	c := &d.containers[len(d.containers)-1]
+	d.id(&at, "id", c.ID)
+	d.text(&at, "task", c.Task)
+	d.requiredAmounts(&at, "resources", draft.Resources)
+	d.instant(&at, "startedAt", c.Started)
+	d.instant(&at, "checkpointedAt", c.Checkpointed)
+	d.instant(&at, "terminatingSince", c.TerminatingSince)
+	d.duration(&at, "terminationGrace", &c.TerminationGrace)
+	c.App, c.Shape = int32(len(d.apps)), int32(draft.Resources)
+	c.Node = d.mentionNode(&at, "node", draft.NodeID)
+	if draft.BudgetName != "" {
+		c.Budget = d.mention(&at, "budget", &d.budgetNames, draft.BudgetName, 2*MaxBudgets, "different budget names")
+	}
+	if draft.StateName != "" {
+		c.State = State(d.oneOf(&at, "state", draft.StateName, states))
+	}
+	if draft.ExecutionType != "" {
+		c.Opportunistic = d.oneOf(&at, "executionType", draft.ExecutionType, executionTypes) != 0
+	}
+}
+
+// RequestDraft is a wire.Request. Of the Request in it, the reader leaves Nodes,
+// App, Shape and Partition alone.
+type RequestDraft struct {
+	Request
+	PartitionName string
+	// NodeIDs is nil when any node is allowed. It is not kept.
+	NodeIDs   []string
+	Resources Amounts
+}
+
+// AddRequest adds a request to the app that will be added next.
+func (d *Draft) AddRequest(draft *RequestDraft) {
+	at := item("/apps", len(d.apps)).in("/requests", len(d.requests)-d.ownedRequests)
+	if d.allowedNodes += len(draft.NodeIDs); d.allowedNodes > MaxAllowedNodes {
+		d.Exceed(at.pointer("nodes"), MaxAllowedNodes, "entries in the node lists of all requests")
+	}
+	if d.full(&at, len(d.requests), MaxRequests, "requests") {
+		return
+	}
+	r := draft.Request
+	d.id(&at, "id", r.ID)
+	d.requiredAmounts(&at, "resources", draft.Resources)
+	d.notNegative(&at, "count", r.Count)
+	d.instant(&at, "pendingSince", r.PendingSince)
+	r.App, r.Shape = int32(len(d.apps)), int32(draft.Resources)
+	r.NodeSelector = d.checkLabels(&at, "nodeSelector", r.NodeSelector)
+	r.Partition = d.mentionPartition(&at, "partition", draft.PartitionName)
+	if draft.NodeIDs != nil {
+		r.Nodes = make([]int32, len(draft.NodeIDs))
+	}
+	for i := 0; i < len(draft.NodeIDs) && !d.Stopped(); i++ {
+		if id := draft.NodeIDs[i]; storable(id) {
+			r.Nodes[i] = d.mentionNode(&at, "nodes", id)
+		} else {
+			d.text(&at, "nodes/"+strconv.Itoa(i), id)
+		}
+	}
+	d.requests = push(d.requests, r)
+}
+
+// AppDraft is a wire.App. Of the App in it, the reader leaves Queue, Containers
+// and Requests alone.
+type AppDraft struct {
+	App
+	QueueName string
+}
+
+// AddApp adds the next app, with the containers and requests added since the last.
+func (d *Draft) AddApp(draft *AppDraft) {
+	at := item("/apps", len(d.apps))
+	if d.full(&at, len(d.apps), MaxApps, "apps") {
+		return
+	}
+	a := draft.App
+	d.id(&at, "id", a.ID)
+	d.text(&at, "user", a.User)
+	d.instant(&at, "submittedAt", a.Submitted)
+	d.duration(&at, "grace", &a.Grace)
+	d.notNegative(&at, "minContainers", a.MinContainers)
+	a.Queue = d.mention(&at, "queue", &d.queueNames, draft.QueueName, 2*MaxQueues, "different queue names")
+	policy := 0
+	if a.OnPreempt != "" {
+		policy = d.oneOf(&at, "onPreempt", string(a.OnPreempt), appPolicies)
+	}
+	a.OnPreempt = wire.OnPreempt(appPolicies[policy])
+	a.Containers = Span{int32(d.ownedContainers), int32(len(d.containers))}
+	a.Requests = Span{int32(d.ownedRequests), int32(len(d.requests))}
+	if draft.QueueName == "" && len(d.requests) > d.ownedRequests {
+		d.Add(at.pointer("queue"), "is required for an app that has requests")
+	}
+	d.ownedContainers, d.ownedRequests = len(d.containers), len(d.requests)
+	d.apps = push(d.apps, a)
+}

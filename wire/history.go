@@ -48,17 +48,21 @@ type Preemption struct {
 	Partition string          `json:"partition"`
 	Resources Resources       `json:"resources"`
 	State     PreemptionState `json:"state"`
-	Selector  string          `json:"selector"`
-	// Message says why the container was chosen.
-	Message  string    `json:"message"`
-	For      *Claimant `json:"for,omitzero"`
-	Deadline time.Time `json:"deadline,omitzero"`
+	// Type is that of its latest event.
+	Type     EventType `json:"type"`
+	Selector string    `json:"selector"`
+	// Message says why the container was chosen, and CancelMessage why it no longer is.
+	Message       string    `json:"message"`
+	CancelMessage string    `json:"cancelMessage,omitzero"`
+	For           *Claimant `json:"for,omitzero"`
+	Deadline      time.Time `json:"deadline,omitzero"`
 	// Stuck marks a kill that was cancelled because it was never carried out.
 	Stuck bool `json:"stuck,omitzero"`
 	// Outcome is what the app reported, if anything.
 	Outcome OutcomeType `json:"outcome,omitzero"`
 
-	// LostSeconds is expected while it is warned, and real afterwards.
+	// LostSeconds is the work since its start or last checkpoint. It is 0 for
+	// one that was cancelled, or that completed before any kill.
 	LostSeconds int64 `json:"lostSeconds"`
 	AgeSeconds  int64 `json:"ageSeconds"`
 	// Size is the container's largest fraction of any resource of its partition.

@@ -1,0 +1,1312 @@
+openapi: 3.0.3
+info:
+  title: preemptd
+  version: "1"
+  license: {name: Apache-2.0}
+  description: |
+    Cluster preemption as a service. A scheduler posts a snapshot to `/decide` and is told whom to preempt, and why.
+
+    - Ids are the caller's own text, percent-encoded in paths.
+    - Times are RFC 3339 with any offset, cut to microseconds. Replies use UTC.
+    - Deadlines run on the snapshots' `time`. Retention, `since`, `until` and `recordedAt` run on the database's clock.
+    - A higher priority is more important, everywhere.
+    - In a request `null` is the same as absent, and an unknown field is refused.
+    - A reply always has every one of its lists. It may gain fields in later versions.
+    - The console at `/ui/` is for browsers, and is no part of this API.
+servers:
+  - url: http://127.0.0.1:8080
+security:
+  - token: []
+  - {}
+tags:
+  - {name: scheduler, description: For the scheduler of a cluster.}
+  - {name: apps, description: "For apps and their tasks. A cluster, app, task or container need not have been in a snapshot."}
+  - {name: history, description: For operators. Only the token's clusters are shown.}
+  - {name: policy, description: The operator's overrides. Changing them takes an admin's token.}
+  - {name: service, description: "Health, metrics and identity."}
+
+paths:
+  /decide:
+    post:
+      operationId: decide
+      tags: [scheduler]
+      summary: Decide whom to preempt
+      description: >-
+        Runs one round for the snapshot's cluster, and replies once the round is committed. Each reply is the whole
+        current truth, so a caller that missed one recovers with the next. A refused snapshot changes nothing. The
+        body is read as JSON whatever its content type.
+      parameters:
+        - name: dryRun
+          in: query
+          description: Read the cluster's memory and write nothing. The decision's id is 0.
+          schema: {type: boolean, default: false}
+        - name: Idempotency-Key
+          in: header
+          description: The same key and body give the first reply again. The same key with another body is refused with 422.
+          schema: {type: string}
+        - name: Content-Encoding
+          in: header
+          description: How the body is compressed.
+          schema: {type: string, enum: [gzip, zstd, identity]}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Snapshot"}
+      responses:
+        "200":
+          description: The decision.
+          headers:
+            Server-Timing:
+              description: The stages `decode`, `decide` and `store`, in milliseconds.
+              schema: {type: string}
+            Idempotent-Replayed:
+              description: Present when this is the stored reply to an earlier request with the same key.
+              schema: {type: boolean}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Decision"}
+        "400": {$ref: "#/components/responses/NotJSON"}
+        "409": {$ref: "#/components/responses/Stale"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/apps/{app}/message:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+      - {$ref: "#/components/parameters/app"}
+    get:
+      operationId: getMessage
+      tags: [apps]
+      summary: Read an app's warnings
+      description: The app's entry in the latest decision's `messages`.
+      responses:
+        "200":
+          description: Some of its containers are warned.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Message"}
+        "204":
+          description: It has no message.
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/apps/{app}/containers/{container}/preemption:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+      - {$ref: "#/components/parameters/app"}
+      - {$ref: "#/components/parameters/container"}
+    get:
+      operationId: getHeartbeat
+      tags: [apps]
+      summary: Ask whether a container is being preempted
+      description: Answers for any id, known or not.
+      responses:
+        "200":
+          description: What the task is to do.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Heartbeat"}
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/apps/{app}/containers/{container}/offer:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+      - {$ref: "#/components/parameters/app"}
+      - {$ref: "#/components/parameters/container"}
+    post:
+      operationId: offerContainer
+      tags: [apps]
+      summary: Offer a container
+      description: >-
+        The app has saved this container and would rather lose it than another. The offer is kept while the
+        container lives.
+      responses:
+        "204":
+          description: Recorded.
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/apps/{app}/containers/{container}/outcome:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+      - {$ref: "#/components/parameters/app"}
+      - {$ref: "#/components/parameters/container"}
+    post:
+      operationId: reportOutcome
+      tags: [apps]
+      summary: Report how a container ended
+      description: >-
+        For the audit trail. `completed` also forgets the task's checkpoint. `failed` keeps it, so that a retry can
+        resume.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Outcome"}
+      responses:
+        "204":
+          description: Recorded.
+        "400": {$ref: "#/components/responses/NotJSON"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/apps/{app}/tasks/{task}/checkpoint:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+      - {$ref: "#/components/parameters/app"}
+      - {$ref: "#/components/parameters/task"}
+    put:
+      operationId: putCheckpoint
+      tags: [apps]
+      summary: Report a checkpoint
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Checkpoint"}
+      responses:
+        "200":
+          description: The record as it is stored.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/CheckpointRecord"}
+        "400": {$ref: "#/components/responses/NotJSON"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getCheckpoint
+      tags: [apps]
+      summary: Find the checkpoint to resume from
+      responses:
+        "200":
+          description: The record with the latest `takenAt`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/CheckpointRecord"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteCheckpoint
+      tags: [apps]
+      summary: Forget a task's checkpoint
+      description: The audit trail keeps every record.
+      responses:
+        "204":
+          description: Forgotten, or there was none.
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/apps/{app}/tokens:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+      - {$ref: "#/components/parameters/app"}
+    post:
+      operationId: issueAppToken
+      tags: [scheduler]
+      summary: Issue a token for one app
+      description: The token is good for this app's routes only.
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/TokenRequest"}
+      responses:
+        "201":
+          description: The token, which is never shown again.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/IssuedToken"}
+        "400": {$ref: "#/components/responses/NotJSON"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters:
+    get:
+      operationId: listClusters
+      tags: [history]
+      summary: List clusters
+      description: >-
+        Each cluster that has a decision or overrides, the newest first. `since` and `until` apply to its last
+        decision, or with none to its overrides.
+      parameters:
+        - {$ref: "#/components/parameters/clusterFilter"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ClusterPage"}
+        "400": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
+  /decisions:
+    get:
+      operationId: listDecisions
+      tags: [history]
+      summary: List decisions
+      parameters:
+        - {$ref: "#/components/parameters/clusterFilter"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+        - name: changed
+          in: query
+          description: With `true`, only decisions with a new event. With `false`, only the others.
+          schema: {type: boolean}
+      responses:
+        "200":
+          description: One page, newest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/DecisionPage"}
+        "400": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
+  /decisions/{id}:
+    parameters:
+      - {$ref: "#/components/parameters/decision"}
+    get:
+      operationId: getDecision
+      tags: [history]
+      summary: Read a decision
+      responses:
+        "200":
+          description: The decision as it was answered.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Decision"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "410": {$ref: "#/components/responses/Pruned"}
+        default: {$ref: "#/components/responses/Problem"}
+  /decisions/{id}/snapshot:
+    parameters:
+      - {$ref: "#/components/parameters/decision"}
+    get:
+      operationId: getDecisionSnapshot
+      tags: [history]
+      summary: Read a decision's input
+      responses:
+        "200":
+          description: The snapshot as it was sent.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Snapshot"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "410": {$ref: "#/components/responses/Pruned"}
+        default: {$ref: "#/components/responses/Problem"}
+  /decisions/{id}/replay:
+    parameters:
+      - {$ref: "#/components/parameters/decision"}
+    post:
+      operationId: replayDecision
+      tags: [history]
+      summary: Decide a stored round again
+      description: >-
+        Runs the stored snapshot with the memory and the policy that the round had, and writes nothing. A deadline
+        is fixed by the first warning, so to try another grace, replay the preemption's `openedDecision`.
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ReplayRequest"}
+      responses:
+        "200":
+          description: The new decision, and how it differs.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Replay"}
+        "400": {$ref: "#/components/responses/NotJSON"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "410": {$ref: "#/components/responses/Pruned"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Problem"}
+  /preemptions:
+    get:
+      operationId: listPreemptions
+      tags: [history]
+      summary: List preemptions
+      description: One item for each preemption, however many rounds it lasted.
+      parameters:
+        - {$ref: "#/components/parameters/clusterFilter"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/queueFilter"}
+        - {$ref: "#/components/parameters/appFilter"}
+        - name: container
+          in: query
+          description: Only this container.
+          schema: {type: string}
+        - name: forApp
+          in: query
+          description: Only victims that made room for this app.
+          schema: {type: string}
+        - name: state
+          in: query
+          description: Only those now in this state.
+          schema: {$ref: "#/components/schemas/PreemptionState"}
+      responses:
+        "200":
+          description: One page, newest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PreemptionPage"}
+        "400": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
+  /claims:
+    get:
+      operationId: listClaims
+      tags: [history]
+      summary: List the claims that had victims
+      parameters:
+        - {$ref: "#/components/parameters/clusterFilter"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/queueFilter"}
+        - {$ref: "#/components/parameters/appFilter"}
+        - name: state
+          in: query
+          description: Only those now in this state.
+          schema: {$ref: "#/components/schemas/ClaimState"}
+      responses:
+        "200":
+          description: One page, newest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ClaimPage"}
+        "400": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
+  /checkpoints:
+    get:
+      operationId: listCheckpoints
+      tags: [history]
+      summary: List checkpoint records
+      parameters:
+        - {$ref: "#/components/parameters/clusterFilter"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/appFilter"}
+        - name: task
+          in: query
+          description: Only this task.
+          schema: {type: string}
+      responses:
+        "200":
+          description: One page, newest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/CheckpointPage"}
+        "400": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
+  /waiting:
+    get:
+      operationId: listWaiting
+      tags: [history]
+      summary: Ask why pending containers have not started
+      description: >-
+        One item for each cluster whose latest decision has matching entries in `unserved` or `claims`. The list is
+        not paged.
+      parameters:
+        - {$ref: "#/components/parameters/clusterFilter"}
+        - {$ref: "#/components/parameters/queueFilter"}
+        - {$ref: "#/components/parameters/appFilter"}
+        - name: request
+          in: query
+          description: Only requests with this id.
+          schema: {type: string}
+      responses:
+        "200":
+          description: The clusters, by name.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/WaitingList"}
+        "400": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
+  /report:
+    get:
+      operationId: getReport
+      tags: [history]
+      summary: Sum up a period
+      description: >-
+        Covers the preemptions and claims that began in the period. `until` defaults to now, and `since` to 24 hours
+        before `until`.
+      parameters:
+        - {$ref: "#/components/parameters/clusterFilter"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - name: step
+          in: query
+          description: Adds a timeline with buckets of this length, in whole minutes. At most 2,000 buckets.
+          schema: {type: string, example: 1h}
+      responses:
+        "200":
+          description: The report.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+        "400": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/policy:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+    get:
+      operationId: getOverrides
+      tags: [policy]
+      summary: Read a cluster's overrides
+      responses:
+        "200":
+          description: The overrides, or `{}`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PolicyPatch"}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putOverrides
+      tags: [policy]
+      summary: Replace a cluster's overrides
+      description: >-
+        They win over the snapshot's `policy`, field by field, from the next round on. `{"observeOnly": true}` is
+        the emergency brake. The cluster need not have sent a snapshot. Each change is audited.
+      parameters:
+        - {$ref: "#/components/parameters/reason"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/PolicyPatch"}
+      responses:
+        "200":
+          description: The overrides.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PolicyPatch"}
+        "400": {$ref: "#/components/responses/NotJSON"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: editOverrides
+      tags: [policy]
+      summary: Change some of a cluster's overrides
+      description: In one step, so that it cannot undo what another operator sets at the same time.
+      parameters:
+        - {$ref: "#/components/parameters/reason"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/OverridesEdit"}
+      responses:
+        "200":
+          description: All the overrides.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PolicyPatch"}
+        "400": {$ref: "#/components/responses/NotJSON"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Problem"}
+  /policy-changes:
+    get:
+      operationId: listPolicyChanges
+      tags: [policy]
+      summary: List the changes made to overrides
+      parameters:
+        - {$ref: "#/components/parameters/clusterFilter"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: One page, newest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PolicyChangePage"}
+        "400": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
+  /whoami:
+    get:
+      operationId: whoami
+      tags: [service]
+      summary: Describe the caller's token
+      responses:
+        "200":
+          description: The caller.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Identity"}
+        default: {$ref: "#/components/responses/Problem"}
+  /healthz:
+    get:
+      operationId: healthz
+      tags: [service]
+      summary: Ask whether the process is alive
+      security: []
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        default: {$ref: "#/components/responses/Problem"}
+  /readyz:
+    get:
+      operationId: readyz
+      tags: [service]
+      summary: Ask whether the service can decide
+      security: []
+      responses:
+        "200":
+          description: It can.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Problem"}
+  /metrics:
+    get:
+      operationId: metrics
+      tags: [service]
+      summary: Read the Prometheus metrics
+      responses:
+        "200":
+          description: The metrics of the token's clusters and of this process.
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+  /openapi.yaml:
+    get:
+      operationId: openapi
+      tags: [service]
+      summary: Read this description
+      security: []
+      responses:
+        "200":
+          description: This file.
+          content:
+            application/yaml:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: Made with `preemptd token`. Until the first is made, the service is open on loopback.
+
+  parameters:
+    cluster: {name: cluster, in: path, required: true, schema: {type: string}}
+    app: {name: app, in: path, required: true, schema: {type: string}}
+    container: {name: container, in: path, required: true, schema: {type: string}}
+    task: {name: task, in: path, required: true, schema: {type: string}}
+    decision: {name: id, in: path, required: true, schema: {type: integer, format: int64, minimum: 1}}
+    clusterFilter: {name: cluster, in: query, description: Only this cluster., schema: {type: string}}
+    queueFilter: {name: queue, in: query, description: Only this leaf queue., schema: {type: string}}
+    appFilter: {name: app, in: query, description: Only this app., schema: {type: string}}
+    since:
+      name: since
+      in: query
+      description: Only what was recorded at or after this. A time, a date (UTC), or a time ago such as `2h` or `30d`.
+      schema: {type: string}
+    until:
+      name: until
+      in: query
+      description: Only what was recorded before this, written like `since`.
+      schema: {type: string}
+    limit:
+      name: limit
+      in: query
+      description: The most items in the page.
+      schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
+    cursor:
+      name: cursor
+      in: query
+      description: The `next` of the previous page. Send the same filters with it.
+      schema: {type: string}
+    reason:
+      name: reason
+      in: query
+      description: Why, for the audit trail.
+      schema: {type: string, maxLength: 1000}
+
+  responses:
+    Problem:
+      description: >-
+        Any other refusal: 401 for a missing or bad token, 403 for one without the right, 405, 408 for a slow body,
+        413, 415 for an unknown `Content-Encoding`, 421 for a foreign `Host` on an open service, 429, 500 or 503.
+      headers: &retry
+        Retry-After:
+          description: With 429 and 503, the seconds to wait.
+          schema: {type: integer}
+      content: &problem
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    BadQuery:
+      description: A query parameter is unknown, repeated or malformed. The detail names it.
+      content: *problem
+    NotJSON:
+      description: The body is not JSON, or a query parameter is wrong.
+      content: *problem
+    NotFound:
+      description: There is no such thing, or it belongs to a cluster that the token cannot see.
+      content: *problem
+    Stale:
+      description: The `epoch` is lower than the cluster's, or is the same and `time` is before the last decision.
+      content: *problem
+    Pruned:
+      description: Retention has removed it.
+      content: *problem
+    TooLarge:
+      description: Past a size limit, before or after decompression.
+      content: *problem
+    Invalid:
+      description: The body is JSON, but wrong. `errors` points at each fault.
+      content: *problem
+    Unavailable:
+      description: There is no database, or the service is overloaded or stopping.
+      headers: *retry
+      content: *problem
+
+  schemas:
+    Resources:
+      description: The caller's own resource names and units. A missing name is 0, except in `max`, where it is unlimited.
+      type: object
+      additionalProperties: {type: integer, format: int64, minimum: 0}
+      example: {gpu: 4, cpu: 8}
+
+    Snapshot:
+      description: One cluster at one moment. It has either `nodes` or `capacity`.
+      type: object
+      required: [cluster, queues, apps]
+      properties:
+        cluster: {type: string, minLength: 1}
+        time: {type: string, format: date-time, description: "By default the database's clock, which it may lead by at most 30 seconds."}
+        epoch: {type: integer, format: int64, minimum: 0, description: Raised by each new leader of the scheduler.}
+        applied:
+          {type: integer, format: int64, minimum: 0, description: "The last decision that the scheduler acted on, or 0. While it is sent, no kill follows a warning that was not heard."}
+        policy: {$ref: "#/components/schemas/PolicyPatch"}
+        queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
+        nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        capacity: {$ref: "#/components/schemas/Resources"}
+        apps: {type: array, items: {$ref: "#/components/schemas/App"}}
+        budgets: {type: array, items: {$ref: "#/components/schemas/Budget"}}
+      example:
+        cluster: prod
+        queues:
+          - {name: ads, guaranteed: {gpu: 4}}
+          - {name: batch, guaranteed: {gpu: 4}}
+        nodes:
+          - {id: n1, capacity: {gpu: 8}}
+        apps:
+          - id: sweep
+            queue: batch
+            containers:
+              - {id: c1, node: n1, resources: {gpu: 4}}
+              - {id: c2, node: n1, resources: {gpu: 4}}
+          - id: rank
+            queue: ads
+            requests:
+              - {id: r1, resources: {gpu: 4}}
+    Quota:
+      description: What a queue is promised and allowed in one partition, each as an amount or as a percentage of its parent's.
+      type: object
+      properties:
+        guaranteed: {$ref: "#/components/schemas/Resources"}
+        guaranteedPercent: &percent {type: number, format: double, minimum: 0, maximum: 100}
+        max: {$ref: "#/components/schemas/Resources"}
+        maxPercent: *percent
+    Queue:
+      description: One queue of the tree. Its own four quota fields apply to the partition "".
+      type: object
+      required: [name]
+      properties:
+        name: {type: string, minLength: 1}
+        parent: {type: string}
+        guaranteed: {$ref: "#/components/schemas/Resources"}
+        guaranteedPercent: *percent
+        max: {$ref: "#/components/schemas/Resources"}
+        maxPercent: *percent
+        partitions: {type: object, additionalProperties: {$ref: "#/components/schemas/Quota"}}
+        weight: {type: number, format: double, minimum: 0, description: Divides what lies beyond the guarantees among siblings.}
+        priority: {type: integer, format: int64}
+        protected: {type: boolean, description: Its guaranteed containers are never victims. Children inherit it.}
+        minRuntime: {type: string, format: go-duration, description: Younger guaranteed containers are not victims. Children inherit it.}
+        fence: {type: boolean, description: Claims from inside it take victims only from inside it.}
+    Node:
+      description: One live machine. Leave a dead one out.
+      type: object
+      required: [id, capacity]
+      properties:
+        id: {type: string, minLength: 1}
+        capacity: {$ref: "#/components/schemas/Resources"}
+        partition: {type: string, default: ""}
+        labels: {type: object, additionalProperties: {type: string}}
+        unschedulable: {type: boolean, description: "It takes no claim, but its capacity still counts."}
+    App:
+      type: object
+      required: [id]
+      properties:
+        id: {type: string, minLength: 1}
+        queue: {type: string, description: "A leaf. With none, the app only takes room and may have no requests."}
+        grace: {type: string, format: go-duration, description: The time that it needs to save its work. It gets at most `maxGrace`.}
+        user: {type: string}
+        priority: {type: integer, format: int64}
+        submittedAt: {type: string, format: date-time, description: "With none, it is the oldest."}
+        minContainers: {type: integer, format: int64, minimum: 0, description: "Makes it a gang, which is no use with fewer."}
+        onPreempt: {type: string, enum: [noop, kill, checkpoint], default: noop}
+        containers: {type: array, items: {$ref: "#/components/schemas/Container"}}
+        requests: {type: array, items: {$ref: "#/components/schemas/Request"}}
+    Container:
+      description: One run of one task.
+      type: object
+      required: [id, resources]
+      properties:
+        id: {type: string, minLength: 1, description: Unique in the snapshot.}
+        node: {type: string, description: Required when the snapshot has `nodes`.}
+        resources: {$ref: "#/components/schemas/Resources"}
+        startedAt: {type: string, format: date-time, description: By default the snapshot's time.}
+        priority: {type: integer, format: int64}
+        master: {type: boolean, description: Its loss takes the whole app.}
+        protected: {type: boolean, description: It is never a victim.}
+        budget: {type: string, description: The name of one of `budgets`.}
+        state: {type: string, enum: [running, reserved, queued], default: running}
+        executionType: {type: string, enum: [guaranteed, opportunistic], default: guaranteed}
+        terminatingSince: {type: string, format: date-time, description: It is already shutting down.}
+        terminationGrace: {type: string, format: go-duration}
+        task: {type: string, description: Names the work across runs. Checkpoints are stored under it.}
+        checkpointable: {type: boolean}
+        checkpointedAt: {type: string, format: date-time}
+    Request:
+      description: Identical containers that an app is waiting for.
+      type: object
+      required: [id, resources]
+      properties:
+        id: {type: string, minLength: 1, description: Unique in its app.}
+        resources: {$ref: "#/components/schemas/Resources"}
+        count: {type: integer, format: int64, default: 1}
+        partition: {type: string, default: ""}
+        nodeSelector: {type: object, additionalProperties: {type: string}, description: Labels that must all match.}
+        nodes: {type: array, items: {type: string}, description: "The only nodes allowed. `[]` allows none."}
+        master: {type: boolean}
+        pendingSince: {type: string, format: date-time, description: "With none, it has waited long enough."}
+        noPreempt: {type: boolean, description: "It may claim free room, but takes no victims."}
+    Budget:
+      type: object
+      required: [name, allowed]
+      properties:
+        name: {type: string, minLength: 1}
+        allowed: {type: integer, format: int64, minimum: 0, description: How many more of its containers may be disrupted.}
+
+    PolicyPatch:
+      description: >-
+        Some fields of a policy. The defaults come first, then the snapshot's, then the operator's overrides.
+        `observeOnly` is on if either says so. A duration is text such as `15s` or `1h30m`.
+      type: object
+      properties: &policy
+        selectors:
+          description: The chain, in order. By default `fit` and `opportunistic`.
+          type: array
+          items: {type: string, enum: [fit, opportunistic, balance, intra-queue, fifo, fifo-balance]}
+        grace: {type: string, format: go-duration, description: From warning to kill. By default 15s.}
+        balanceGrace: {type: string, format: go-duration, description: The same for `balance` and `fifo-balance`. By default 5m.}
+        opportunisticGrace: {type: string, format: go-duration, description: "The same for opportunistic containers. By default 0s, which kills with no warning."}
+        maxGrace: {type: string, format: go-duration, description: The most grace that an app can ask for. By default 10m.}
+        patience: {type: string, format: go-duration, description: How long a request waits before it may take victims. By default 0s.}
+        governed: {type: array, items: {type: string}, description: The resources that quotas are about. By default those with a guarantee.}
+        roundLimit: {type: number, format: double, minimum: 0, maximum: 1, description: The largest fraction of a partition selected at once. By default 1.}
+        tolerance: {type: number, format: double, minimum: 0, description: A queue this fraction or less over its guarantee is left alone. By default 0.}
+        damping: {type: number, format: double, minimum: 0, maximum: 1, description: The fraction of the excess that `fifo` takes. By default 1.}
+        masterReserve: {type: number, format: double, minimum: 0, maximum: 1, description: "`fifo` keeps masters within this fraction of the guarantee. By default 0.1."}
+        minRuntime: {type: string, format: go-duration, description: Younger guaranteed containers are not victims. By default 0s.}
+        intraQueueOrder: {type: string, enum: [priority, user], description: By default `priority`.}
+        executionPolicy: {type: string, enum: [guaranteed, share], description: By default `guaranteed`.}
+        stuckAfter: {type: string, format: go-duration, description: "How long a kill, a leaving container or a ready claim is waited for. By default 2m."}
+        maxGap: {type: string, format: go-duration, description: A longer silence restarts every warning. By default 2m.}
+        backoff: {type: string, format: go-duration, description: The pause for an app that does not use the room freed for it. By default 10m.}
+        observeOnly: {type: boolean, description: "Decide and record, but order nothing."}
+    Policy:
+      description: The policy that a decision was made under.
+      type: object
+      required:
+        [selectors, grace, balanceGrace, opportunisticGrace, maxGrace, patience, governed, roundLimit, tolerance, damping,
+         masterReserve, minRuntime, intraQueueOrder, executionPolicy, stuckAfter, maxGap, backoff, observeOnly]
+      properties: *policy
+
+    Decision:
+      type: object
+      required:
+        [id, cluster, time, validUntil, policy, notices, shares, events, claims, unserved, messages, executionTypes, promotions, observed]
+      properties:
+        id: {type: integer, format: int64, description: Grows with each decision. It is 0 for a dry run.}
+        cluster: {type: string}
+        time: {type: string, format: date-time}
+        validUntil: {type: string, format: date-time, description: "After this, obey nothing here and drop every hold."}
+        policy: {$ref: "#/components/schemas/Policy"}
+        notices: {type: array, items: {$ref: "#/components/schemas/Notice"}}
+        shares: {type: array, items: {$ref: "#/components/schemas/Share"}}
+        events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        claims: {type: array, items: {$ref: "#/components/schemas/Claim"}}
+        unserved: {type: array, items: {$ref: "#/components/schemas/Unserved"}, description: Empty when the chain has only `fifo` selectors.}
+        messages: {type: array, items: {$ref: "#/components/schemas/Message"}}
+        executionTypes: {type: array, items: {$ref: "#/components/schemas/ExecutionCount"}, description: Empty unless `executionPolicy` is `share`.}
+        promotions: {type: array, items: {type: string}, description: Opportunistic containers to treat as guaranteed from now on.}
+        observed: {type: array, items: {$ref: "#/components/schemas/Event"}, description: The events that `observeOnly` withheld.}
+    Notice:
+      description: Something that is valid, but probably a mistake.
+      type: object
+      required: [code, message]
+      properties:
+        code: {type: string, enum: [guarantees_scaled, unknown_resource, missing_guarantee, warnings_restarted]}
+        queue: {type: string}
+        message: {type: string}
+    Share:
+      description: One queue in one partition. `fair` is its share of everything, and `ideal` the part that `fifo` preempts for.
+      type: object
+      required: [queue, partition, guaranteed, used, pending, ideal, fair]
+      properties:
+        queue: {type: string}
+        parent: {type: string}
+        partition: {type: string}
+        guaranteed: {$ref: "#/components/schemas/Resources"}
+        used: {$ref: "#/components/schemas/Resources"}
+        pending: {$ref: "#/components/schemas/Resources"}
+        ideal: {$ref: "#/components/schemas/Resources"}
+        fair: {$ref: "#/components/schemas/Resources"}
+    Event:
+      description: An order about one container.
+      type: object
+      required: [type, container, app, queue, node, resources, selector, message, lostSeconds, repeat]
+      properties:
+        type: {type: string, enum: [warn, kill, cancel, unreserve]}
+        container: {type: string}
+        app: {type: string}
+        queue: {type: string}
+        node: {type: string}
+        resources: {$ref: "#/components/schemas/Resources"}
+        selector: {type: string}
+        message: {type: string, description: "The reason, with its numbers."}
+        lostSeconds: {type: integer, format: int64, description: "The work that goes with the container: expected in a warning, real in a kill."}
+        repeat: {type: boolean, description: The previous decision said the same.}
+        deadline: {type: string, format: date-time}
+        for: {$ref: "#/components/schemas/Claimant"}
+        stuck: {type: boolean, description: Marks the cancel of a kill that was never carried out.}
+    Claimant:
+      description: The request that a victim makes room for.
+      type: object
+      required: [queue, app, request]
+      properties:
+        queue: {type: string}
+        app: {type: string}
+        request: {type: string}
+    Claim:
+      description: Room to hold on one node for one request.
+      type: object
+      required: [app, request, queue, node, count, selector, victims, ready]
+      properties:
+        app: {type: string}
+        request: {type: string, description: "For a reservation, the container's id."}
+        queue: {type: string}
+        node: {type: string}
+        count: {type: integer, format: int64}
+        selector: {type: string}
+        victims: {type: array, items: {type: string}}
+        ready: {type: integer, format: int64, description: How many of `count` can start now.}
+    Unserved:
+      description: The containers of one request that have no claim.
+      type: object
+      required: [app, request, queue, count, reason, message]
+      properties:
+        app: {type: string}
+        request: {type: string}
+        queue: {type: string}
+        count: {type: integer, format: int64}
+        reason:
+          type: string
+          enum: [never_fits, over_max, over_share, backoff, not_preempting, gang_incomplete, round_limit, budget, min_runtime, no_room]
+        message: {type: string}
+        until: {type: string, format: date-time, description: Set where waiting will help.}
+    ExecutionCount:
+      type: object
+      required: [app, request, guaranteed, opportunistic]
+      properties:
+        app: {type: string}
+        request: {type: string}
+        guaranteed: {type: integer, format: int64}
+        opportunistic: {type: integer, format: int64}
+
+    Message:
+      description: Tells one app which of its containers are warned, and what to do.
+      type: object
+      required: [app, deadline, strict, fungible, actions]
+      properties:
+        app: {type: string}
+        deadline: {type: string, format: date-time, description: The earliest of the app's deadlines.}
+        strict: {type: array, items: {type: string}, description: Containers that are needed themselves.}
+        fungible: {$ref: "#/components/schemas/Fungible"}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+    Fungible:
+      description: Containers that are spared if the app gives up others of the same total.
+      type: object
+      required: [resources, containers]
+      properties:
+        resources: {$ref: "#/components/schemas/Resources"}
+        containers: {type: array, items: {type: string}}
+    Action:
+      type: object
+      required: [container, action, deadline]
+      properties:
+        container: {type: string}
+        action: {type: string, enum: [checkpoint, release]}
+        deadline: {type: string, format: date-time}
+    Heartbeat:
+      type: object
+      required: [preempted, action]
+      properties:
+        preempted: {type: boolean, description: The app's policy chose this container.}
+        action: {type: string, enum: [checkpoint, release, none]}
+        deadline: {type: string, format: date-time}
+    OutcomeType: {type: string, enum: [preempted, completed, failed]}
+    Outcome:
+      type: object
+      required: [outcome]
+      properties:
+        outcome: {$ref: "#/components/schemas/OutcomeType"}
+        task: {type: string}
+    Checkpoint:
+      type: object
+      required: [checkpointId]
+      properties:
+        checkpointId: {type: string, minLength: 1, description: Whatever the task needs to find its saved work.}
+        bytes: {type: integer, format: int64, minimum: 0}
+        durationMs: {type: integer, format: int64, minimum: 0}
+        takenAt: {type: string, format: date-time, description: By default the database's clock.}
+    CheckpointRecord:
+      type: object
+      required: [cluster, app, task, checkpointId, takenAt, recordedAt]
+      properties:
+        cluster: {type: string}
+        app: {type: string}
+        task: {type: string}
+        checkpointId: {type: string}
+        bytes: {type: integer, format: int64}
+        durationMs: {type: integer, format: int64}
+        takenAt: {type: string, format: date-time}
+        recordedAt: {type: string, format: date-time}
+        forgottenAt: {type: string, format: date-time, description: Set once the task has completed or its checkpoint was deleted.}
+    TokenRequest:
+      type: object
+      properties:
+        ttl: {type: string, format: go-duration, description: How long the token lasts.}
+    IssuedToken:
+      type: object
+      required: [id, token]
+      properties:
+        id: {type: integer, format: int64}
+        token: {type: string}
+        expiresAt: {type: string, format: date-time}
+
+    DecisionSummary:
+      type: object
+      required: [id, cluster, time, recordedAt, changed, observeOnly, newEvents, claims, unserved, engineVersion, replayable]
+      properties:
+        id: {type: integer, format: int64}
+        cluster: {type: string}
+        time: {type: string, format: date-time}
+        recordedAt: {type: string, format: date-time}
+        changed: {type: boolean, description: "It has an event, ordered or observed, that is no repeat."}
+        observeOnly: {type: boolean}
+        newEvents: {$ref: "#/components/schemas/EventCounts"}
+        claims: {type: integer, format: int64, description: The length of its `claims`.}
+        unserved: {type: integer, format: int64, description: The length of its `unserved`.}
+        engineVersion: {type: string}
+        replayable: {type: boolean, description: False once retention has removed its input.}
+    EventCounts:
+      type: object
+      required: [warn, kill, cancel, unreserve]
+      properties:
+        warn: {type: integer, format: int64}
+        kill: {type: integer, format: int64}
+        cancel: {type: integer, format: int64}
+        unreserve: {type: integer, format: int64}
+    PreemptionState:
+      description: "`released` means that the container left before any kill."
+      type: string
+      enum: [warned, killed, cancelled, released]
+    Preemption:
+      description: One container, from its first event to its end. Its times are the snapshots', except `recordedAt`.
+      type: object
+      required:
+        [cluster, container, app, queue, node, partition, resources, state, type, selector, message, lostSeconds, ageSeconds, size,
+         recordedAt, openedAt, openedDecision]
+      properties:
+        cluster: {type: string}
+        container: {type: string}
+        app: {type: string}
+        queue: {type: string}
+        node: {type: string}
+        partition: {type: string}
+        resources: {$ref: "#/components/schemas/Resources"}
+        state: {$ref: "#/components/schemas/PreemptionState"}
+        type: {type: string, enum: [warn, kill, cancel, unreserve], description: The type of its latest event.}
+        selector: {type: string}
+        message: {type: string, description: Why it was chosen.}
+        cancelMessage: {type: string, description: Why it was cancelled.}
+        for: {$ref: "#/components/schemas/Claimant"}
+        deadline: {type: string, format: date-time}
+        stuck: {type: boolean, description: It was cancelled because its kill was never carried out.}
+        outcome: {$ref: "#/components/schemas/OutcomeType"}
+        lostSeconds: {type: integer, format: int64, description: "The work since its start or last checkpoint. 0 if it was cancelled, or completed in time."}
+        ageSeconds: {type: integer, format: int64}
+        size: {type: number, format: double, description: Its largest fraction of any resource of its partition.}
+        recordedAt: {type: string, format: date-time}
+        openedAt: {type: string, format: date-time}
+        killedAt: {type: string, format: date-time}
+        closedAt: {type: string, format: date-time}
+        openedDecision: {type: integer, format: int64}
+        killedDecision: {type: integer, format: int64}
+        closedDecision: {type: integer, format: int64}
+    ClaimState:
+      description: "`met` means that its app started a container on the node."
+      type: string
+      enum: [waiting, ready, met, dropped]
+    ClaimRecord:
+      description: One claim that had victims. Its times are the snapshots', except `recordedAt`.
+      type: object
+      required: [cluster, app, request, queue, node, count, selector, victims, state, recordedAt, openedAt, openedDecision]
+      properties:
+        cluster: {type: string}
+        app: {type: string}
+        request: {type: string}
+        queue: {type: string}
+        node: {type: string}
+        count: {type: integer, format: int64}
+        selector: {type: string}
+        victims: {type: array, items: {type: string}, description: Every victim that it has had.}
+        state: {$ref: "#/components/schemas/ClaimState"}
+        recordedAt: {type: string, format: date-time}
+        openedAt: {type: string, format: date-time}
+        readyAt: {type: string, format: date-time}
+        closedAt: {type: string, format: date-time}
+        openedDecision: {type: integer, format: int64}
+        closedDecision: {type: integer, format: int64}
+    ClusterSummary:
+      type: object
+      required: [cluster, open, overrides]
+      properties:
+        cluster: {type: string}
+        lastDecision: {$ref: "#/components/schemas/DecisionSummary"}
+        open: {$ref: "#/components/schemas/OpenCounts"}
+        overrides: {$ref: "#/components/schemas/PolicyPatch"}
+    OpenCounts:
+      type: object
+      required: [warned, killed, claims]
+      properties:
+        warned: {type: integer, format: int64}
+        killed: {type: integer, format: int64, description: Kills that are ordered and not yet carried out.}
+        claims: {type: integer, format: int64}
+    Waiting:
+      description: What the latest decision of one cluster says about the pending containers that were asked about.
+      type: object
+      required: [cluster, decision, time, recordedAt, policy, unserved, claims, victims]
+      properties:
+        cluster: {type: string}
+        decision: {type: integer, format: int64}
+        time: {type: string, format: date-time}
+        recordedAt: {type: string, format: date-time}
+        policy: {$ref: "#/components/schemas/Policy"}
+        unserved: {type: array, items: {$ref: "#/components/schemas/Unserved"}}
+        claims: {type: array, items: {$ref: "#/components/schemas/Claim"}}
+        victims: {type: array, items: {$ref: "#/components/schemas/Event"}, description: The events of the victims of those claims.}
+    OverridesEdit:
+      type: object
+      properties:
+        set: {$ref: "#/components/schemas/PolicyPatch"}
+        unset: {type: array, items: {type: string}, description: Fields to hand back to the snapshot and the defaults.}
+    PolicyChange:
+      type: object
+      required: [id, cluster, recordedAt, actor, before, after]
+      properties:
+        id: {type: integer, format: int64}
+        cluster: {type: string}
+        recordedAt: {type: string, format: date-time}
+        actor: {type: string, description: The name of the token that made it. Empty on an open service.}
+        reason: {type: string}
+        before: {$ref: "#/components/schemas/PolicyPatch"}
+        after: {$ref: "#/components/schemas/PolicyPatch"}
+
+    ReplayRequest:
+      description: The policy is laid over the one that the stored decision was made under.
+      type: object
+      properties:
+        policy: {$ref: "#/components/schemas/PolicyPatch"}
+    Replay:
+      type: object
+      required: [identical, decision, diff, engineVersion, recordedEngineVersion]
+      properties:
+        identical: {type: boolean, description: The new decision equals the stored one in every field.}
+        decision: {$ref: "#/components/schemas/Decision"}
+        diff: {$ref: "#/components/schemas/Diff"}
+        engineVersion: {type: string, description: The engine that made the new decision.}
+        recordedEngineVersion: {type: string, description: The engine that made the stored one.}
+    Diff:
+      description: When both decisions are `observeOnly`, their `observed` events are compared.
+      type: object
+      required: [fields, spared, hit, changed, requests]
+      properties:
+        fields: {type: array, items: {type: string}, description: The top-level fields of the decision that differ.}
+        spared: {type: array, items: {$ref: "#/components/schemas/Event"}, description: Victims of the stored decision only.}
+        hit: {type: array, items: {$ref: "#/components/schemas/Event"}, description: Victims of the replay only.}
+        changed: {type: array, items: {$ref: "#/components/schemas/EventChange"}, description: Victims of both whose event has another type or deadline.}
+        requests: {type: array, items: {$ref: "#/components/schemas/RequestChange"}}
+    EventChange:
+      type: object
+      required: [before, after]
+      properties:
+        before: {$ref: "#/components/schemas/Event"}
+        after: {$ref: "#/components/schemas/Event"}
+    RequestChange:
+      description: A request for which the replay claims another number of containers.
+      type: object
+      required: [queue, app, request, before, after]
+      properties:
+        queue: {type: string}
+        app: {type: string}
+        request: {type: string}
+        before: {type: integer, format: int64}
+        after: {type: integer, format: int64}
+
+    Report:
+      type: object
+      required: [since, until, total, queues, takings, timeline]
+      properties:
+        since: {type: string, format: date-time}
+        until: {type: string, format: date-time}
+        total: {$ref: "#/components/schemas/Figures"}
+        queues: {type: array, items: {$ref: "#/components/schemas/QueueReport"}, description: By cluster and queue.}
+        takings: {type: array, items: {$ref: "#/components/schemas/Taking"}, description: The most work lost first.}
+        timeline: {type: array, items: {$ref: "#/components/schemas/TimeBucket"}, description: Oldest first. Empty without `step`.}
+    Figures:
+      description: Work is in partition-seconds, a container's seconds times its `size`.
+      type: object
+      required: [preemptions, warned, killed, released, cancelled, workLost, workSaved, lostSeconds, savedSeconds, claims, claimsMet, claimsDropped]
+      properties:
+        preemptions: {type: integer, format: int64, description: The sum of the four states.}
+        warned: {type: integer, format: int64}
+        killed: {type: integer, format: int64}
+        released: {type: integer, format: int64}
+        cancelled: {type: integer, format: int64}
+        workLost: {type: number, format: double, description: Of killed and released victims.}
+        workSaved: {type: number, format: double, description: Their age less what they lost.}
+        lostSeconds: {type: integer, format: int64, description: "`workLost`, with every container counted alike."}
+        savedSeconds: {type: integer, format: int64, description: "`workSaved`, with every container counted alike."}
+        claims: {type: integer, format: int64, description: Claims that had victims.}
+        claimsMet: {type: integer, format: int64}
+        claimsDropped: {type: integer, format: int64}
+        metRatio: {type: number, format: double, description: Met ÷ (met + dropped). Absent when none has ended.}
+        meanReadySeconds: {type: number, format: double, description: From claim to ready. Absent when none became ready.}
+    QueueReport:
+      description: What one queue lost as a victim, and gained as a claimant.
+      allOf:
+        - type: object
+          required: [cluster, queue]
+          properties:
+            cluster: {type: string}
+            queue: {type: string}
+        - {$ref: "#/components/schemas/Figures"}
+    Taking:
+      description: The killed and released victims of one queue that made room for another.
+      type: object
+      required: [cluster, from, for, preemptions, workLost]
+      properties:
+        cluster: {type: string}
+        from: {type: string}
+        for: {type: string, description: Empty for victims that made room for no named request.}
+        preemptions: {type: integer, format: int64}
+        workLost: {type: number, format: double}
+    TimeBucket:
+      description: The preemptions that began in one step, by their state now.
+      type: object
+      required: [start, warned, killed, released, cancelled]
+      properties:
+        start: {type: string, format: date-time, description: A whole number of steps after the Unix epoch.}
+        warned: {type: integer, format: int64}
+        killed: {type: integer, format: int64}
+        released: {type: integer, format: int64}
+        cancelled: {type: integer, format: int64}
+
+    Cursor: {type: string, description: Send it as `cursor` for the next page. The last page has none.}
+    ClusterPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/ClusterSummary"}}
+        next: {$ref: "#/components/schemas/Cursor"}
+    DecisionPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/DecisionSummary"}}
+        next: {$ref: "#/components/schemas/Cursor"}
+    PreemptionPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Preemption"}}
+        next: {$ref: "#/components/schemas/Cursor"}
+    ClaimPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/ClaimRecord"}}
+        next: {$ref: "#/components/schemas/Cursor"}
+    CheckpointPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/CheckpointRecord"}}
+        next: {$ref: "#/components/schemas/Cursor"}
+    PolicyChangePage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/PolicyChange"}}
+        next: {$ref: "#/components/schemas/Cursor"}
+    WaitingList:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Waiting"}}
+
+    Identity:
+      type: object
+      required: [name, role, open]
+      properties:
+        name: {type: string}
+        role: {type: string, enum: [admin, viewer, scheduler, app]}
+        clusters: {type: array, items: {type: string}, description: Absent when the token is good for every cluster.}
+        app: {type: string}
+        open: {type: boolean, description: "No token has been made yet, so every caller is an admin."}
+    Status:
+      type: object
+      required: [status]
+      properties:
+        status: {type: string, enum: [ok]}
+    Problem:
+      description: As in RFC 9457.
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string}
+        errors: {type: array, items: {$ref: "#/components/schemas/Fault"}}
+    Fault:
+      description: One mistake in a request's body.
+      type: object
+      required: [pointer, detail]
+      properties:
+        pointer: {type: string, description: "The place, as in RFC 6901."}
+        detail: {type: string}

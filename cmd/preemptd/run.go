@@ -26,7 +26,7 @@ type runCommand struct {
 	Signal            job.Signal    `default:"USR1" help:"The signal that asks the command to save its work."`
 	AwaitHandler      bool          `default:"true" negatable:"" help:"Hold the signal back until the command has a handler for it."`
 	Interval          time.Duration `default:"1s" help:"The time between heartbeats."`
-	StartTimeout      time.Duration `default:"1m" help:"How long to ask for the task's checkpoint before giving up with exit code 75."`
+	StartTimeout      time.Duration `default:"30s" help:"How long to ask for the task's checkpoint before giving up with exit code 75."`
 	ReportTimeout     time.Duration `default:"30s" help:"How long to try to report the last checkpoint and the outcome."`
 	ExitWithin        time.Duration `default:"30s" help:"The longest that the command takes to exit once it has saved. After a withdrawn warning, only a later exit counts as completed."`
 	PreemptedExitCode uint8         `placeholder:"CODE" help:"Exit with this, not the command's code, when it was preempted."`

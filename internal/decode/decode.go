@@ -1,63 +1,93 @@
-// Package decode reads request bodies.
+// Package decode reads request bodies: strict JSON, in which a null is the same
+// as an absent member. A body may start with a UTF-8 byte-order mark.
+//
+// An error is a *SyntaxError, a *cluster.InvalidError or a *cluster.LimitError.
+// Reading stops at a limit, or at cluster.MaxFaults faults, whatever follows.
 package decode
 
 import (
 	"bytes"
-	"errors"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"fmt"
+	"reflect"
+	"strings"
 
 	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/wire"
 )
 
+// The limits of any body, besides those in package cluster.
+const (
+	// MaxNesting is how deep objects and lists may lie.
+	MaxNesting = 32
+	// MaxItems bounds each list and map of a policy, or of a body that Strict reads.
+	MaxItems = 10_000
+)
+
 // SyntaxError says that a body is not JSON.
 type SyntaxError struct {
-	// Line and Column count from 1.
+	// Line and Column count from 1. Columns are characters.
 	Line, Column int
 	Detail       string
 }
 
-func (e *SyntaxError) Error() string { return e.Detail }
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Detail)
+}
 
-// Snapshot reads the body of POST /decide. The Cluster points into body, which must not change afterwards.
+// Snapshot reads the body of POST /decide.
+//
+// The Cluster's ids and labels point into body. It must never change or be
+// reused afterwards, and an id that is kept keeps all of it in memory.
 func Snapshot(body []byte) (*cluster.Cluster, error) {
-	var s wire.Snapshot
-	if err := Strict(body, &s); err != nil {
-		return nil, err
+	// A container is two objects, and at the least this long.
+	const smallest = len(`{"id":"c","node":"n","resources":{"r":1}},`)
+	draft := cluster.NewDraft(min(bytes.Count(body, []byte("{"))/2, len(body)/smallest))
+	r := snapshotReader{scanner: newScanner(body, &draft.Faults), draft: draft}
+	r.snapshot()
+	if r.end(); r.syntax != nil {
+		return nil, r.syntax
 	}
-	return cluster.FromWire(&s)
+	return draft.Build()
 }
 
-// ClusterName returns the name that Snapshot will find, if it accepts body.
+// ClusterName returns the name that Snapshot will find if it accepts body. It
+// reads no further than the name, and the result does not point into body.
 func ClusterName(body []byte) (string, bool) {
-	var s struct {
-		Cluster string `json:"cluster"`
+	s := newScanner(body, new(cluster.Faults))
+	for key := range s.members() {
+		if key != "cluster" {
+			s.skip()
+			continue
+		}
+		name := s.text()
+		if s.faults.CheckText("", name); name == "" || s.faults.Err() != nil {
+			break
+		}
+		return strings.Clone(name), true
 	}
-	err := json.Unmarshal(body, &s)
-	return s.Cluster, err == nil && s.Cluster != ""
+	return "", false
 }
 
-// Policy reads and validates a policy. Pointers in its faults start with pointerPrefix.
+// Policy reads and validates a policy. The pointers of its faults start with pointerPrefix.
 func Policy(body []byte, pointerPrefix string) (wire.PolicyPatch, error) {
 	var patch wire.PolicyPatch
-	if err := Strict(body, &patch); err != nil {
-		return patch, err
+	if err := strict(body, pointerPrefix, &patch); err != nil {
+		return wire.PolicyPatch{}, err
 	}
-	var faults cluster.Faults
-	faults.CheckPolicy(pointerPrefix, &patch)
-	return patch, faults.Err()
+	return patch, nil
 }
 
-// Strict reads a small body into the struct that into points to.
-func Strict(body []byte, into any) error {
-	err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), into, json.RejectUnknownMembers(true))
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		return &cluster.InvalidError{Faults: []wire.Fault{{Pointer: string(semantic.JSONPointer), Detail: err.Error()}}}
+// Strict reads a small body into the struct that into points to, by its json
+// tags. It refuses unknown fields, text and times that a snapshot could not hold,
+// and an invalid wire.PolicyPatch. Absent fields are left as they were.
+func Strict(body []byte, into any) error { return strict(body, "", into) }
+
+func strict(body []byte, pointerPrefix string, into any) error {
+	s := newScanner(body, new(cluster.Faults))
+	s.prefix = pointerPrefix
+	s.value(reflect.ValueOf(into).Elem())
+	if s.end(); s.syntax != nil {
+		return s.syntax
 	}
-	if _, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return &SyntaxError{Detail: err.Error()}
-	}
-	return err
+	return s.faults.Err()
 }

@@ -1,0 +1,85 @@
+package sim
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/preemptd/preemptd/internal/decode"
+	"github.com/preemptd/preemptd/internal/sim/workload"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Policy is one way to run the cluster.
+type Policy struct {
+	Name string `json:"name"`
+	// Settings go into every snapshot. With none, the scheduler never asks.
+	Settings *wire.PolicyPatch `json:"settings"`
+	// Checkpointing makes the jobs that can do so save their work when warned.
+	Checkpointing bool `json:"checkpointing"`
+}
+
+// The names of the built-in policies.
+const (
+	None          = "none"
+	YARN          = "yarn"
+	FIFO          = "fifo"
+	Default       = "default"
+	Checkpointing = "checkpointing"
+)
+
+// Policies returns the built-in policies, in the order in which they are shown.
+func Policies() []Policy {
+	fifo := []string{"fifo"}
+	return []Policy{
+		{Name: None},
+		{Name: YARN, Settings: &wire.PolicyPatch{Selectors: fifo, RoundLimit: new(0.1), Damping: new(0.2), Tolerance: new(0.1)}},
+		{Name: FIFO, Settings: &wire.PolicyPatch{Selectors: fifo}},
+		{Name: Default, Settings: &wire.PolicyPatch{}},
+		{Name: Checkpointing, Settings: &wire.PolicyPatch{}, Checkpointing: true},
+	}
+}
+
+// ParsePolicy reads a user's policy: NAME={JSON}, NAME=FILE, or FILE, which is
+// named after the file.
+func ParsePolicy(text string) (Policy, error) {
+	name, source, named := strings.Cut(text, "=")
+	if strings.HasPrefix(text, "{") || name == "" {
+		return Policy{}, errors.New(`give the policy a name, as in mine={"grace":"1m"}`)
+	}
+	if !named {
+		name, source = strings.TrimSuffix(filepath.Base(text), filepath.Ext(text)), text
+	}
+	body := []byte(source)
+	if !strings.HasPrefix(strings.TrimSpace(source), "{") {
+		file, err := os.Open(source)
+		if err != nil {
+			return Policy{}, err
+		}
+		defer file.Close()
+		if body, err = workload.ReadText(file); err != nil {
+			return Policy{}, err
+		}
+	}
+	settings, err := decode.Policy(body, "")
+	if err != nil {
+		return Policy{}, err
+	}
+	if wire.DefaultPolicy().With(settings).ExecutionPolicy != wire.ExecutionGuaranteed {
+		return Policy{}, errors.New(`the simulated scheduler has no opportunistic containers, so executionPolicy must be "guaranteed"`)
+	}
+	return Policy{Name: name, Settings: &settings}, nil
+}
+
+// Timing is how quick the scheduler and its nodes are.
+type Timing struct {
+	// Interval is the time between rounds.
+	Interval time.Duration
+	// KillDelay is how long a killed container keeps its room.
+	KillDelay time.Duration
+}
+
+// DefaultTiming asks as often as YARN's preemption monitor does.
+var DefaultTiming = Timing{Interval: 3 * time.Second, KillDelay: 10 * time.Second}

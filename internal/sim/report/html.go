@@ -1,0 +1,166 @@
+package report
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/sim"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// mostQueues is how many queues get a plot: those with the largest guarantees.
+const mostQueues = 12
+
+//go:embed page.html
+var pageSource string
+
+var pageTemplate = template.Must(template.New("page").Parse(pageSource))
+
+type page struct {
+	Description, Method string
+	Notes               []string
+	Figures             []figure
+	Policies            []legendEntry
+	// Means has a row for each policy, and Seeds one for each seed and policy.
+	Means, Seeds [][]string
+	Bars         []bars
+	Losses       bars
+	LossLegend   []legendEntry
+	FirstSeed    uint64
+	Totals       []plot
+	Queues       []plot
+	QueueCount   int
+	QueueRows    [][]string
+}
+
+type legendEntry struct {
+	Name, Detail string
+	Colour       int
+}
+
+// HTML writes one page that needs no script and loads nothing else.
+func HTML(out io.Writer, c *sim.Comparison) error {
+	w := c.Trials[0].Workload
+	p := page{
+		Description: describe(c),
+		Method: fmt.Sprintf("Engine %s, a round every %s, and %s from a kill until its room is free.",
+			preempt.Version, wire.Duration(c.Timing.Interval), wire.Duration(c.Timing.KillDelay)),
+		Notes:     w.Notes,
+		Figures:   figures(w.Measure),
+		FirstSeed: c.Trials[0].Seed,
+	}
+	var names []string
+	for i, policy := range c.Policies {
+		detail, err := describePolicy(policy)
+		if err != nil {
+			return err
+		}
+		names = append(names, policy.Name)
+		p.Policies = append(p.Policies, legendEntry{policy.Name, detail, i % colours})
+	}
+	p.addFigures(c, names)
+	p.addLosses(c, names)
+	p.addTimelines(c.Trials[0], names)
+	return pageTemplate.Execute(out, p)
+}
+
+func describePolicy(policy sim.Policy) (string, error) {
+	if policy.Settings == nil {
+		return "no preemption", nil
+	}
+	settings, err := json.Marshal(policy.Settings)
+	detail := string(settings)
+	if detail == "{}" {
+		detail = "preemptd's defaults"
+	}
+	if policy.Checkpointing {
+		detail += ", with apps that checkpoint when warned"
+	}
+	return detail, err
+}
+
+func (p *page) addFigures(c *sim.Comparison, names []string) {
+	for i, name := range names {
+		p.Means = append(p.Means, cells(p.Figures, c.Mean(i), name))
+	}
+	for _, figure := range p.Figures {
+		values := make([][]float64, len(names))
+		for i := range names {
+			values[i] = []float64{figure.value(c.Mean(i))}
+		}
+		p.Bars = append(p.Bars, newBars(figure.Title, figure.Meaning, names, values, figure.format))
+	}
+	if len(c.Trials) == 1 {
+		return
+	}
+	for _, trial := range c.Trials {
+		for _, result := range trial.Results {
+			p.Seeds = append(p.Seeds, cells(p.Figures, result.Figures, fmt.Sprintf("%s, seed %d", result.Policy, trial.Seed)))
+		}
+	}
+}
+
+func (p *page) addLosses(c *sim.Comparison, names []string) {
+	kinds := []struct {
+		name, detail string
+		value        func(*sim.Result) float64
+	}{
+		{"Discarded", "what victims had done since their last checkpoint", func(r *sim.Result) float64 { return r.Work.Discarded }},
+		{"Stopping", "from a kill until the room is free", func(r *sim.Result) float64 { return r.Work.Stopping }},
+		{"Saving", "checkpoints written because of a warning", func(r *sim.Result) float64 { return r.Work.Saving }},
+		{"Restoring", "checkpoints loaded after a preemption", func(r *sim.Result) float64 { return r.Work.Restoring }},
+	}
+	values := make([][]float64, len(names))
+	for k, kind := range kinds {
+		p.LossLegend = append(p.LossLegend, legendEntry{kind.name, kind.detail, k + 1})
+		for i := range names {
+			values[i] = append(values[i], c.MeanOf(i, kind.value))
+		}
+	}
+	p.Losses = newBars("Work lost, by cause", c.Trials[0].Workload.Measure+"-hours", names, values, amount)
+}
+
+func (p *page) addTimelines(trial sim.Trial, names []string) {
+	lines := func(value func(sim.Sample) float64) [][]float64 {
+		all := make([][]float64, len(trial.Results))
+		for i, result := range trial.Results {
+			for _, sample := range result.Timeline {
+				all[i] = append(all[i], value(sample))
+			}
+		}
+		return all
+	}
+	hours, measure := lines(func(s sim.Sample) float64 { return s.Hours })[0], trial.Workload.Measure
+	p.Totals = []plot{
+		newPlot("Work lost", measure+"-hours so far", hours, names, lines(func(s sim.Sample) float64 { return s.LostHours }), 0),
+		newPlot("Time below guarantee", "hours so far, over all queues", hours, names,
+			lines(func(s sim.Sample) float64 { return s.BelowGuaranteeHours }), 0),
+	}
+
+	queues := trial.Results[0].Queues
+	largest := make([]int, len(queues))
+	for q := range largest {
+		largest[q] = q
+	}
+	slices.SortStableFunc(largest, func(a, b int) int { return cmp.Compare(queues[b].Guaranteed, queues[a].Guaranteed) })
+	p.QueueCount = len(queues)
+	for _, q := range largest[:min(len(largest), mostQueues)] {
+		caption := fmt.Sprintf("%s in use; guaranteed %d (dashed)", measure, queues[q].Guaranteed)
+		used := lines(func(s sim.Sample) float64 { return float64(s.Used[q]) })
+		p.Queues = append(p.Queues, newPlot(queues[q].Queue, caption, hours, names, used, float64(queues[q].Guaranteed)))
+		for _, result := range trial.Results {
+			queue := result.Queues[q]
+			p.QueueRows = append(p.QueueRows, []string{
+				queue.Queue + ", " + result.Policy, amount(queue.BelowGuaranteeHours), amount(queue.ShortfallHours),
+				wait(queue.WaitMedianSeconds), wait(queue.WaitP99Seconds), strconv.Itoa(queue.Victims),
+			})
+		}
+	}
+}

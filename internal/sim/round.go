@@ -1,0 +1,181 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/preemptd/preemptd/wire"
+)
+
+// requestID names the one request that each job has.
+const requestID = "tasks"
+
+// rounds is what the scheduler knows of its talk with the service.
+type rounds struct {
+	applied int64
+	// earliest is the first time at which another round may be held.
+	earliest time.Duration
+	// stale is set when the cluster has changed since the last round.
+	stale bool
+	// open is set while the last decision has events or claims.
+	open bool
+	// due is when the answer may next differ although the cluster has not changed.
+	due time.Duration
+}
+
+// nextRound is the time of the next round, as things stand. Rounds fall on
+// multiples of the interval, and those whose answer is known are skipped.
+func (s *simulation) nextRound() time.Duration {
+	when := max(s.now, s.rounds.earliest)
+	switch {
+	case s.Policy.Settings == nil:
+		return never
+	case s.EveryRound:
+	case !s.rounds.open && !s.tally.anyWaiting:
+		return never
+	case !s.rounds.stale:
+		when = max(when, min(s.rounds.due, s.workload.Duration))
+	}
+	return (when + s.Timing.Interval - 1) / s.Timing.Interval * s.Timing.Interval
+}
+
+func (s *simulation) round(ctx context.Context) error {
+	decision, err := s.Service.Decide(ctx, s.snapshot())
+	if err != nil {
+		return err
+	}
+	s.tally.rounds++
+	wasOpen := s.rounds.open
+	s.rounds = rounds{
+		applied:  decision.ID,
+		earliest: s.now + s.Timing.Interval,
+		open:     len(decision.Events)+len(decision.Claims) > 0,
+	}
+	before := slices.Clone(s.holds)
+	if err := s.obey(decision); err != nil {
+		return fmt.Errorf("decision %d: %w", decision.ID, err)
+	}
+	if wasOpen == s.rounds.open && slices.Equal(before, s.holds) {
+		s.rounds.due = s.answerLastsUntil(decision)
+	} else {
+		s.changed = true
+	}
+	return nil
+}
+
+// answerLastsUntil is the first time at which the clock alone could change the decision.
+func (s *simulation) answerLastsUntil(decision *wire.Decision) time.Duration {
+	due := never
+	notAfter := func(when time.Duration) {
+		if when > s.now {
+			due = min(due, when)
+		}
+	}
+	policy := &decision.Policy
+	if s.rounds.open {
+		due = s.now + time.Duration(policy.MaxGap)/2 - s.Timing.Interval
+	}
+	for _, event := range decision.Events {
+		if event.Type != wire.Warn || !event.Repeat {
+			return s.now
+		}
+		notAfter(event.Deadline.Sub(s.Start))
+	}
+	for _, unserved := range decision.Unserved {
+		notAfter(unserved.Until.Sub(s.Start))
+	}
+	for _, q := range s.leaves {
+		minRuntime := q.minRuntime(policy)
+		for _, j := range q.jobs {
+			if len(j.waiting) > 0 {
+				notAfter(j.waiting[0].since + time.Duration(policy.Patience))
+			}
+			for _, u := range j.running {
+				notAfter(u.started + minRuntime)
+				if u.phase == stopping {
+					notAfter(u.since + time.Duration(policy.StuckAfter) + s.Timing.KillDelay)
+				}
+			}
+		}
+	}
+	return due
+}
+
+func (q *queue) minRuntime(policy *wire.Policy) time.Duration {
+	for ; q != nil; q = q.parent {
+		if q.spec.MinRuntime != nil {
+			return time.Duration(*q.spec.MinRuntime)
+		}
+	}
+	return time.Duration(policy.MinRuntime)
+}
+
+// obey carries out a decision. It fails on one that no scheduler could carry out.
+func (s *simulation) obey(decision *wire.Decision) error {
+	for _, event := range decision.Events {
+		u := s.containers[event.Container]
+		switch {
+		case u == nil:
+			return fmt.Errorf("it has a %s for %q, which is not running", event.Type, event.Container)
+		case event.Type == wire.Kill:
+			s.kill(u)
+		case event.Type == wire.Cancel:
+			s.tally.cancelled++
+		}
+	}
+	if err := s.hold(decision.Claims); err != nil {
+		return err
+	}
+	for _, message := range decision.Messages {
+		for _, action := range message.Actions {
+			// The first member of a gang to exit takes the others with it.
+			if u := s.containers[action.Container]; u != nil && action.Action == wire.ActionCheckpoint {
+				s.askToSave(u)
+			}
+		}
+	}
+	return nil
+}
+
+// hold replaces the holds with those of claims, and starts the ones that are ready.
+func (s *simulation) hold(claims []wire.Claim) error {
+	for _, h := range s.holds {
+		h.job.claimed = 0
+	}
+	s.holds = s.holds[:0]
+	ready := map[*job][]*node{}
+	for _, claim := range claims {
+		j, n := s.jobByID[claim.App], s.nodeByID[claim.Node]
+		if j == nil || n == nil || !n.open() || j.claimed+int(claim.Count) > len(j.waiting)*j.Width() {
+			return fmt.Errorf("it holds room on %q for more than %q is waiting for", claim.Node, claim.App)
+		}
+		for i := range claim.Count {
+			s.holds = append(s.holds, hold{j, n})
+			j.claimed++
+			if i >= claim.Ready {
+				continue
+			}
+			if ready[j] = append(ready[j], n); len(ready[j]) < j.Width() {
+				continue
+			}
+			if err := s.startClaim(j, ready[j]); err != nil {
+				return err
+			}
+			ready[j] = nil
+		}
+	}
+	return nil
+}
+
+func (s *simulation) startClaim(j *job, nodes []*node) error {
+	s.start(j, nodes)
+	for _, n := range nodes {
+		s.release(j, n)
+		if slices.Min(n.free) < 0 {
+			return fmt.Errorf("it calls a claim of %q ready, but %q has no room for it", j.ID, n.spec.ID)
+		}
+	}
+	return nil
+}

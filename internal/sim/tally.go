@@ -1,0 +1,146 @@
+package sim
+
+import (
+	"slices"
+	"time"
+)
+
+// samples is how many points a timeline has after its first.
+const samples = 144
+
+// tally is what a run has counted so far. Work is in seconds of the measured resource.
+type tally struct {
+	work                            Work
+	started, victims, repeatVictims int
+	cancelled, checkpoints, rounds  int
+	completed, neverStarted         int
+	// capacity is the room on nodes that were up, over time.
+	capacity float64
+	timeline []Sample
+
+	// These hold until the scheduler next acts.
+	up         int64
+	anyWaiting bool
+}
+
+type queueTally struct {
+	below     time.Duration
+	shortfall float64
+	victims   int
+	// waits has one entry for each task: all the time that it was ready and not running.
+	waits []time.Duration
+
+	// These hold until the scheduler next acts.
+	owed  bool
+	short int64
+}
+
+// over is an amount held for a time. The conversion rounds the product, which
+// keeps processors that fuse it with a sum from giving other figures.
+func over(amount int64, elapsed time.Duration) float64 {
+	return float64(float64(amount) * elapsed.Seconds())
+}
+
+// assess notes who is waiting for what, once the scheduler has done what it can.
+func (s *simulation) assess() {
+	s.tally.up, s.tally.anyWaiting = 0, false
+	for _, n := range s.nodes {
+		if n.open() {
+			s.tally.up += n.capacity[s.measure]
+		}
+	}
+	for _, q := range s.leaves {
+		q.tally.owed = false
+		var pending int64
+		for _, j := range q.jobs {
+			if len(j.waiting) > 0 {
+				s.tally.anyWaiting = true
+				pending += int64(len(j.waiting)) * j.ask[s.measure]
+				q.tally.owed = q.tally.owed || q.entitles(q.used, j.ask) && q.allows(j.ask)
+			}
+		}
+		q.tally.short = max(0, min(pending, q.guaranteed[s.measure]-q.used[s.measure]))
+	}
+}
+
+func (s *simulation) advanceTo(next time.Duration) {
+	elapsed := next - s.now
+	s.now = next
+	s.tally.capacity += over(s.tally.up, elapsed)
+	for _, q := range s.leaves {
+		q.tally.shortfall += over(q.tally.short, elapsed)
+		if q.tally.owed {
+			q.tally.below += elapsed
+		}
+	}
+}
+
+// account books the time that u has spent in its phase.
+func (s *simulation) account(u *unit) {
+	elapsed := s.now - u.since
+	u.since = s.now
+	amount, work := over(u.job.ask[s.measure], elapsed), &s.tally.work
+	switch u.phase {
+	case waiting:
+		u.waited += elapsed
+	case working:
+		u.done += elapsed
+		work.Useful += amount
+	case restoring:
+		if u.crashed {
+			work.Failures += amount
+		} else {
+			work.Restoring += amount
+		}
+	case savingRoutinely:
+		work.RoutineSaving += amount
+	case savingWarned:
+		work.Saving += amount
+	case stopping:
+		work.Stopping += amount
+	}
+}
+
+// discard moves what u has done since its checkpoint from useful work to a loss.
+func (s *simulation) discard(u *unit, loss *float64) {
+	amount := over(u.job.ask[s.measure], u.done-u.saved)
+	s.tally.work.Useful -= amount
+	*loss += amount
+	u.done = u.saved
+}
+
+func (s *simulation) countVictim(u *unit) {
+	u.crashed = false
+	s.tally.victims += len(u.tasks)
+	u.job.queue.tally.victims += len(u.tasks)
+	if u.preemptions++; u.preemptions == 2 {
+		s.tally.repeatVictims += len(u.tasks)
+	}
+}
+
+// countTasks is called once for each unit: when it finishes, or else at the end.
+func (s *simulation) countTasks(u *unit) {
+	q := u.job.queue
+	q.tally.waits = append(q.tally.waits, slices.Repeat([]time.Duration{u.waited}, len(u.tasks))...)
+	if u.phase == finished {
+		s.tally.completed += len(u.tasks)
+	}
+	if u.runs == 0 {
+		s.tally.neverStarted += len(u.tasks)
+	}
+}
+
+func (s *simulation) expectSamples() {
+	for i := range samples {
+		s.at((s.workload.Duration / samples * time.Duration(i)).Truncate(time.Second), s.sample)
+	}
+}
+
+func (s *simulation) sample() {
+	sample := Sample{Hours: s.now.Hours(), LostHours: s.tally.work.Lost() / 3600}
+	for _, q := range s.leaves {
+		sample.Used = append(sample.Used, q.used[s.measure])
+		sample.BelowGuaranteeHours += q.tally.below.Hours()
+	}
+	s.tally.timeline = append(s.tally.timeline, sample)
+}

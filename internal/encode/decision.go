@@ -1,17 +1,160 @@
-// Package encode writes replies.
+// Package encode writes decisions as JSON, several times as fast as encoding/json.
 package encode
 
 import (
-	"encoding/json"
+	"slices"
 
 	"github.com/preemptd/preemptd/wire"
 )
 
-// Decision appends d to dst as JSON.
+// Decision appends d to dst as JSON. Its meaning is that of encoding/json's,
+// except that a nil list or map is written as an empty one. Equal decisions give
+// equal bytes.
 func Decision(dst []byte, d *wire.Decision) []byte {
-	text, err := json.Marshal(d)
-	if err != nil {
-		panic(err)
+	w := &writer{out: slices.Grow(dst, roughSize(d))}
+	w.integer(`{"id":`, d.ID)
+	w.text(`,"cluster":`, d.Cluster)
+	w.time(`,"time":`, d.Time)
+	w.time(`,"validUntil":`, d.ValidUntil)
+	w.policy(`,"policy":`, &d.Policy)
+	objects(w, `,"notices":`, d.Notices, w.notice)
+	objects(w, `,"shares":`, d.Shares, w.share)
+	objects(w, `,"events":`, d.Events, w.event)
+	objects(w, `,"claims":`, d.Claims, w.claim)
+	objects(w, `,"unserved":`, d.Unserved, w.unserved)
+	objects(w, `,"messages":`, d.Messages, w.message)
+	objects(w, `,"executionTypes":`, d.ExecutionTypes, w.executionCount)
+	w.texts(`,"promotions":`, d.Promotions)
+	objects(w, `,"observed":`, d.Observed, w.event)
+	w.raw("}")
+	return w.out
+}
+
+// roughSize is enough for most decisions, so that megabytes are not copied as they grow.
+func roughSize(d *wire.Decision) int {
+	size := 1024 + 320*len(d.Shares) + 200*len(d.Claims) + 200*len(d.Messages) + 120*len(d.ExecutionTypes)
+	for _, events := range [][]wire.Event{d.Events, d.Observed} {
+		for i := range events {
+			// A victim is also named in its claim and in its app's message.
+			size += 400 + len(events[i].Message) + 3*len(events[i].Container)
+		}
 	}
-	return append(dst, text...)
+	for i := range d.Unserved {
+		size += 160 + len(d.Unserved[i].Message)
+	}
+	return size
+}
+
+func (w *writer) policy(key string, p *wire.Policy) {
+	w.raw(key)
+	w.texts(`{"selectors":`, p.Selectors)
+	w.text(`,"grace":`, p.Grace.String())
+	w.text(`,"balanceGrace":`, p.BalanceGrace.String())
+	w.text(`,"opportunisticGrace":`, p.OpportunisticGrace.String())
+	w.text(`,"maxGrace":`, p.MaxGrace.String())
+	w.text(`,"patience":`, p.Patience.String())
+	w.texts(`,"governed":`, p.Governed)
+	w.float(`,"roundLimit":`, p.RoundLimit)
+	w.float(`,"tolerance":`, p.Tolerance)
+	w.float(`,"damping":`, p.Damping)
+	w.float(`,"masterReserve":`, p.MasterReserve)
+	w.text(`,"minRuntime":`, p.MinRuntime.String())
+	w.text(`,"intraQueueOrder":`, p.IntraQueueOrder)
+	w.text(`,"executionPolicy":`, p.ExecutionPolicy)
+	w.text(`,"stuckAfter":`, p.StuckAfter.String())
+	w.text(`,"maxGap":`, p.MaxGap.String())
+	w.text(`,"backoff":`, p.Backoff.String())
+	w.boolean(`,"observeOnly":`, p.ObserveOnly)
+	w.raw("}")
+}
+
+func (w *writer) notice(n *wire.Notice) {
+	w.text(`"code":`, string(n.Code))
+	if n.Queue != "" {
+		w.text(`,"queue":`, n.Queue)
+	}
+	w.text(`,"message":`, n.Message)
+}
+
+func (w *writer) share(s *wire.Share) {
+	w.text(`"queue":`, s.Queue)
+	if s.Parent != "" {
+		w.text(`,"parent":`, s.Parent)
+	}
+	w.text(`,"partition":`, s.Partition)
+	w.resources(`,"guaranteed":`, s.Guaranteed)
+	w.resources(`,"used":`, s.Used)
+	w.resources(`,"pending":`, s.Pending)
+	w.resources(`,"ideal":`, s.Ideal)
+	w.resources(`,"fair":`, s.Fair)
+}
+
+func (w *writer) event(e *wire.Event) {
+	w.text(`"type":`, string(e.Type))
+	w.text(`,"container":`, e.Container)
+	w.text(`,"app":`, e.App)
+	w.text(`,"queue":`, e.Queue)
+	w.text(`,"node":`, e.Node)
+	w.resources(`,"resources":`, e.Resources)
+	w.text(`,"selector":`, e.Selector)
+	w.text(`,"message":`, e.Message)
+	w.integer(`,"lostSeconds":`, e.LostSeconds)
+	w.boolean(`,"repeat":`, e.Repeat)
+	if !e.Deadline.IsZero() {
+		w.time(`,"deadline":`, e.Deadline)
+	}
+	if e.For != nil {
+		w.text(`,"for":{"queue":`, e.For.Queue)
+		w.text(`,"app":`, e.For.App)
+		w.text(`,"request":`, e.For.Request)
+		w.raw("}")
+	}
+	if e.Stuck {
+		w.boolean(`,"stuck":`, true)
+	}
+}
+
+func (w *writer) claim(c *wire.Claim) {
+	w.text(`"app":`, c.App)
+	w.text(`,"request":`, c.Request)
+	w.text(`,"queue":`, c.Queue)
+	w.text(`,"node":`, c.Node)
+	w.integer(`,"count":`, c.Count)
+	w.text(`,"selector":`, c.Selector)
+	w.texts(`,"victims":`, c.Victims)
+	w.integer(`,"ready":`, c.Ready)
+}
+
+func (w *writer) unserved(u *wire.Unserved) {
+	w.text(`"app":`, u.App)
+	w.text(`,"request":`, u.Request)
+	w.text(`,"queue":`, u.Queue)
+	w.integer(`,"count":`, u.Count)
+	w.text(`,"reason":`, string(u.Reason))
+	w.text(`,"message":`, u.Message)
+	if !u.Until.IsZero() {
+		w.time(`,"until":`, u.Until)
+	}
+}
+
+func (w *writer) message(m *wire.Message) {
+	w.text(`"app":`, m.App)
+	w.time(`,"deadline":`, m.Deadline)
+	w.texts(`,"strict":`, m.Strict)
+	w.resources(`,"fungible":{"resources":`, m.Fungible.Resources)
+	w.texts(`,"containers":`, m.Fungible.Containers)
+	objects(w, `},"actions":`, m.Actions, w.action)
+}
+
+func (w *writer) action(a *wire.Action) {
+	w.text(`"container":`, a.Container)
+	w.text(`,"action":`, string(a.Action))
+	w.time(`,"deadline":`, a.Deadline)
+}
+
+func (w *writer) executionCount(c *wire.ExecutionCount) {
+	w.text(`"app":`, c.App)
+	w.text(`,"request":`, c.Request)
+	w.integer(`,"guaranteed":`, c.Guaranteed)
+	w.integer(`,"opportunistic":`, c.Opportunistic)
 }

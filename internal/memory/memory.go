@@ -23,6 +23,9 @@ type Reports struct {
 	Checkpoints []Checkpoint
 	// ForeignApplied is set when the snapshot's "applied" is no decision of this cluster.
 	ForeignApplied bool
+	// UndeliveredSince is the first of the latest decisions, if none of them can
+	// have reached the caller. Otherwise it is 0.
+	UndeliveredSince int64
 }
 
 // Offer is an app's word that it would rather lose this container than another.
@@ -44,6 +47,8 @@ type Memory struct {
 	// Saving lists the containers that are checkpointing for a fungible ask.
 	Saving  []Run
 	Offered []Run
+	// Unreserved lists the reservations that the last round took.
+	Unreserved []Run
 }
 
 // Run is one run of a container. The same id in another app, on another node
@@ -53,7 +58,7 @@ type Run struct {
 	Since                cluster.Instant
 }
 
-// Preemption is a warning or a kill that is still open. Since is its first warning.
+// Preemption is a warning or a kill that is still open.
 type Preemption struct {
 	Run
 	Selector string
@@ -68,8 +73,8 @@ type Preemption struct {
 	// Task, Started and Saved tell what was lost after the container has gone.
 	Task           string
 	Started, Saved cluster.Instant
-	// For is the request that it makes room for, if any.
-	ForApp, ForRequest string
+	// Claim is 1 + the index in Memory.Claims of the claim that it serves, or 0.
+	Claim int32
 }
 
 // Unkillable is a container whose kill was never carried out.
@@ -78,16 +83,15 @@ type Unkillable struct {
 	Until cluster.Instant
 }
 
-// Claim is room that the last round asked the scheduler to hold.
+// Claim is room that the last round asked the scheduler to hold. Claims are in
+// the order in which they were placed, and several may share a request and a node.
 type Claim struct {
 	App, Request, Node, Selector string
-	Reservation                  bool
 	Count                        int64
 	// Opened is the decision in which it first had victims, or 0.
 	Opened int64
 	// Paid is set once a victim of its has been killed or has gone.
-	Paid    bool
-	Victims []string
+	Paid bool
 	// ReadySince is Unset while none of Count is ready.
 	ReadySince cluster.Instant
 	// Running is how many containers its app ran on the node.

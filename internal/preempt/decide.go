@@ -3,12 +3,47 @@ package preempt
 
 import (
 	"context"
-	"errors"
+	"slices"
 
+	"github.com/preemptd/preemptd/internal/app"
 	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/event"
+	"github.com/preemptd/preemptd/internal/memory"
+	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/selector"
+	"github.com/preemptd/preemptd/internal/share"
+	"github.com/preemptd/preemptd/wire"
 )
 
-// Decide is a pure function of c and round. It fails only when ctx ends first.
-func Decide(_ context.Context, _ *cluster.Cluster, _ Round) (*Result, error) {
-	return nil, errors.ErrUnsupported
+// Decide is a pure function of c and r. It fails only when ctx ends first, or
+// when the policy names a selector that does not exist.
+func Decide(ctx context.Context, c *cluster.Cluster, r Round) (*Result, error) {
+	v := round.New(c, r.ID, r.Time, r.Policy, r.Previous, &r.Memory, r.Reports)
+	execution := app.ExecutionPolicyOf(r.Policy)
+
+	shares := share.Compute(v, execution.Promotes())
+	selection, err := selector.Run(ctx, v, shares)
+	if err != nil {
+		return nil, err
+	}
+	orders := event.Order(v, selection.Victims)
+
+	d := wire.Decision{
+		ID: r.ID, Cluster: c.Name, Time: r.Time.Time(), ValidUntil: r.Time.Add(r.Policy.MaxGap).Time(),
+		Policy: r.Policy, Shares: shares.Wire(c), Unserved: selection.Unserved, Observed: []wire.Event{},
+	}
+	d.Policy.Governed = shares.GovernedNames(v)
+	d.ExecutionTypes, d.Promotions = execution.Assign(v, shares, selection.Victims)
+	if r.Policy.ObserveOnly {
+		d.Observed = slices.DeleteFunc(orders.Events, func(e wire.Event) bool { return e.Type == wire.Cancel })
+		selection, orders = selector.Withhold(v), event.Order(v, nil)
+	}
+	d.Events, d.Claims, d.Notices = orders.Events, selection.Claims, append(shares.Notices(c), orders.Notices...)
+
+	next := memory.Memory{
+		Open: orders.StillOpen, Unreserved: orders.Unreserved, Unkillable: v.Unkillable, Offered: v.Offered,
+		Claims: selection.Held, Strikes: selection.Strikes,
+	}
+	d.Messages, next.Saving = app.Messages(v, selection, orders.Warnings)
+	return &Result{Decision: d, Memory: next, Preemptions: orders.Changes, Claims: selection.Changes, TakenOffers: v.TakenOffers}, nil
 }

@@ -1,7 +1,89 @@
 // Package selector is stage 2: the chain that chooses victims.
+//
+// fifo and fifo-balance take an amount. The claim selectors each supply a
+// claimRule to one planner, which takes only what lets a named request start.
 package selector
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/audit"
+	"github.com/preemptd/preemptd/internal/memory"
+	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/share"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// selector is one link of the chain. It sees all that earlier ones selected.
+type selector interface {
+	run()
+}
+
+// registry makes each selector for one round, given its name.
+var registry = map[string]func(name string, l *ledger) selector{
+	"fifo":         newFifo,
+	"fifo-balance": newFifoBalance,
+}
 
 // Names lists the selectors that a policy may name.
 func Names() []string {
-	return []string{"balance", "fifo", "fifo-balance", "fit", "intra-queue", "opportunistic"}
+	return append(slices.Sorted(maps.Keys(registry)), "balance", "fit", "intra-queue", "opportunistic")
+}
+
+// Victim is a container that this round needs.
+type Victim struct {
+	Container int32
+	Selector  string
+	// Grace is the selector's, before the app's own is allowed for.
+	Grace wire.Duration
+	// Fungible is set when other containers of the same total would do.
+	Fungible bool
+	// Group is shared by victims that go together, and 0 for one that goes alone.
+	Group int32
+	// Claim is 1 + the index in Selection.Held of the claim that it serves, or 0.
+	Claim int32
+	For   *wire.Claimant
+	// Reason is a whole sentence.
+	Reason string
+}
+
+// Selection is the outcome of the chain.
+type Selection struct {
+	// Victims are sorted by container.
+	Victims  []Victim
+	Claims   []wire.Claim
+	Unserved []wire.Unserved
+	// BudgetLeft is how many more containers of each budget may be disrupted.
+	BudgetLeft []int64
+	// Held and Strikes are for the next round's memory.
+	Held    []memory.Claim
+	Strikes []memory.Strikes
+	Changes []audit.Claim
+}
+
+// Run runs the policy's chain. It fails if ctx ends first.
+func Run(ctx context.Context, v *round.View, shares share.Shares) (*Selection, error) {
+	l := newLedger(ctx, v, shares)
+	var chain []selector
+	for _, name := range v.Policy.Selectors {
+		build, known := registry[name]
+		if !known {
+			return nil, fmt.Errorf("there is no selector %q", name)
+		}
+		chain = append(chain, build(name, l))
+	}
+	for _, link := range chain {
+		link.run()
+	}
+	selection := &Selection{Claims: []wire.Claim{}, Unserved: []wire.Unserved{}, BudgetLeft: l.budgetLeft}
+	selection.Victims = l.sortedVictims()
+	return selection, ctx.Err()
+}
+
+// Withhold is the selection of a round that orders nothing.
+func Withhold(v *round.View) *Selection {
+	return &Selection{Claims: []wire.Claim{}, Strikes: v.Memory.Strikes}
 }

@@ -1,0 +1,171 @@
+// Package event is stage 3: it turns this round's victims and the open
+// preemptions into warnings, kills and cancels. Nothing else orders a kill.
+package event
+
+import (
+	"github.com/preemptd/preemptd/internal/audit"
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/memory"
+	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/selector"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Warning is a container that stands warned after this round.
+type Warning struct {
+	Container int32
+	Deadline  cluster.Instant
+	Fungible  bool
+}
+
+// Orders is the outcome of stage 3.
+type Orders struct {
+	Events  []wire.Event
+	Notices []wire.Notice
+	// Warnings are sorted by container.
+	Warnings []Warning
+	// StillOpen and Unreserved are for the next round's memory.
+	StillOpen  []memory.Preemption
+	Unreserved []memory.Run
+	Changes    []audit.Preemption
+}
+
+type stage struct {
+	*round.View
+	Orders
+	text round.Text
+}
+
+// Order gives the events for this round's victims, which are sorted by container.
+func Order(v *round.View, victims []selector.Victim) *Orders {
+	s := &stage{View: v}
+	next, restarted := s.schedule(victims)
+	needed := make([]bool, len(v.Containers))
+	continued := 0
+	for i := range victims {
+		needed[victims[i].Container] = true
+		if v.Is(victims[i].Container, round.Pending) {
+			continued++
+		}
+	}
+	// Changes points into Events, which therefore must never move.
+	s.Events = make([]wire.Event, 0, len(victims)+len(v.Open)-continued)
+	s.Warnings = make([]Warning, 0, len(victims))
+	s.Changes = make([]audit.Preemption, 0, cap(s.Events)-continued)
+
+	for i := range v.Open {
+		switch open := &v.Open[i]; {
+		case open.Ended:
+			s.close(open)
+		case !needed[open.Index]:
+			s.cancel(open)
+		}
+	}
+	var unreserved []int32
+	s.StillOpen = next[:0]
+	for i := range victims {
+		if victim := &victims[i]; v.Containers[victim.Container].State == cluster.Reserved {
+			s.unreserve(victim)
+			unreserved = append(unreserved, victim.Container)
+		} else {
+			s.warnOrKill(victim, &next[i])
+			s.StillOpen = append(s.StillOpen, next[i])
+		}
+	}
+	s.Unreserved = v.Remember(unreserved, v.Memory.Unreserved)
+	if restarted > 0 {
+		s.Notices = []wire.Notice{s.restartNotice(restarted)}
+	}
+	return &s.Orders
+}
+
+// emit appends an event about a container, with the fields that every type has.
+func (s *stage) emit(kind wire.EventType, container int32, selector, message string) *wire.Event {
+	c := &s.Containers[container]
+	app := &s.Apps[c.App]
+	s.Events = append(s.Events, wire.Event{
+		Type: kind, Container: c.ID, App: app.ID, Queue: s.QueueName(app.Queue), Node: s.Nodes[c.Node].ID,
+		Resources: s.NamedSize(container), Selector: selector, Message: message,
+	})
+	return &s.Events[len(s.Events)-1]
+}
+
+// warnOrKill is the one place that orders a kill: only for a victim of this
+// round, and only once its deadline has come.
+func (s *stage) warnOrKill(victim *selector.Victim, next *memory.Preemption) {
+	event := s.emit(wire.Warn, victim.Container, victim.Selector, victim.Reason)
+	event.For, event.Deadline = victim.For, next.Deadline.Time()
+	wasKilled, state := next.KilledAt != cluster.Unset, wire.PreemptionWarned
+	open := s.OpenOf(victim.Container)
+	continues := open != nil && !open.Restart
+	if wasKilled || s.Now >= next.Deadline {
+		if !wasKilled {
+			next.KilledAt = s.Now
+		}
+		event.Type, state = wire.Kill, wire.PreemptionKilled
+		event.Repeat, event.LostSeconds = wasKilled, s.LostSeconds(victim.Container)
+	} else {
+		event.Repeat = continues && open.Deadline == next.Deadline
+		event.LostSeconds = s.ExpectedLoss(victim.Container, victim.Grace)
+		s.Warnings = append(s.Warnings, Warning{victim.Container, next.Deadline, victim.Fungible})
+	}
+	if !event.Repeat || open.Selector != next.Selector || s.claimantChanged(open, victim) {
+		s.record(victim.Container, event, audit.Preemption{Opened: next.Opened, State: state, Was: stateOf(open)})
+	}
+}
+
+func (s *stage) claimantChanged(open *round.Open, victim *selector.Victim) bool {
+	if open.Claim == 0 || victim.For == nil {
+		return (open.Claim == 0) != (victim.For == nil)
+	}
+	was := &s.Memory.Claims[open.Claim-1]
+	return was.App != victim.For.App || was.Request != victim.For.Request
+}
+
+func (s *stage) unreserve(victim *selector.Victim) {
+	event := s.emit(wire.Unreserve, victim.Container, victim.Selector, victim.Reason)
+	event.Repeat = s.Is(victim.Container, round.Unreserved)
+	change := audit.Preemption{Opened: s.ID, State: wire.PreemptionReleased, Closed: true}
+	if open := s.OpenOf(victim.Container); open != nil {
+		change.Opened, change.Was = open.Opened, stateOf(open)
+	}
+	if !event.Repeat {
+		s.record(victim.Container, event, change)
+	}
+}
+
+func (s *stage) cancel(open *round.Open) {
+	order := "warning"
+	if open.Killed() {
+		order = "kill"
+	}
+	switch {
+	case open.Stuck:
+		s.text.Add("the kill ordered ").Seconds(s.Now.SecondsSince(open.KilledAt)).
+			Add(" ago was not carried out, so this container is left alone for ", s.Policy.Backoff.String(), ".")
+	case s.Policy.ObserveOnly:
+		s.text.Add("observeOnly is on, so the ", order, " is withdrawn after ").Seconds(s.Now.SecondsSince(open.WarnedAt)).Add(".")
+	default:
+		s.text.Add("this container is no longer needed, so the ", order, " is withdrawn after ").
+			Seconds(s.Now.SecondsSince(open.WarnedAt)).Add(".")
+	}
+	event := s.emit(wire.Cancel, open.Index, open.Selector, s.text.Done())
+	event.Stuck = open.Stuck
+	s.record(open.Index, event, audit.Preemption{Opened: open.Opened, State: wire.PreemptionCancelled, Was: stateOf(open), Closed: true})
+}
+
+func (s *stage) restartNotice(restarted int64) wire.Notice {
+	switch {
+	case s.NewLeader():
+		s.text.Add("the epoch rose from ").Number(s.Previous.Epoch).Add(" to ").Number(s.Epoch)
+	case s.Silent():
+		s.text.Add("the last decision was ").Seconds(s.Now.SecondsSince(s.Previous.Time)).
+			Add(" ago and maxGap is ", s.Policy.MaxGap.String())
+	case s.Applied == nil:
+		s.text.Add("no reply that carried them reached the caller")
+	default:
+		s.text.Add("applied has never named a decision that carried them")
+	}
+	s.text.Add(", so ").Number(restarted).Add(" of the open warnings and kills start again with a full grace.")
+	return wire.Notice{Code: wire.NoticeWarningsRestarted, Message: s.text.Done()}
+}

@@ -1,0 +1,209 @@
+package selector
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/share"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// fifo is YARN's classic rule: each leaf gives back an amount, newest first,
+// blind to nodes, requests, gangs and fences.
+type fifo struct {
+	*ledger
+	name  string
+	grace wire.Duration
+	// aim is the share that leaves are brought down to, and aimName its name in messages.
+	aim     func(*share.Partition) resource.Table
+	aimName string
+
+	damping, masterReserve resource.Fraction
+	scratch                []int32
+}
+
+func newFifo(name string, l *ledger) selector {
+	return &fifo{ledger: l, name: name, grace: l.Policy.Grace, aimName: "ideal",
+		aim: func(p *share.Partition) resource.Table { return p.Ideal }}
+}
+
+func newFifoBalance(name string, l *ledger) selector {
+	return &fifo{ledger: l, name: name, grace: l.Policy.BalanceGrace, aimName: "fair",
+		aim: func(p *share.Partition) resource.Table { return p.Fair }}
+}
+
+func (f *fifo) run() {
+	f.damping, f.masterReserve = resource.FractionOf(f.Policy.Damping), resource.FractionOf(f.Policy.MasterReserve)
+	owed := make([]resource.Table, len(f.Partitions))
+	for partition := range int32(len(owed)) {
+		owed[partition] = f.owed(partition)
+	}
+	for _, v := range f.victims {
+		if c := &f.Containers[v.Container]; f.selected(v.Container) && round.Counted(c) {
+			owed[f.PartitionOf(v.Container)].Row(f.Apps[c.App].Queue).Sub(f.Shapes[c.Shape])
+		}
+	}
+	apps := make([][]int32, len(f.Queues))
+	for a := range f.Apps {
+		if queue := f.Apps[a].Queue; queue != cluster.None {
+			apps[queue] = append(apps[queue], int32(a))
+		}
+	}
+	for partition := range int32(len(owed)) {
+		for leaf := range int32(len(f.Queues)) {
+			if debt := owed[partition].Row(leaf); debt.Held() != 0 && f.ctx.Err() == nil {
+				(&collection{fifo: f, partition: partition, leaf: leaf, owed: debt}).collect(apps[leaf])
+			}
+		}
+	}
+}
+
+// owed is what each leaf is to give back in this round.
+func (f *fifo) owed(partition int32) resource.Table {
+	p, owed := &f.shares[partition], resource.NewTable(len(f.Queues), len(f.Resources))
+	aim, total := f.aim(p), make(resource.Vector, len(f.Resources))
+	for q := range int32(len(f.Queues)) {
+		if queue := &f.Queues[q]; len(queue.Children) == 0 && !queue.Protected {
+			for r, used := range p.Used.Row(q) {
+				owed.Row(q)[r] = max(used-max(aim.Row(q)[r], p.Guaranteed.Row(q)[r]), 0)
+			}
+			total.Add(owed.Row(q))
+		}
+	}
+	// The one factor that brings every resource within the round limit.
+	numerator, denominator := int64(1), int64(1)
+	for r, limit := range f.roundLimit(partition) {
+		if resource.CompareProducts(limit, denominator, numerator, total[r]) < 0 {
+			numerator, denominator = limit, total[r]
+		}
+	}
+	for q := range int32(len(f.Queues)) {
+		row := owed.Row(q)
+		for r := range row.Held().All() {
+			scaled, _ := resource.MulDiv(row[r], numerator, denominator)
+			row[r] = f.damping.Ceil(scaled)
+			if p.Used.Row(q)[r] <= f.tolerated(p.Guaranteed.Row(q)[r]) {
+				row[r] = 0
+			}
+		}
+	}
+	return owed
+}
+
+// collection takes what one leaf owes in one partition.
+type collection struct {
+	*fifo
+	partition, leaf int32
+	owed            resource.Vector
+	// masters have been passed over, in order.
+	masters []int32
+	// standing starts every message about one resource.
+	standing map[int]string
+	asked    resource.Vector
+}
+
+const goesFirst = round.Offered | round.Pending
+
+func (c *collection) collect(apps []int32) {
+	c.asked, c.standing = slices.Clone(c.owed), map[int]string{}
+	slices.SortFunc(apps, func(a, b int32) int {
+		appA, appB := &c.Apps[a], &c.Apps[b]
+		return cmp.Or(cmp.Compare(appA.Priority, appB.Priority), cmp.Compare(appB.Submitted, appA.Submitted), cmp.Compare(b, a))
+	})
+	for _, marks := range []round.Mark{goesFirst, round.Offered, round.Pending, 0} {
+		if (marks&round.Offered != 0 && len(c.Offered) == 0) || (marks&round.Pending != 0 && len(c.Open) == 0) {
+			continue
+		}
+		for _, app := range apps {
+			for _, container := range c.inOrder(app, marks) {
+				if c.Containers[container].Master {
+					c.masters = append(c.masters, container)
+				} else if c.try(container) && c.owed.Held() == 0 {
+					return
+				}
+			}
+		}
+	}
+	c.collectMasters()
+}
+
+// inOrder lists an app's counted containers that have just these marks.
+func (c *collection) inOrder(app int32, marks round.Mark) []int32 {
+	list, span := c.scratch[:0], c.Apps[app].Containers
+	for i := span.End - 1; i >= span.Start; i-- {
+		if c.Marks(i)&goesFirst == marks && !c.selected(i) && round.Counted(&c.Containers[i]) && c.PartitionOf(i) == c.partition {
+			list = append(list, i)
+		}
+	}
+	slices.SortFunc(list, func(a, b int32) int {
+		first, second := &c.Containers[a], &c.Containers[b]
+		if first.State != second.State {
+			return round.TrueFirst(first.State == cluster.Reserved, second.State == cluster.Reserved)
+		}
+		if first.Priority != second.Priority {
+			return cmp.Compare(first.Priority, second.Priority)
+		}
+		return c.NewestFirst(a, b)
+	})
+	c.scratch = list
+	return list
+}
+
+func (c *collection) collectMasters() {
+	kept := make(resource.Vector, len(c.Resources))
+	for _, master := range c.masters {
+		kept.Add(c.Size(master))
+	}
+	guarantee := c.shares[c.partition].Guaranteed.Row(c.leaf)
+	for _, master := range c.masters {
+		pastReserve := false
+		for r := range c.owed.Held().All() {
+			pastReserve = pastReserve || kept[r] > c.masterReserve.Floor(guarantee[r])
+		}
+		if !pastReserve {
+			return
+		}
+		if c.try(master) {
+			kept.Sub(c.Size(master))
+		}
+	}
+}
+
+func (c *collection) try(container int32) bool {
+	size := c.Size(container)
+	helps := c.Held[c.Containers[container].Shape] & c.owed.Held()
+	if helps == 0 || c.OffLimits(container) || !c.budgetAllows(container) || !c.withinLimit(c.partition, size) {
+		return false
+	}
+	c.take(victim{Victim: Victim{
+		Container: container, Selector: c.name, Grace: c.grace, Fungible: true, Reason: c.reason(container, helps),
+	}})
+	c.owed.Sub(size)
+	return true
+}
+
+func (c *collection) reason(container int32, helps resource.Set) string {
+	p := &c.shares[c.partition]
+	r := cmp.Or(helps&p.Governed, helps).First()
+	standing, known := c.standing[r]
+	if !known {
+		standing = c.text.Add(c.Queues[c.leaf].Name, " uses ").Number(p.Used.Row(c.leaf)[r]).Add(" ", c.Resources[r]).
+			Add(" of a guaranteed ").Number(p.Guaranteed.Row(c.leaf)[r]).
+			Add("; its ", c.aimName, " share is ").Number(c.aim(p).Row(c.leaf)[r]).
+			Add(", so it gives back ").Number(c.asked[r]).Add("; ").Done()
+		c.standing[r] = standing
+	}
+	c.text.Add(standing)
+	switch {
+	case c.Containers[container].State == cluster.Reserved:
+		return c.text.Add("this reservation goes, and no work is lost.").Done()
+	case c.Is(container, round.Offered):
+		c.text.Add("its app offered this container (")
+	default:
+		c.text.Add("this container is next in line, by priority and then newest first (")
+	}
+	return c.text.Seconds(c.ExpectedLoss(container, c.grace)).Add(" of work).").Done()
+}

@@ -1,0 +1,105 @@
+package selector
+
+import (
+	"context"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/share"
+)
+
+// ledger is what the whole chain has selected so far, and what limits it.
+type ledger struct {
+	*round.View
+	ctx    context.Context
+	shares share.Shares
+	text   round.Text
+
+	victims []victim
+	// victimOf is 1 + the index in victims of each container, or 0.
+	victimOf   []int32
+	budgetLeft []int64
+	// limitLeft is what remains of the round limit in each partition. The
+	// round's first claim may leave it negative.
+	limitLeft resource.Table
+	tolerance resource.Fraction
+}
+
+// victim is a Victim with what is needed to explain it or put it back.
+type victim struct {
+	Victim
+	// because is the resource in which its owner has too much.
+	because int
+}
+
+func newLedger(ctx context.Context, v *round.View, shares share.Shares) *ledger {
+	l := &ledger{
+		View: v, ctx: ctx, shares: shares,
+		victims:    make([]victim, 0, len(v.Open)),
+		victimOf:   make([]int32, len(v.Containers)),
+		budgetLeft: make([]int64, len(v.Budgets)),
+		limitLeft:  resource.NewTable(len(v.Partitions), len(v.Resources)),
+		tolerance:  resource.FractionOf(v.Policy.Tolerance),
+	}
+	for i, budget := range v.Budgets {
+		l.budgetLeft[i] = budget.Allowed
+	}
+	for i := range int32(len(v.Partitions)) {
+		copy(l.limitLeft.Row(i), l.roundLimit(i))
+	}
+	return l
+}
+
+func (l *ledger) roundLimit(partition int32) resource.Vector {
+	fraction, limit := resource.FractionOf(l.Policy.RoundLimit), make(resource.Vector, len(l.Resources))
+	for r, capacity := range l.Partitions[partition].Capacity {
+		limit[r] = fraction.Floor(capacity)
+	}
+	return limit
+}
+
+// tolerated is the most that a queue with this guarantee may use and be left alone.
+func (l *ledger) tolerated(guarantee int64) int64 {
+	return resource.SaturatingAdd(guarantee, l.tolerance.Floor(guarantee))
+}
+
+func (l *ledger) selected(container int32) bool { return l.victimOf[container] != 0 }
+
+func (l *ledger) budgetAllows(container int32) bool {
+	budget := l.Containers[container].Budget
+	return budget == cluster.None || l.budgetLeft[budget] > 0
+}
+
+func (l *ledger) withinLimit(partition int32, size resource.Vector) bool {
+	return l.Policy.RoundLimit >= 1 || l.limitLeft.Row(partition).Lacks(size) == 0
+}
+
+func (l *ledger) take(v victim) {
+	l.victims = append(l.victims, v)
+	l.victimOf[v.Container] = int32(len(l.victims))
+	l.account(v.Container, 1)
+}
+
+// spare undoes take. The entry stays in victims, where nothing points to it.
+func (l *ledger) spare(container int32) {
+	l.victimOf[container] = 0
+	l.account(container, -1)
+}
+
+func (l *ledger) account(container int32, sign int64) {
+	if budget := l.Containers[container].Budget; budget != cluster.None {
+		l.budgetLeft[budget] -= sign
+	}
+	l.limitLeft.Row(l.PartitionOf(container)).AddTimes(l.Size(container), -sign)
+}
+
+func (l *ledger) sortedVictims() []Victim {
+	sorted := make([]Victim, 0, len(l.victims))
+	for _, entry := range l.victimOf {
+		if entry != 0 {
+			sorted = append(sorted, l.victims[entry-1].Victim)
+		}
+	}
+	return sorted
+}

@@ -1,0 +1,169 @@
+package share
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/resource"
+)
+
+// family is a set of siblings, in the order in which they are served.
+type family struct {
+	parent int32
+	// tiers holds the siblings of each priority, highest first, each sorted by name.
+	tiers [][]int32
+	// weighted is set when a sibling states a weight.
+	weighted bool
+}
+
+// divider divides one resource at a time down the queue tree.
+type divider struct {
+	*cluster.Cluster
+	families []family
+	// These have an entry for each queue.
+	weight, guarantee, floor, demand, ceiling, share []int64
+	leveller                                         Leveller
+	vessels                                          []Vessel
+}
+
+func newDivider(c *cluster.Cluster) *divider {
+	column := func() []int64 { return make([]int64, len(c.Queues)) }
+	d := &divider{
+		Cluster: c, weight: column(), guarantee: column(), floor: column(),
+		demand: column(), ceiling: column(), share: column(),
+	}
+	d.addFamily(cluster.None, c.Roots)
+	for _, q := range c.TopDown {
+		d.addFamily(q, c.Queues[q].Children)
+	}
+	return d
+}
+
+func (d *divider) addFamily(parent int32, siblings []int32) {
+	if len(siblings) == 0 {
+		return
+	}
+	f := family{parent: parent, weighted: d.setWeights(siblings)}
+	rest := slices.SortedFunc(slices.Values(siblings), func(a, b int32) int {
+		return cmp.Or(cmp.Compare(d.Queues[b].Priority, d.Queues[a].Priority), cmp.Compare(a, b))
+	})
+	for len(rest) > 0 {
+		size := 1
+		for size < len(rest) && d.Queues[rest[size]].Priority == d.Queues[rest[0]].Priority {
+			size++
+		}
+		f.tiers, rest = append(f.tiers, rest[:size]), rest[size:]
+	}
+	d.families = append(d.families, f)
+}
+
+// setWeights turns the siblings' stated weights into whole numbers in the same
+// proportion, with as many decimal places as their sum leaves room for.
+func (d *divider) setWeights(siblings []int32) (stated bool) {
+	if !slices.ContainsFunc(siblings, func(q int32) bool { return d.Queues[q].Weight != nil }) {
+		return false
+	}
+	weightOf := func(q int32) float64 { return *cmp.Or(d.Queues[q].Weight, new(1.0)) }
+	largest := 0.0
+	for _, q := range siblings {
+		largest = max(largest, weightOf(q))
+	}
+	places := 18
+	for largest*math.Pow10(places) > float64(math.MaxInt64/2/len(siblings)) {
+		places--
+	}
+	for _, q := range siblings {
+		d.weight[q] = resource.FractionOf(weightOf(q)).Shifted(places).Ceil(1)
+	}
+	return true
+}
+
+// divide fills in resource r of p.Fair and p.Ideal.
+func (d *divider) divide(p *Partition, r int, capacity int64) {
+	for _, q := range slices.Backward(d.TopDown) {
+		queue, used := &d.Queues[q], p.Used.Row(q)[r]
+		d.guarantee[q] = p.Guaranteed.Row(q)[r]
+		var floor, demand int64
+		for _, child := range queue.Children {
+			floor, demand = floor+d.floor[child], demand+d.demand[child]
+		}
+		if len(queue.Children) == 0 {
+			demand = used + p.Pending.Row(q)[r]
+			if queue.Protected {
+				floor = used
+			}
+		}
+		d.floor[q] = max(floor, min(used, d.guarantee[q]))
+		d.demand[q] = max(min(demand, p.Max.Row(q)[r]), d.floor[q])
+	}
+	copy(d.ceiling, d.demand)
+	d.descend(capacity, p.Fair, r)
+	for _, q := range d.TopDown {
+		if len(d.Queues[q].Children) == 0 {
+			d.ceiling[q] = min(d.demand[q], max(p.Used.Row(q)[r], d.guarantee[q]))
+		}
+	}
+	d.descend(capacity, p.Ideal, r)
+}
+
+func (d *divider) descend(capacity int64, into resource.Table, r int) {
+	copy(d.share, d.floor)
+	for i := range d.families {
+		f, left := &d.families[i], capacity
+		if f.parent != cluster.None {
+			left = d.share[f.parent]
+		}
+		for _, tier := range f.tiers {
+			for _, q := range tier {
+				left -= d.floor[q]
+			}
+		}
+		for pass := upToGuarantee; pass <= evenly; pass++ {
+			for _, tier := range f.tiers {
+				if left > 0 {
+					left = d.pour(f, tier, pass, left)
+				}
+			}
+		}
+	}
+	for q, share := range d.share {
+		into.Row(int32(q))[r] = share
+	}
+}
+
+type pass int
+
+const (
+	upToGuarantee pass = iota
+	byWeight
+	evenly
+)
+
+// pour gives out up to left among one tier, and returns what remains.
+func (d *divider) pour(f *family, tier []int32, pass pass, left int64) int64 {
+	d.vessels = d.vessels[:0]
+	for _, q := range tier {
+		guarantee, weight := d.guarantee[q], d.guarantee[q]
+		if f.weighted {
+			weight = d.weight[q]
+		}
+		vessel := Vessel{Has: d.share[q] - guarantee, Limit: d.ceiling[q] - guarantee}
+		switch {
+		case pass == upToGuarantee:
+			vessel = Vessel{Has: d.share[q], Limit: min(d.ceiling[q], guarantee), Weight: guarantee}
+		case pass == byWeight:
+			vessel.Weight = weight
+		case weight == 0:
+			vessel.Weight = 1
+		}
+		d.share[q] -= vessel.Has
+		d.vessels = append(d.vessels, vessel)
+	}
+	left = d.leveller.Fill(d.vessels, left)
+	for i, q := range tier {
+		d.share[q] += d.vessels[i].Has
+	}
+	return left
+}

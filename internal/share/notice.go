@@ -1,0 +1,72 @@
+package share
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Notices points at quotas that are valid but probably mistakes, once for each code and queue.
+func (s Shares) Notices(c *cluster.Cluster) []wire.Notice {
+	type key struct {
+		code  wire.NoticeCode
+		queue int32
+	}
+	notices, seen := []wire.Notice{}, map[key]bool{}
+	add := func(code wire.NoticeCode, queue int32, format string, arguments ...any) {
+		if !seen[key{code, queue}] {
+			seen[key{code, queue}] = true
+			notices = append(notices, wire.Notice{Code: code, Queue: c.QueueName(queue), Message: fmt.Sprintf(format, arguments...)})
+		}
+	}
+
+	var onNodes resource.Set
+	for i := range s {
+		onNodes |= c.Partitions[i].Capacity.Held()
+		for _, scaled := range s[i].scaled {
+			whose, owner := "the top queues", "the nodes have"
+			if scaled.parent != cluster.None {
+				whose, owner = "the queues under "+c.QueueName(scaled.parent), "it has"
+			}
+			add(wire.NoticeGuaranteesScaled, scaled.parent, "%s are guaranteed %s %s%s and %s %d, so their guarantees are scaled down.",
+				whose, scaled.promised, c.Resources[scaled.resource], inPartition(c, i), owner, scaled.available)
+		}
+	}
+	for q := range int32(len(c.Queues)) {
+		queue := &c.Queues[q]
+		var named resource.Set
+		for _, quota := range queue.Quotas {
+			named |= quota.GuaranteedNames | quota.MaxNames
+		}
+		if unknown := named &^ onNodes; unknown != 0 {
+			add(wire.NoticeUnknownResource, q, "the quota of %s names %s, which no node has.", queue.Name, names(c, unknown))
+		}
+		for i := range s {
+			p, named := &s[i], queue.Quotas[c.Partitions[i].Name].GuaranteedNames
+			if missing := (p.Used.Row(q).Held() | p.Pending.Row(q).Held()) & p.Governed &^ named; named != 0 && missing != 0 {
+				add(wire.NoticeMissingGuarantee, q,
+					"%s uses or asks for %s%s and its guarantee names none, so it is guaranteed 0 and cannot reclaim room for such containers.",
+					queue.Name, names(c, missing), inPartition(c, i))
+			}
+		}
+	}
+	return notices
+}
+
+func inPartition(c *cluster.Cluster, partition int) string {
+	if name := c.Partitions[partition].Name; name != "" {
+		return " in partition " + name
+	}
+	return ""
+}
+
+func names(c *cluster.Cluster, set resource.Set) string {
+	var list []string
+	for r := range set.All() {
+		list = append(list, c.Resources[r])
+	}
+	return strings.Join(list, " and ")
+}

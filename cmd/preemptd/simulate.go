@@ -38,14 +38,15 @@ type simulateCommand struct {
 	Measure         string        `group:"Model" placeholder:"RESOURCE" help:"The resource in which work is counted. Default: GPUs, or else processors."`
 	Interval        time.Duration `group:"Model" default:"3s" help:"Time between rounds."`
 	KillDelay       time.Duration `group:"Model" default:"10s" help:"Time from a kill until its room is free."`
+	Cautious        bool          `group:"Model" help:"Lend nothing while a queue is owed room that no claim holds."`
 	FailureInterval time.Duration `group:"Model" default:"168h" help:"Mean time between failures of one node; 0 for none."`
 }
 
 func (c *simulateCommand) Run(ctx context.Context) error {
 	options := simulate.Options{
 		Seed: c.Seed, Seeds: c.Seeds, Duration: c.Duration, FailureInterval: c.FailureInterval,
-		Timing:   sim.Timing{Interval: c.Interval, KillDelay: c.KillDelay},
-		Policies: c.Policy, CheckpointingPolicies: c.CheckpointingPolicy, Only: c.Only,
+		Scheduler: sim.Scheduler{Interval: c.Interval, KillDelay: c.KillDelay, Cautious: c.Cautious},
+		Policies:  c.Policy, CheckpointingPolicies: c.CheckpointingPolicy, Only: c.Only,
 		Workload: c.Workload, Snapshot: c.Snapshot, NodeList: c.NodeList, Nodes: c.Nodes, Queues: c.Queue,
 		Measure: c.Measure, Save: c.Save, Restore: c.Restore,
 		JSON: c.JSON, Report: c.Report,

@@ -53,6 +53,7 @@ func (s *simulation) buildCluster(ctx context.Context) error {
 	// percentages, sums and scaling worked out.
 	empty, err := new(Engine).Decide(ctx, &wire.Snapshot{
 		Cluster: s.Cluster, Time: time.Unix(0, 0), Nodes: w.Nodes, Queues: w.Queues, Apps: []wire.App{},
+		Policy: wire.PolicyPatch{Selectors: []string{"fifo"}},
 	})
 	if err != nil {
 		return fmt.Errorf("the nodes and queues: %w", err)

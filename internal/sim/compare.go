@@ -21,9 +21,9 @@ type Trial struct {
 
 // Comparison is a number of policies, each tried on the same workloads.
 type Comparison struct {
-	Policies []Policy
-	Timing   Timing
-	Trials   []Trial
+	Policies  []Policy
+	Scheduler Scheduler
+	Trials    []Trial
 
 	simulatedSeconds atomic.Int64
 }
@@ -39,8 +39,8 @@ func (c *Comparison) Run(ctx context.Context) error {
 			runs.Go(func() (err error) {
 				var reached int64
 				trial.Results[p], err = Run(ctx, trial.Workload, Options{
-					Policy: policy,
-					Timing: c.Timing,
+					Policy:    policy,
+					Scheduler: c.Scheduler,
 					Before: func(elapsed time.Duration) error {
 						now := int64(elapsed.Seconds())
 						c.simulatedSeconds.Add(now - reached)

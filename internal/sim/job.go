@@ -199,7 +199,7 @@ func (s *simulation) kill(u *unit) {
 	s.countVictim(u)
 	u.job.queue.use(u.job.ask, -1)
 	s.changed = true
-	s.after(u, s.Timing.KillDelay, func(u *unit) { s.vacate(u, waiting, wire.OutcomePreempted) })
+	s.after(u, s.Scheduler.KillDelay, func(u *unit) { s.vacate(u, waiting, wire.OutcomePreempted) })
 }
 
 func (s *simulation) crash(u *unit) {

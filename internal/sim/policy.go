@@ -73,13 +73,15 @@ func ParsePolicy(text string) (Policy, error) {
 	return Policy{Name: name, Settings: &settings}, nil
 }
 
-// Timing is how quick the scheduler and its nodes are.
-type Timing struct {
+// Scheduler is how the scheduler behaves, under every policy.
+type Scheduler struct {
 	// Interval is the time between rounds.
 	Interval time.Duration
 	// KillDelay is how long a killed container keeps its room.
 	KillDelay time.Duration
+	// Cautious stops all lending while a queue is owed room that no claim holds.
+	Cautious bool
 }
 
-// DefaultTiming asks as often as YARN's preemption monitor does.
-var DefaultTiming = Timing{Interval: 3 * time.Second, KillDelay: 10 * time.Second}
+// DefaultScheduler asks as often as YARN's preemption monitor does.
+var DefaultScheduler = Scheduler{Interval: 3 * time.Second, KillDelay: 10 * time.Second}

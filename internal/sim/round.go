@@ -38,7 +38,7 @@ func (s *simulation) nextRound() time.Duration {
 	case !s.rounds.stale:
 		when = max(when, min(s.rounds.due, s.workload.Duration))
 	}
-	return (when + s.Timing.Interval - 1) / s.Timing.Interval * s.Timing.Interval
+	return (when + s.Scheduler.Interval - 1) / s.Scheduler.Interval * s.Scheduler.Interval
 }
 
 func (s *simulation) round(ctx context.Context) error {
@@ -50,7 +50,7 @@ func (s *simulation) round(ctx context.Context) error {
 	wasOpen := s.rounds.open
 	s.rounds = rounds{
 		applied:  decision.ID,
-		earliest: s.now + s.Timing.Interval,
+		earliest: s.now + s.Scheduler.Interval,
 		open:     len(decision.Events)+len(decision.Claims) > 0,
 	}
 	before := slices.Clone(s.holds)
@@ -75,7 +75,7 @@ func (s *simulation) answerLastsUntil(decision *wire.Decision) time.Duration {
 	}
 	policy := &decision.Policy
 	if s.rounds.open {
-		due = s.now + time.Duration(policy.MaxGap)/2 - s.Timing.Interval
+		due = s.now + time.Duration(policy.MaxGap)/2 - s.Scheduler.Interval
 	}
 	for _, event := range decision.Events {
 		if event.Type != wire.Warn || !event.Repeat {
@@ -95,7 +95,7 @@ func (s *simulation) answerLastsUntil(decision *wire.Decision) time.Duration {
 			for _, u := range j.running {
 				notAfter(u.started + minRuntime)
 				if u.phase == stopping {
-					notAfter(u.since + time.Duration(policy.StuckAfter) + s.Timing.KillDelay)
+					notAfter(u.since + time.Duration(policy.StuckAfter) + s.Scheduler.KillDelay)
 				}
 			}
 		}

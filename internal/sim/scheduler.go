@@ -27,10 +27,13 @@ func (s *simulation) schedule() {
 		h.node.held.Add(h.job.size)
 	}
 	s.serve(func(j *job) bool { return j.queue.entitles(j.queue.used, j.ask) })
+	owed := false
 	for _, q := range s.leaves {
-		s.reserve(q)
+		owed = s.reserve(q) || owed
 	}
-	s.serve(func(j *job) bool { return true })
+	if !owed || !s.Scheduler.Cautious {
+		s.serve(func(*job) bool { return true })
+	}
 	s.changed, s.rounds.stale = false, true
 	s.assess()
 }
@@ -124,7 +127,8 @@ func (s *simulation) place(j *job) []*node {
 // reserve stops lending the nodes that are nearest to fitting what q is owed
 // and has no claim for, as YARN's reservations do. Without it, a policy that
 // makes no claims would see all the room that it frees lent straight back.
-func (s *simulation) reserve(q *queue) {
+// It reports whether q is owed any.
+func (s *simulation) reserve(q *queue) (owed bool) {
 	promised := slices.Clone(q.used)
 	for _, j := range q.jobs {
 		promised.AddTimes(j.size, int64(j.claimed))
@@ -135,6 +139,7 @@ func (s *simulation) reserve(q *queue) {
 				break
 			}
 			promised.Add(j.ask)
+			owed = true
 			for range j.Width() {
 				if n := s.nearestFit(j.size); n != nil {
 					n.held.Add(j.size)
@@ -142,6 +147,7 @@ func (s *simulation) reserve(q *queue) {
 			}
 		}
 	}
+	return owed
 }
 
 func (s *simulation) nearestFit(size resource.Vector) *node {

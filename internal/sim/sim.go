@@ -18,8 +18,8 @@ const never = time.Duration(math.MaxInt64)
 
 // Options say how to run one simulation.
 type Options struct {
-	Policy Policy
-	Timing Timing
+	Policy    Policy
+	Scheduler Scheduler
 	// Service defaults to a new Engine.
 	Service Service
 	// Cluster, Epoch and Start go into the snapshots. Each has a default.

@@ -48,7 +48,7 @@ func builtin(t *testing.T, name string) Policy {
 
 func run(t *testing.T, w *workload.Workload, options Options) *Result {
 	t.Helper()
-	options.Timing = DefaultTiming
+	options.Scheduler = DefaultScheduler
 	result, err := Run(t.Context(), w, options)
 	if err != nil {
 		t.Fatal(err)
@@ -135,6 +135,22 @@ func TestFiguresWorkedOutOnPaper(t *testing.T) {
 	}
 }
 
+func TestACautiousSchedulerLendsNothingWhileRoomIsOwed(t *testing.T) {
+	// Each node has one GPU free when b asks for a whole node, and then a for two more.
+	w := small(t, 2, 10*time.Minute, "a,0,1h,3,2\nb,60,1h,4\na,61,1h,1,2\n")
+	for cautious, want := range map[bool]int{false: 2, true: 3} {
+		scheduler := DefaultScheduler
+		scheduler.Cautious = cautious
+		result, err := Run(t.Context(), w, Options{Policy: builtin(t, None), Scheduler: scheduler})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result.TasksNeverStarted != want {
+			t.Errorf("cautious %v: %d tasks never started, not %d", cautious, result.TasksNeverStarted, want)
+		}
+	}
+}
+
 func TestAParentsMaximumHoldsForItsChildren(t *testing.T) {
 	w := small(t, 2, time.Hour, "a,0,1h,1,8\nb,0,1h,1,8\n")
 	w.Queues = []wire.Queue{
@@ -169,7 +185,7 @@ func TestSkippingRoundsChangesNothing(t *testing.T) {
 		}
 		policies = append(policies, policy)
 	}
-	sparse := small(t, 2, time.Hour, "a,0,50m,1,8\nb,1m,5m,4\nb,20m,2m,2,2\na,21m,9m,4\nb,40m,9m,1,8\n")
+	sparse := small(t, 3, time.Hour, "a,0,50m,1,12\nb,1m,5m,4\nb,20m,2m,2,2\na,21m,9m,4\nb,40m,9m,1,8\n")
 	for _, policy := range policies {
 		for name, w := range map[string]*workload.Workload{"busy": busy(1), "sparse": sparse} {
 			t.Run(policy.Name+"/"+name, func(t *testing.T) {
@@ -208,7 +224,7 @@ func (o *observer) Decide(ctx context.Context, snapshot *wire.Snapshot) (*wire.D
 			o.t.Errorf("gang %s runs %d of %d", app.ID, running, app.MinContainers)
 		}
 		for _, container := range app.Containers {
-			o.gpuHours += float64(container.Resources["gpu"]) * DefaultTiming.Interval.Hours()
+			o.gpuHours += float64(container.Resources["gpu"]) * DefaultScheduler.Interval.Hours()
 			for name, amount := range container.Resources {
 				if free[[2]string{container.Node, name}] -= amount; free[[2]string{container.Node, name}] < 0 {
 					o.t.Errorf("%s is over its %s at %s", container.Node, name, snapshot.Time)
@@ -237,7 +253,7 @@ func TestAllRoomIsAccountedForAndNoNodeIsOverfilled(t *testing.T) {
 }
 
 func TestTheDefaultBeatsYARNOnGuaranteesAndFIFOOnLostWork(t *testing.T) {
-	comparison := &Comparison{Policies: Policies(), Timing: DefaultTiming}
+	comparison := &Comparison{Policies: Policies(), Scheduler: DefaultScheduler}
 	w := workload.Builtin(1, 12*time.Hour)
 	w.AddFailures(1, 7*workload.Day)
 	comparison.Trials = []Trial{{Seed: 1, Workload: w}}
@@ -287,9 +303,22 @@ func TestAnImpossibleDecisionStopsTheRun(t *testing.T) {
 		"is waiting for": func(d *wire.Decision) { d.Claims = []wire.Claim{{App: "row-2", Node: "node-01", Count: 2}} },
 	} {
 		w := small(t, 1, time.Hour, "a,0,3000,2,2\nb,600,300,2\n")
-		_, err := Run(t.Context(), w, Options{Policy: builtin(t, Default), Timing: DefaultTiming, Service: &tamperer{change: change}})
+		_, err := Run(t.Context(), w, Options{Policy: builtin(t, Default), Scheduler: DefaultScheduler, Service: &tamperer{change: change}})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
+	}
+}
+
+func BenchmarkDay(b *testing.B) {
+	w := workload.Builtin(1, workload.Day)
+	for _, policy := range Policies() {
+		b.Run(policy.Name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := Run(b.Context(), w, Options{Policy: policy, Scheduler: DefaultScheduler}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

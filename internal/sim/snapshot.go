@@ -74,7 +74,7 @@ func (s *simulation) container(u *unit, i int) wire.Container {
 		container.Task = u.tasks[i]
 	}
 	if u.phase == stopping {
-		container.TerminatingSince, container.TerminationGrace = s.clock(u.since), wire.Duration(s.Timing.KillDelay)
+		container.TerminatingSince, container.TerminationGrace = s.clock(u.since), wire.Duration(s.Scheduler.KillDelay)
 	}
 	return container
 }

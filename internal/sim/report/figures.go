@@ -76,6 +76,9 @@ func describe(c *sim.Comparison) string {
 	w := first.Workload
 	setting := fmt.Sprintf("%s of %s on %s (%d %s) with %s", wire.Duration(w.Duration), w.Name,
 		workload.Count(len(w.Nodes), "node"), w.Capacity(w.Measure), w.Measure, workload.Count(len(first.Results[0].Queues), "queue"))
+	if c.Scheduler.Cautious {
+		setting += " and cautious lending"
+	}
 	if len(c.Trials) > 1 {
 		return fmt.Sprintf("%s, seeds %d to %d.", setting, first.Seed, last.Seed)
 	}

@@ -51,7 +51,7 @@ func HTML(out io.Writer, c *sim.Comparison) error {
 	p := page{
 		Description: describe(c),
 		Method: fmt.Sprintf("Engine %s, a round every %s, and %s from a kill until its room is free.",
-			preempt.Version, wire.Duration(c.Timing.Interval), wire.Duration(c.Timing.KillDelay)),
+			preempt.Version, wire.Duration(c.Scheduler.Interval), wire.Duration(c.Scheduler.KillDelay)),
 		Notes:     w.Notes,
 		Figures:   figures(w.Measure),
 		FirstSeed: c.Trials[0].Seed,

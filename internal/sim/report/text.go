@@ -62,6 +62,7 @@ func JSON(out io.Writer, c *sim.Comparison) error {
 		Duration  wire.Duration `json:"duration"`
 		Interval  wire.Duration `json:"interval"`
 		KillDelay wire.Duration `json:"killDelay"`
+		Cautious  bool          `json:"cautious"`
 		Nodes     int           `json:"nodes"`
 		Measure   string        `json:"measure"`
 		Notes     []string      `json:"notes"`
@@ -69,8 +70,8 @@ func JSON(out io.Writer, c *sim.Comparison) error {
 		Trials    []sim.Trial   `json:"trials"`
 	}{
 		Engine: preempt.Version, Workload: w.Name, Duration: wire.Duration(w.Duration),
-		Interval: wire.Duration(c.Timing.Interval), KillDelay: wire.Duration(c.Timing.KillDelay),
-		Nodes: len(w.Nodes), Measure: w.Measure, Notes: append([]string{}, w.Notes...), Trials: c.Trials,
+		Interval: wire.Duration(c.Scheduler.Interval), KillDelay: wire.Duration(c.Scheduler.KillDelay),
+		Cautious: c.Scheduler.Cautious, Nodes: len(w.Nodes), Measure: w.Measure, Notes: append([]string{}, w.Notes...), Trials: c.Trials,
 	}
 	for p := range c.Policies {
 		document.Policies = append(document.Policies, policy{c.Policies[p], c.Mean(p)})

@@ -27,7 +27,7 @@ type Options struct {
 	// Duration is 0 for the workload's own.
 	Duration        time.Duration
 	FailureInterval time.Duration
-	Timing          sim.Timing
+	Scheduler       sim.Scheduler
 
 	// Policies and CheckpointingPolicies are as sim.ParsePolicy reads them.
 	Policies, CheckpointingPolicies []string
@@ -51,7 +51,7 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 	if err := options.check(); err != nil {
 		return err
 	}
-	comparison := &sim.Comparison{Timing: options.Timing}
+	comparison := &sim.Comparison{Scheduler: options.Scheduler}
 	var err error
 	if comparison.Policies, err = options.policies(); err != nil {
 		return err
@@ -86,7 +86,7 @@ func (o *Options) check() error {
 		value, least time.Duration
 	}{
 		{"--duration", o.Duration, 0}, {"--failure-interval", o.FailureInterval, 0}, {"--save", o.Save, 0},
-		{"--restore", o.Restore, 0}, {"--kill-delay", o.Timing.KillDelay, 0}, {"--interval", o.Timing.Interval, time.Second},
+		{"--restore", o.Restore, 0}, {"--kill-delay", o.Scheduler.KillDelay, 0}, {"--interval", o.Scheduler.Interval, time.Second},
 	} {
 		if flag.value < flag.least || flag.value > workload.MaxDuration || flag.value%time.Second != 0 {
 			return fmt.Errorf("%s must be whole seconds, from %s to ten years", flag.name, flag.least)

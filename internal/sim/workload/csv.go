@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -38,11 +40,12 @@ func Read(name string, file io.Reader, options Options) (*Workload, error) {
 		return nil, err
 	}
 	r := &jobReader{
-		table:    t,
-		Workload: &Workload{Name: name, Cluster: options.Cluster, Duration: options.Duration, Measure: options.Measure},
-		saving:   Saving{Checkpointable: true, Save: options.Save, Restore: options.Restore},
-		lines:    map[string]int{},
-		leaves:   options.leaves(),
+		table:     t,
+		Workload:  &Workload{Name: name, Cluster: options.Cluster, Duration: options.Duration, Measure: options.Measure},
+		saving:    Saving{Checkpointable: true, Save: options.Save, Restore: options.Restore},
+		lines:     map[string]int{},
+		spellings: map[string]string{},
+		leaves:    options.leaves(),
 	}
 	if err := []func() error{r.readJobs, r.readAlibabaPods}[layout](); err != nil {
 		return nil, err
@@ -70,6 +73,8 @@ type jobReader struct {
 	tasks     int64
 	// leaves is empty when no queues are stated.
 	leaves []string
+	// spellings has the first spelling of each queue's name.
+	spellings map[string]string
 }
 
 func (r *jobReader) readJobs() error {
@@ -137,9 +142,22 @@ func (r *jobReader) add(job Job, submitted moment, tasks int64, needs time.Durat
 	case len(r.submitted) > 0 && submitted.dated != r.submitted[0].dated:
 		return errors.New("submit mixes dates with lengths of time; use one kind in every row")
 	}
+	if err := r.checkSpelling(job.Queue); err != nil {
+		return err
+	}
 	job.Tasks = slices.Repeat([]time.Duration{max(needs, time.Second)}, int(tasks))
 	job.Gang = job.Gang && tasks > 1
 	r.Jobs, r.submitted, r.lines[job.ID] = append(r.Jobs, job), append(r.submitted, submitted), r.line
+	return nil
+}
+
+// checkSpelling keeps a slip of the hand from making up a queue of its own.
+func (r *jobReader) checkSpelling(queue string) error {
+	key := strings.TrimRight(columnKey(norm.NFKC.String(queue)), ".,;:")
+	first := cmp.Or(r.spellings[key], queue)
+	if r.spellings[key] = first; first != queue && len(r.leaves) == 0 {
+		return fmt.Errorf("queue %q looks like %q above; spell them alike, or state both with --queue", queue, first)
+	}
 	return nil
 }
 

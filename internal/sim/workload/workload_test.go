@@ -104,6 +104,15 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	}
 }
 
+func TestAMisspeltQueueIsNotANewOne(t *testing.T) {
+	for _, slip := range []string{"ADS", "ads.", "ａｄｓ"} {
+		_, err := Read("test", strings.NewReader(strings.Replace(plain, "batch", slip, 1)), Options{})
+		if err == nil || !strings.Contains(err.Error(), `looks like "ads"`) {
+			t.Errorf("%s: got %v", slip, err)
+		}
+	}
+}
+
 func TestWhatIsAssumedOrLeftOutIsNoted(t *testing.T) {
 	w := mustRead(t, "queue,submit,duration,gpu,cost\na,0,300,4,1\nb,0,100,4,2\nb,0,0,4,3\n", Options{})
 	want := []string{

@@ -1,0 +1,104 @@
+package translate
+
+import (
+	"cmp"
+	"hash/crc32"
+	"slices"
+	"strconv"
+)
+
+const (
+	// mentionBudget bounds how often nodes are mentioned for the sake of requests,
+	// in lists and in labels together.
+	mentionBudget = 250_000
+	// sampleSize is how many nodes a request is offered once that budget is spent.
+	sampleSize = 32
+)
+
+// nameNodes writes each request's allowed nodes in the shortest way: not at all
+// for a whole partition, as a list, or as a made-up label when requests share a
+// large set. Past the budget a request gets a part of its set. That can leave it
+// unserved, but never frees a node that it cannot use.
+func (b *builder) nameNodes(requests []*request, partitions map[string]*partition) {
+	var groups [][]*request
+	groupOf := map[string]int{}
+	for _, r := range requests {
+		if p := partitions[r.Partition]; p == nil || r.allowed.Cmp(p.nodes) == 0 {
+			continue
+		}
+		key := string(r.allowed.Bytes())
+		at, ok := groupOf[key]
+		if !ok {
+			at, groupOf[key] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[at] = append(groups[at], r)
+	}
+	// The sets that serve the most requests come first, and then the oldest.
+	slices.SortStableFunc(groups, func(x, y []*request) int { return cmp.Compare(len(y), len(x)) })
+
+	claimed := map[RequestKey][]string{}
+	for _, claim := range b.history.Claims {
+		key := RequestKey{claim.App, claim.Request}
+		claimed[key] = append(claimed[key], claim.Node)
+	}
+	budget := mentionBudget
+	for number, group := range groups {
+		set := group[0].allowed
+		count := size(set)
+		if count > sampleSize && count > budget {
+			for _, r := range group {
+				r.Nodes = b.nodeNames(b.sample(r, count, claimed[RequestKey{r.app.ID, r.ID}]))
+			}
+			continue
+		}
+		budget -= count
+		if count <= sampleSize || len(group) == 1 {
+			names := b.nodeNames(set)
+			for _, r := range group {
+				r.Nodes = names
+			}
+			continue
+		}
+		label := "set" + strconv.Itoa(number)
+		for i := range members(set) {
+			node := &b.Snapshot.Nodes[i]
+			if node.Labels == nil {
+				node.Labels = map[string]string{}
+			}
+			node.Labels[label] = "y"
+		}
+		for _, r := range group {
+			r.NodeSelector = map[string]string{label: "y"}
+		}
+	}
+}
+
+// nodeNames is never nil, which would allow every node.
+func (b *builder) nodeNames(set nodeSet) []string {
+	names := make([]string, 0, size(set))
+	for i := range members(set) {
+		names = append(names, b.nodes.nodes[i].Name)
+	}
+	return names
+}
+
+// sample spreads requests over their sets, and keeps the nodes that they have claimed.
+func (b *builder) sample(r *request, count int, claimed []string) nodeSet {
+	sample := newNodeSet()
+	for _, name := range claimed {
+		if i, ok := b.nodes.byName[name]; ok {
+			sample.SetBit(sample, i, r.allowed.Bit(i))
+		}
+	}
+	wanted := min(count, sampleSize+len(b.Requests[RequestKey{r.app.ID, r.ID}].Pods)-1)
+	skip := int(crc32.ChecksumIEEE([]byte(r.app.ID+r.ID)) % uint32(count-wanted+1))
+	for i := range members(r.allowed) {
+		if skip--; skip < -wanted {
+			break
+		} else if skip < 0 {
+			sample.SetBit(sample, i, 1)
+		}
+	}
+	return sample
+}

@@ -1,0 +1,126 @@
+package translate
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Node is what the bridge keeps of a node.
+type Node struct {
+	metav1.ObjectMeta
+	// Held is true while the node has the hold taint, whose value is HoldKey.
+	Held    bool
+	HoldKey string
+
+	allocatable   wire.Resources
+	unschedulable bool
+	dead          bool
+	// taints are those that keep pods away, the hold aside.
+	taints    []corev1.Taint
+	taintsKey string
+}
+
+// NewNode keeps what the bridge needs of a node.
+func NewNode(node *corev1.Node) *Node {
+	n := &Node{
+		ObjectMeta:    identity(node),
+		allocatable:   amounts(node.Status.Allocatable),
+		unschedulable: node.Spec.Unschedulable || node.DeletionTimestamp != nil,
+	}
+	n.Labels = node.Labels
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			n.dead = condition.Status == corev1.ConditionUnknown
+			n.unschedulable = n.unschedulable || condition.Status == corev1.ConditionFalse
+		}
+	}
+	var names []string
+	for _, taint := range node.Spec.Taints {
+		if taint.Key == HoldTaint {
+			n.Held, n.HoldKey = true, taint.Value
+		} else if taint.Effect != corev1.TaintEffectPreferNoSchedule {
+			n.taints = append(n.taints, taint)
+			names = append(names, taint.ToString())
+		}
+	}
+	n.taintsKey = digest(names...)
+	return n
+}
+
+// Budget is what the bridge keeps of a PodDisruptionBudget.
+type Budget struct {
+	metav1.ObjectMeta
+	id       string
+	selector labels.Selector
+	allowed  int64
+	// freesUnready is true when the Eviction API lets a pod that is not ready go uncounted.
+	freesUnready bool
+}
+
+// NewBudget keeps what the bridge needs of a PodDisruptionBudget.
+func NewBudget(budget *policyv1.PodDisruptionBudget) *Budget {
+	b := &Budget{ObjectMeta: identity(budget), id: budget.Namespace + "/" + budget.Name, selector: labels.Nothing()}
+	if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil {
+		b.selector = selector
+	}
+	status, unhealthy := budget.Status, budget.Spec.UnhealthyPodEvictionPolicy
+	if status.ObservedGeneration >= budget.Generation {
+		b.allowed = max(int64(status.DisruptionsAllowed), 0)
+	}
+	b.freesUnready = unhealthy != nil && *unhealthy == policyv1.AlwaysAllow ||
+		status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy
+	return b
+}
+
+// DaemonSet is what the bridge keeps of a DaemonSet: that it exists.
+type DaemonSet struct{ metav1.ObjectMeta }
+
+// NewDaemonSet keeps what the bridge needs of a DaemonSet.
+func NewDaemonSet(set *appsv1.DaemonSet) *DaemonSet { return &DaemonSet{identity(set)} }
+
+// VolumeClaim is what the bridge keeps of a PersistentVolumeClaim.
+type VolumeClaim struct {
+	metav1.ObjectMeta
+	// volume is empty unless the claim is bound and its volume alone says where a pod may use it.
+	volume string
+}
+
+// NewVolumeClaim keeps what the bridge needs of a PersistentVolumeClaim.
+func NewVolumeClaim(claim *corev1.PersistentVolumeClaim) *VolumeClaim {
+	c := &VolumeClaim{ObjectMeta: identity(claim)}
+	if claim.Status.Phase == corev1.ClaimBound && claim.DeletionTimestamp == nil &&
+		!slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) {
+		c.volume = claim.Spec.VolumeName
+	}
+	return c
+}
+
+// Volume is what the bridge keeps of a PersistentVolume.
+type Volume struct {
+	metav1.ObjectMeta
+	// affinity is nil for a volume that every node can reach.
+	affinity    *corev1.NodeSelector
+	affinityKey string
+	// zonedByLabel marks a volume that gives its zone only in the old way.
+	zonedByLabel bool
+}
+
+// NewVolume keeps what the bridge needs of a PersistentVolume.
+func NewVolume(volume *corev1.PersistentVolume) *Volume {
+	v := &Volume{ObjectMeta: identity(volume)}
+	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
+		v.affinity, v.affinityKey = affinity.Required, digest(affinity.Required.String())
+		return v
+	}
+	v.zonedByLabel = slices.ContainsFunc([]string{
+		corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion,
+	}, labels.Set(volume.Labels).Has)
+	return v
+}

@@ -47,8 +47,12 @@ CREATE TABLE clusters (
     recorded_at   timestamptz,
     -- recorded_at plus maxGap. After it, apps are told nothing.
     expires_at    timestamptz,
-    -- Set when the last decision's reply came too late or had nobody to go to.
+    -- A reply after this comes too late for one of the last decision's new warnings.
+    deliver_by    timestamptz,
+    -- Set when that reply came too late or had nobody to go to.
     undelivered   boolean NOT NULL DEFAULT false,
+    -- The first decision after the last one before it that was delivered.
+    unheard_since bigint NOT NULL DEFAULT 0,
     open_warnings integer NOT NULL DEFAULT 0,
     open_kills    integer NOT NULL DEFAULT 0,
     open_claims   integer NOT NULL DEFAULT 0
@@ -188,12 +192,12 @@ CREATE TABLE claims (
 );
 CREATE INDEX claims_by_closing ON claims (closed_recorded_at) WHERE closed_recorded_at IS NOT NULL;
 
--- The latest decision's messages. The digest tells a round which ones changed.
+-- The latest decision's messages, as JSON. The digest tells a round which ones changed.
 CREATE TABLE messages (
     cluster text COLLATE "C" NOT NULL,
     app     text COLLATE "C" NOT NULL,
     digest  bytea NOT NULL,
-    body    json NOT NULL,
+    body    bytea NOT NULL,
     PRIMARY KEY (cluster, app)
 );
 

@@ -1,0 +1,170 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// promptReply is a delay that never counts as late, however short the grace.
+const promptReply = 2 * time.Second
+
+// Documents are a round's large values, each as from Compress. They are
+// functions so that they can still be in the making while Postgres writes the rows.
+type Documents struct {
+	Snapshot, Answer func() []byte
+}
+
+// Commit stores the round. Unless it returns nil, the answer must not be sent.
+func (r *Round) Commit(ctx context.Context, result *preempt.Result, documents Documents) error {
+	summary := summarize(&result.Decision)
+	rows := &pgx.Batch{}
+	r.queueSummary(rows, &result.Decision, summary)
+	r.queuePreemptions(rows, result.Preemptions)
+	r.queueClaims(rows, result.Claims)
+	r.queueOffers(rows, result.TakenOffers)
+	if err := r.queueMessages(rows, result.Decision.Messages); err != nil {
+		return err
+	}
+	queueRoundMetrics(rows, r.request.Cluster, result)
+
+	written := make(chan error, 1)
+	go func() { written <- r.conn.SendBatch(ctx, rows).Close() }()
+	last := &pgx.Batch{}
+	err := func() (err error) {
+		// Even a panic must not leave the connection to two goroutines.
+		defer func() {
+			if failure := <-written; failure != nil {
+				err = failure
+			}
+		}()
+		return r.queueDocuments(last, result, summary, documents)
+	}()
+	if err != nil {
+		return err
+	}
+	last.Queue(`COMMIT`)
+
+	// A caller that has gone gets no decision. Past this point its going must not
+	// cut the commit short, or we would not know that there is one to mark.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	committing, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.request.Limit)
+	defer cancel()
+	err = r.conn.SendBatch(committing, last).Close()
+	r.release()
+	late := summary.shortestGrace > 0 && time.Since(r.began) > summary.shortestGrace
+	if err != nil || late || ctx.Err() == context.Canceled {
+		r.MarkUndelivered()
+	}
+	return err
+}
+
+// MarkUndelivered records that the round's reply did not reach its caller in
+// time, so that its warnings start again before they turn into kills. If the
+// database cannot be told, the snapshot's "applied" is the remaining guard.
+func (r *Round) MarkUndelivered() {
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
+	defer cancel()
+	_, _ = r.store.roundPool.Exec(ctx, `UPDATE clusters SET undelivered = true WHERE name = $1 AND last_decision = $2`,
+		r.request.Cluster.Name, r.Input.ID)
+}
+
+// summary counts a decision's events that are no repeats.
+type summary struct {
+	fresh   map[wire.EventType]int
+	changed bool
+	// shortestGrace is that of the new warnings, at least promptReply, or 0 with none.
+	shortestGrace time.Duration
+}
+
+func summarize(decision *wire.Decision) summary {
+	s := summary{fresh: map[wire.EventType]int{}}
+	for i := range decision.Events {
+		event := &decision.Events[i]
+		if event.Repeat {
+			continue
+		}
+		s.fresh[event.Type]++
+		if event.Type != wire.Warn {
+			continue
+		}
+		if grace := max(event.Deadline.Sub(decision.Time), promptReply); s.shortestGrace == 0 || grace < s.shortestGrace {
+			s.shortestGrace = grace
+		}
+	}
+	s.changed = len(s.fresh) > 0 || slices.ContainsFunc(decision.Observed, func(e wire.Event) bool { return !e.Repeat })
+	return s
+}
+
+func (r *Round) queueSummary(batch *pgx.Batch, d *wire.Decision, s summary) {
+	c := r.request.Cluster
+	batch.Queue(`
+		INSERT INTO decisions (id, cluster, time, recorded_at, epoch, engine_version, changed, observe_only,
+			warns, kills, cancels, unreserves, events, observed, claims, unserved, nodes, containers)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
+		d.ID, c.Name, d.Time, r.clock, c.Epoch, preempt.Version, s.changed, d.Policy.ObserveOnly,
+		s.fresh[wire.Warn], s.fresh[wire.Kill], s.fresh[wire.Cancel], s.fresh[wire.Unreserve],
+		len(d.Events), len(d.Observed), len(d.Claims), len(d.Unserved), len(c.Nodes), len(c.Containers))
+}
+
+func (r *Round) queueDocuments(batch *pgx.Batch, result *preempt.Result, s summary, documents Documents) error {
+	in := &r.Input
+	remembered, err := encodeGob(&result.Memory, len(r.memoryGob))
+	if err != nil {
+		return err
+	}
+	memoryID := r.memoryID
+	if !bytes.Equal(remembered, r.memoryGob) {
+		memoryID = &in.ID
+		batch.Queue(`INSERT INTO memories (id, body) VALUES ($1, $2)`, in.ID, Compress(remembered))
+	}
+	r.queueCluster(batch, result, s, memoryID)
+
+	circumstances, err := encodeGob(&roundContext{Previous: in.Previous, Reports: in.Reports}, 0)
+	if err != nil {
+		return err
+	}
+	batch.Queue(`
+		INSERT INTO inputs (decision_id, recorded_at, changed, memory_id, policy, context, snapshot)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		in.ID, r.clock, s.changed, r.memoryID, in.Policy, Compress(circumstances), documents.Snapshot())
+	batch.Queue(`
+		INSERT INTO answers (decision_id, cluster, recorded_at, changed, idempotency_key, snapshot_sha256, body)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7)`,
+		in.ID, r.request.Cluster.Name, r.clock, s.changed, r.request.IdempotencyKey, r.request.SHA256, documents.Answer())
+	return nil
+}
+
+func (r *Round) queueCluster(batch *pgx.Batch, result *preempt.Result, s summary, memoryID *int64) {
+	in := &r.Input
+	kills := 0
+	for i := range result.Memory.Open {
+		if result.Memory.Open[i].KilledAt != cluster.Unset {
+			kills++
+		}
+	}
+	var deliverBy *time.Time
+	if s.shortestGrace > 0 {
+		deliverBy = new(r.clock.Add(s.shortestGrace))
+	}
+	unheardSince := in.Reports.UndeliveredSince
+	if unheardSince == 0 {
+		unheardSince = in.ID
+	}
+	batch.Queue(`
+		UPDATE clusters SET last_decision = $2, time = $3, epoch = $4, memory_id = $5, recorded_at = $6, expires_at = $7,
+			deliver_by = $8, undelivered = false, unheard_since = $9, open_warnings = $10, open_kills = $11, open_claims = $12
+		WHERE name = $1`,
+		r.request.Cluster.Name, in.ID, in.Time.Time(), r.request.Cluster.Epoch, memoryID, r.clock,
+		r.clock.Add(time.Duration(in.Policy.MaxGap)), deliverBy, unheardSince,
+		len(result.Memory.Open)-kills, kills, len(result.Decision.Claims))
+}

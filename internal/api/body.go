@@ -1,0 +1,182 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	// smallBodyBytes is the limit of every body but a snapshot.
+	smallBodyBytes = 64 << 10
+	// firstBuffer is for a body of unknown length.
+	firstBuffer = 64 << 10
+	// usualRatio is a little over how much a snapshot shrinks.
+	usualRatio = 16
+)
+
+// unzstd needs no memory beyond the buffer that it is given. Its options are constants, so this cannot fail.
+var unzstd, _ = zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderConcurrency(0))
+
+// body is a request's content. Each buffer is paid for from the budget before it is made.
+type body struct {
+	// json is the content after decompression, and zstd is what was sent if that was zstd.
+	json, zstd []byte
+
+	limit int64
+	// budget is nil for a small body.
+	budget *budget
+	held   int64
+}
+
+// readSnapshot reads a large body, which the caller must release.
+func (s *Server) readSnapshot(r *http.Request) (*body, error) {
+	b := &body{limit: s.limits.BodyBytes, budget: s.budget}
+	if err := b.read(r); err != nil {
+		b.release()
+		return nil, err
+	}
+	return b, nil
+}
+
+func readSmallBody(_ http.ResponseWriter, r *http.Request) ([]byte, error) {
+	b := &body{limit: smallBodyBytes}
+	err := b.read(r)
+	return b.json, err
+}
+
+func (b *body) release() { _ = b.hold(context.Background(), 0) }
+
+// hold makes the body's part of the budget this many bytes.
+func (b *body) hold(ctx context.Context, total int64) error {
+	switch more := total - b.held; {
+	case b.budget == nil:
+	case more < 0:
+		b.budget.free.Release(-more)
+	case more > 0:
+		if err := b.budget.take(ctx, more); err != nil {
+			return err
+		}
+	}
+	b.held = total
+	return nil
+}
+
+func (b *body) read(r *http.Request) error {
+	encoding := strings.ToLower(strings.Join(r.Header.Values("Content-Encoding"), ", "))
+	var expand func(context.Context, []byte) error
+	switch encoding {
+	case "", "identity":
+	case "gzip", "x-gzip":
+		expand = b.expandGzip
+	case "zstd":
+		expand = b.expandZstd
+	default:
+		return refuse(http.StatusUnsupportedMediaType, "the Content-Encoding %.40q is not supported: use gzip, zstd or none", encoding)
+	}
+	if r.ContentLength > b.limit {
+		return b.tooLarge()
+	}
+	if r.Body == nil {
+		return nil
+	}
+	sent, err := b.readAll(r.Context(), r.Body, r.ContentLength)
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return refuse(http.StatusRequestTimeout, "the body did not arrive in time")
+	case err != nil && refusalFor(err) == nil:
+		return refuse(http.StatusBadRequest, "the body was cut short: %v", err)
+	case err != nil || expand == nil:
+		b.json = sent
+		return err
+	}
+	err = expand(r.Context(), sent)
+	if err != nil && refusalFor(err) == nil {
+		return refuse(http.StatusBadRequest, "the body is not valid %s: %v", encoding, err)
+	}
+	return err
+}
+
+func (b *body) tooLarge() error {
+	return refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes, which holds before and after decompression", b.limit)
+}
+
+// readAll reads to the end into a buffer that starts at the expected size, if
+// that is above 0. One spare byte shows the end without a larger buffer.
+func (b *body) readAll(ctx context.Context, from io.Reader, expected int64) ([]byte, error) {
+	var data []byte
+	before, size := b.held, expected
+	if size <= 0 {
+		size = firstBuffer
+	}
+	for ; ; size *= 2 {
+		size = min(size, b.limit)
+		if err := b.hold(ctx, before+size); err != nil {
+			return nil, err
+		}
+		data = append(make([]byte, 0, size+1), data...)
+		for len(data) < cap(data) {
+			count, err := from.Read(data[len(data):cap(data)])
+			data = data[:len(data)+count]
+			if int64(len(data)) > b.limit {
+				return nil, b.tooLarge()
+			}
+			if err == io.EOF {
+				return data, nil
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+func (b *body) expandGzip(ctx context.Context, sent []byte) error {
+	reader, err := gzip.NewReader(bytes.NewReader(sent))
+	if err != nil {
+		return err
+	}
+	// The trailer states the length. It is believed as far as deflate can shrink.
+	const bestRatio = 1032
+	stated := int64(binary.LittleEndian.Uint32(sent[len(sent)-4:]))
+	b.json, err = b.readAll(ctx, reader, min(stated, bestRatio*int64(len(sent))))
+	return err
+}
+
+func (b *body) expandZstd(ctx context.Context, sent []byte) error {
+	var header zstd.Header
+	if err := header.Decode(sent); err != nil {
+		return err
+	}
+	if header.FrameContentSize > uint64(b.limit) {
+		return b.tooLarge()
+	}
+	before, size := b.held, int64(header.FrameContentSize)
+	if size == 0 {
+		size = max(firstBuffer, usualRatio*int64(len(sent)))
+	}
+	// The stated size is of the first frame only, if there is one, so it may take several tries.
+	for ; ; size *= 4 {
+		size = min(size, b.limit)
+		if err := b.hold(ctx, before+size); err != nil {
+			return err
+		}
+		var err error
+		b.json, err = unzstd.DecodeAll(sent, make([]byte, 0, size))
+		switch {
+		case !errors.Is(err, zstd.ErrDecoderSizeExceeded):
+			b.zstd = sent
+			return err
+		case size == b.limit:
+			return b.tooLarge()
+		}
+	}
+}

@@ -1,0 +1,178 @@
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/preemptd/preemptd/internal/decode"
+	"github.com/preemptd/preemptd/internal/encode"
+	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/wire"
+)
+
+const maxKeyBytes = 255
+
+// decide is POST /decide. The snapshot is compressed for the store while it is decoded and decided.
+func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
+	request, err := s.roundOptions(r)
+	if err != nil {
+		return err
+	}
+	body, err := s.readSnapshot(r)
+	if err != nil {
+		return err
+	}
+	defer body.release()
+
+	began := time.Now()
+	digest := func() []byte { return nil }
+	if request.IdempotencyKey != "" {
+		digest = meanwhile(func() []byte { sum := sha256.Sum256(body.json); return sum[:] })
+	}
+	compressed := func() []byte { return body.zstd }
+	if body.zstd == nil && !request.DryRun {
+		compressed = meanwhile(func() []byte { return store.Compress(body.json) })
+		// The body counts against the budget for as long as anything reads it.
+		defer compressed()
+	}
+	if request.Cluster, err = decode.Snapshot(body.json); err != nil {
+		return err
+	}
+	if !callerOf(r).Sees(request.Cluster.Name) {
+		return foreignCluster(request.Cluster.Name)
+	}
+	request.SHA256 = digest()
+	decoded := time.Now()
+
+	outcome, err := s.runRound(r.Context(), request, compressed)
+	if err != nil {
+		return err
+	}
+	s.reportTimes(w, decoded.Sub(began), outcome.deciding, time.Since(decoded)-outcome.deciding)
+	if outcome.decision == nil {
+		w.Header().Set("Idempotent-Replayed", "true")
+	} else if !request.DryRun {
+		s.logDecision(r.Context(), outcome.decision, time.Since(began))
+	}
+	err = writeBody(w, http.StatusOK, "application/json", outcome.answer)
+	if err != nil && !request.DryRun {
+		outcome.round.MarkUndelivered()
+	}
+	return err
+}
+
+func (s *Server) roundOptions(r *http.Request) (store.RoundRequest, error) {
+	request := store.RoundRequest{Limit: s.limits.Round}
+	// A misspelt dryRun must not order real kills.
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return request, refuse(http.StatusBadRequest, "the query is not valid: %v", err)
+	}
+	for name, values := range query {
+		if name != "dryRun" {
+			return request, refuse(http.StatusUnprocessableEntity, "unknown parameter %.40q: the only one is dryRun", name)
+		}
+		if request.DryRun, err = strconv.ParseBool(values[0]); err != nil || len(values) > 1 {
+			return request, refuse(http.StatusUnprocessableEntity, "dryRun must be given once, as true or false")
+		}
+	}
+	key := r.Header.Get("Idempotency-Key")
+	if len(key) > maxKeyBytes || strings.ContainsFunc(key, func(c rune) bool { return c < ' ' || c > '~' }) {
+		return request, refuse(http.StatusUnprocessableEntity, "an Idempotency-Key is at most %d characters of ASCII", maxKeyBytes)
+	}
+	if !request.DryRun {
+		request.IdempotencyKey = key
+	}
+	return request, nil
+}
+
+type roundOutcome struct {
+	round  *store.Round
+	answer []byte
+	// decision is nil when the answer is an earlier round's.
+	decision *wire.Decision
+	deciding time.Duration
+}
+
+// runRound locks, loads, decides and commits, within the round's time limit.
+func (s *Server) runRound(ctx context.Context, request store.RoundRequest, snapshot func() []byte) (*roundOutcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.limits.Round)
+	defer cancel()
+	round, err := s.store.BeginRound(ctx, request)
+	if err != nil {
+		return nil, s.explainTimeout(ctx, "waiting for the database or for the cluster's lock", err)
+	}
+	defer round.Close()
+	if round.Repeat != nil {
+		return &roundOutcome{round: round, answer: round.Repeat}, nil
+	}
+
+	began := time.Now()
+	result, err := preempt.Decide(ctx, request.Cluster, round.Input)
+	if err != nil {
+		return nil, s.explainTimeout(ctx, "deciding", err)
+	}
+	outcome := &roundOutcome{round: round, decision: &result.Decision, deciding: time.Since(began)}
+	if request.DryRun {
+		outcome.answer = encode.Decision(nil, &result.Decision)
+		return outcome, nil
+	}
+	answer := meanwhile(func() []byte {
+		outcome.answer = encode.Decision(nil, &result.Decision)
+		return store.Compress(outcome.answer)
+	})
+	if err := round.Commit(ctx, result, store.Documents{Snapshot: snapshot, Answer: answer}); err != nil {
+		return nil, s.explainTimeout(ctx, "storing", err)
+	}
+	return outcome, nil
+}
+
+func (s *Server) explainTimeout(ctx context.Context, stage string, err error) error {
+	if refusalFor(err) == nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return refuse(http.StatusServiceUnavailable, "the round passed its time limit of %s while %s", s.limits.Round, stage)
+	}
+	return err
+}
+
+// meanwhile starts work, and returns a function that waits for its result. If
+// work panics, it is that function that does, so only its request fails.
+func meanwhile(work func() []byte) func() []byte {
+	result := sync.OnceValue(work)
+	go func() {
+		defer func() { _ = recover() }()
+		result()
+	}()
+	return result
+}
+
+func (s *Server) reportTimes(w http.ResponseWriter, decoding, deciding, storing time.Duration) {
+	s.metrics.ObserveStage("decode", decoding)
+	s.metrics.ObserveStage("decide", deciding)
+	s.metrics.ObserveStage("store", storing)
+	w.Header().Set("Server-Timing", fmt.Sprintf("decode;dur=%.2f, decide;dur=%.2f, store;dur=%.2f",
+		decoding.Seconds()*1000, deciding.Seconds()*1000, storing.Seconds()*1000))
+}
+
+// logDecision keeps the rounds that order nothing new to the debug level.
+func (s *Server) logDecision(ctx context.Context, decision *wire.Decision, took time.Duration) {
+	level, fresh := slog.LevelDebug, map[wire.EventType]int{}
+	for i := range decision.Events {
+		if event := &decision.Events[i]; !event.Repeat {
+			level = slog.LevelInfo
+			fresh[event.Type]++
+		}
+	}
+	s.logger.Log(ctx, level, "decided", "cluster", decision.Cluster, "decision", decision.ID,
+		"warns", fresh[wire.Warn], "kills", fresh[wire.Kill], "cancels", fresh[wire.Cancel],
+		"unreserves", fresh[wire.Unreserve], "ms", took.Milliseconds())
+}

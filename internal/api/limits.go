@@ -1,0 +1,122 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+)
+
+// Limits bound what one caller can cost.
+type Limits struct {
+	// BodyBytes is the largest snapshot, before and after decompression.
+	BodyBytes int64
+	// BytesInFlight bounds the snapshots of all requests together.
+	BytesInFlight int64
+	// RequestsPerSecond is for each token, or each address that has shown none.
+	RequestsPerSecond int
+	// Round is how long a round may take, from waiting for its cluster's lock until its commit.
+	Round time.Duration
+}
+
+// The default limits.
+const (
+	DefaultBodyBytes         = 256 << 20
+	DefaultRequestsPerSecond = 50_000
+	DefaultRound             = 10 * time.Second
+)
+
+// WithDefaults fills in the limits that are 0.
+func (l Limits) WithDefaults() Limits {
+	l.BodyBytes = cmp.Or(l.BodyBytes, DefaultBodyBytes)
+	// The largest snapshot leaves room for ordinary ones beside it.
+	l.BytesInFlight = cmp.Or(l.BytesInFlight, l.BodyBytes+max(l.BodyBytes/2, 64<<20))
+	l.RequestsPerSecond = cmp.Or(l.RequestsPerSecond, DefaultRequestsPerSecond)
+	l.Round = cmp.Or(l.Round, DefaultRound)
+	return l
+}
+
+const (
+	// budgetPatience lets a request outlast a few ordinary rounds ahead of it.
+	budgetPatience = 2 * time.Second
+	budgetPoll     = 10 * time.Millisecond
+)
+
+// budget counts the bytes of snapshots that are in memory.
+type budget struct{ free *semaphore.Weighted }
+
+func newBudget(bytes int64) *budget { return &budget{semaphore.NewWeighted(bytes)} }
+
+// take polls instead of queueing, so that a small request never waits behind a large one.
+func (b *budget) take(ctx context.Context, bytes int64) error {
+	for giveUp := time.Now().Add(budgetPatience); !b.free.TryAcquire(bytes); {
+		if time.Now().After(giveUp) {
+			return errOverloaded
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(budgetPoll):
+		}
+	}
+	return nil
+}
+
+var errOverloaded = refuse(http.StatusTooManyRequests, "too many bytes of snapshots are being decided at once")
+
+// reserve takes bytes from the budget until release is called.
+func (s *Server) reserve(ctx context.Context, bytes int64) (release func(), err error) {
+	bytes = min(bytes, s.limits.BytesInFlight)
+	if err := s.budget.take(ctx, bytes); err != nil {
+		return nil, err
+	}
+	return func() { s.budget.free.Release(bytes) }, nil
+}
+
+// rates has a bucket for each caller. A token gets its own only once it has
+// proved good, so that made-up ones all draw on their sender's address.
+type rates struct {
+	perSecond int
+
+	mutex             sync.Mutex
+	tokens, addresses map[string]*rate.Limiter
+	since             time.Time
+}
+
+// ratesLifetime is how often all buckets are dropped, which bounds their number.
+const ratesLifetime = time.Minute
+
+func newRates(perSecond int) *rates { return &rates{perSecond: perSecond} }
+
+func (l *rates) allow(r *http.Request) bool {
+	now := time.Now()
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if now.Sub(l.since) > ratesLifetime {
+		l.tokens, l.addresses, l.since = map[string]*rate.Limiter{}, map[string]*rate.Limiter{}, now
+	}
+	bucket := l.tokens[bearer(r)]
+	if bucket == nil {
+		address, _, _ := net.SplitHostPort(r.RemoteAddr)
+		bucket = l.bucket(l.addresses, address)
+	}
+	return bucket.AllowN(now, 1)
+}
+
+func (l *rates) recognise(token string) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.bucket(l.tokens, token)
+}
+
+func (l *rates) bucket(buckets map[string]*rate.Limiter, key string) *rate.Limiter {
+	if buckets[key] == nil {
+		buckets[key] = rate.NewLimiter(rate.Limit(l.perSecond), l.perSecond)
+	}
+	return buckets[key]
+}

@@ -1,0 +1,63 @@
+package serve
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/preemptd/preemptd/internal/api"
+)
+
+// Size is a number of bytes, written as in 256MB. A KB is 1,024 bytes.
+type Size int64
+
+var sizePattern = regexp.MustCompile(`^(\d{1,10}) ?(?:([KMG])I?)?B?$`)
+
+// largestSize keeps sums of sizes far from overflow.
+const largestSize = 1 << 40
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) error {
+	match := sizePattern.FindStringSubmatch(strings.ToUpper(string(text)))
+	if match == nil {
+		return fmt.Errorf("%q is not a size such as 256MB or 1GB", text)
+	}
+	count, _ := strconv.ParseInt(match[1], 10, 64)
+	shift := map[string]int{"K": 10, "M": 20, "G": 30}[match[2]]
+	if count > largestSize>>shift {
+		return fmt.Errorf("%q is too large", text)
+	}
+	*s = Size(count << shift)
+	return nil
+}
+
+// Age is a length of time that may be written in days, as in 7d.
+type Age time.Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (a *Age) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if days, ok := strings.CutSuffix(string(text), "d"); ok {
+		var count uint64
+		count, err = strconv.ParseUint(days, 10, 16)
+		parsed = time.Duration(count) * 24 * time.Hour
+	}
+	if err != nil || parsed < 0 {
+		return fmt.Errorf("%q is not a length of time such as 90m, 12h or 7d", text)
+	}
+	*a = Age(parsed)
+	return nil
+}
+
+// LimitMemory has the collector work harder before the largest snapshots can
+// double the heap. It is for the whole process, and yields to GOMEMLIMIT.
+func LimitMemory(limits api.Limits) {
+	const floor, perByteInFlight = 1 << 30, 3
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(max(floor, perByteInFlight*limits.WithDefaults().BytesInFlight))
+	}
+}

@@ -105,6 +105,6 @@ func addService(b *board) {
 		WithPanel(chart("Database connections", "Of all replicas together.", "short",
 			line{"{{state}}", sumBy("state", "preemptd_pool_connections")},
 			line{"limit", sum("preemptd_pool_max_connections")})).
-		WithPanel(chart("Requests waiting for a connection", "The mean number, by replica. If it stays above 0, the pool is too small.", "short",
-			line{"{{instance}}", "rate(preemptd_pool_wait_seconds_total[$__rate_interval])"}))
+		WithPanel(chart("Requests waiting for a connection", "The mean number. If it stays above 0, that pool is too small.", "short",
+			line{"{{pool}} of {{instance}}", "rate(preemptd_pool_wait_seconds_total[$__rate_interval])"}))
 }

@@ -84,7 +84,7 @@ func (c *console) logIn(w http.ResponseWriter, r *http.Request) {
 	case http.StatusUnauthorized:
 		render(w, r, loginPage(status, loginView{Next: next, Problem: "That token is unknown, expired or revoked."}))
 	case http.StatusForbidden:
-		render(w, r, loginPage(status, loginView{Next: next, Problem: "That token cannot read the history. Use one with the role viewer or admin."}))
+		render(w, r, loginPage(status, loginView{Next: next, Problem: "The history cannot be read: " + problemOf(err).Detail + "."}))
 	default:
 		render(w, r, problemPage(err))
 	}

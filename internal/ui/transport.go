@@ -20,9 +20,12 @@ type inProcess struct {
 
 func (t inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
 	defer r.Body.Close()
-	// The API's checks of the host and its rate limits then apply to the browser.
+	// The API's checks of who is calling, and its rate limits, then apply to the browser.
 	inner := r.Clone(r.Context())
 	inner.Host, inner.RemoteAddr, inner.TLS = t.browser.Host, t.browser.RemoteAddr, t.browser.TLS
+	for _, name := range []string{"Forwarded", "X-Forwarded-For"} {
+		inner.Header[name] = t.browser.Header.Values(name)
+	}
 	inner.RequestURI = r.URL.RequestURI()
 	reply := httptest.NewRecorder()
 	t.api.ServeHTTP(reply, inner)

@@ -1,0 +1,58 @@
+// Package moment reads the bounds of a period as people write them.
+package moment
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Moment is a time, or a time ago. The zero Moment is no bound.
+type Moment struct {
+	At  *time.Time
+	Ago *time.Duration
+}
+
+// Resolve returns the time that m stands for, or nil for the zero Moment.
+func (m Moment) Resolve(now time.Time) *time.Time {
+	if m.Ago != nil {
+		return new(now.Add(-*m.Ago))
+	}
+	return m.At
+}
+
+var layouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
+
+// Parse reads "2h", "30d", a date, or a date and time. One with no offset is in zone.
+func Parse(text string, zone *time.Location) (Moment, error) {
+	if ago, err := ParseDuration(text); err == nil {
+		return Moment{Ago: &ago}, nil
+	}
+	stamp := strings.ToUpper(strings.Replace(strings.TrimSpace(text), " ", "T", 1))
+	for _, layout := range layouts {
+		if at, err := time.ParseInLocation(layout, stamp, zone); err == nil {
+			return Moment{At: &at}, nil
+		}
+	}
+	return Moment{}, fmt.Errorf("%q is neither a time ago, such as 2h or 30d, nor a time, such as 2026-01-31T03:00:00Z", text)
+}
+
+// Five digits of days fit in a time.Duration.
+var leadingDays = regexp.MustCompile(`^(\d{1,5})d(\d.*)?$`)
+
+// ParseDuration is time.ParseDuration with days of 24 hours, and nothing negative.
+func ParseDuration(text string) (time.Duration, error) {
+	plain := strings.TrimSpace(text)
+	if match := leadingDays.FindStringSubmatch(plain); match != nil {
+		days, _ := strconv.Atoi(match[1])
+		plain = fmt.Sprintf("%dh%s", 24*days, match[2])
+	}
+	duration, err := time.ParseDuration(plain)
+	// A bare 0 could be meant as the epoch.
+	if err != nil || duration < 0 || !strings.ContainsAny(plain, "hms") {
+		return 0, fmt.Errorf("%q is not a length of time such as 15m, 2h or 30d", text)
+	}
+	return duration, nil
+}

@@ -90,7 +90,7 @@ paths:
         "204":
           description: It has no message.
         default: {$ref: "#/components/responses/Problem"}
-  /clusters/{cluster}/apps/{app}/containers/{container}/preemption:
+  /clusters/{cluster}/apps/{app}/containers/{id}/preemption:
     parameters:
       - {$ref: "#/components/parameters/cluster"}
       - {$ref: "#/components/parameters/app"}
@@ -107,7 +107,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Heartbeat"}
         default: {$ref: "#/components/responses/Problem"}
-  /clusters/{cluster}/apps/{app}/containers/{container}/offer:
+  /clusters/{cluster}/apps/{app}/containers/{id}/offer:
     parameters:
       - {$ref: "#/components/parameters/cluster"}
       - {$ref: "#/components/parameters/app"}
@@ -123,7 +123,7 @@ paths:
         "204":
           description: Recorded.
         default: {$ref: "#/components/responses/Problem"}
-  /clusters/{cluster}/apps/{app}/containers/{container}/outcome:
+  /clusters/{cluster}/apps/{app}/containers/{id}/outcome:
     parameters:
       - {$ref: "#/components/parameters/cluster"}
       - {$ref: "#/components/parameters/app"}
@@ -219,7 +219,7 @@ paths:
       tags: [history]
       summary: List clusters
       description: >-
-        Each cluster that has a decision or overrides, the newest first. `since` and `until` apply to its last
+        Each cluster that has a decision or overrides, by name. `since` and `until` apply to its last
         decision, or with none to its overrides.
       parameters:
         - {$ref: "#/components/parameters/clusterFilter"}
@@ -233,7 +233,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/ClusterPage"}
-        "400": {$ref: "#/components/responses/BadQuery"}
+        "422": {$ref: "#/components/responses/BadQuery"}
         default: {$ref: "#/components/responses/Problem"}
   /decisions:
     get:
@@ -256,7 +256,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/DecisionPage"}
-        "400": {$ref: "#/components/responses/BadQuery"}
+        "422": {$ref: "#/components/responses/BadQuery"}
         default: {$ref: "#/components/responses/Problem"}
   /decisions/{id}:
     parameters:
@@ -313,6 +313,7 @@ paths:
               schema: {$ref: "#/components/schemas/Replay"}
         "400": {$ref: "#/components/responses/NotJSON"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Unreadable"}
         "410": {$ref: "#/components/responses/Pruned"}
         "422": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Problem"}
@@ -348,7 +349,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/PreemptionPage"}
-        "400": {$ref: "#/components/responses/BadQuery"}
+        "422": {$ref: "#/components/responses/BadQuery"}
         default: {$ref: "#/components/responses/Problem"}
   /claims:
     get:
@@ -373,7 +374,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/ClaimPage"}
-        "400": {$ref: "#/components/responses/BadQuery"}
+        "422": {$ref: "#/components/responses/BadQuery"}
         default: {$ref: "#/components/responses/Problem"}
   /checkpoints:
     get:
@@ -397,7 +398,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/CheckpointPage"}
-        "400": {$ref: "#/components/responses/BadQuery"}
+        "422": {$ref: "#/components/responses/BadQuery"}
         default: {$ref: "#/components/responses/Problem"}
   /waiting:
     get:
@@ -421,7 +422,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/WaitingList"}
-        "400": {$ref: "#/components/responses/BadQuery"}
+        "422": {$ref: "#/components/responses/BadQuery"}
         default: {$ref: "#/components/responses/Problem"}
   /report:
     get:
@@ -445,7 +446,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Report"}
-        "400": {$ref: "#/components/responses/BadQuery"}
+        "422": {$ref: "#/components/responses/BadQuery"}
         default: {$ref: "#/components/responses/Problem"}
   /clusters/{cluster}/policy:
     parameters:
@@ -522,7 +523,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/PolicyChangePage"}
-        "400": {$ref: "#/components/responses/BadQuery"}
+        "422": {$ref: "#/components/responses/BadQuery"}
         default: {$ref: "#/components/responses/Problem"}
   /whoami:
     get:
@@ -570,7 +571,7 @@ paths:
       summary: Read the Prometheus metrics
       responses:
         "200":
-          description: The metrics of the token's clusters and of this process.
+          description: The metrics. They cover every cluster, so the token must too.
           content:
             text/plain:
               schema: {type: string}
@@ -599,7 +600,7 @@ components:
   parameters:
     cluster: {name: cluster, in: path, required: true, schema: {type: string}}
     app: {name: app, in: path, required: true, schema: {type: string}}
-    container: {name: container, in: path, required: true, schema: {type: string}}
+    container: {name: id, in: path, required: true, schema: {type: string}}
     task: {name: task, in: path, required: true, schema: {type: string}}
     decision: {name: id, in: path, required: true, schema: {type: integer, format: int64, minimum: 1}}
     clusterFilter: {name: cluster, in: query, description: Only this cluster., schema: {type: string}}
@@ -634,7 +635,7 @@ components:
   responses:
     Problem:
       description: >-
-        Any other refusal: 401 for a missing or bad token, 403 for one without the right, 405, 408 for a slow body,
+        Any other refusal: 400, 401 for a missing or bad token, 403 for one without the right, 405, 408 for a slow body,
         413, 415 for an unknown `Content-Encoding`, 421 for a foreign `Host` on an open service, 429, 500 or 503.
       headers: &retry
         Retry-After:
@@ -644,16 +645,19 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
     BadQuery:
-      description: A query parameter is unknown, repeated or malformed. The detail names it.
+      description: A query parameter is unknown, repeated, empty or malformed. The detail names it.
       content: *problem
     NotJSON:
-      description: The body is not JSON, or a query parameter is wrong.
+      description: The body is not JSON.
       content: *problem
     NotFound:
       description: There is no such thing, or it belongs to a cluster that the token cannot see.
       content: *problem
     Stale:
       description: The `epoch` is lower than the cluster's, or is the same and `time` is before the last decision.
+      content: *problem
+    Unreadable:
+      description: An earlier version accepted the stored snapshot, and this one refuses it.
       content: *problem
     Pruned:
       description: Retention has removed it.
@@ -662,7 +666,7 @@ components:
       description: Past a size limit, before or after decompression.
       content: *problem
     Invalid:
-      description: The body is JSON, but wrong. `errors` points at each fault.
+      description: A parameter is wrong, or the body is JSON but wrong. `errors` points at each fault in the body.
       content: *problem
     Unavailable:
       description: There is no database, or the service is overloaded or stopping.
@@ -1131,7 +1135,7 @@ components:
         id: {type: integer, format: int64}
         cluster: {type: string}
         recordedAt: {type: string, format: date-time}
-        actor: {type: string, description: The name of the token that made it. Empty on an open service.}
+        actor: {type: string, description: "The name of the token that made it, or `anonymous` on an open service."}
         reason: {type: string}
         before: {$ref: "#/components/schemas/PolicyPatch"}
         after: {$ref: "#/components/schemas/PolicyPatch"}

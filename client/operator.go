@@ -10,7 +10,7 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// Clusters lists the clusters that the token may see, the newest first.
+// Clusters lists the clusters that the token may see, by name.
 func (c *Client) Clusters(ctx context.Context, query ListQuery) (*wire.Page[wire.ClusterSummary], error) {
 	return readOperatorList[wire.ClusterSummary](ctx, c, "clusters", query.with(filters{}))
 }

@@ -144,7 +144,7 @@ type PolicyChange struct {
 	ID         int64     `json:"id"`
 	Cluster    string    `json:"cluster"`
 	RecordedAt time.Time `json:"recordedAt"`
-	// Actor names the token that made it, and is empty on an open service.
+	// Actor names the token that made it, and is "anonymous" on an open service.
 	Actor  string      `json:"actor"`
 	Reason string      `json:"reason,omitzero"`
 	Before PolicyPatch `json:"before"`

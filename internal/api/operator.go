@@ -1,15 +1,109 @@
 package api
 
 import (
+	"context"
 	"net/http"
+	"time"
 
 	"github.com/preemptd/preemptd"
+	"github.com/preemptd/preemptd/internal/store"
 )
 
+// operatorTimeout is far more than any list or report takes.
+const operatorTimeout = 30 * time.Second
+
 func (s *Server) operatorRoutes() []route {
+	const overrides = "/clusters/{cluster}/policy"
+	stored := newArchive(s)
+	read := func(pattern string, handle operatorHandler) route {
+		return route{method: http.MethodGet, pattern: pattern, allow: readers, handle: handle.serve}
+	}
 	return []route{
+		read("/clusters", s.listClusters),
+		read("/decisions", s.listDecisions),
+		read("/preemptions", s.listPreemptions),
+		read("/claims", s.listClaims),
+		read("/checkpoints", s.listCheckpoints),
+		read("/policy-changes", s.listPolicyChanges),
+		read("/report", s.report),
+		read("/waiting", stored.waiting),
+		read("/decisions/{id}", stored.decision),
+		read("/decisions/{id}/snapshot", stored.snapshot),
+		{method: http.MethodPost, pattern: "/decisions/{id}/replay", allow: readers, handle: operatorHandler(stored.replay).serve},
+
+		read(overrides, s.overrides),
+		{method: http.MethodPut, pattern: overrides, allow: admins, handle: operatorHandler(s.replaceOverrides).serve},
+		{method: http.MethodPatch, pattern: overrides, allow: admins, handle: operatorHandler(s.editOverrides).serve},
+
 		{method: http.MethodGet, pattern: "/openapi.yaml", allow: anyone, handle: func(w http.ResponseWriter, _ *http.Request) error {
 			return writeBody(w, http.StatusOK, "application/yaml", preemptd.OpenAPI)
 		}},
 	}
+}
+
+// operatorHandler takes the parameters that it knows from q, and then calls q.finish.
+type operatorHandler func(w http.ResponseWriter, r *http.Request, q *parameters) error
+
+func (handle operatorHandler) serve(w http.ResponseWriter, r *http.Request) error {
+	q, err := readParameters(r)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), operatorTimeout)
+	defer cancel()
+	return blameParameter(handle(w, r.WithContext(ctx), q))
+}
+
+// respond sends what fetch returns, once the parameters are known to be good.
+func respond[T any](w http.ResponseWriter, q *parameters, fetch func() (T, error)) error {
+	if err := q.finish(); err != nil {
+		return err
+	}
+	reply, err := fetch()
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, reply)
+}
+
+func (s *Server) listClusters(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	listing := q.listing()
+	return respond(w, q, func() (any, error) { return s.store.ListClusters(r.Context(), listing) })
+}
+
+func (s *Server) listDecisions(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	listing := q.listing()
+	var changed *bool
+	if text := oneOf(q, "changed", []string{"true", "false"}); text != "" {
+		changed = new(text == "true")
+	}
+	return respond(w, q, func() (any, error) { return s.store.ListDecisions(r.Context(), listing, changed) })
+}
+
+func (s *Server) listPreemptions(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	listing, wanted := q.listing(), store.PreemptionFilter{
+		Queue: q.id("queue"), App: q.id("app"), Container: q.id("container"), ForApp: q.id("forApp"),
+		State: oneOf(q, "state", store.PreemptionStates),
+	}
+	return respond(w, q, func() (any, error) { return s.store.ListPreemptions(r.Context(), listing, wanted) })
+}
+
+func (s *Server) listClaims(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	listing, wanted := q.listing(), store.ClaimFilter{Queue: q.id("queue"), App: q.id("app"), State: oneOf(q, "state", store.ClaimStates)}
+	return respond(w, q, func() (any, error) { return s.store.ListClaims(r.Context(), listing, wanted) })
+}
+
+func (s *Server) listCheckpoints(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	listing, app, task := q.listing(), q.id("app"), q.id("task")
+	return respond(w, q, func() (any, error) { return s.store.ListCheckpoints(r.Context(), listing, app, task) })
+}
+
+func (s *Server) listPolicyChanges(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	listing := q.listing()
+	return respond(w, q, func() (any, error) { return s.store.ListPolicyChanges(r.Context(), listing) })
+}
+
+func (s *Server) report(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	scope, step := q.scope(), q.step()
+	return respond(w, q, func() (any, error) { return s.store.Report(r.Context(), scope, step) })
 }

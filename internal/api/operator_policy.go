@@ -1,0 +1,81 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/decode"
+	"github.com/preemptd/preemptd/wire"
+)
+
+func (s *Server) overrides(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	return respond(w, q, func() (any, error) { return s.store.Overrides(r.Context(), pathID(r, "cluster")) })
+}
+
+func (s *Server) replaceOverrides(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	return s.changeOverrides(w, r, q, func(body []byte) (wire.OverridesEdit, error) {
+		patch, err := decode.Policy(body, "")
+		all, _ := policyFields(patch)
+		return wire.OverridesEdit{Set: patch, Unset: all}, err
+	})
+}
+
+func (s *Server) editOverrides(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	return s.changeOverrides(w, r, q, func(body []byte) (edit wire.OverridesEdit, err error) {
+		if err := decode.Strict(body, &edit); err != nil {
+			return edit, err
+		}
+		var faults cluster.Faults
+		faults.CheckPolicy("/set", &edit.Set)
+		if err := faults.Err(); err != nil {
+			return edit, err
+		}
+		all, set := policyFields(edit.Set)
+		for i, name := range edit.Unset {
+			switch pointer := fmt.Sprint("/unset/", i); {
+			case !slices.Contains(all, name):
+				return edit, refuseField(pointer, "a policy has no field %.40q%s", name, faults.Suggest(name, all))
+			case slices.Contains(set, name):
+				return edit, refuseField(pointer, "%s is both set and unset", name)
+			}
+		}
+		return edit, nil
+	})
+}
+
+func (s *Server) changeOverrides(w http.ResponseWriter, r *http.Request, q *parameters, read func([]byte) (wire.OverridesEdit, error)) error {
+	reason := q.text("reason", maxReasonBytes)
+	return respond(w, q, func() (any, error) {
+		body, err := readSmallBody(w, r)
+		if err != nil {
+			return nil, err
+		}
+		edit, err := read(body)
+		if err != nil {
+			return nil, err
+		}
+		name, actor := pathID(r, "cluster"), callerOf(r).Name
+		overrides, err := s.store.EditOverrides(r.Context(), name, edit, actor, reason)
+		if err == nil {
+			s.logger.InfoContext(r.Context(), "overrides written", "cluster", name, "actor", actor,
+				"observeOnly", overrides.ObserveOnly != nil && *overrides.ObserveOnly)
+		}
+		return overrides, err
+	})
+}
+
+// policyFields names every field of a policy, and those that patch sets.
+func policyFields(patch wire.PolicyPatch) (all, set []string) {
+	for field, value := range reflect.ValueOf(patch).Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		all = append(all, name)
+		if !value.IsNil() {
+			set = append(set, name)
+		}
+	}
+	return all, set
+}

@@ -22,7 +22,7 @@ type Amounts int32
 type amountTable struct {
 	resources []string
 	badNames  resource.Set
-	// Each packed entry is a resource.Set and then the value of each of its members.
+	// Both are indexed by Amounts. A packed entry is a resource.Set and then the value of each of its members.
 	packed names
 	faulty []bool
 	// scratch is where an entry is packed.
@@ -55,20 +55,19 @@ func (d *Draft) Amounts(members []Amount) Amounts {
 	for r := range named.All() {
 		t.scratch = binary.LittleEndian.AppendUint64(t.scratch, uint64(t.values[r]))
 	}
-	number, known := t.packed.numbers[string(t.scratch)]
-	if !known {
-		number = t.packed.number(string(t.scratch))
+	number, isNew := t.packed.number(string(t.scratch))
+	if isNew {
 		t.faulty = push(t.faulty, faulty || named&t.badNames != 0)
-		if len(t.faulty)*len(t.resources) > MaxAmounts {
+		if int(number)*len(t.resources) > MaxAmounts {
 			d.Exceed("", MaxAmounts, "different sizes, capacities and quotas × resource names")
 		}
 	}
-	return Amounts(number + 1)
+	return Amounts(number)
 }
 
 // each visits the members of a, by their index in t.resources.
 func (t *amountTable) each(a Amounts, visit func(r int, value int64)) {
-	rest := t.packed.list[a-1]
+	rest := t.packed.list[a]
 	next := func() uint64 {
 		word := binary.LittleEndian.Uint64([]byte(rest[:8]))
 		rest = rest[8:]
@@ -87,7 +86,7 @@ func (d *Draft) requiredAmounts(at *place, field string, a Amounts) {
 }
 
 func (d *Draft) optionalAmounts(at *place, field string, a Amounts) {
-	if a == 0 || !d.amounts.faulty[a-1] {
+	if !d.amounts.faulty[a] {
 		return
 	}
 	pointer := at.pointer(field)
@@ -113,12 +112,12 @@ func newVectors(t *amountTable) vectors {
 		table: t,
 		names: slices.Sorted(slices.Values(t.resources)),
 		rank:  ranks(sorted(len(t.resources), func(r int32) string { return t.resources[r] })),
-		rows:  resource.NewTable(len(t.faulty)+1, len(t.resources)),
+		rows:  resource.NewTable(len(t.faulty), len(t.resources)),
 	}
-	for a := range Amounts(len(t.faulty)) {
-		row := v.of(a + 1)
+	for a := Amounts(1); int(a) < len(t.faulty); a++ {
+		row := v.of(a)
 		// Negative amounts are already refused, and must not upset the sums.
-		t.each(a+1, func(r int, value int64) { row[v.rank[r]] = max(value, 0) })
+		t.each(a, func(r int, value int64) { row[v.rank[r]] = max(value, 0) })
 	}
 	return v
 }

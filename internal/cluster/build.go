@@ -65,7 +65,11 @@ func (d *Draft) checkHeader() {
 }
 
 func (b *builder) buildResources() {
-	shares := len(b.queues) * max(len(b.partitionNames.list), 1)
+	partitions := len(b.partitionNames.list)
+	if !b.mentionsUnnamedPartition && partitions > 1 {
+		partitions--
+	}
+	shares := len(b.queues) * partitions
 	if shares > MaxShares {
 		b.Exceed("/queues", MaxShares, "queues × partitions")
 	}

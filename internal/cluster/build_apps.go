@@ -10,8 +10,8 @@ import (
 const demandName = "the sum of all containers and requests"
 
 func (b *builder) buildApps() {
-	b.shapeOf = slices.Repeat([]int32{None}, len(b.amounts.faulty)+1)
-	ids, demand := newContainerSet(b.containers), b.vectors.zero()
+	b.shapeOf = slices.Repeat([]int32{None}, len(b.amounts.faulty))
+	ids, demand := newHashIndex(len(b.containers)), b.vectors.zero()
 	b.linkApps()
 	b.linkContainers(&ids, demand)
 	b.linkRequests(&ids, demand)
@@ -53,10 +53,17 @@ func (b *builder) linkApps() {
 	}
 }
 
-func (b *builder) linkContainers(ids *containerSet, demand resource.Vector) {
+func (b *builder) hasID(id string) func(int32) bool {
+	return func(i int32) bool { return b.containers[i].ID == id }
+}
+
+func (b *builder) linkContainers(ids *hashIndex, demand resource.Vector) {
 	for i := int32(0); int(i) < len(b.containers) && !b.Stopped(); i++ {
 		c := &b.containers[i]
-		if first := ids.add(i); first != None {
+		hash := ids.hash(c.ID)
+		if first := ids.find(hash, b.hasID(c.ID)); first == None {
+			ids.insert(hash, i)
+		} else {
 			b.repeated(b.containerPlace(i), b.containerPlace(first), "id", c.ID)
 		}
 		node, budget := c.Node, c.Budget
@@ -86,7 +93,7 @@ func (b *builder) refuseNode(pointer, id string) {
 	}
 }
 
-func (b *builder) linkRequests(ids *containerSet, demand resource.Vector) {
+func (b *builder) linkRequests(ids *hashIndex, demand resource.Vector) {
 	containers := int64(len(b.containers))
 	for i := int32(0); int(i) < len(b.requests) && !b.Stopped(); i++ {
 		r := &b.requests[i]
@@ -99,7 +106,8 @@ func (b *builder) linkRequests(ids *containerSet, demand resource.Vector) {
 			r.Nodes = r.Nodes[1:]
 		}
 		// A claim names a reservation by its container's id, so the two would be confused.
-		if c := ids.find(r.ID); c != None && b.containers[c].App == r.App && b.containers[c].State == Reserved {
+		c := ids.find(ids.hash(r.ID), b.hasID(r.ID))
+		if c != None && b.containers[c].App == r.App && b.containers[c].State == Reserved {
 			b.Add(b.requestPlace(i).pointer("id"), "%s is already the id of the reservation %s",
 				Quote(r.ID), b.containerPlace(c).pointer(""))
 		}

@@ -37,6 +37,7 @@ type Draft struct {
 	// ownedContainers and ownedRequests count those whose app has been added.
 	ownedContainers, ownedRequests int
 	quotas, labels, allowedNodes   int
+	mentionsUnnamedPartition       bool
 }
 
 type nodeExtra struct {
@@ -46,11 +47,12 @@ type nodeExtra struct {
 
 // NewDraft returns an empty Draft with room for about so many containers.
 func NewDraft(containers int) *Draft {
-	d := &Draft{Time: Unset, containers: make([]Container, 0, min(containers, MaxContainers))}
-	for _, n := range []*names{&d.nodeNames, &d.budgetNames, &d.queueNames} {
-		n.number("")
+	return &Draft{
+		Time:      Unset,
+		amounts:   amountTable{packed: newNames(), faulty: []bool{false}},
+		nodeNames: newNames(), budgetNames: newNames(), partitionNames: newNames(), queueNames: newNames(),
+		containers: make([]Container, 0, min(containers, MaxContainers)),
 	}
-	return d
 }
 
 // full refuses one more entry in a list that has count of them.
@@ -63,11 +65,10 @@ func (d *Draft) full(at *place, count, limit int, what string) bool {
 
 // mention numbers a name that may be defined later, and checks it if it is new.
 func (d *Draft) mention(at *place, field string, among *names, name string, limit int, what string) int32 {
-	known := len(among.list)
-	number := among.number(name)
-	if int(number) == known {
+	number, isNew := among.number(name)
+	if isNew {
 		d.text(at, field, name)
-		if len(among.list) > limit {
+		if int(number) > limit {
 			d.Exceed(at.pointer(field), limit, what)
 		}
 	}
@@ -79,6 +80,7 @@ func (d *Draft) mentionNode(at *place, field, id string) int32 {
 }
 
 func (d *Draft) mentionPartition(at *place, field, name string) int32 {
+	d.mentionsUnnamedPartition = d.mentionsUnnamedPartition || name == ""
 	return d.mention(at, field, &d.partitionNames, name, MaxPartitions, "partitions")
 }
 

@@ -1,118 +1,78 @@
 package cluster
 
 import (
-	"cmp"
 	"hash/maphash"
 	"math/bits"
-	"slices"
-	"strings"
 )
 
-// names numbers strings in the order in which they are first seen.
-type names struct {
-	list    []string
-	numbers map[string]int32
-}
-
-func (n *names) number(name string) int32 {
-	number, known := n.numbers[name]
-	if !known {
-		if n.numbers == nil {
-			n.numbers = make(map[string]int32)
-		}
-		number = int32(len(n.list))
-		n.list, n.numbers[name] = push(n.list, name), number
-	}
-	return number
-}
-
-// push is append that doubles. Append's gentler growth allocates five times
-// the final size of a long list.
-func push[T any](list []T, element T) []T {
-	if len(list) == cap(list) {
-		list = append(make([]T, 0, max(2*len(list), 8)), list...)
-	}
-	return append(list, element)
-}
-
-// appendSorted appends the indexes of span to order, sorted by id and then by index.
-func appendSorted(order []int32, span Span, idOf func(int32) string) []int32 {
-	start := len(order)
-	for i := span.Start; i < span.End; i++ {
-		order = append(order, i)
-	}
-	slices.SortFunc(order[start:], func(a, b int32) int {
-		return cmp.Or(strings.Compare(idOf(a), idOf(b)), int(a-b))
-	})
-	return order
-}
-
-// sorted is the indexes below count, sorted by id and then by index.
-func sorted(count int, idOf func(int32) string) []int32 {
-	return appendSorted(make([]int32, 0, count), Span{0, int32(count)}, idOf)
-}
-
-// ranks inverts order: it says where each index has gone.
-func ranks(order []int32) []int32 {
-	rank := make([]int32, len(order))
-	for position, index := range order {
-		rank[index] = int32(position)
-	}
-	return rank
-}
-
-// rearrange moves list[order[i]] to list[i], in place. It uses order up.
-func rearrange[T any](list []T, order []int32) {
-	for start := range int32(len(order)) {
-		if order[start] == start {
-			continue
-		}
-		first, to := list[start], start
-		for from := order[to]; from != start; from = order[to] {
-			list[to], order[to] = list[from], to
-			to = from
-		}
-		list[to], order[to] = first, to
-	}
-}
-
-// containerSet finds containers by id, in a fifth of a map's memory. The seed
-// keeps a caller from choosing ids that collide, and changes no result.
-type containerSet struct {
-	containers []Container
-	seed       maphash.Seed
-	// slots hold the high half of a hash over an index plus one, or 0.
+// hashIndex finds the entries of a list by their text, in a quarter of a map's
+// memory and with nothing for the collector to scan.
+type hashIndex struct {
+	// seed keeps a caller from choosing texts that collide, and changes no result.
+	seed maphash.Seed
+	// Each slot is 0, or half of a hash above an index plus one.
 	slots []uint64
 }
 
-func newContainerSet(containers []Container) containerSet {
-	return containerSet{containers, maphash.MakeSeed(), make([]uint64, 1<<bits.Len(uint(len(containers)*3/2)))}
+func newHashIndex(room int) hashIndex {
+	return hashIndex{maphash.MakeSeed(), make([]uint64, 1<<bits.Len(uint(room*3/2)))}
 }
 
-// probe returns the container with this id, or None and where to put it.
-func (s *containerSet) probe(id string) (found int32, free *uint64, tag uint64) {
-	hash, mask := maphash.String(s.seed, id), uint64(len(s.slots)-1)
-	for at := hash & mask; ; at = (at + 1) & mask {
-		slot := s.slots[at]
-		if slot == 0 {
-			return None, &s.slots[at], hash >> 32 << 32
+func (h *hashIndex) hash(text string) uint32 { return uint32(maphash.String(h.seed, text)) }
+
+// find returns the entry with this hash that matches, or None.
+func (h *hashIndex) find(hash uint32, matches func(int32) bool) int32 {
+	mask := uint32(len(h.slots) - 1)
+	for at := hash & mask; h.slots[at] != 0; at = (at + 1) & mask {
+		if slot := h.slots[at]; uint32(slot>>32) == hash && matches(int32(slot)-1) {
+			return int32(slot) - 1
 		}
-		if index := int32(slot) - 1; slot>>32 == hash>>32 && s.containers[index].ID == id {
-			return index, nil, 0
+	}
+	return None
+}
+
+// insert needs room for one more.
+func (h *hashIndex) insert(hash uint32, index int32) {
+	mask := uint32(len(h.slots) - 1)
+	at := hash & mask
+	for h.slots[at] != 0 {
+		at = (at + 1) & mask
+	}
+	h.slots[at] = uint64(hash)<<32 | uint64(index+1)
+}
+
+func (h *hashIndex) double() {
+	old := h.slots
+	h.slots = make([]uint64, 2*len(old))
+	for _, slot := range old {
+		if slot != 0 {
+			h.insert(uint32(slot>>32), int32(slot)-1)
 		}
 	}
 }
 
-// add returns an earlier container with the same id as this one, or None.
-func (s *containerSet) add(index int32) int32 {
-	found, free, tag := s.probe(s.containers[index].ID)
-	if found == None {
-		*free = tag | uint64(index+1)
-	}
-	return found
+// names numbers texts in the order in which they are first seen. The empty text is always 0.
+type names struct {
+	list  []string
+	index hashIndex
 }
 
-func (s *containerSet) find(id string) int32 {
-	found, _, _ := s.probe(id)
-	return found
+func newNames() names { return names{[]string{""}, newHashIndex(8)} }
+
+// number reports too whether name is new.
+func (n *names) number(name string) (int32, bool) {
+	if name == "" {
+		return 0, false
+	}
+	hash := n.index.hash(name)
+	if number := n.index.find(hash, func(i int32) bool { return n.list[i] == name }); number != None {
+		return number, false
+	}
+	if 2*len(n.list) > len(n.index.slots) {
+		n.index.double()
+	}
+	number := int32(len(n.list))
+	n.list = push(n.list, name)
+	n.index.insert(hash, number)
+	return number, true
 }

@@ -40,7 +40,7 @@ func (e *SyntaxError) Error() string {
 // reused afterwards, and an id that is kept keeps all of it in memory.
 func Snapshot(body []byte) (*cluster.Cluster, error) {
 	// A container is two objects, and at the least this long.
-	const smallest = len(`{"id":"c","node":"n","resources":{"r":1}},`)
+	const smallest = len(`{"id":"c","resources":{}},`)
 	draft := cluster.NewDraft(min(bytes.Count(body, []byte("{"))/2, len(body)/smallest))
 	r := snapshotReader{scanner: newScanner(body, &draft.Faults), draft: draft}
 	r.snapshot()

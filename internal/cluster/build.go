@@ -92,8 +92,7 @@ func (b *builder) buildPartitions() {
 	for _, number := range sorted(len(used), func(i int32) string { return b.partitionNames.list[i] }) {
 		if used[number] {
 			b.partitionOf[number] = int32(len(b.c.Partitions))
-			name := strings.Clone(b.partitionNames.list[number])
-			b.c.Partitions = append(b.c.Partitions, Partition{Name: name, Capacity: b.vectors.zero()})
+			b.c.Partitions = append(b.c.Partitions, Partition{Name: b.partitionNames.list[number], Capacity: b.vectors.zero()})
 		}
 	}
 	if b.c.Partitions == nil {

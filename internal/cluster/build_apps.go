@@ -11,10 +11,11 @@ const demandName = "the sum of all containers and requests"
 
 func (b *builder) buildApps() {
 	b.shapeOf = slices.Repeat([]int32{None}, len(b.amounts.faulty))
-	ids, demand := newHashIndex(len(b.containers)), b.vectors.zero()
+	b.ids.reset(len(b.containers))
+	demand := b.vectors.zero()
 	b.linkApps()
-	b.linkContainers(&ids, demand)
-	b.linkRequests(&ids, demand)
+	b.linkContainers(demand)
+	b.linkRequests(demand)
 	b.sortApps()
 }
 
@@ -57,12 +58,11 @@ func (b *builder) hasID(id string) func(int32) bool {
 	return func(i int32) bool { return b.containers[i].ID == id }
 }
 
-func (b *builder) linkContainers(ids *hashIndex, demand resource.Vector) {
+func (b *builder) linkContainers(demand resource.Vector) {
 	for i := int32(0); int(i) < len(b.containers) && !b.Stopped(); i++ {
 		c := &b.containers[i]
-		hash := ids.hash(c.ID)
-		if first := ids.find(hash, b.hasID(c.ID)); first == None {
-			ids.insert(hash, i)
+		if first := b.ids.find(b.idHashes[i], b.hasID(c.ID)); first == None {
+			b.ids.insert(b.idHashes[i], i)
 		} else {
 			b.repeated(b.containerPlace(i), b.containerPlace(first), "id", c.ID)
 		}
@@ -93,7 +93,7 @@ func (b *builder) refuseNode(pointer, id string) {
 	}
 }
 
-func (b *builder) linkRequests(ids *hashIndex, demand resource.Vector) {
+func (b *builder) linkRequests(demand resource.Vector) {
 	containers := int64(len(b.containers))
 	for i := int32(0); int(i) < len(b.requests) && !b.Stopped(); i++ {
 		r := &b.requests[i]
@@ -106,7 +106,7 @@ func (b *builder) linkRequests(ids *hashIndex, demand resource.Vector) {
 			r.Nodes = r.Nodes[1:]
 		}
 		// A claim names a reservation by its container's id, so the two would be confused.
-		c := ids.find(ids.hash(r.ID), b.hasID(r.ID))
+		c := b.ids.find(b.ids.hash(r.ID), b.hasID(r.ID))
 		if c != None && b.containers[c].App == r.App && b.containers[c].State == Reserved {
 			b.Add(b.requestPlace(i).pointer("id"), "%s is already the id of the reservation %s",
 				Quote(r.ID), b.containerPlace(c).pointer(""))
@@ -123,12 +123,12 @@ func (b *builder) linkRequests(ids *hashIndex, demand resource.Vector) {
 }
 
 func (b *builder) sortApps() {
-	containerID := func(i int32) string { return b.containers[i].ID }
 	requestID := func(i int32) string { return b.requests[i].ID }
 	appOrder := b.unique("/apps", "id", len(b.apps), func(i int32) string { return b.apps[i].ID })
 	containerOrder, requestOrder := make([]int32, 0, len(b.containers)), make([]int32, 0, len(b.requests))
 	for _, from := range appOrder {
-		containerOrder = appendSorted(containerOrder, b.apps[from].Containers, containerID)
+		span := b.apps[from].Containers
+		containerOrder = append(containerOrder, b.containerOrder[span.Start:span.End]...)
 		start := len(requestOrder)
 		requestOrder = appendSorted(requestOrder, b.apps[from].Requests, requestID)
 		b.refuseRepeats(requestOrder[start:], "id", requestID, b.requestPlace)

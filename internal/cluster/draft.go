@@ -34,6 +34,11 @@ type Draft struct {
 	containers []Container
 	requests   []Request
 	budgets    []wire.Budget
+	// ids is empty until Build. The hash of each container's id, and the order of each
+	// app's containers, are worked out as they are added, while the ids are in the cache.
+	ids            hashIndex
+	idHashes       []uint32
+	containerOrder []int32
 	// ownedContainers and ownedRequests count those whose app has been added.
 	ownedContainers, ownedRequests int
 	quotas, labels, allowedNodes   int
@@ -47,11 +52,15 @@ type nodeExtra struct {
 
 // NewDraft returns an empty Draft with room for about so many containers.
 func NewDraft(containers int) *Draft {
+	containers = min(containers, MaxContainers)
 	return &Draft{
 		Time:      Unset,
 		amounts:   amountTable{packed: newNames(), faulty: []bool{false}},
 		nodeNames: newNames(), budgetNames: newNames(), partitionNames: newNames(), queueNames: newNames(),
-		containers: make([]Container, 0, min(containers, MaxContainers)),
+		containers:     make([]Container, 0, containers),
+		ids:            newHashIndex(0),
+		idHashes:       make([]uint32, 0, containers),
+		containerOrder: make([]int32, 0, containers),
 	}
 }
 
@@ -231,6 +240,7 @@ func (d *Draft) AddContainer(draft *ContainerDraft) {
 	d.containers = push(d.containers, draft.Container)
 	c := &d.containers[len(d.containers)-1]
 	d.id(&at, "id", c.ID)
+	d.idHashes = push(d.idHashes, d.ids.hash(c.ID))
 	d.text(&at, "task", c.Task)
 	d.requiredAmounts(&at, "resources", draft.Resources)
 	d.instant(&at, "startedAt", c.Started)
@@ -320,6 +330,7 @@ func (d *Draft) AddApp(draft *AppDraft) {
 	if draft.QueueName == "" && len(d.requests) > d.ownedRequests {
 		d.Add(at.pointer("queue"), "is required for an app that has requests")
 	}
+	d.containerOrder = appendSorted(d.containerOrder, a.Containers, func(i int32) string { return d.containers[i].ID })
 	d.ownedContainers, d.ownedRequests = len(d.containers), len(d.requests)
 	d.apps = push(d.apps, a)
 }

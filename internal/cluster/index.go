@@ -3,6 +3,7 @@ package cluster
 import (
 	"hash/maphash"
 	"math/bits"
+	"strings"
 )
 
 // hashIndex finds the entries of a list by their text, in a quarter of a map's
@@ -15,8 +16,13 @@ type hashIndex struct {
 }
 
 func newHashIndex(room int) hashIndex {
-	return hashIndex{maphash.MakeSeed(), make([]uint64, 1<<bits.Len(uint(room*3/2)))}
+	h := hashIndex{seed: maphash.MakeSeed()}
+	h.reset(room)
+	return h
 }
+
+// reset empties h and makes room. Hashes stay good.
+func (h *hashIndex) reset(room int) { h.slots = make([]uint64, 1<<bits.Len(uint(room*3/2))) }
 
 func (h *hashIndex) hash(text string) uint32 { return uint32(maphash.String(h.seed, text)) }
 
@@ -72,7 +78,8 @@ func (n *names) number(name string) (int32, bool) {
 		n.index.double()
 	}
 	number := int32(len(n.list))
-	n.list = push(n.list, name)
+	// Copies lie close together, and so are found in the cache.
+	n.list = push(n.list, strings.Clone(name))
 	n.index.insert(hash, number)
 	return number, true
 }

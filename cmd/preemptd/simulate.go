@@ -2,17 +2,24 @@ package main
 
 import (
 	"context"
+	"log/slog"
 	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
 
+	"github.com/preemptd/preemptd/internal/demo"
+	"github.com/preemptd/preemptd/internal/serve"
 	"github.com/preemptd/preemptd/internal/sim"
 	"github.com/preemptd/preemptd/internal/sim/simulate"
 )
 
 type simCommands struct {
 	Simulate simulateCommand `cmd:"" help:"Compare preemption policies on a simulated cluster."`
+	Demo     demoCommand     `cmd:"" help:"Run the service with a simulated cluster, to try the console and the dashboard."`
 }
 
 type simulateCommand struct {
@@ -32,6 +39,7 @@ type simulateCommand struct {
 	Queue    []string      `group:"For a file of jobs" sep:"none" placeholder:"NAME:GUARANTEE" help:"Add a queue, such as ads:gpu=16. Repeatable."`
 	Snapshot string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes and queues of this snapshot."`
 	NodeList string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes of this node list from Alibaba's trace."`
+	From     time.Duration `group:"For a file of jobs" help:"Start this long after the first job, with what is left of the earlier ones."`
 	Save     time.Duration `group:"For a file of jobs" default:"20s" help:"Time to write a checkpoint, where a job states none."`
 	Restore  time.Duration `group:"For a file of jobs" default:"30s" help:"Time to load a checkpoint, where a job states none."`
 
@@ -48,11 +56,40 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 		Scheduler: sim.Scheduler{Interval: c.Interval, KillDelay: c.KillDelay, Cautious: c.Cautious},
 		Policies:  c.Policy, CheckpointingPolicies: c.CheckpointingPolicy, Only: c.Only,
 		Workload: c.Workload, Snapshot: c.Snapshot, NodeList: c.NodeList, Nodes: c.Nodes, Queues: c.Queue,
-		Measure: c.Measure, Save: c.Save, Restore: c.Restore,
+		Measure: c.Measure, From: c.From, Save: c.Save, Restore: c.Restore,
 		JSON: c.JSON, Report: c.Report,
 	}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		options.Progress = os.Stderr
 	}
+	// Rounds make much garbage and keep little, so collecting less often is cheap.
+	debug.SetGCPercent(400)
 	return simulate.Run(ctx, options, os.Stdout)
+}
+
+// demoCommand has variables of its own for its data, so that those of serve never lead it to real data.
+type demoCommand struct {
+	Listen      string `default:"127.0.0.1:8080" help:"The address to listen on."`
+	Insecure    bool   `env:"PREEMPTD_DEMO_INSECURE" help:"Let other machines in although no token has been made."`
+	DataDir     string `env:"PREEMPTD_DEMO_DATA_DIR" placeholder:"DIR" type:"path" help:"The folder of a private Postgres (default: ~/.cache/preemptd-demo)."`
+	DatabaseURL string `env:"PREEMPTD_DEMO_DATABASE_URL" name:"database-url" placeholder:"URL" help:"A Postgres to use instead."`
+	PostgresBin string `placeholder:"DIR" type:"path" help:"The folder of initdb and postgres, if they are in no usual place."`
+	Token       string `env:"PREEMPTD_DEMO_TOKEN" help:"An admin token, once any has been made in the demo's database."`
+	Seed        uint64 `default:"1" help:"Seed of the workload."`
+}
+
+func (c *demoCommand) Run(ctx context.Context) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	defer stop()
+	return demo.Run(ctx, demo.Options{
+		Service: serve.Options{
+			Listen:   c.Listen,
+			Insecure: c.Insecure,
+			Database: serve.Database{URL: c.DatabaseURL, Dir: c.DataDir, PostgresBin: c.PostgresBin},
+			Logger:   slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		},
+		Token: c.Token,
+		Seed:  c.Seed,
+	}, os.Stdout)
 }

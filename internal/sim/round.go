@@ -47,7 +47,6 @@ func (s *simulation) round(ctx context.Context) error {
 		return err
 	}
 	s.tally.rounds++
-	wasOpen := s.rounds.open
 	s.rounds = rounds{
 		applied:  decision.ID,
 		earliest: s.now + s.Scheduler.Interval,
@@ -57,7 +56,7 @@ func (s *simulation) round(ctx context.Context) error {
 	if err := s.obey(decision); err != nil {
 		return fmt.Errorf("decision %d: %w", decision.ID, err)
 	}
-	if wasOpen == s.rounds.open && slices.Equal(before, s.holds) {
+	if slices.Equal(before, s.holds) {
 		s.rounds.due = s.answerLastsUntil(decision)
 	} else {
 		s.changed = true
@@ -78,7 +77,7 @@ func (s *simulation) answerLastsUntil(decision *wire.Decision) time.Duration {
 		due = s.now + time.Duration(policy.MaxGap)/2 - s.Scheduler.Interval
 	}
 	for _, event := range decision.Events {
-		if event.Type != wire.Warn || !event.Repeat {
+		if event.Type != wire.Warn {
 			return s.now
 		}
 		notAfter(event.Deadline.Sub(s.Start))

@@ -132,7 +132,8 @@ func (s *simulation) countTasks(u *unit) {
 
 func (s *simulation) expectSamples() {
 	for i := range samples {
-		s.at((s.workload.Duration / samples * time.Duration(i)).Truncate(time.Second), s.sample)
+		// The first waits a second, for the jobs that are there from the start.
+		s.at(max(time.Second, (s.workload.Duration/samples*time.Duration(i)).Truncate(time.Second)), s.sample)
 	}
 }
 

@@ -119,7 +119,7 @@ func (p *page) addLosses(c *sim.Comparison, names []string) {
 	}
 	values := make([][]float64, len(names))
 	for k, kind := range kinds {
-		p.LossLegend = append(p.LossLegend, legendEntry{kind.name, kind.detail, k + 1})
+		p.LossLegend = append(p.LossLegend, legendEntry{kind.name, kind.detail, (firstPartColour + k) % colours})
 		for i := range names {
 			values[i] = append(values[i], c.MeanOf(i, kind.value))
 		}

@@ -11,6 +11,8 @@ import (
 // The geometry of the plots, in SVG units.
 const (
 	colours = 8
+	// firstPartColour keeps the parts of a bar apart from the built-in policies.
+	firstPartColour = 5
 
 	barsLeft, barsWidth, barPitch = 104.0, 150.0, 22
 	longestLabel                  = 15
@@ -53,7 +55,7 @@ func newBars(title, caption string, names []string, values [][]float64, format f
 		for p, part := range values[i] {
 			colour := i
 			if len(values[i]) > 1 {
-				colour = p + 1
+				colour = firstPartColour + p
 			}
 			b.Parts = append(b.Parts, barPart{b.End, tenths(part * scale), colour % colours})
 			b.End = tenths(b.End + part*scale)

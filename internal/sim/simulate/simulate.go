@@ -38,7 +38,7 @@ type Options struct {
 	Workload, Snapshot, NodeList string
 	Nodes, Queues                []string
 	Measure                      string
-	Save, Restore                time.Duration
+	From, Save, Restore          time.Duration
 
 	JSON   bool
 	Report string
@@ -85,7 +85,7 @@ func (o *Options) check() error {
 		name         string
 		value, least time.Duration
 	}{
-		{"--duration", o.Duration, 0}, {"--failure-interval", o.FailureInterval, 0}, {"--save", o.Save, 0},
+		{"--duration", o.Duration, 0}, {"--from", o.From, 0}, {"--failure-interval", o.FailureInterval, 0}, {"--save", o.Save, 0},
 		{"--restore", o.Restore, 0}, {"--kill-delay", o.Scheduler.KillDelay, 0}, {"--interval", o.Scheduler.Interval, time.Second},
 	} {
 		if flag.value < flag.least || flag.value > workload.MaxDuration || flag.value%time.Second != 0 {
@@ -97,6 +97,9 @@ func (o *Options) check() error {
 	}
 	if o.Workload == "" && (o.Snapshot+o.NodeList != "" || len(o.Nodes)+len(o.Queues) > 0) {
 		return errors.New("the built-in workload has its own nodes and queues; to state others, give a file of jobs too")
+	}
+	if o.Workload == "" && o.From > 0 {
+		return errors.New("--from needs a file of jobs")
 	}
 	if o.Workload == "" && o.Duration > 365*workload.Day {
 		return errors.New("--duration is at most a year for the built-in workload")

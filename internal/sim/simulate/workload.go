@@ -35,7 +35,7 @@ func (o *Options) trials() ([]sim.Trial, error) {
 }
 
 func (o *Options) readWorkload() (*workload.Workload, error) {
-	options := workload.Options{Duration: o.Duration, Measure: o.Measure, Save: o.Save, Restore: o.Restore}
+	options := workload.Options{From: o.From, Duration: o.Duration, Measure: o.Measure, Save: o.Save, Restore: o.Restore}
 	if err := cmp.Or(withFile(o.Snapshot, options.AddSnapshot), withFile(o.NodeList, options.AddAlibabaNodes)); err != nil {
 		return nil, err
 	}

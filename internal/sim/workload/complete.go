@@ -23,6 +23,9 @@ func (w *Workload) complete() error {
 		}
 	}
 	w.Jobs = slices.DeleteFunc(w.Jobs, func(job Job) bool { return job.Submit >= w.Duration })
+	if len(w.Jobs) == 0 {
+		return fmt.Errorf("no job runs in the %s that are simulated", wire.Duration(w.Duration))
+	}
 	if len(w.Nodes) == 0 {
 		w.assumeNodes()
 	}

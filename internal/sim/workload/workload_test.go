@@ -133,6 +133,22 @@ func TestWhatIsAssumedOrLeftOutIsNoted(t *testing.T) {
 	}
 }
 
+func TestAWindowKeepsWhatIsLeftOfEarlierJobs(t *testing.T) {
+	const text = "queue,submit,duration,gpu\na,0,50,1\na,10,100,1\na,70,5,1\na,500,5,1\n"
+	var got [][2]time.Duration
+	for _, job := range mustRead(t, text, Options{From: time.Minute, Duration: time.Minute}).Jobs {
+		got = append(got, [2]time.Duration{job.Submit / time.Second, job.Tasks[0] / time.Second})
+	}
+	if diff := cmp.Diff([][2]time.Duration{{0, 50}, {10, 5}}, got); diff != "" {
+		t.Errorf("submissions and running times, -want +got:\n%s", diff)
+	}
+	for _, from := range []time.Duration{200 * time.Second, time.Hour} {
+		if _, err := Read("test", strings.NewReader(text), Options{From: from, Duration: time.Minute}); err == nil {
+			t.Errorf("read an empty window from %s", from)
+		}
+	}
+}
+
 func TestAlibabasFormat(t *testing.T) {
 	var options Options
 	if err := options.AddAlibabaNodes(strings.NewReader("sn,cpu_milli,memory_mib,gpu,model\nn1,64000,4096,2,T4\n")); err != nil {

@@ -1,9 +1,7 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,7 +10,8 @@ import (
 
 // InvalidError lists what is wrong with a body that is well-formed JSON.
 type InvalidError struct {
-	// Faults has from 1 to MaxFaults entries, sorted by pointer.
+	// Faults has from 1 to MaxFaults entries: those within one entry in the
+	// caller's order, and then those between entries, which often follow from them.
 	Faults []wire.Fault
 	// Truncated says that the search stopped early, so there may be more.
 	Truncated bool
@@ -90,21 +89,7 @@ func (f *Faults) Err() error {
 	case len(f.list) == 0:
 		return nil
 	}
-	slices.SortFunc(f.list, func(a, b wire.Fault) int { return comparePointers(a.Pointer, b.Pointer) })
 	return &InvalidError{Faults: f.list, Truncated: f.Stopped()}
-}
-
-// comparePointers puts /apps/9 before /apps/10.
-func comparePointers(a, b string) int {
-	digits := func(token string) int {
-		if strings.Trim(token, "0123456789") != "" {
-			return MaxText
-		}
-		return len(token)
-	}
-	return slices.CompareFunc(strings.Split(a, "/"), strings.Split(b, "/"), func(a, b string) int {
-		return cmp.Or(cmp.Compare(digits(a), digits(b)), strings.Compare(a, b))
-	})
 }
 
 var tokenEscaper = strings.NewReplacer("~", "~0", "/", "~1")

@@ -176,7 +176,7 @@ func TestWhatOnlyGoCanSayIsRefused(t *testing.T) {
 	for _, fault := range invalid.Faults {
 		got = append(got, fault.Pointer)
 	}
-	if want := []string{"/cluster", "/policy/damping", "/queues/0/weight", "/time"}; !slices.Equal(got, want) {
+	if want := []string{"/queues/0/weight", "/cluster", "/time", "/policy/damping"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

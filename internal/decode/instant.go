@@ -19,7 +19,7 @@ func (s *scanner) instant() cluster.Instant {
 	if _, ok := s.dates.parse(text[:min(len(text), 64)] + "Z"); ok {
 		s.refuse(`has no time zone: add "Z" for UTC, or an offset such as "+01:00", to %s`, cluster.Quote(text))
 	} else {
-		s.refuse("must be %s (RFC 3339), and is %s", want, cluster.Quote(text))
+		s.refuse(`must be %s (RFC 3339, in which an offset is written "+01:00"), and is %s`, want, cluster.Quote(text))
 	}
 	return cluster.Unset
 }

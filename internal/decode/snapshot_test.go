@@ -235,15 +235,14 @@ func TestKeysMayComeInAnyOrder(t *testing.T) {
 }
 
 func TestEveryFaultIsListedWhereTheCallerPutIt(t *testing.T) {
-	var apps, want []string
+	var apps, want, dangling []string
 	for i := range 12 {
 		apps = append(apps, fmt.Sprintf(`{"id": "app%d", "queue": "nope", "containers": [{"id": "c%d", "resources": {"a": 0.5, "b": -1}}]}`, 99-i, i))
-		for _, field := range []string{"containers/0/resources/a", "containers/0/resources/b", "queue"} {
-			want = append(want, fmt.Sprintf("/apps/%d/%s", i, field))
-		}
+		want = append(want, fmt.Sprintf("/apps/%d/containers/0/resources/a", i), fmt.Sprintf("/apps/%d/containers/0/resources/b", i))
+		dangling = append(dangling, fmt.Sprintf("/apps/%d/queue", i))
 	}
 	_, err := decode.Snapshot([]byte(`{"cluster": "c", "queues": [], "capacity": {}, "apps": [` + strings.Join(apps, ",") + `]}`))
-	if diff := cmp.Diff(want, pointersOf(t, err)); diff != "" {
+	if diff := cmp.Diff(append(want, dangling...), pointersOf(t, err)); diff != "" {
 		t.Error(diff)
 	}
 }

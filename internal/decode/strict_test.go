@@ -41,7 +41,7 @@ func TestStrictReadsLikeASnapshot(t *testing.T) {
 
 func TestStrictRefusals(t *testing.T) {
 	err := decode.Strict([]byte(`{"checkpointId": "\u0000", "byte": 1, "takenAt": "1900-01-01T00:00:00Z", "policy": {"damping": 2}}`), new(smallBody))
-	if diff := cmp.Diff([]string{"/byte", "/checkpointId", "/policy/damping", "/takenAt"}, pointersOf(t, err)); diff != "" {
+	if diff := cmp.Diff([]string{"/checkpointId", "/byte", "/takenAt", "/policy/damping"}, pointersOf(t, err)); diff != "" {
 		t.Error(diff)
 	}
 	if err := decode.Strict([]byte(`{"bytes": 1} x`), new(smallBody)); !errors.As(err, new(*decode.SyntaxError)) {

@@ -52,7 +52,7 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("is not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("is not valid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(text))
 		case document.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second document starts here, and a file holds one snapshot", document.Line)
@@ -60,6 +60,23 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// likelyCause points at the first trace of an editor or of pasting, which the
+// parser's own message does not name and which may be hard to see.
+func likelyCause(text []byte) string {
+	number := 0
+	for line := range bytes.Lines(text) {
+		switch number++; {
+		case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
+			return fmt.Sprintf("; line %d is indented with a tab, and YAML needs spaces", number)
+		case bytes.ContainsRune(line, '\u00a0'):
+			return fmt.Sprintf("; line %d has a no-break space (U+00A0), which is not a space to YAML", number)
+		case bytes.HasPrefix(line, []byte("```")):
+			return fmt.Sprintf("; line %d is a Markdown fence", number)
+		}
+	}
+	return ""
 }
 
 type converter struct {

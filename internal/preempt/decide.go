@@ -36,7 +36,8 @@ func Decide(ctx context.Context, c *cluster.Cluster, r Round) (*Result, error) {
 	d.ExecutionTypes, d.Promotions = execution.Assign(v, shares, selection.Victims)
 	if r.Policy.ObserveOnly {
 		d.Observed = slices.DeleteFunc(orders.Events, func(e wire.Event) bool { return e.Type == wire.Cancel })
-		selection, orders = selector.Withhold(v), event.Order(v, nil)
+		d.Promotions = []string{}
+		selection, orders = selector.Empty(v), event.Order(v, nil)
 	}
 	d.Events, d.Claims, d.Notices = orders.Events, selection.Claims, append(shares.Notices(c), orders.Notices...)
 

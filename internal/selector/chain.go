@@ -24,14 +24,16 @@ type selector interface {
 
 // registry makes each selector for one round, given its name.
 var registry = map[string]func(name string, l *ledger) selector{
-	"fifo":         newFifo,
-	"fifo-balance": newFifoBalance,
+	"fit":           newFit,
+	"balance":       newBalance,
+	"intra-queue":   newIntraQueue,
+	"opportunistic": newOpportunistic,
+	"fifo":          newFifo,
+	"fifo-balance":  newFifoBalance,
 }
 
 // Names lists the selectors that a policy may name.
-func Names() []string {
-	return append(slices.Sorted(maps.Keys(registry)), "balance", "fit", "intra-queue", "opportunistic")
-}
+func Names() []string { return slices.Sorted(maps.Keys(registry)) }
 
 // Victim is a container that this round needs.
 type Victim struct {
@@ -73,17 +75,29 @@ func Run(ctx context.Context, v *round.View, shares share.Shares) (*Selection, e
 		if !known {
 			return nil, fmt.Errorf("there is no selector %q", name)
 		}
-		chain = append(chain, build(name, l))
+		link := build(name, l)
+		if rule, claims := link.(claimRule); claims {
+			l.planner.rules = append(l.planner.rules, rule)
+		}
+		chain = append(chain, link)
+	}
+	if l.planner != nil {
+		l.planner.carry()
 	}
 	for _, link := range chain {
 		link.run()
 	}
-	selection := &Selection{Claims: []wire.Claim{}, Unserved: []wire.Unserved{}, BudgetLeft: l.budgetLeft}
-	selection.Victims = l.sortedVictims()
+	var selection *Selection
+	if l.planner != nil {
+		selection = l.planner.finish()
+	} else {
+		selection = Empty(v)
+	}
+	selection.Victims, selection.BudgetLeft = l.sortedVictims(), l.budgetLeft
 	return selection, ctx.Err()
 }
 
-// Withhold is the selection of a round that orders nothing.
-func Withhold(v *round.View) *Selection {
-	return &Selection{Claims: []wire.Claim{}, Strikes: v.Memory.Strikes}
+// Empty is a selection with no victims, which drops last round's claims.
+func Empty(v *round.View) *Selection {
+	return &Selection{Claims: []wire.Claim{}, Unserved: []wire.Unserved{}, Strikes: v.Memory.Strikes, Changes: dropAll(v.Memory.Claims)}
 }

@@ -178,6 +178,9 @@ func (c *collection) try(container int32) bool {
 	if helps == 0 || c.OffLimits(container) || !c.budgetAllows(container) || !c.withinLimit(c.partition, size) {
 		return false
 	}
+	if c.claimedReservation(container) {
+		return false
+	}
 	c.take(victim{Victim: Victim{
 		Container: container, Selector: c.name, Grace: c.grace, Fungible: true, Reason: c.reason(container, helps),
 	}})

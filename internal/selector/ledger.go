@@ -24,6 +24,8 @@ type ledger struct {
 	// round's first claim may leave it negative.
 	limitLeft resource.Table
 	tolerance resource.Fraction
+	// planner is nil when the chain has no claim selector.
+	planner *planner
 }
 
 // victim is a Victim with what is needed to explain it or put it back.
@@ -31,6 +33,8 @@ type victim struct {
 	Victim
 	// because is the resource in which its owner has too much.
 	because int
+	// whole is set when it goes with all of its app, and forMaster when that is for the app's master.
+	whole, forMaster bool
 }
 
 func newLedger(ctx context.Context, v *round.View, shares share.Shares) *ledger {
@@ -92,6 +96,18 @@ func (l *ledger) account(container int32, sign int64) {
 		l.budgetLeft[budget] -= sign
 	}
 	l.limitLeft.Row(l.PartitionOf(container)).AddTimes(l.Size(container), -sign)
+	if l.planner != nil {
+		l.planner.vacate(container, sign)
+	}
+}
+
+// claimedReservation reports whether a container is a reservation that the planner holds room for.
+func (l *ledger) claimedReservation(container int32) bool {
+	if l.planner == nil {
+		return false
+	}
+	a := l.planner.askOfReservation(container)
+	return a != nil && a.placed > 0
 }
 
 func (l *ledger) sortedVictims() []Victim {

@@ -1,0 +1,160 @@
+package selector
+
+import (
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/round"
+)
+
+// carry places last round's claims again, each under its own selector and in
+// the order in which they were made, so that an unchanged cluster keeps its victims.
+func (p *planner) carry() {
+	p.recallClaims()
+	p.recallStrikes()
+	var live []*carried
+	for i := range p.carried {
+		c := &p.carried[i]
+		if c.count == 0 || c.ask == nil || c.rule == nil {
+			continue
+		}
+		if c.wasReady() && p.Now >= c.ReadySince.Add(p.Policy.StuckAfter) {
+			p.strike(c)
+		} else {
+			live = append(live, c)
+		}
+	}
+	p.placements = slices.Grow(p.placements, len(live))
+	p.carrying = true
+	// An app that turns out to deserve none of its claims must not have crowded out the others.
+	for len(live) > 0 && p.ctx.Err() == nil {
+		var failed map[int32]bool
+		if p.attempt(func() bool { p.replay(live); failed = p.failedApps(); return len(failed) == 0 }) {
+			break
+		}
+		live = slices.DeleteFunc(live, func(c *carried) bool { return failed[c.app] || c.struck })
+		p.forgetMarkets()
+	}
+	p.carrying = false
+}
+
+// replay first places the claims that need no new victim, since a later claim's
+// victims may be what an earlier one was counting on.
+func (p *planner) replay(live []*carried) {
+	for _, c := range live {
+		c.waiting = 0
+		p.earmark(c, c.count)
+	}
+	for _, c := range live {
+		p.placeAgain(c, true)
+	}
+	for _, c := range live {
+		if c.waiting > 0 && c.paid && p.entitled(c) {
+			p.strike(c)
+		} else if c.waiting > 0 {
+			p.placeAgain(c, false)
+		}
+		p.earmark(c, -c.waiting)
+	}
+}
+
+// earmark keeps claims that move from taking the room of one that has yet to be placed.
+func (p *planner) earmark(c *carried, count int64) {
+	c.waiting += count
+	if c.node != cluster.None && count != 0 {
+		p.earmarked.Row(c.node).AddTimes(c.ask.size, count)
+		p.touch(c.node)
+	}
+}
+
+func (p *planner) entitled(c *carried) bool { return p.mayAsk(c.ask) && c.rule.allowance(c.ask) > 0 }
+
+// placeAgain places as many of c's waiting containers as it can.
+func (p *planner) placeAgain(c *carried, openOnly bool) {
+	a := c.ask
+	for c.waiting > 0 && p.mayAsk(a) && c.node != cluster.None && a.pool.has(c.node) && p.ctx.Err() == nil {
+		most := min(c.waiting, c.rule.allowance(a))
+		if most == 0 {
+			return
+		}
+		placed := p.placeFreeAgain(c, min(most, p.underMax(a)))
+		if placed == nil && a.preempts() {
+			q := p.newQuery(c.rule, a, liftNothing)
+			q.openOnly = openOnly
+			if found := p.findAgain(&q, c); found != nil {
+				placed = p.placeWith(&q, found)
+			}
+		}
+		if placed == nil {
+			return
+		}
+		if placed.node == c.node {
+			placed.from = c
+		}
+		p.earmark(c, -placed.count)
+	}
+}
+
+// placeFreeAgain uses free room on c's node or, failing that, on any.
+func (p *planner) placeFreeAgain(c *carried, most int64) *placement {
+	if most == 0 {
+		return nil
+	}
+	if holds := p.room.Row(c.node).Holds(c.ask.size); holds > 0 {
+		return p.place(c.rule, c.ask, c.node, min(most, holds))
+	}
+	if node := p.freeNode(c.ask); node != cluster.None {
+		return p.place(c.rule, c.ask, node, min(most, p.unclaimedHolds(c.ask, node)))
+	}
+	return nil
+}
+
+// findAgain searches c's node. Its own victims are the best set if they still
+// work, which spares a look at the node's other containers. A cheaper set would
+// have to be all opportunistic.
+func (p *planner) findAgain(q *query, c *carried) *solution {
+	s := &p.search
+	best, own := s.result.reset(), s.remembered[:0]
+	for _, container := range c.victims {
+		if round.Alive(&p.Containers[container]) && !p.Shielded(container) {
+			r, _ := p.census.describe(container)
+			own = append(own, r)
+		}
+	}
+	slices.SortStableFunc(own, func(a, b resident) int {
+		return round.TrueFirst(p.Containers[a.container].Node == c.node, p.Containers[b.container].Node == c.node)
+	})
+	s.remembered = own
+	onNode := 0
+	for i := range own {
+		var donor candidate
+		if len(q.needs) > 0 && p.PartitionOf(own[i].container) == q.partition && s.admitDonor(q, &own[i], &donor) {
+			q.donors = append(q.donors, donor)
+		}
+		if p.Containers[own[i].container].Node == c.node {
+			onNode++
+		}
+	}
+	s.improve(q, c.node, own[:onNode], best)
+	if !best.exists() || best.price.fresh() || p.hasOpportunistic[q.partition] {
+		if len(q.needs) == 0 || p.findDonors(q) {
+			s.improve(q, c.node, p.census.on(c.node), best)
+		}
+	}
+	if !best.exists() {
+		return nil
+	}
+	return best
+}
+
+// failedApps lists those with claims that are now in backoff, or are gangs that cannot be made whole.
+func (p *planner) failedApps() map[int32]bool {
+	failed := map[int32]bool{}
+	for i := range len(p.placements) {
+		app, rule := p.placements[i].ask.App, p.placements[i].rule
+		if !failed[app] && (p.apps[app].strikes.pausedAt(p.Now) || (p.missing(app) > 0 && !p.completeGang(rule, app))) {
+			failed[app] = true
+		}
+	}
+	return failed
+}

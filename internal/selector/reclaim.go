@@ -1,0 +1,130 @@
+package selector
+
+import (
+	"strings"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/resource"
+)
+
+// reclaim is the test on a victim in another leaf, which fit and balance share.
+type reclaim struct {
+	*planner
+	u *usage
+	// anchor is the claimant's leaf or, in a shared licence, one of its ancestors.
+	anchor int32
+	// levels has a byte for each depth: open where the claimant's ancestor at that
+	// depth may take from its siblings' families.
+	levels   string
+	governed resource.Set
+	// pastFair also requires the victim's queues to be over their fair share.
+	pastFair bool
+}
+
+const (
+	closed = '-'
+	open   = '+'
+	// A deep tree has many open levels; the shortlist draws on this many at each end.
+	shortlistedLevels = 2
+)
+
+// licenceFor builds a's licence. entitled is asked of its leaf and then of each
+// ancestor in turn, up to its fence.
+func (r reclaim) licenceFor(a *ask, entitled func(q int32) bool) licence {
+	fence := r.tree.fence[a.leaf]
+	var small [8]byte
+	levels := append(small[:0], strings.Repeat(string(closed), int(r.Queues[a.leaf].Depth)+1)...)
+	outermost := a.leaf
+	for q := a.leaf; q != fence; q = r.tree.parent[q] {
+		if entitled(q) && r.hasSiblings(q) {
+			levels[r.Queues[q].Depth], outermost = open, r.tree.parent[q]
+		}
+	}
+	if outermost == a.leaf {
+		return r.opportunisticOnly(a)
+	}
+	r.anchor, r.levels = a.leaf, string(levels)
+	own := r.licence(fence, outermost)
+	own.shared = func() []licence { return r.sharedLicences(fence) }
+	return own
+}
+
+func (r *reclaim) hasSiblings(q int32) bool {
+	if parent := r.tree.parent[q]; parent != cluster.None {
+		return len(r.Queues[parent].Children) > 1
+	}
+	return len(r.Roots) > 1
+}
+
+func (r reclaim) licence(fence, under int32) licence {
+	return licence{key: licenceKey{fence: fence, anchor: r.anchor, scope: r.levels, tested: r.governed}, test: r.test, under: under}
+}
+
+// sharedLicences gives one licence for each open level, which is the same for
+// every claimant in that family, and one for sets that mix levels.
+func (r reclaim) sharedLicences(fence int32) []licence {
+	var innermostFirst []int32
+	for q := r.anchor; q != fence; q = r.tree.parent[q] {
+		if r.levels[r.Queues[q].Depth] == open {
+			innermostFirst = append(innermostFirst, q)
+		}
+	}
+	var shared []licence
+	count := len(innermostFirst)
+	for i := count - 1; i >= 0; i-- {
+		if q := innermostFirst[i]; i < shortlistedLevels || i >= count-shortlistedLevels {
+			one := r
+			one.anchor, one.levels = r.tree.parent[q], strings.Repeat(string(closed), int(r.Queues[q].Depth))+string(open)
+			shared = append(shared, one.licence(fence, one.anchor))
+		}
+	}
+	if count > 1 {
+		r.anchor = r.tree.parent[innermostFirst[0]]
+		mixed := r.licence(fence, r.tree.parent[innermostFirst[count-2]])
+		mixed.lastResort = true
+		shared = append(shared, mixed)
+	}
+	return shared
+}
+
+func (r reclaim) test(app int32, held, lacks resource.Set) resource.Set {
+	q := r.Apps[app].Queue
+	if q == r.anchor {
+		return 0
+	}
+	over, unguaranteed := ^resource.Set(0), true
+	for {
+		over &= r.u.overGuarantee[q]
+		if r.pastFair {
+			over &= r.u.overFair[q]
+		}
+		if unguaranteed = unguaranteed && r.u.unguaranteed[q]; over == 0 && !unguaranteed {
+			return 0
+		}
+		if r.tree.under(r.anchor, r.tree.parent[q]) {
+			break
+		}
+		q = r.tree.parent[q]
+	}
+	if depth := int(r.Queues[q].Depth); depth >= len(r.levels) || r.levels[depth] != open {
+		return 0
+	}
+	wanted := held & lacks
+	switch ungoverned := wanted &^ r.governed; {
+	case ungoverned == 0:
+		return over & wanted
+	case held&r.governed != 0:
+		return over & held & r.governed
+	case unguaranteed:
+		return ungoverned
+	}
+	return over & r.governed
+}
+
+// facing is the claimant's ancestor that is a sibling of one of the victim's.
+func (p *planner) facing(claimant, victim int32) int32 {
+	for !p.tree.under(victim, p.tree.parent[claimant]) {
+		claimant = p.tree.parent[claimant]
+	}
+	return claimant
+}

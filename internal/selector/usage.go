@@ -1,0 +1,149 @@
+package selector
+
+import (
+	"math"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/share"
+)
+
+// usage is how the queues of one partition stand in the plan.
+//
+// A claimant is tested on running + claimed. A victim's queue is tested on
+// running alone: room that it has only been promised never makes it a borrower.
+type usage struct {
+	*share.Partition
+	// atStart is running before any victim. Neither counts reservations.
+	atStart, running, claimed resource.Table
+	tolerated                 resource.Table
+	// overGuarantee and overFair are the resources in which running passes each.
+	overGuarantee, overFair []resource.Set
+	// unguaranteed is set for a queue that is guaranteed nothing.
+	unguaranteed []bool
+	// capped is set for a queue that has a maximum, or is under one.
+	capped []bool
+	users  map[int32]*userSplit
+}
+
+func (p *planner) newUsage(reservations []int32) []usage {
+	all, queues := make([]usage, len(p.Partitions)), len(p.Queues)
+	for i := range all {
+		all[i] = usage{
+			Partition: &p.shares[i], running: p.shares[i].Used.Clone(),
+			claimed: resource.NewTable(queues, len(p.Resources)), tolerated: resource.NewTable(queues, len(p.Resources)),
+			overGuarantee: make([]resource.Set, queues), overFair: make([]resource.Set, queues),
+			unguaranteed: make([]bool, queues), capped: make([]bool, queues),
+		}
+	}
+	for _, i := range reservations {
+		for q := p.AppOf(i).Queue; q != cluster.None && !p.Containers[i].Opportunistic; q = p.tree.parent[q] {
+			all[p.PartitionOf(i)].running.Row(q).Sub(p.Size(i))
+		}
+	}
+	for i := range all {
+		u := &all[i]
+		u.atStart = u.running.Clone()
+		for _, q := range p.TopDown {
+			parent := p.tree.parent[q]
+			u.capped[q] = parent != cluster.None && u.capped[parent]
+			for r, stated := range u.Stated.Row(q) {
+				u.tolerated.Row(q)[r] = p.tolerated(stated)
+				u.capped[q] = u.capped[q] || u.Max.Row(q)[r] != resource.Unlimited
+			}
+			u.unguaranteed[q] = u.Stated.Row(q).Held() == 0
+			u.overGuarantee[q], u.overFair[q] = u.tolerated.Row(q).Lacks(u.running.Row(q)), u.Fair.Row(q).Lacks(u.running.Row(q))
+		}
+	}
+	return all
+}
+
+// shiftRunning adds (1) or removes (-1) running containers of an app.
+func (p *planner) shiftRunning(partition, app int32, size resource.Vector, sign int64) {
+	u, leaf := &p.usage[partition], p.Apps[app].Queue
+	for q := leaf; q != cluster.None; q = p.tree.parent[q] {
+		running, tolerated, fair := u.running.Row(q), u.tolerated.Row(q), u.Fair.Row(q)
+		var overGuarantee, overFair resource.Set
+		for r, amount := range size {
+			running[r] += sign * amount
+			if running[r] > tolerated[r] {
+				overGuarantee = overGuarantee.With(r)
+			}
+			if running[r] > fair[r] {
+				overFair = overFair.With(r)
+			}
+		}
+		u.overGuarantee[q], u.overFair[q] = overGuarantee, overFair
+	}
+	if u.users != nil && u.users[leaf] != nil {
+		u.users[leaf].running.Row(p.census.userOf[app]).AddTimes(size, sign)
+	}
+}
+
+func (p *planner) shiftClaimed(a *ask, count int64) {
+	u := &p.usage[a.Partition]
+	for q := a.leaf; q != cluster.None; q = p.tree.parent[q] {
+		u.claimed.Row(q).AddTimes(a.size, count)
+	}
+	if split := u.users[a.leaf]; split != nil {
+		split.claimed.Row(p.census.userOf[a.App]).AddTimes(a.size, count)
+	}
+}
+
+// held is a queue's usage with its claims.
+func (u *usage) held(q int32, r int) int64 { return u.running.Row(q)[r] + u.claimed.Row(q)[r] }
+
+// fitsUnder is how many more of size a queue can have within bound, in the tested resources.
+func (u *usage) fitsUnder(bound resource.Table, q int32, size resource.Vector, tested resource.Set) int64 {
+	count := int64(math.MaxInt64)
+	for r := range tested.All() {
+		count = min(count, max(bound.Row(q)[r]-u.held(q, r), 0)/size[r])
+	}
+	return count
+}
+
+// underMax is how many more containers of a no maximum forbids.
+func (p *planner) underMax(a *ask) int64 {
+	u, count := &p.usage[a.Partition], int64(math.MaxInt64)
+	for q := a.leaf; q != cluster.None && u.capped[q]; q = p.tree.parent[q] {
+		count = min(count, u.fitsUnder(u.Max, q, a.size, a.held))
+	}
+	return count
+}
+
+// queueTree answers questions about ancestry in constant time.
+type queueTree struct {
+	parent []int32
+	// fence is the nearest fence at or above each queue, or None.
+	fence []int32
+	// subtree is the range of each queue's family in a depth-first numbering.
+	subtree []cluster.Span
+}
+
+func newQueueTree(c *cluster.Cluster) queueTree {
+	t := queueTree{make([]int32, len(c.Queues)), make([]int32, len(c.Queues)), make([]cluster.Span, len(c.Queues))}
+	next := int32(0)
+	var visit func(queues []int32, fence int32)
+	visit = func(queues []int32, fence int32) {
+		for _, q := range queues {
+			t.parent[q], t.fence[q], t.subtree[q].Start = c.Queues[q].Parent, fence, next
+			if c.Queues[q].Fence {
+				t.fence[q] = q
+			}
+			next++
+			visit(c.Queues[q].Children, t.fence[q])
+			t.subtree[q].End = next
+		}
+	}
+	visit(c.Roots, cluster.None)
+	return t
+}
+
+// under reports whether q is ancestor or lies below it. None stands for the root.
+func (t *queueTree) under(q, ancestor int32) bool {
+	if ancestor == cluster.None || q == cluster.None {
+		return ancestor == cluster.None
+	}
+	at, family := t.subtree[q].Start, t.subtree[ancestor]
+	return family.Start <= at && at < family.End
+}

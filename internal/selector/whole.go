@@ -1,0 +1,79 @@
+package selector
+
+import (
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// wholeApp is what it costs to take all that an app still runs.
+type wholeApp struct {
+	partition int32
+	grace     wire.Duration
+
+	// shielded is set when one of its containers is off limits. Youth does not count.
+	shielded bool
+	price    price
+	// total is its containers in the partition, and guaranteed those that count as usage.
+	total, guaranteed resource.Vector
+	budgets           []budgetUse
+}
+
+type budgetUse struct {
+	budget int32
+	count  int64
+}
+
+// takesWhole reports whether an app goes whole if it loses one more container,
+// after picked others that the plan does not count yet.
+func (p *planner) takesWhole(app int32, master bool, picked int32) bool {
+	least := p.Apps[app].MinContainers
+	return master || (least > 0 && p.apps[app].alive-int64(picked) <= least)
+}
+
+// mayGoWhole also spares a gang that holds claims, which count on its running members.
+func (p *planner) mayGoWhole(app int32, w *wholeApp) bool {
+	return !w.shielded && (p.Apps[app].MinContainers == 0 || p.apps[app].claimed == 0)
+}
+
+func (p *planner) wholeOf(app, partition int32, grace wire.Duration) *wholeApp {
+	if known := p.apps[app].whole; known != nil && known.partition == partition && known.grace == grace {
+		return known
+	}
+	w := &wholeApp{
+		partition: partition, grace: grace,
+		total: make(resource.Vector, len(p.Resources)), guaranteed: make(resource.Vector, len(p.Resources)),
+	}
+	var budgets []int32
+	for i := p.Apps[app].Containers.Start; i < p.Apps[app].Containers.End && !w.shielded; i++ {
+		c := &p.Containers[i]
+		if !round.Alive(c) || p.selected(i) {
+			continue
+		}
+		w.shielded = p.Shielded(i)
+		member, _ := p.census.describe(i)
+		own := p.census.priceOf(&member, grace)
+		w.price = w.price.plus(&own)
+		if c.Budget != cluster.None {
+			budgets = append(budgets, c.Budget)
+		}
+		if p.PartitionOf(i) == partition {
+			w.total.Add(p.Size(i))
+			if !c.Opportunistic {
+				w.guaranteed.Add(p.Size(i))
+			}
+		}
+	}
+	slices.Sort(budgets)
+	for i, budget := range budgets {
+		if i == 0 || budget != budgets[i-1] {
+			w.budgets = append(w.budgets, budgetUse{budget: budget})
+		}
+		w.budgets[len(w.budgets)-1].count++
+	}
+	p.apps[app].whole = w
+	return w
+}

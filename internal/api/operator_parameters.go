@@ -135,8 +135,8 @@ func (q *parameters) moment(name string) moment.Moment {
 		q.reject(name, "%v; in a URL, write the + of an offset as %%2B", err)
 	case err != nil:
 		q.reject(name, "%v", err)
-	case parsed.At != nil && (parsed.At.UTC().Year() < 1 || parsed.At.UTC().Year() > 9999):
-		q.reject(name, "%q is not in the years 1 to 9999", text)
+	case parsed.At != nil && (parsed.At.UTC().Year() < 1970 || parsed.At.UTC().Year() > 9999):
+		q.reject(name, "%q is not in the years 1970 to 9999", text)
 	}
 	return parsed
 }

@@ -6,18 +6,24 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/serve"
 	"github.com/preemptd/preemptd/internal/servicetest"
 	"github.com/preemptd/preemptd/wire"
 )
 
-var storedPreemptions = flag.Int("preemptions", 5_000_000, "how many preemptions BenchmarkHistory stores")
+var (
+	storedPreemptions = flag.Int("preemptions", 5_000_000, "how many preemptions BenchmarkHistory stores")
+	historyDatabase   = flag.String("history-database", "", "the URL of a spare database that BenchmarkHistory fills once and keeps")
+)
 
 // BenchmarkHistory reads over HTTP from a month of history. With 5 million
 // preemptions, a page is to take under 100 ms and the month's report under 2 s.
 func BenchmarkHistory(b *testing.B) {
-	service, ctx := servicetest.Start(b), b.Context()
-	seedHistory(b, service.DatabaseURL, *storedPreemptions, 9000)
-	conn := historyConnection(b, service.DatabaseURL)
+	service := servicetest.Start(b, func(options *serve.Options) { options.Database.URL = *historyDatabase })
+	ctx, conn := b.Context(), historyConnection(b, service.DatabaseURL)
+	if len(historyStrings(b, conn, `SELECT name FROM clusters`)) == 0 {
+		seedHistory(b, service.DatabaseURL, *storedPreemptions, 9000)
+	}
 	b.Log(historyStrings(b, conn, `
 		SELECT relname || ': ' || reltuples::bigint || ' rows, ' || pg_size_pretty(pg_total_relation_size(oid))
 		FROM pg_class WHERE relname IN ('decisions', 'preemptions', 'claims', 'preemption_hours', 'claim_hours') ORDER BY 1`))

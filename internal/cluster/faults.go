@@ -47,6 +47,9 @@ func located(pointer, detail string) string {
 
 // Faults collects the mistakes in one body. The zero value is ready to use.
 type Faults struct {
+	// Selectors are those that a policy may name. Nil allows any.
+	Selectors []string
+
 	list     []wire.Fault
 	reported int
 	limit    *LimitError

@@ -9,7 +9,8 @@ import (
 )
 
 // FromWire validates and indexes a snapshot. Its error is a *LimitError or an
-// *InvalidError. Nil Queues or Apps are empty lists.
+// *InvalidError. Nil Queues or Apps are empty lists. The names of selectors are
+// left for the engine to refuse, as this package does not know them.
 //
 // The Cluster shares s's labels, node selectors, policy and pointers, so those
 // must not change while it is in use.

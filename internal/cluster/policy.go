@@ -9,17 +9,14 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// SelectorNames lists the selectors that a policy may name.
-func SelectorNames() []string {
-	return []string{"balance", "fifo", "fifo-balance", "fit", "intra-queue", "opportunistic"}
-}
-
 // CheckPolicy records what is wrong with the policy at pointer.
 func (f *Faults) CheckPolicy(pointer string, p *wire.PolicyPatch) {
 	at := new(object(pointer))
 	for i := 0; i < len(p.Selectors) && !f.Stopped(); i++ {
 		field, name := "selectors/"+strconv.Itoa(i), p.Selectors[i]
-		f.oneOf(at, field, name, SelectorNames())
+		if f.Selectors != nil {
+			f.oneOf(at, field, name, f.Selectors)
+		}
 		if slices.Contains(p.Selectors[:i], name) {
 			f.Add(at.pointer(field), "%s is already in the chain", Quote(name))
 		}

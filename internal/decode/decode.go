@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/selector"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -42,6 +43,7 @@ func Snapshot(body []byte) (*cluster.Cluster, error) {
 	// A container is two objects, and at the least this long.
 	const smallest = len(`{"id":"c","resources":{}},`)
 	draft := cluster.NewDraft(min(bytes.Count(body, []byte("{"))/2, len(body)/smallest))
+	draft.Selectors = selector.Names()
 	r := snapshotReader{scanner: newScanner(body, &draft.Faults), draft: draft}
 	r.snapshot()
 	if r.end(); r.syntax != nil {
@@ -83,7 +85,7 @@ func Policy(body []byte, pointerPrefix string) (wire.PolicyPatch, error) {
 func Strict(body []byte, into any) error { return strict(body, "", into) }
 
 func strict(body []byte, pointerPrefix string, into any) error {
-	s := newScanner(body, new(cluster.Faults))
+	s := newScanner(body, &cluster.Faults{Selectors: selector.Names()})
 	s.prefix = pointerPrefix
 	s.value(reflect.ValueOf(into).Elem())
 	if s.end(); s.syntax != nil {

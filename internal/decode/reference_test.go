@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/selector"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -44,6 +45,10 @@ func reference(body []byte) (*cluster.Cluster, error) {
 	}
 	budgets, _ := tree.(map[string]any)["budgets"].([]any)
 	if s.Queues == nil || s.Apps == nil || slices.ContainsFunc(budgets, func(b any) bool { return b.(map[string]any)["allowed"] == nil }) {
+		return nil, errRefused
+	}
+
+	if slices.ContainsFunc(s.Policy.Selectors, func(name string) bool { return !slices.Contains(selector.Names(), name) }) {
 		return nil, errRefused
 	}
 

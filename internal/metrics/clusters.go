@@ -1,0 +1,131 @@
+package metrics
+
+import (
+	"context"
+	"log/slog"
+	"strconv"
+	"time"
+
+	"github.com/preemptd/preemptd/internal/selector"
+	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// readTimeout leaves time to answer within Prometheus's default of 10 seconds.
+const readTimeout = 4 * time.Second
+
+var (
+	databaseUp = gauge("database_up", "1 if this replica could read the database for this scrape.")
+
+	lastDecisionAge   = gauge("last_decision_age_seconds", "Time since the cluster's last decision, by the database's clock.", "cluster")
+	maxGap            = gauge("max_gap_seconds", "The policy's maxGap: how long a decision is valid.", "cluster")
+	observeOnly       = gauge("observe_only", "1 if the last decision was made under observeOnly.", "cluster")
+	observedEvents    = gauge("observed_events", "Events that observeOnly withheld from the last decision.", "cluster")
+	runningContainers = gauge("running_containers", "Containers that run and are not shutting down.", "cluster")
+	openPreemptions   = gauge("open_preemptions", "Containers that are warned, or killed and not yet gone.", "cluster", "state")
+	claimedContainers = gauge("claimed_containers", "Pending containers for which room is held.", "cluster", "state")
+	notices           = gauge("notices", "Probable mistakes in the last snapshot.", "cluster", "code")
+
+	queueInfo       = gauge("queue_info", "Always 1. Places a queue in the tree.", "cluster", "queue", "parent", "leaf")
+	queueGuaranteed = shareGauge("guaranteed", "What the queue is guaranteed")
+	queueUsed       = shareGauge("used", "What the queue's guaranteed containers hold")
+	queuePending    = shareGauge("pending", "What the queue is waiting for")
+	queueIdeal      = shareGauge("ideal", "The queue's ideal share")
+	queueFair       = shareGauge("fair", "The queue's fair share")
+	queueStarvation = gauge("queue_starvation_ratio", "The part of its guarantee that the queue waits for and has a right to.", "cluster", "queue", "partition")
+	unserved        = gauge("unserved_containers", "Pending containers with no claim.", "cluster", "queue", "reason")
+
+	events            = counter("events_total", "Events ordered, repeats left out.", "cluster", "type", "selector")
+	stuckKills        = counter("stuck_kills_total", "Kills that were cancelled because they were never carried out.", "cluster")
+	preemptions       = counter("preemptions_total", "Preemptions that have ended, by the victim's queue.", "cluster", "queue", "outcome")
+	workLost          = counter("work_lost_seconds_total", "Victims' running time since their last checkpoint.", "cluster", "queue")
+	workSaved         = counter("work_saved_seconds_total", "Victims' running time that a checkpoint kept.", "cluster", "queue")
+	claims            = counter("claims_total", "Claims that had victims and have ended, by the claimant's queue.", "cluster", "queue", "outcome")
+	checkpoints       = counter("checkpoints_total", "Checkpoints that apps reported.", "cluster")
+	checkpointBytes   = counter("checkpoint_bytes_total", "The reported size of checkpoints.", "cluster")
+	checkpointSeconds = counter("checkpoint_seconds_total", "The reported time spent on checkpoints.", "cluster")
+)
+
+func shareGauge(kind, help string) family {
+	return gauge("queue_"+kind+"_resources", help+", in the scheduler's units.", "cluster", "queue", "partition", "resource")
+}
+
+// collectClusters reads at every scrape, so all replicas agree and none remembers
+// a queue that has gone.
+func (m *Metrics) collectClusters(out sink) {
+	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
+	defer cancel()
+	clusters, err := m.store.ClusterMetrics(ctx)
+	out.put(databaseUp, oneIf(err == nil))
+	if err != nil {
+		m.ObserveDatabaseError()
+		slog.Warn("a scrape has no series of clusters", "error", err)
+		return
+	}
+	for _, c := range clusters {
+		collectStanding(out, c)
+		collectTotals(out, c)
+		for i := range c.Queues {
+			collectQueue(out, c, &c.Queues[i])
+		}
+	}
+}
+
+func collectStanding(out sink, c *store.ClusterMetrics) {
+	out.put(lastDecisionAge, c.AgeSeconds, c.Cluster)
+	out.put(maxGap, c.MaxGap.Seconds(), c.Cluster)
+	out.put(observeOnly, oneIf(c.ObserveOnly), c.Cluster)
+	out.put(observedEvents, float64(c.Observed), c.Cluster)
+	out.put(runningContainers, float64(c.Running), c.Cluster)
+	out.put(openPreemptions, float64(c.Warned), c.Cluster, string(wire.PreemptionWarned))
+	out.put(openPreemptions, float64(c.Killed), c.Cluster, string(wire.PreemptionKilled))
+	out.put(claimedContainers, c.ClaimsWaiting, c.Cluster, string(wire.ClaimWaiting))
+	out.put(claimedContainers, c.ClaimsReady, c.Cluster, string(wire.ClaimReady))
+	for code, count := range c.Notices {
+		out.put(notices, float64(count), c.Cluster, string(code))
+	}
+}
+
+// collectTotals gives every counter from 0: rate cannot see the step with which a series begins.
+func collectTotals(out sink, c *store.ClusterMetrics) {
+	for _, name := range selector.Names() {
+		for _, eventType := range []wire.EventType{wire.Warn, wire.Kill, wire.Cancel, wire.Unreserve} {
+			out.put(events, c.Events[store.EventKind{Type: eventType, Selector: name}], c.Cluster, string(eventType), name)
+		}
+	}
+	out.put(stuckKills, c.StuckKills, c.Cluster)
+	out.put(checkpoints, c.Checkpoints, c.Cluster)
+	out.put(checkpointBytes, c.CheckpointBytes, c.Cluster)
+	out.put(checkpointSeconds, c.CheckpointSeconds, c.Cluster)
+	for _, queue := range c.Queues {
+		totals, counted := c.Totals[queue.Name]
+		if !queue.Leaf && !counted {
+			continue
+		}
+		out.put(preemptions, totals.Killed, c.Cluster, queue.Name, string(wire.PreemptionKilled))
+		out.put(preemptions, totals.Released, c.Cluster, queue.Name, string(wire.PreemptionReleased))
+		out.put(preemptions, totals.Cancelled, c.Cluster, queue.Name, string(wire.PreemptionCancelled))
+		out.put(workLost, totals.LostSeconds, c.Cluster, queue.Name)
+		out.put(workSaved, totals.SavedSeconds, c.Cluster, queue.Name)
+		out.put(claims, totals.ClaimsMet, c.Cluster, queue.Name, string(wire.ClaimMet))
+		out.put(claims, totals.ClaimsDropped, c.Cluster, queue.Name, string(wire.ClaimDropped))
+	}
+}
+
+func collectQueue(out sink, c *store.ClusterMetrics, queue *store.QueueStanding) {
+	out.put(queueInfo, 1, c.Cluster, queue.Name, queue.Parent, strconv.FormatBool(queue.Leaf))
+	for reason, count := range queue.Unserved {
+		out.put(unserved, count, c.Cluster, queue.Name, string(reason))
+	}
+	for _, p := range queue.Partitions {
+		out.put(queueStarvation, p.Starvation, c.Cluster, queue.Name, p.Partition)
+		for _, share := range p.Shares {
+			labels := []string{c.Cluster, queue.Name, p.Partition, share.Resource}
+			out.put(queueGuaranteed, float64(share.Guaranteed), labels...)
+			out.put(queueUsed, float64(share.Used), labels...)
+			out.put(queuePending, float64(share.Pending), labels...)
+			out.put(queueIdeal, float64(share.Ideal), labels...)
+			out.put(queueFair, float64(share.Fair), labels...)
+		}
+	}
+}

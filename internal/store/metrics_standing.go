@@ -1,0 +1,165 @@
+package store
+
+import (
+	"time"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Standing is the gauges of one decision. It holds nothing that moves with the
+// clock, so a round that changes nothing leaves it equal. Replicas of different
+// versions read each other's: add fields, and never rename one.
+type Standing struct {
+	MaxGap      time.Duration
+	ObserveOnly bool
+	Running     int
+	Observed    int
+	// Warned and Killed count the open preemptions.
+	Warned, Killed int
+	// ClaimsWaiting and ClaimsReady count containers.
+	ClaimsWaiting, ClaimsReady float64
+	Notices                    map[wire.NoticeCode]int
+	Queues                     []QueueStanding
+}
+
+// QueueStanding is one queue of a Standing.
+type QueueStanding struct {
+	Name, Parent string
+	Leaf         bool
+	Unserved     map[wire.Reason]float64 `json:",omitempty"`
+	Partitions   []PartitionStanding
+}
+
+// PartitionStanding is a queue's part of one partition.
+type PartitionStanding struct {
+	Partition  string
+	Starvation float64
+	// Shares leaves out the resources of which every amount is 0.
+	Shares []ResourceShare
+}
+
+// ResourceShare is a wire.Share in one resource.
+type ResourceShare struct {
+	Resource                               string
+	Guaranteed, Used, Pending, Ideal, Fair int64
+}
+
+func standingOf(c *cluster.Cluster, result *preempt.Result) *Standing {
+	decision := &result.Decision
+	s := &Standing{
+		MaxGap:      time.Duration(decision.Policy.MaxGap),
+		ObserveOnly: decision.Policy.ObserveOnly,
+		Observed:    len(decision.Observed),
+		Notices:     map[wire.NoticeCode]int{},
+		Queues:      queueStandings(c, decision),
+	}
+	for i := range c.Containers {
+		if container := &c.Containers[i]; container.State == cluster.Running && !container.Leaving() {
+			s.Running++
+		}
+	}
+	for i := range result.Memory.Open {
+		if result.Memory.Open[i].KilledAt == cluster.Unset {
+			s.Warned++
+		} else {
+			s.Killed++
+		}
+	}
+	for i := range decision.Claims {
+		claim := &decision.Claims[i]
+		s.ClaimsWaiting += float64(claim.Count - claim.Ready)
+		s.ClaimsReady += float64(claim.Ready)
+	}
+	for _, notice := range decision.Notices {
+		s.Notices[notice.Code]++
+	}
+	return s
+}
+
+func queueStandings(c *cluster.Cluster, decision *wire.Decision) []QueueStanding {
+	queues := make([]QueueStanding, len(c.Queues))
+	index := make(map[string]int32, len(c.Queues))
+	for q, queue := range c.Queues {
+		queues[q] = QueueStanding{Name: queue.Name, Parent: c.QueueName(queue.Parent), Leaf: len(queue.Children) == 0}
+		index[queue.Name] = int32(q)
+	}
+	for i := range decision.Unserved {
+		unserved := &decision.Unserved[i]
+		queue := &queues[index[unserved.Queue]]
+		if queue.Unserved == nil {
+			queue.Unserved = map[wire.Reason]float64{}
+		}
+		queue.Unserved[unserved.Reason] += float64(unserved.Count)
+	}
+	owed := owedRoom(c, decision, index)
+	for i := range decision.Shares {
+		share := &decision.Shares[i]
+		q := index[share.Queue]
+		standing := PartitionStanding{Partition: share.Partition, Shares: resourceShares(share, c.Resources)}
+		if owed[q] {
+			standing.Starvation = starvation(share, decision.Policy.Governed)
+		}
+		queues[q].Partitions = append(queues[q].Partitions, standing)
+	}
+	return queues
+}
+
+func resourceShares(share *wire.Share, resources []string) []ResourceShare {
+	var shares []ResourceShare
+	for _, r := range resources {
+		amounts := ResourceShare{r, share.Guaranteed[r], share.Used[r], share.Pending[r], share.Ideal[r], share.Fair[r]}
+		if amounts != (ResourceShare{Resource: r}) {
+			shares = append(shares, amounts)
+		}
+	}
+	return shares
+}
+
+// owedRoom marks the queues below which some request waits through no fault of
+// its own. A chain of fifo selectors gives no reasons, so there it marks them all.
+func owedRoom(c *cluster.Cluster, decision *wire.Decision, index map[string]int32) []bool {
+	owed := make([]bool, len(c.Queues))
+	mark := func(q int32) {
+		for ; q != cluster.None && !owed[q]; q = c.Queues[q].Parent {
+			owed[q] = true
+		}
+	}
+	for i := range decision.Claims {
+		mark(index[decision.Claims[i].Queue])
+	}
+	for i := range decision.Unserved {
+		switch unserved := &decision.Unserved[i]; unserved.Reason {
+		case wire.NeverFits, wire.OverMax, wire.OverShare, wire.NotPreempting:
+		default:
+			mark(index[unserved.Queue])
+		}
+	}
+	// What observeOnly withholds leaves no claim behind.
+	for i := range decision.Observed {
+		if claimant := decision.Observed[i].For; claimant != nil {
+			mark(index[claimant.Queue])
+		}
+	}
+	if len(decision.Claims) == 0 && len(decision.Unserved) == 0 {
+		for q := range owed {
+			owed[q] = true
+		}
+	}
+	return owed
+}
+
+// starvation is the part of its guarantee that a queue waits for. The resource
+// with least headroom bounds it: a queue that has all its GPUs is not starved of
+// the CPUs that would go with more.
+func starvation(share *wire.Share, governed []string) float64 {
+	headroom, wanted := 1.0, 0.0
+	for _, r := range governed {
+		if guarantee := float64(share.Guaranteed[r]); guarantee > 0 && share.Pending[r] > 0 {
+			headroom = min(headroom, float64(share.Guaranteed[r]-share.Used[r])/guarantee)
+			wanted = max(wanted, float64(share.Pending[r])/guarantee)
+		}
+	}
+	return max(0, min(headroom, wanted))
+}

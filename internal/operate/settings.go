@@ -2,10 +2,12 @@ package operate
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
 
+	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/internal/decode"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -65,7 +67,14 @@ func ParseSettings(words []string) (wire.PolicyPatch, error) {
 	if err != nil {
 		return wire.PolicyPatch{}, err
 	}
-	return decode.Policy(body, "")
+	patch, err := decode.Policy(body, "")
+	if invalid, ok := errors.AsType[*cluster.InvalidError](err); ok {
+		err = nil
+		for _, fault := range invalid.Faults {
+			err = errors.Join(err, fmt.Errorf("%s: %s", strings.TrimPrefix(fault.Pointer, "/"), fault.Detail))
+		}
+	}
+	return patch, err
 }
 
 // settingValue leaves what does not fit its kind as text, for decode.Policy to refuse.

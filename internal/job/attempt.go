@@ -11,6 +11,7 @@ import (
 
 const (
 	filePollInterval = 100 * time.Millisecond
+	signalLag        = 100 * time.Millisecond
 	// warmUp covers runtimes, such as Go's, that catch every signal from the start
 	// and drop it until the program asks for it.
 	warmUp = time.Second
@@ -45,13 +46,21 @@ func (a *attempt) supervise(ctx context.Context) ending {
 		case <-poll.C:
 			a.record(a.file.poll(time.Now()))
 		case ended := <-a.command.ended:
-			// A signal for the whole group may have ended the command before it was read here.
-			for len(a.signals) > 0 {
-				a.noteSignal((<-a.signals).(syscall.Signal))
-			}
 			a.record(a.file.last(ended.signal == 0))
+			a.awaitLateSignal(ended)
 			return ended
 		}
+	}
+}
+
+// awaitLateSignal covers a signal for the whole group, which the command may
+// have obeyed before it arrives here. Missing it would call a stop a completion.
+func (a *attempt) awaitLateSignal(ended ending) {
+	if ended.exitCode() == 0 || ended.signal != 0 {
+		time.Sleep(signalLag)
+	}
+	for len(a.signals) > 0 {
+		a.noteSignal((<-a.signals).(syscall.Signal))
 	}
 }
 

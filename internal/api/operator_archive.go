@@ -12,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/internal/decode"
 	"github.com/preemptd/preemptd/internal/replay"
 	"github.com/preemptd/preemptd/internal/store"
@@ -98,12 +97,8 @@ func readWhatIf(w http.ResponseWriter, r *http.Request) (wire.PolicyPatch, error
 	if err != nil || len(bytes.TrimSpace(body)) == 0 {
 		return request.Policy, err
 	}
-	if err := decode.Strict(body, &request); err != nil {
-		return request.Policy, err
-	}
-	var faults cluster.Faults
-	faults.CheckPolicy("/policy", &request.Policy)
-	return request.Policy, faults.Err()
+	err = decode.Strict(body, &request)
+	return request.Policy, err
 }
 
 func (a *archive) runReplay(ctx context.Context, id int64, whatIf wire.PolicyPatch) (*wire.Replay, error) {

@@ -29,16 +29,11 @@ func (s *Server) editOverrides(w http.ResponseWriter, r *http.Request, q *parame
 		if err := decode.Strict(body, &edit); err != nil {
 			return edit, err
 		}
-		var faults cluster.Faults
-		faults.CheckPolicy("/set", &edit.Set)
-		if err := faults.Err(); err != nil {
-			return edit, err
-		}
 		all, set := policyFields(edit.Set)
 		for i, name := range edit.Unset {
 			switch pointer := fmt.Sprint("/unset/", i); {
 			case !slices.Contains(all, name):
-				return edit, refuseField(pointer, "a policy has no field %.40q%s", name, faults.Suggest(name, all))
+				return edit, refuseField(pointer, "a policy has no field %.40q%s", name, new(cluster.Faults).Suggest(name, all))
 			case slices.Contains(set, name):
 				return edit, refuseField(pointer, "%s is both set and unset", name)
 			}

@@ -253,7 +253,8 @@ func TestOverridesBrakeAndAreAudited(t *testing.T) {
 
 	for body, pointer := range map[string]string{
 		`{"set": {"roundLimit": 7}}`: "/set/roundLimit", `{"unset": ["grace", "observeonly"]}`: "/unset/1",
-		`{"set": {"grace": "1s"}, "unset": ["grace"]}`: "/unset/0", `{"grace": "1s"}`: "/grace",
+		`{"set": {"grace": "1s"}, "unset": ["grace"]}`: "/unset/0", `{"set": {"selectors": ["fitt"]}}`: "/set/selectors/0",
+		`{"grace": "1s"}`: "/grace",
 	} {
 		if answer := o.expect(422, "PATCH", "/clusters/prod/policy", body); !strings.Contains(answer, pointer) {
 			t.Errorf("%s gave %s", body, answer)

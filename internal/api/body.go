@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -17,14 +18,15 @@ import (
 const (
 	// smallBodyBytes is the limit of every body but a snapshot.
 	smallBodyBytes = 64 << 10
+	// hugeBody can hold enough entries to cost as much as the largest body, so it is charged as one.
+	hugeBody = 64 << 20
 	// firstBuffer is for a body of unknown length.
 	firstBuffer = 64 << 10
 	// usualRatio is a little over how much a snapshot shrinks.
 	usualRatio = 16
+	// These are the windows of `zstd -19`, and the largest that `zstd -d` accepts.
+	usualWindow, largestWindow = 8 << 20, 128 << 20
 )
-
-// unzstd needs no memory beyond the buffer that it is given. Its options are constants, so this cannot fail.
-var unzstd, _ = zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderConcurrency(0))
 
 // body is a request's content. Each buffer is paid for from the budget before it is made.
 type body struct {
@@ -55,10 +57,16 @@ func readSmallBody(_ http.ResponseWriter, r *http.Request) ([]byte, error) {
 
 func (b *body) release() { _ = b.hold(context.Background(), 0) }
 
-// hold makes the body's part of the budget this many bytes.
+// hold makes the body's part of the budget this many bytes, or else all of it.
 func (b *body) hold(ctx context.Context, total int64) error {
+	if b.budget == nil {
+		return nil
+	}
+	if total >= hugeBody {
+		total = max(total, min(b.limit, DefaultBodyBytes))
+	}
+	total = min(total, b.budget.size)
 	switch more := total - b.held; {
-	case b.budget == nil:
 	case more < 0:
 		b.budget.free.Release(-more)
 	case more > 0:
@@ -159,24 +167,23 @@ func (b *body) expandZstd(ctx context.Context, sent []byte) error {
 	if header.FrameContentSize > uint64(b.limit) {
 		return b.tooLarge()
 	}
-	before, size := b.held, int64(header.FrameContentSize)
-	if size == 0 {
-		size = max(firstBuffer, usualRatio*int64(len(sent)))
+	// The header is the first frame's. A later one may be no hungrier, or else is refused.
+	window := header.WindowSize
+	if header.SingleSegment {
+		window = header.FrameContentSize
 	}
-	// The stated size is of the first frame only, if there is one, so it may take several tries.
-	for ; ; size *= 4 {
-		size = min(size, b.limit)
-		if err := b.hold(ctx, before+size); err != nil {
-			return err
-		}
-		var err error
-		b.json, err = unzstd.DecodeAll(sent, make([]byte, 0, size))
-		switch {
-		case !errors.Is(err, zstd.ErrDecoderSizeExceeded):
-			b.zstd = sent
-			return err
-		case size == b.limit:
-			return b.tooLarge()
-		}
+	if window > max(largestWindow, header.FrameContentSize) {
+		return refuse(http.StatusRequestEntityTooLarge, "the zstd window is over the limit of %d bytes", largestWindow)
 	}
+	if err := b.hold(ctx, b.held+int64(window)); err != nil {
+		return err
+	}
+	reader, err := zstd.NewReader(bytes.NewReader(sent), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(max(window, usualWindow)))
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	b.zstd = sent
+	b.json, err = b.readAll(ctx, reader, cmp.Or(int64(header.FrameContentSize), usualRatio*int64(len(sent))))
+	return err
 }

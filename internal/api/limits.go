@@ -48,9 +48,12 @@ const (
 )
 
 // budget counts the bytes of snapshots that are in memory.
-type budget struct{ free *semaphore.Weighted }
+type budget struct {
+	size int64
+	free *semaphore.Weighted
+}
 
-func newBudget(bytes int64) *budget { return &budget{semaphore.NewWeighted(bytes)} }
+func newBudget(bytes int64) *budget { return &budget{bytes, semaphore.NewWeighted(bytes)} }
 
 // take polls instead of queueing, so that a small request never waits behind a large one.
 func (b *budget) take(ctx context.Context, bytes int64) error {
@@ -71,7 +74,7 @@ var errOverloaded = refuse(http.StatusTooManyRequests, "too many bytes of snapsh
 
 // reserve takes bytes from the budget until release is called.
 func (s *Server) reserve(ctx context.Context, bytes int64) (release func(), err error) {
-	bytes = min(bytes, s.limits.BytesInFlight)
+	bytes = min(bytes, s.budget.size)
 	if err := s.budget.take(ctx, bytes); err != nil {
 		return nil, err
 	}

@@ -147,7 +147,7 @@ func unknownRoute(_ http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) wrongMethod(w http.ResponseWriter, r *http.Request) error {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		if s.router.Match(chi.NewRouteContext(), method, sentPath(r)) {
 			allowed = append(allowed, method)
 		}

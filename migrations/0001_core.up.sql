@@ -247,7 +247,7 @@ CREATE TABLE checkpoints (
     task          text COLLATE "C" NOT NULL,
     checkpoint_id text NOT NULL
 );
-CREATE INDEX checkpoints_by_task ON checkpoints (cluster, app, task, id);
+CREATE INDEX checkpoints_by_task ON checkpoints (cluster, app, task, taken_at);
 CREATE INDEX checkpoints_by_age ON checkpoints (recorded_at);
 
 -- The one that each task would resume from, so that a round reads one row a task.

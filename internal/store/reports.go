@@ -67,12 +67,13 @@ func (s *Store) SaveCheckpoint(ctx context.Context, app App, task string, checkp
 	err := pgx.BeginFunc(ctx, s.appPool, func(tx pgx.Tx) error {
 		var repeated pgtype.Timestamptz
 		reads := &pgx.Batch{}
+		// A replica that freezes here must not keep the task's lock.
+		reads.Queue(`SET LOCAL idle_in_transaction_session_timeout = '5s'`)
 		queueTaskLock(reads, app, task)
 		reads.Queue(`
 			SELECT clock_timestamp(), (
-				SELECT recorded_at FROM (
-					SELECT * FROM checkpoints WHERE cluster = $1 AND app = $2 AND task = $3 ORDER BY id DESC LIMIT 16) recent
-				WHERE checkpoint_id = $4 AND taken_at = $5 AND forgotten_at IS NULL LIMIT 1)`,
+				SELECT recorded_at FROM checkpoints WHERE cluster = $1 AND app = $2 AND task = $3
+				AND checkpoint_id = $4 AND taken_at = $5 AND forgotten_at IS NULL LIMIT 1)`,
 			app.Cluster, app.ID, task, checkpoint.CheckpointID, checkpoint.TakenAt,
 		).QueryRow(func(row pgx.Row) error { return row.Scan(&record.RecordedAt, &repeated) })
 		if err := tx.SendBatch(ctx, reads).Close(); err != nil {

@@ -1,0 +1,9 @@
+package store
+
+import "context"
+
+// StopReading leaves the round's backend blocked on sending a large result,
+// where none of Postgres's idle timeouts applies.
+func (r *Round) StopReading(ctx context.Context) {
+	r.conn.Conn().PgConn().Exec(ctx, `SELECT repeat('x', 1 << 20) FROM generate_series(1, 100)`)
+}

@@ -1,0 +1,81 @@
+package store_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	st "github.com/preemptd/preemptd/internal/servicetest"
+	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/wire"
+)
+
+func TestRetention(t *testing.T) {
+	t.Parallel()
+	url := st.Database(t)
+	db := st.Store(t, url)
+	sweep := store.App{Cluster: "open", ID: "sweep"}
+
+	// One preemption stays open through more quiet rounds than a batch holds, and another is cancelled.
+	playRound(t, db, st.Contended("open", 0))
+	quiet := playRound(t, db, st.Contended("open", 1)).ID
+	for range 24 {
+		playRound(t, db, st.Contended("open", 1))
+	}
+	playRound(t, db, st.Contended("closed", 0))
+	withdrawn := st.Contended("closed", 1)
+	withdrawn.Apps[1].Requests = nil
+	cancelled := playRound(t, db, withdrawn).ID
+	for _, id := range []string{"older", "latest"} {
+		if _, err := db.SaveCheckpoint(t.Context(), sweep, "t", wire.Checkpoint{CheckpointID: id}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := errors.Join(db.Offer(t.Context(), sweep, "absent"),
+		db.RecordOutcome(t.Context(), sweep, "x", wire.Outcome{Outcome: wire.OutcomeFailed})); err != nil {
+		t.Fatal(err)
+	}
+
+	var age time.Duration
+	expectAt := func(newAge time.Duration, retention store.Retention, want string) {
+		t.Helper()
+		for _, table := range []string{"decisions", "inputs", "answers", "offers", "outcomes", "checkpoints"} {
+			st.Exec(t, url, `UPDATE `+table+` SET recorded_at = recorded_at - $1::interval`, newAge-age)
+		}
+		for _, table := range []string{"preemptions", "claims"} {
+			st.Exec(t, url, `UPDATE `+table+` SET recorded_at = recorded_at - $1::interval, closed_recorded_at = closed_recorded_at - $1`, newAge-age)
+		}
+		age = newAge
+		if _, err := db.Prune(t.Context(), retention); err != nil {
+			t.Fatal(err)
+		}
+		got := st.Query[string](t, url, `SELECT format('%s inputs, %s memories, %s replies, %s decisions, %s+%s trail, %s+%s+%s reports',
+			(SELECT count(*) FROM inputs), (SELECT count(*) FROM memories), (SELECT count(*) FROM answers),
+			(SELECT count(*) FROM decisions), (SELECT count(*) FROM preemptions), (SELECT count(*) FROM claims),
+			(SELECT count(*) FROM offers), (SELECT count(*) FROM outcomes), (SELECT count(*) FROM checkpoints))`)
+		if got != want {
+			t.Fatalf("after %s there are\n%s, want\n%s", age, got, want)
+		}
+	}
+	const day, everything = 24 * time.Hour, "28 inputs, 3 memories, 28 replies, 28 decisions, 2+2 trail, 1+1+2 reports"
+	usual := store.DefaultRetention()
+	expectAt(50*time.Minute, usual, everything)
+	expectAt(2*time.Hour, store.Retention{}, everything)
+	expectAt(2*time.Hour, usual, "3 inputs, 3 memories, 4 replies, 28 decisions, 2+2 trail, 1+1+2 reports")
+	if _, err := db.LoadRound(t.Context(), quiet); !errors.Is(err, store.ErrPruned) {
+		t.Errorf("a pruned round gives %v", err)
+	}
+	if stored, err := db.LoadRound(t.Context(), cancelled); err != nil || len(stored.Round.Memory.Open) != 1 {
+		t.Errorf("a kept round gives %+v, %v", stored, err)
+	}
+	expectAt(8*day, usual, "0 inputs, 2 memories, 4 replies, 28 decisions, 2+2 trail, 0+1+2 reports")
+	expectAt(399*day, usual, "0 inputs, 2 memories, 2 replies, 28 decisions, 2+2 trail, 0+1+2 reports")
+	expectAt(401*day, usual, "0 inputs, 2 memories, 2 replies, 2 decisions, 1+1 trail, 0+0+1 reports")
+
+	if record, err := db.LatestCheckpoint(t.Context(), sweep, "t"); err != nil || record.CheckpointID != "latest" {
+		t.Errorf("the latest checkpoint is %+v, %v", record, err)
+	}
+	if remembered := playRound(t, db, st.Contended("open", 15)).Memory; len(remembered.Open) != 1 {
+		t.Errorf("the open warning is forgotten: %+v", remembered)
+	}
+}

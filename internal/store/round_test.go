@@ -1,0 +1,224 @@
+package store_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/encode"
+	"github.com/preemptd/preemptd/internal/preempt"
+	st "github.com/preemptd/preemptd/internal/servicetest"
+	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/wire"
+)
+
+func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit time.Duration) (round *store.Round, commit func() error) {
+	t.Helper()
+	c, err := cluster.FromWire(snapshot)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	if round, err = db.BeginRound(ctx, store.RoundRequest{Cluster: c, Limit: limit}); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(round.Close)
+	return round, func() error {
+		defer round.Close()
+		result, err := preempt.Decide(ctx, c, round.Input)
+		if err != nil {
+			return err
+		}
+		return round.Commit(ctx, result, store.Documents{
+			Snapshot: func() []byte { return store.Compress(st.JSON(t, snapshot)) },
+			Answer:   func() []byte { return store.Compress(encode.Decision(nil, &result.Decision)) },
+		})
+	}
+}
+
+func playRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot) preempt.Round {
+	t.Helper()
+	round, commit := beginRound(t, db, snapshot, time.Minute)
+	if err := commit(); err != nil {
+		t.Fatal(err)
+	}
+	return round.Input
+}
+
+func TestAStoredRoundIsTheOneThatWasDecided(t *testing.T) {
+	t.Parallel()
+	url := st.Database(t)
+	db := st.Store(t, url)
+	sweep := store.App{Cluster: "c", ID: "sweep"}
+	if _, err := db.SaveCheckpoint(t.Context(), sweep, "t-new", wire.Checkpoint{CheckpointID: "1", TakenAt: st.Epoch}); err != nil {
+		t.Fatal(err)
+	}
+	if err := db.Offer(t.Context(), sweep, "absent"); err != nil {
+		t.Fatal(err)
+	}
+	for second, governed := range [][]string{nil, {"gpu"}, nil, {}} {
+		snapshot := st.Contended("c", second)
+		snapshot.Policy = wire.PolicyPatch{Governed: governed, Tolerance: new(0.1 + 1e-17*float64(second))}
+		want := playRound(t, db, snapshot)
+		stored, err := db.LoadRound(t.Context(), want.ID)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, stored.Round, cmpopts.EquateEmpty()); diff != "" {
+			t.Error(diff)
+		}
+		if (stored.Round.Policy.Governed == nil) != (governed == nil) || len(want.Reports.Checkpoints)+len(want.Reports.Offers) != 2 {
+			t.Errorf("second %d: stored %+v", second, stored.Round)
+		}
+	}
+	if _, err := db.LoadRound(t.Context(), 1000); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("an unknown decision gives %v", err)
+	}
+}
+
+func TestARoundThatRepeatsTheLastRewritesNoRow(t *testing.T) {
+	t.Parallel()
+	url := st.Database(t)
+	db := st.Store(t, url)
+	const writers = `SELECT string_agg(xmin::text, ' ') FROM (
+		SELECT xmin FROM memories UNION ALL SELECT xmin FROM preemptions UNION ALL SELECT xmin FROM claims
+		UNION ALL SELECT xmin FROM messages UNION ALL SELECT xmin FROM actions) written`
+	playRound(t, db, st.Contended("c", 0))
+	before := st.Query[string](t, url, writers)
+	playRound(t, db, st.Contended("c", 1))
+	if after := st.Query[string](t, url, writers); after != before || len(strings.Fields(after)) != 5 {
+		t.Errorf("the rows' transactions were %s and are %s", before, after)
+	}
+}
+
+func TestTheAuditTrailFollowsPreemptionsAndClaims(t *testing.T) {
+	t.Parallel()
+	url := st.Database(t)
+	db := st.Store(t, url)
+	same := func(*wire.Snapshot) {}
+	gone := func(s *wire.Snapshot) { s.Apps[0].Containers = s.Apps[0].Containers[:1] }
+	withdrawn := func(s *wire.Snapshot) { s.Apps[1].Requests = nil }
+	started := func(s *wire.Snapshot) {
+		gone(s)
+		withdrawn(s)
+		s.Apps[1].Containers = []wire.Container{{ID: "ranker", Node: "n1", Resources: wire.Resources{"gpu": 4}}}
+	}
+	type step struct {
+		second int
+		change func(*wire.Snapshot)
+	}
+	// Times are the seconds of opening, of the kill or of being ready, and of closing.
+	for name, c := range map[string]struct {
+		steps             []step
+		preemption, claim string
+	}{
+		"open":      {[]step{{0, same}, {3, same}}, "warned 0 - - for rank", "waiting 0 - - {new}"},
+		"killed":    {[]step{{0, same}, {15, same}, {16, same}, {20, gone}, {23, started}}, "killed 0 15 20 for rank", "met 0 20 23 {new}"},
+		"released":  {[]step{{0, same}, {5, gone}}, "released 0 - 5 for rank", "ready 0 5 - {new}"},
+		"cancelled": {[]step{{0, same}, {5, withdrawn}}, "cancelled 0 - 5 for rank", "dropped 0 - 5 {new}"},
+		"restarted": {[]step{{0, same}, {15, same}, {16, func(s *wire.Snapshot) { s.Epoch++ }}}, "warned 0 - - for rank", "waiting 0 - - {new}"},
+	} {
+		for _, step := range c.steps {
+			snapshot := st.Contended(name, step.second)
+			step.change(snapshot)
+			playRound(t, db, snapshot)
+		}
+		second := func(column string) string { return `coalesce(extract(epoch FROM ` + column + ` - $2)::int::text, '-')` }
+		describe := func(table, middle, last string) string {
+			return st.Query[string](t, url, `SELECT string_agg(concat_ws(' ', state, `+second("opened_at")+`, `+second(middle)+`, `+
+				second("closed_at")+`, `+last+`), '; ') FROM `+table+` WHERE cluster = $1`, name, st.Epoch)
+		}
+		if got := describe("preemptions", "killed_at", "'for', for_app"); got != c.preemption {
+			t.Errorf("%s: the preemption is %q, want %q", name, got, c.preemption)
+		}
+		if got := describe("claims", "ready_at", "victims"); got != c.claim {
+			t.Errorf("%s: the claim is %q, want %q", name, got, c.claim)
+		}
+	}
+	if !st.Query[bool](t, url, `SELECT message <> cancel_message AND lost_seconds = 0 FROM preemptions WHERE cluster = 'cancelled'`) {
+		t.Error("a cancel has overwritten the reason, or lost work")
+	}
+}
+
+func TestAFrozenReplicaLosesItsLockAndCannotCommit(t *testing.T) {
+	t.Parallel()
+	for name, freeze := range map[string]func(*store.Round){
+		"between statements": func(*store.Round) {},
+		"within a statement": func(round *store.Round) { round.StopReading(t.Context()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			url := st.Database(t)
+			frozen, thaw := beginRound(t, st.Store(t, url), st.Contended("c", 0), 100*time.Millisecond)
+			freeze(frozen)
+			playRound(t, st.Store(t, url), st.Contended("c", 1))
+			if err := thaw(); !store.Unavailable(err) {
+				t.Errorf("the frozen round's commit gives %v", err)
+			}
+			if stored := st.Query[int](t, url, `SELECT count(*) FROM decisions`); stored != 1 {
+				t.Errorf("%d decisions are stored", stored)
+			}
+		})
+	}
+}
+
+func TestSettledIDStaysBelowARoundInFlight(t *testing.T) {
+	t.Parallel()
+	url := st.Database(t)
+	db := st.Store(t, url)
+	first := playRound(t, db, st.Contended("a", 0)).ID
+	_, commit := beginRound(t, db, st.Contended("slow", 0), time.Minute)
+	last := playRound(t, db, st.Contended("b", 0)).ID
+	const settled = `SELECT settled_id('decision_ids')`
+	if got := st.Query[int64](t, url, settled); got != first {
+		t.Errorf("with a round in flight it is %d, want %d", got, first)
+	}
+	if err := commit(); err != nil {
+		t.Fatal(err)
+	}
+	if got := st.Query[int64](t, url, settled); got != last {
+		t.Errorf("it is %d, want %d", got, last)
+	}
+}
+
+func migrateOnce(t *testing.T, url string) error {
+	db, err := store.Open(url, store.DefaultConnections)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.Migrate(t.Context())
+}
+
+func TestMigration(t *testing.T) {
+	t.Parallel()
+	url := st.Database(t)
+	st.Exec(t, url, `CREATE TABLE tokens ()`)
+	if err := migrateOnce(t, url); err == nil || !strings.Contains(err.Error(), `"tokens" already exists`) || len(err.Error()) > 200 {
+		t.Fatalf("a migration that must fail gives %v", err)
+	}
+	// It has left nothing half made, and no mark that a person must clear.
+	st.Exec(t, url, `DROP TABLE tokens`)
+	var replicas sync.WaitGroup
+	for range 4 {
+		replicas.Go(func() {
+			if err := migrateOnce(t, url); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	replicas.Wait()
+
+	st.Exec(t, url, `UPDATE schema_migrations SET version = version + 1`)
+	if err := migrateOnce(t, url); !errors.Is(err, store.ErrSchemaNewer) {
+		t.Errorf("a newer schema gives %v", err)
+	}
+}

@@ -193,7 +193,7 @@ func TestGuaranteesOfDifferentFamiliesAndPartitionsAreNotSummed(t *testing.T) {
 func TestSuggest(t *testing.T) {
 	known := []string{"id", "name", "guaranteed", "guaranteedPercent"}
 	for written, want := range map[string]string{
-		"ID": "id", "nmae": "name", "guarantee": "guaranteed", "guaranteed_percent": "guaranteedPercent", "x": "", "size": "", "": "",
+		"ID": "id", "naem": "name", "guarantee": "guaranteed", "guaranteed_percent": "guaranteedPercent", "x": "", "size": "", "": "",
 	} {
 		if want != "" {
 			want = fmt.Sprintf("; did you mean %q?", want)

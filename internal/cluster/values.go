@@ -11,7 +11,7 @@ import (
 
 // storable reports whether Postgres can keep text in an index.
 func storable(text string) bool {
-	return text == "" || len(text) <= MaxText && strings.IndexByte(text, 0) < 0 && utf8.ValidString(text)
+	return len(text) <= MaxText && strings.IndexByte(text, 0) < 0 && utf8.ValidString(text)
 }
 
 // CheckText refuses text that is too long, or that Postgres cannot store.
@@ -27,7 +27,7 @@ func (f *Faults) CheckText(pointer, text string) {
 }
 
 func (f *Faults) text(at *place, field, text string) {
-	if !storable(text) {
+	if text != "" && !storable(text) {
 		f.CheckText(at.pointer(field), text)
 	}
 }

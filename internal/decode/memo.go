@@ -20,13 +20,12 @@ func (m *memo[T]) read(s *scanner, parse func() T) T {
 	if s.peek() != '{' {
 		return parse()
 	}
+	if m.lastText != "" && s.literal(m.lastText) {
+		return m.last
+	}
 	start, refusals := s.at, s.refusals
 	ahead := s.body[start:min(start+longestRemembered, len(s.body))]
 	text := view(ahead[:bytes.IndexByte(ahead, '}')+1])
-	if text == m.lastText && text != "" {
-		s.at += len(text)
-		return m.last
-	}
 	value, known := m.known[text]
 	if known {
 		s.at += len(text)

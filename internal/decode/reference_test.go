@@ -130,11 +130,11 @@ func rfc3339(value []byte, into *time.Time) error {
 func request(decoder *jsontext.Decoder, into *wire.Request) error {
 	type fields wire.Request
 	read := struct {
-		Fields        fields `json:",embed"`
-		ExecutionType any    `json:"executionType"`
-	}{Fields: fields{Count: 1}}
+		fields
+		ExecutionType any `json:"executionType"`
+	}{fields: fields{Count: 1}}
 	err := json.UnmarshalDecode(decoder, &read)
-	if *into = wire.Request(read.Fields); read.ExecutionType != nil {
+	if *into = wire.Request(read.fields); read.ExecutionType != nil {
 		return errRefused
 	}
 	return err

@@ -11,34 +11,6 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// schema is the fields of a struct, of which there may be 64.
-type schema struct {
-	names  []string
-	fields []reflect.StructField
-	// excluded explains why a field that a caller may expect is not there.
-	excluded map[string]string
-}
-
-func schemaOf(structure reflect.Type) *schema {
-	of := new(schema)
-	for _, field := range reflect.VisibleFields(structure) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			of.names, of.fields = append(of.names, name), append(of.fields, field)
-		}
-	}
-	return of
-}
-
-// FieldTypes gives the type of each field of a struct, by its name in JSON.
-func FieldTypes(structure reflect.Type) map[string]reflect.Type {
-	of := schemaOf(structure)
-	types := make(map[string]reflect.Type, len(of.names))
-	for i, name := range of.names {
-		types[name] = of.fields[i].Type
-	}
-	return types
-}
-
 // value reads into a Go value by reflection, which is quick enough for what is
 // small. Nothing that it stores points into the body.
 func (s *scanner) value(into reflect.Value) {

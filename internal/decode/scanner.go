@@ -252,11 +252,17 @@ func (s *scanner) fields(of *schema) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		var seen uint64
 		for more := s.enter('{', '}', "an object"); more; more = s.more('}') {
-			key, ok := s.key()
-			if !ok {
+			var key string
+			index := of.match(s.body[s.at:])
+			if index >= 0 {
+				key = of.names[index]
+				s.at += of.keys[index].length
+				s.path[s.depth-1].key = key
+			} else if spelt, ok := s.key(); ok {
+				key, index = spelt, slices.Index(of.names, spelt)
+			} else {
 				continue
 			}
-			index := slices.Index(of.names, key)
 			if index < 0 || seen>>index&1 != 0 {
 				s.stray(of, key)
 				continue

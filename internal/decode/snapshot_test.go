@@ -85,7 +85,7 @@ var refusals = []refusal{
 	{clock, `"1970-01-01T00:30:00+01:00"`, "/time", "1970 to 9000"},
 	{clock, `"9001-01-01T00:00:00Z"`, "/time", "1970 to 9000"},
 
-	{`"guaranteed"`, `"garanteed"`, "/queues/0/garanteed", `did you mean "guaranteed"?`},
+	{`"guaranteed"`, `"guaranteeed"`, "/queues/0/guaranteeed", `did you mean "guaranteed"?`},
 	{queue, `+"parent": "adds"`, "/queues/0/parent", `did you mean "ads"?`},
 	{queue, `+"guaranteedPercent": 50`, "/queues/0/guaranteedPercent", "together"},
 	{queue, `+"max": {}, "maxPercent": 50`, "/queues/0/maxPercent", "together"},
@@ -134,7 +134,7 @@ var refusals = []refusal{
 	{container, `"id": null`, "/apps/0/containers/0/id", "is required"},
 	{container, `+"started_at": "x"`, "/apps/0/containers/0/started_at", `did you mean "startedAt"?`},
 	{container, `+"budget": "web"`, "/apps/0/containers/0/budget", "there is no budget"},
-	{container, `+"state": "runing"`, "/apps/0/containers/0/state", `did you mean "running"?`},
+	{container, `+"state": "runnin"`, "/apps/0/containers/0/state", `did you mean "running"?`},
 	{container, `+"executionType": "spot"`, "/apps/0/containers/0/executionType", "one of"},
 	{container, `+"task": "\u0000"`, "/apps/0/containers/0/task", "NUL"},
 	{container, `+"terminationGrace": "-1s"`, "/apps/0/containers/0/terminationGrace", "negative"},

@@ -43,13 +43,13 @@ func (w *writer) boolean(key string, value bool) {
 }
 
 func (w *writer) text(key, value string) {
-	out := append(w.out, key...)
+	w.raw(key)
 	if plain(value) {
-		w.out = append(append(append(out, '"'), value...), '"')
+		w.out = append(append(append(w.out, '"'), value...), '"')
 		return
 	}
 	// The one error is for invalid UTF-8, which has then been replaced.
-	w.out, _ = jsontext.AppendQuote(out, value)
+	w.out, _ = jsontext.AppendQuote(w.out, value)
 }
 
 // plain reports whether text is ASCII that needs no escape, eight bytes at a time.

@@ -1,0 +1,323 @@
+package preempt_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// referee holds a cluster's rounds to the engine's promises. It knows only what
+// a caller could: the snapshots and the answers.
+type referee struct {
+	last      time.Time
+	epoch     int64
+	announced map[string]announcement
+	trail     trail
+}
+
+type announcement struct {
+	wire.Event
+	first time.Time
+}
+
+// hearing is one round before the referee.
+type hearing struct {
+	*model
+	decision *wire.Decision
+	// orders holds the warnings and the kills, and victims their containers.
+	orders  map[string]wire.Event
+	victims []run
+	faults  []string
+}
+
+func (h *hearing) require(holds bool, format string, args ...any) {
+	if !holds {
+		h.faults = append(h.faults, fmt.Sprintf(format, args...))
+	}
+}
+
+func byAmount(selector string) bool { return strings.HasPrefix(selector, "fifo") }
+
+func (r *referee) judge(s *wire.Snapshot, result *preempt.Result) []string {
+	h := &hearing{model: modelOf(s), decision: &result.Decision, orders: map[string]wire.Event{}}
+	if h.readEvents(); h.faults != nil {
+		return h.faults
+	}
+	if h.checkRequests(); h.faults != nil {
+		return h.faults
+	}
+	r.checkTiming(h)
+	r.trail.check(h, result)
+	h.checkOffLimits()
+	h.checkGuarantees()
+	h.checkWholeApps()
+	h.checkRoom()
+	h.checkNoneCouldBeSpared()
+	h.checkMessages()
+	return h.faults
+}
+
+func hasNumbers(message string) bool { return strings.ContainsAny(message, "0123456789") }
+
+func (h *hearing) readEvents() {
+	seen := map[string]bool{}
+	for _, e := range h.decision.Events {
+		r, known := h.run(e.Container)
+		h.require(known && !seen[e.Container], "%s is unknown or has two events", e.Container)
+		h.require(e.Message != "", "%s has no message", e.Container)
+		seen[e.Container] = true
+		if known && (e.Type == wire.Warn || e.Type == wire.Kill) {
+			h.require(hasNumbers(e.Message), "the reason for %s has no numbers: %s", e.Container, e.Message)
+			h.require(e.App == r.app.ID && e.Queue == r.app.Queue && e.Node == r.Node, "%s is misdescribed", e.Container)
+			h.orders[e.Container] = e
+			h.victims = append(h.victims, r)
+		}
+	}
+}
+
+// checkRequests wants every pending container either claimed or explained.
+func (h *hearing) checkRequests() {
+	answered := map[string]int64{}
+	for _, c := range h.decision.Claims {
+		_, request, known := h.request(c.App, c.Request)
+		h.require(known && accepts(h.node(c.Node), request), "%s/%s may not run on %s", c.App, c.Request, c.Node)
+		h.require(c.Count > 0 && c.Ready >= 0 && c.Ready <= c.Count, "%s/%s has %d of %d ready", c.App, c.Request, c.Ready, c.Count)
+		for _, id := range c.Victims {
+			h.require(h.orders[id].Container == id, "%s is a victim of %s/%s with no event", id, c.App, c.Request)
+		}
+		answered[c.App+"/"+c.Request] += c.Count
+	}
+	for _, u := range h.decision.Unserved {
+		h.require(hasNumbers(u.Message), "the reason for %s/%s has no numbers: %s", u.App, u.Request, u.Message)
+		h.require(u.Until.IsZero() || u.Until.After(h.Time), "%s/%s is told to wait for the past", u.App, u.Request)
+		answered[u.App+"/"+u.Request] += u.Count
+	}
+	if every(h.policy.Selectors, byAmount) {
+		h.require(len(answered) == 0, "claims or unserved requests with no claim selector")
+		return
+	}
+	for i := range h.Apps {
+		for _, request := range h.requestsOf(&h.Apps[i]) {
+			key := h.Apps[i].ID + "/" + request.ID
+			dropped := slices.ContainsFunc(h.decision.Events, func(e wire.Event) bool { return e.Container == request.ID })
+			h.require(answered[key] == countOf(request) && !dropped || answered[key] == 0 && dropped || h.policy.ObserveOnly,
+				"%d of the %d containers of %s are claimed or explained (unreserved: %t)", answered[key], countOf(request), key, dropped)
+		}
+	}
+}
+
+func (r *referee) checkTiming(h *hearing) {
+	unheard := h.Time.Sub(r.last) > time.Duration(h.policy.MaxGap) || h.Epoch > r.epoch
+	open := map[string]announcement{}
+	for _, c := range h.runs {
+		before, warned := r.announced[c.ID]
+		warned = warned && c.live() && before.App == c.app.ID && before.Node == c.Node && !c.StartedAt.After(before.first)
+		e, _ := find(h.decision.Events, func(e wire.Event) bool { return e.Container == c.ID })
+		if _, ordered := h.orders[c.ID]; !ordered {
+			h.require(warned == (e.Type == wire.Cancel), "%s: open before: %t, but its event is %q", c.ID, warned, e.Type)
+			continue
+		}
+		grace := h.grace(c, e.Selector)
+		switch {
+		case (!warned || unheard) && e.Type == wire.Kill:
+			h.require(grace == 0, "%s is killed with no warning that anyone heard", c.ID)
+		case !warned || unheard:
+			h.require(!e.Deadline.Before(h.Time.Add(grace)), "%s gets less than its grace of %s", c.ID, grace)
+		case e.Type == wire.Warn:
+			h.require(e.Deadline.After(h.Time), "%s is warned of a deadline that has passed", c.ID)
+			h.require(before.Type == wire.Warn || h.Applied != nil, "the kill of %s became a warning", c.ID)
+		}
+		if warned && before.Type == wire.Warn {
+			h.require(e.Type == wire.Warn || !h.Time.Before(before.Deadline), "%s is killed before its deadline", c.ID)
+			h.require(e.Type == wire.Kill || !e.Deadline.Before(before.Deadline), "the deadline of %s moved earlier", c.ID)
+		}
+		h.require(!e.Repeat || warned && before.Type == e.Type, "%s is wrongly called a repeat", c.ID)
+		if !warned {
+			before.first = slices.MaxFunc([]time.Time{h.Time, c.StartedAt}, time.Time.Compare)
+		}
+		open[c.ID] = announcement{e, before.first}
+	}
+	r.last, r.epoch, r.announced = h.Time, h.Epoch, open
+}
+
+func (h *hearing) taken(r run) bool { return slices.Contains(h.victims, r) }
+
+// unit is what goes, or is put back, together with a victim.
+func (h *hearing) unit(v run) []run {
+	all := h.liveRuns(v.app)
+	if every(all, h.taken) && (v.app.MinContainers > 0 || slices.ContainsFunc(all, func(r run) bool { return r.Master })) {
+		return all
+	}
+	return []run{v}
+}
+
+func (h *hearing) checkOffLimits() {
+	h.require(h.withinBudgets(h.victims), "a budget is overspent")
+	for _, v := range h.victims {
+		h.require(v.live() && !h.shielded(v), "%s is off limits, or is not running", v.ID)
+		h.require(!every(h.unit(v), h.young), "%s is younger than minRuntime", v.ID)
+		if claimant := h.orders[v.ID].For; claimant != nil {
+			_, request, _ := h.request(claimant.App, claimant.Request)
+			h.require(!h.fencedOff(claimant.Queue, v.app.Queue), "%s is taken from beyond a fence", v.ID)
+			h.require(h.mayPreempt(request), "%s is taken for a request that may not preempt", v.ID)
+		}
+	}
+}
+
+// claimed adds up the claims under a queue.
+func (h *hearing) claimed(queue, partition string) wire.Resources {
+	total := wire.Resources{}
+	for _, c := range h.decision.Claims {
+		if _, request, _ := h.request(c.App, c.Request); h.within(c.Queue, queue) && request.Partition == partition {
+			addTo(total, request.Resources, c.Count)
+		}
+	}
+	return total
+}
+
+func (h *hearing) checkGuarantees() {
+	forOthers := func(v run) bool {
+		claimant := h.orders[v.ID].For
+		return !v.opportunistic() && claimant != nil && claimant.Queue != v.app.Queue
+	}
+	for _, v := range h.victims {
+		leaf, e := v.app.Queue, h.orders[v.ID]
+		if byAmount(e.Selector) && !v.opportunistic() {
+			over := func(r string) bool {
+				return h.used(leaf, v.partition)[r] > division{h.model, v.partition, r}.guarantee(leaf)
+			}
+			h.require(slices.ContainsFunc(held(v.Resources), over), "%s is taken from a queue within its guarantee", v.ID)
+		}
+		if !forOthers(v) {
+			continue
+		}
+		borrows := func(queue string, used wire.Resources) bool {
+			stated := h.stated(queue, v.partition)
+			return held(stated) == nil || slices.ContainsFunc(held(used), func(r string) bool { return h.governed(v.partition, r) && used[r] > stated[r] })
+		}
+		for _, queue := range h.apart(leaf, e.For.Queue) {
+			h.require(borrows(queue, h.inUse(queue, v.partition)), "%s is taken though %s is within its guarantee", v.ID, queue)
+		}
+		lost := filter(h.victims, func(r run) bool { return forOthers(r) && r.app.Queue == leaf && r.partition == v.partition })
+		h.require(slices.ContainsFunc(lost, func(last run) bool {
+			used := h.claimed(leaf, v.partition)
+			addTo(used, h.total(leaf, v.partition, func(r run) bool {
+				return r.live() && !r.opportunistic() && (!slices.Contains(lost, r) || slices.Contains(h.unit(last), r))
+			}), 1)
+			return borrows(leaf, used)
+		}), "%s goes on losing containers once it is within its guarantee", leaf)
+	}
+}
+
+func (h *hearing) checkWholeApps() {
+	for i := range h.Apps {
+		app := &h.Apps[i]
+		all := h.liveRuns(app)
+		lost := filter(all, func(r run) bool { return h.taken(r) && !byAmount(h.orders[r.ID].Selector) })
+		left := int64(len(all) - len(filter(all, h.taken)))
+		headless := slices.ContainsFunc(lost, func(r run) bool { return r.Master })
+		broken := lost != nil && int64(len(all)-len(lost)) < app.MinContainers
+		h.require(left == 0 || !headless && !broken, "%d containers of %s are left with no master, or too few", left, app.ID)
+
+		var claimed, ready int64
+		for _, c := range h.decision.Claims {
+			if c.App == app.ID {
+				claimed, ready = claimed+c.Count, ready+c.Ready
+			}
+		}
+		stay := int64(len(all) - len(lost))
+		h.require(claimed == 0 || stay+claimed >= app.MinContainers, "the claims of gang %s leave it short", app.ID)
+		h.require(ready == 0 || int64(len(all))+ready >= app.MinContainers, "only part of gang %s is ready", app.ID)
+	}
+}
+
+// shortOn lists the nodes on which the claims do not fit the room.
+func (h *hearing) shortOn(roomOn func(node string) wire.Resources, count func(wire.Claim) int64) (nodes []string) {
+	for _, node := range h.nodes {
+		asked := wire.Resources{}
+		for _, c := range h.decision.Claims {
+			if _, request, _ := h.request(c.App, c.Request); c.Node == node.ID {
+				addTo(asked, request.Resources, count(c))
+			}
+		}
+		if !covers(roomOn(node.ID), asked) {
+			nodes = append(nodes, node.ID)
+		}
+	}
+	return nodes
+}
+
+// wanting lists the nodes and the maxima that the claims would overflow if just these victims went.
+func (h *hearing) wanting(victims []run) []string {
+	wanting := h.shortOn(func(node string) wire.Resources { return h.freeWithout(node, victims) }, func(c wire.Claim) int64 { return c.Count })
+	for _, share := range h.decision.Shares {
+		maximum := h.maximum(share.Queue, share.Partition)
+		if maximum == nil {
+			continue
+		}
+		claimed := h.claimed(share.Queue, share.Partition)
+		stays := h.total(share.Queue, share.Partition, func(r run) bool { return r.live() && !r.opportunistic() && !slices.Contains(victims, r) })
+		for _, r := range slices.Sorted(maps.Keys(maximum)) {
+			if claimed[r] > 0 && stays[r]+claimed[r] > maximum[r] {
+				wanting = append(wanting, "the max of "+share.Queue)
+			}
+		}
+	}
+	return wanting
+}
+
+func (h *hearing) checkRoom() {
+	wanting := h.wanting(h.victims)
+	h.require(wanting == nil, "the claims overflow %v", wanting)
+	busy := h.shortOn(h.freeNow, func(c wire.Claim) int64 { return c.Ready })
+	h.require(busy == nil, "claims are called ready on %v, where the room is not free", busy)
+}
+
+func (h *hearing) checkNoneCouldBeSpared() {
+	for _, v := range h.victims {
+		e := h.orders[v.ID]
+		if byAmount(e.Selector) {
+			continue
+		}
+		if e.For == nil {
+			overfull := func(r run) bool { return held(negated(h.freeNow(r.Node))) != nil }
+			h.require(e.Selector == "opportunistic" && slices.ContainsFunc(h.unit(v), overfull), "%s is taken for nobody", v.ID)
+			continue
+		}
+		h.require(slices.ContainsFunc(h.decision.Claims, func(c wire.Claim) bool {
+			return c.App == e.For.App && c.Request == e.For.Request && slices.Contains(c.Victims, v.ID)
+		}), "%s is no victim of the claim that it names", v.ID)
+		others := filter(h.victims, func(r run) bool { return !slices.Contains(h.unit(v), r) })
+		h.require(h.wanting(others) != nil, "%s could be spared", v.ID)
+	}
+}
+
+func negated(r wire.Resources) wire.Resources {
+	opposite := wire.Resources{}
+	addTo(opposite, r, -1)
+	return opposite
+}
+
+func (h *hearing) checkMessages() {
+	told := map[string]bool{}
+	for _, m := range h.decision.Messages {
+		for _, id := range slices.Concat(m.Strict, m.Fungible.Containers) {
+			e := h.orders[id]
+			told[id] = true
+			h.require(e.App == m.App && byAmount(e.Selector) != slices.Contains(m.Strict, id), "%s is in the wrong part of a message", id)
+			h.require(e.Type == wire.Kill || !e.Deadline.Before(m.Deadline), "%s is told a deadline after that of %s", m.App, id)
+		}
+		for _, action := range m.Actions {
+			r, known := h.run(action.Container)
+			h.require(known && r.app.ID == m.App && r.live() && !h.shielded(r), "%s is wrongly asked to %s", action.Container, action.Action)
+		}
+	}
+	for _, v := range h.victims {
+		h.require(told[v.ID] || h.orders[v.ID].Type == wire.Kill, "the app of %s gets no message", v.ID)
+	}
+}

@@ -1,0 +1,104 @@
+package preempt_test
+
+import (
+	"context"
+	"flag"
+	"os"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/memory"
+	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/wire"
+)
+
+var (
+	update = flag.Bool("update", false, "rewrite the golden transcripts")
+	effort = flag.Int("effort", 1, "multiply the number of random cases")
+)
+
+// origin is the time from which every test counts.
+var origin = time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)
+
+func TestMain(m *testing.M) {
+	// These are defaults: the command line is parsed later. -rapid.seed=0 picks a new seed.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+func forRandomCases(t *testing.T, cases int, property func(*rapid.T)) {
+	t.Helper()
+	if err := flag.Set("rapid.checks", strconv.Itoa(cases**effort)); err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, property)
+}
+
+// failer is what *testing.T and *rapid.T have in common.
+type failer interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+// service carries one cluster from round to round, as the store does.
+type service struct {
+	previous memory.Previous
+	memory   memory.Memory
+	reports  memory.Reports
+}
+
+// try decides a round and keeps nothing of it.
+func (s *service) try(t failer, snapshot *wire.Snapshot) *preempt.Result {
+	t.Helper()
+	c, err := cluster.FromWire(snapshot)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, scriptOf(snapshot))
+	}
+	now, err := preempt.Admit(c, s.previous, snapshot.Time)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	taskApps := preempt.TaskApps(c, &s.memory)
+	reports := s.reports
+	reports.Checkpoints = slices.DeleteFunc(slices.Clone(reports.Checkpoints), func(saved memory.Checkpoint) bool {
+		return !slices.Contains(taskApps, saved.App)
+	})
+	reports.ForeignApplied = snapshot.Applied != nil && *snapshot.Applied > s.previous.ID
+	result, err := preempt.Decide(context.Background(), c, preempt.Round{
+		ID:       s.previous.ID + 1,
+		Time:     now,
+		Policy:   wire.EffectivePolicy(snapshot.Policy, wire.PolicyPatch{}),
+		Previous: s.previous,
+		Memory:   s.memory,
+		Reports:  reports,
+	})
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return result
+}
+
+func (s *service) decide(t failer, snapshot *wire.Snapshot) *preempt.Result {
+	t.Helper()
+	result := s.try(t, snapshot)
+	s.previous = memory.Previous{ID: s.previous.ID + 1, Time: cluster.InstantOf(snapshot.Time), Epoch: snapshot.Epoch}
+	s.memory, s.reports.UndeliveredSince = result.Memory, 0
+	s.reports.Offers = slices.DeleteFunc(slices.Clone(s.reports.Offers), func(offer memory.Offer) bool {
+		return slices.Contains(result.TakenOffers, offer)
+	})
+	return result
+}
+
+func decideOnce(t failer, snapshot *wire.Snapshot) *wire.Decision {
+	t.Helper()
+	return &new(service).try(t, snapshot).Decision
+}

@@ -92,6 +92,7 @@ func (t *term) hurry() {
 func (t *term) loop(ctx context.Context) error {
 	lastNotStale := time.Now()
 	for {
+		t.withdrawIfExpired(ctx)
 		began := time.Now()
 		err := t.round(ctx)
 		if ctx.Err() != nil {
@@ -104,9 +105,6 @@ func (t *term) loop(ctx context.Context) error {
 		pause := min(leastPause, t.Interval)
 		if err != nil {
 			t.Log.Error("no decision this round, so nothing is evicted", "error", err)
-			if !time.Now().Before(t.validUntil) {
-				t.withdraw(ctx)
-			}
 			if refusal, ok := errors.AsType[*client.Error](err); ok {
 				pause = max(pause, min(refusal.RetryAfter, decideTimeout))
 			}
@@ -117,16 +115,22 @@ func (t *term) loop(ctx context.Context) error {
 			return err
 		}
 
-		sleep(ctx, pause)
-		next := began.Add(t.Interval)
-		if t.validUntil.After(began) && t.validUntil.Before(next) {
-			next = t.validUntil
-		}
-		select {
-		case <-ctx.Done():
-		case <-t.wake:
-		case <-time.After(time.Until(next)):
-		}
+		t.rest(ctx, began, pause)
+	}
+}
+
+// rest waits for the next round, and for at least pause unless the last decision expires first.
+func (t *term) rest(ctx context.Context, began time.Time, pause time.Duration) {
+	if t.validUntil.After(began) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, t.validUntil)
+		defer cancel()
+	}
+	sleep(ctx, pause)
+	select {
+	case <-ctx.Done():
+	case <-t.wake:
+	case <-time.After(t.Interval - time.Since(began)):
 	}
 }
 
@@ -150,12 +154,16 @@ func (t *term) round(ctx context.Context) error {
 	t.report(r)
 	t.last = r.decision
 	if !t.Enforce {
-		t.withdraw(ctx)
 		return nil
 	}
 	// The service's clock may differ from this one, so only its durations are used.
 	lifetime := r.decision.ValidUntil.Sub(r.decision.Time)
 	t.validUntil = r.askedAt.Add(lifetime)
+	if time.Now().After(t.validUntil) {
+		// Going straight on would ask again without a pause.
+		t.validUntil = time.Time{}
+		return serviceError{fmt.Errorf("the decision expired before it arrived, because maxGap is %s", lifetime)}
+	}
 	t.held = planHolds(r)
 	t.warnings.update(r)
 	if len(t.held)+len(t.warnings.open) > 0 && time.Until(t.state.holdUntil) < lifetime/2 {
@@ -235,9 +243,13 @@ func (t *term) history(now time.Time) translate.History {
 	return history
 }
 
-// withdraw takes back every hold and warning. The caches may be stale, so it
-// also goes by what the bridge remembers having written.
-func (t *term) withdraw(ctx context.Context) {
+// withdrawIfExpired takes back every hold and warning unless a decision is in
+// force, which it never is for an observer. The caches may be stale, so it also
+// goes by what the bridge remembers having written.
+func (t *term) withdrawIfExpired(ctx context.Context) {
+	if time.Now().Before(t.validUntil) {
+		return
+	}
 	var tasks []func()
 	nodes, pods := map[string]bool{}, map[string]*translate.Pod{}
 	for name := range t.held {

@@ -132,8 +132,8 @@ func (c *Config) checkNamespaces() error {
 
 func (c *Config) checkSettings() error {
 	var faults []error
-	if c.MaxTerminationGrace < time.Second {
-		faults = append(faults, errors.New("maxTerminationGrace: it must be at least 1s"))
+	if c.MaxTerminationGrace < time.Second || c.MaxTerminationGrace > 24*time.Hour {
+		faults = append(faults, errors.New("maxTerminationGrace: it must be from 1s to 24h"))
 	}
 	if c.PartitionLabel != "" && len(validation.IsQualifiedName(c.PartitionLabel)) > 0 {
 		faults = append(faults, fmt.Errorf("partitionLabel: %q is not a label key", c.PartitionLabel))

@@ -12,7 +12,9 @@ const (
 	// in lists and in labels together.
 	mentionBudget = 250_000
 	// sampleSize is how many nodes a request is offered once that budget is spent.
-	sampleSize = 32
+	sampleSize = 24
+	// maxLabels is the service's limit for one node.
+	maxLabels = 1000
 )
 
 // nameNodes writes each request's allowed nodes in the shortest way: not at all
@@ -46,7 +48,7 @@ func (b *builder) nameNodes(requests []*request, partitions map[string]*partitio
 	for number, group := range groups {
 		set := group[0].allowed
 		count := size(set)
-		if count > sampleSize && count > budget {
+		if count > sampleSize && (count > budget || len(group) > 1 && number >= maxLabels) {
 			for _, r := range group {
 				r.Nodes = b.nodeNames(b.sample(r, count, claimed[RequestKey{r.app.ID, r.ID}]))
 			}

@@ -37,7 +37,11 @@ const (
 	HoldTaint          = "preemptd.io/hold"
 )
 
-const maxTaskBytes = 253
+const (
+	maxTaskBytes = 253
+	// longestGrace is beyond any sensible maxGrace, and within what the service accepts.
+	longestGrace = 365 * 24 * time.Hour
+)
 
 // Pod is what the bridge keeps of a pod. It is worked out once for each version
 // of the pod, and never changed.
@@ -135,7 +139,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 }
 
 func (p *Pod) readLifetime(pod *corev1.Pod) {
-	if pod.Status.StartTime != nil {
+	if pod.Status.StartTime != nil && plausible(pod.Status.StartTime.Time) {
 		p.startedAt = pod.Status.StartTime.UTC()
 	}
 	for _, condition := range pod.Status.Conditions {
@@ -143,7 +147,7 @@ func (p *Pod) readLifetime(pod *corev1.Pod) {
 		case condition.Status != corev1.ConditionTrue:
 		case condition.Type == corev1.PodReady:
 			p.ready = true
-		case condition.Type == corev1.PodScheduled && !condition.LastTransitionTime.IsZero():
+		case condition.Type == corev1.PodScheduled && plausible(condition.LastTransitionTime.Time):
 			// The binding comes first and never moves. A start that moved would
 			// make the service take the pod for a new one.
 			p.startedAt = condition.LastTransitionTime.UTC()
@@ -158,9 +162,11 @@ func (p *Pod) readLifetime(pod *corev1.Pod) {
 			p.StopSeconds = max(*seconds, 0)
 		}
 		// The timestamp is the end of the grace period, not its start.
-		p.deletedAt = time.Unix(pod.DeletionTimestamp.Unix()-p.StopSeconds, 0).UTC()
+		p.deletedAt = time.Unix(max(pod.DeletionTimestamp.Unix()-p.StopSeconds, 0), 0).UTC()
 	}
 }
+
+func plausible(at time.Time) bool { return at.Unix() > 0 && at.Year() < 3000 }
 
 func (p *Pod) readMembership(pod *corev1.Pod) {
 	_, p.static = pod.Annotations[corev1.MirrorPodAnnotationKey]
@@ -171,7 +177,7 @@ func (p *Pod) readMembership(pod *corev1.Pod) {
 	}
 	switch gang := pod.Labels[GangLabel]; {
 	case gang != "":
-		// No kind starts with a small letter once it is made safe, so no owner has this id.
+		// A kind starts with a capital, so no owner has this id.
 		p.App, p.gang = pod.Namespace+"/gang/"+gang, true
 		size, err := strconv.ParseInt(pod.Annotations[GangSizeAnnotation], 10, 32)
 		if err != nil || size < 1 {
@@ -196,7 +202,7 @@ func isKind(kind string) bool {
 func (p *Pod) readCheckpointFacts(pod *corev1.Pod) {
 	if text, ok := pod.Annotations[GraceAnnotation]; ok {
 		if grace, err := time.ParseDuration(text); err == nil && grace >= 0 {
-			p.grace = grace
+			p.grace = min(grace, longestGrace)
 		} else {
 			p.ignore(pod, GraceAnnotation, `a duration such as "90s"`)
 		}
@@ -208,7 +214,7 @@ func (p *Pod) readCheckpointFacts(pod *corev1.Pod) {
 		}
 	}
 	if text, ok := pod.Annotations[CheckpointedAtAnnotation]; ok {
-		if at, err := time.Parse(time.RFC3339, text); err == nil && at.Year() >= 1970 && at.Year() < 2200 {
+		if at, err := time.Parse(time.RFC3339, text); err == nil && plausible(at) {
 			p.checkpointedAt = at.UTC()
 		} else {
 			p.ignore(pod, CheckpointedAtAnnotation, `a time such as "2026-01-02T15:04:05Z"`)

@@ -1,0 +1,82 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: preemptd-kube
+  namespace: preemptd-kube
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: preemptd-kube
+rules:
+  # The snapshot.
+  - apiGroups: [""]
+    resources: [pods, nodes, persistentvolumeclaims, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [list, watch]
+  # Warnings and holds. write-limits.yaml narrows these to the bridge's own fields.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, patch]
+  # The bridge cannot delete a pod, so it cannot pass a disruption budget.
+  - apiGroups: [""]
+    resources: [pods/eviction, events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: preemptd-kube
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: preemptd-kube
+subjects:
+  - kind: ServiceAccount
+    name: preemptd-kube
+    namespace: preemptd-kube
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: preemptd-kube
+  namespace: preemptd-kube
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [preemptd-kube]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [preemptd-kube-state]
+    verbs: [get, create, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [preemptd-kube]
+    verbs: [get, update]
+  # A plain create cannot be limited by name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: preemptd-kube
+  namespace: preemptd-kube
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: preemptd-kube
+subjects:
+  - kind: ServiceAccount
+    name: preemptd-kube
+    namespace: preemptd-kube

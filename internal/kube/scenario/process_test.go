@@ -1,0 +1,82 @@
+//go:build kube
+
+package scenario
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// patience is how long anything is waited for. It is meant for a heavily loaded machine.
+const patience = 90 * time.Second
+
+type process struct {
+	command *exec.Cmd
+	logPath string
+	ended   chan struct{}
+}
+
+func startProcess(dir, program string, arguments ...string) (*process, error) {
+	log, err := os.CreateTemp(dir, "*.log")
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	p := &process{command: isolated(program, arguments...), logPath: log.Name(), ended: make(chan struct{})}
+	p.command.Stdout, p.command.Stderr = log, log
+	if err := p.command.Start(); err != nil {
+		return nil, fmt.Errorf("%w (scripts/test-kube installs what these tests need)", err)
+	}
+	go func() {
+		_ = p.command.Wait()
+		close(p.ended)
+	}()
+	return p, nil
+}
+
+// isolated runs a program that can learn of no other cluster or service from the
+// environment, and that ends with the tests even if they are killed.
+func isolated(program string, arguments ...string) *exec.Cmd {
+	command := exec.Command(program, arguments...)
+	command.Env = []string{"PATH=" + os.Getenv("PATH")}
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return command
+}
+
+func (p *process) end(signal syscall.Signal) {
+	_ = p.command.Process.Signal(signal)
+	<-p.ended
+}
+
+func (p *process) log() string {
+	text, _ := os.ReadFile(p.logPath)
+	return string(text)
+}
+
+func (p *process) tail() string {
+	lines := strings.Split(p.log(), "\n")
+	return p.command.Path + ":\n" + strings.Join(lines[max(0, len(lines)-25):], "\n")
+}
+
+func freeAddress() string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		panic(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func poll(condition func() bool) bool {
+	for began := time.Now(); time.Since(began) < patience; time.Sleep(50 * time.Millisecond) {
+		if condition() {
+			return true
+		}
+	}
+	return false
+}

@@ -4,18 +4,19 @@ ALTER TABLE policy_changes ADD reason text NOT NULL DEFAULT '';
 
 -- A list merges one scan for each cluster and state, so that any mix of those
 -- filters is an index range. The rest of the sort key is left out: a round's rows
--- then share an entry, which Postgres stores once.
+-- then share an entry, which Postgres stores once. The column that varies most
+-- comes first, which makes a round's inserts cheaper.
 CREATE INDEX decisions_listed ON decisions (cluster, changed, recorded_at);
 
 CREATE INDEX preemptions_listed ON preemptions (cluster, state, recorded_at);
-CREATE INDEX preemptions_by_queue ON preemptions (cluster, queue, state, recorded_at);
-CREATE INDEX preemptions_by_app ON preemptions (cluster, app, state, recorded_at);
-CREATE INDEX preemptions_by_claimant ON preemptions (cluster, for_app, state, recorded_at) WHERE for_app IS NOT NULL;
-CREATE INDEX preemptions_by_container ON preemptions (container);
+CREATE INDEX preemptions_by_queue ON preemptions (queue, cluster, state, recorded_at);
+CREATE INDEX preemptions_by_app ON preemptions (app, cluster, state, recorded_at);
+CREATE INDEX preemptions_by_claimant ON preemptions (for_app, cluster, state, recorded_at) WHERE for_app IS NOT NULL;
+CREATE INDEX preemptions_by_container ON preemptions USING hash (container);
 
 CREATE INDEX claims_listed ON claims (cluster, state, recorded_at);
-CREATE INDEX claims_by_queue ON claims (cluster, queue, state, recorded_at);
-CREATE INDEX claims_by_app ON claims (cluster, app, state, recorded_at);
+CREATE INDEX claims_by_queue ON claims (queue, cluster, state, recorded_at);
+CREATE INDEX claims_by_app ON claims (app, cluster, state, recorded_at);
 
 CREATE INDEX checkpoints_of_cluster ON checkpoints (cluster, recorded_at);
 CREATE INDEX checkpoints_of_app ON checkpoints (app, recorded_at);
@@ -27,6 +28,7 @@ ALTER TABLE preemptions ADD outcome text;
 
 CREATE FUNCTION attach_outcome() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+    PERFORM set_config('preemptd.correction', 'on', true);
     UPDATE preemptions SET outcome = NEW.outcome
     WHERE container = NEW.container AND outcome IS NULL AND state <> 'cancelled'
       AND (closed_recorded_at IS NULL OR closed_recorded_at > NEW.recorded_at - interval '10 minutes')
@@ -39,17 +41,24 @@ END $$;
 CREATE TRIGGER attach_outcome AFTER INSERT ON outcomes FOR EACH ROW EXECUTE FUNCTION attach_outcome();
 
 -- A task can complete between a snapshot and the commit of the warning made from it.
-CREATE FUNCTION find_early_outcome() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION attach_early_outcomes() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    decisions bigint[];
+    containers text[];
 BEGIN
-    SELECT outcome INTO NEW.outcome FROM outcomes
-    WHERE (cluster, app, container) = (NEW.cluster, NEW.app, NEW.container)
-      AND outcome = 'completed' AND recorded_at + interval '1 minute' > NEW.recorded_at
-    LIMIT 1;
-    RETURN NEW;
+    SELECT array_agg(p.opened_decision), array_agg(p.container) INTO decisions, containers
+    FROM written p, LATERAL (
+        SELECT FROM outcomes o WHERE (o.cluster, o.app, o.container) = (p.cluster, p.app, p.container)
+        AND o.outcome = 'completed' AND o.recorded_at + interval '1 minute' > p.recorded_at LIMIT 1) early
+    WHERE p.state = 'released' AND p.outcome IS NULL;
+    IF decisions IS NOT NULL THEN
+        UPDATE preemptions SET outcome = 'completed'
+        WHERE (opened_decision, container) IN (SELECT * FROM unnest(decisions, containers));
+    END IF;
+    RETURN NULL;
 END $$;
-CREATE TRIGGER find_early_outcome BEFORE UPDATE ON preemptions FOR EACH ROW
-    WHEN (OLD.state = 'warned' AND NEW.state = 'released' AND NEW.outcome IS NULL)
-    EXECUTE FUNCTION find_early_outcome();
+CREATE TRIGGER attach_early_outcomes AFTER UPDATE ON preemptions REFERENCING NEW TABLE AS written
+    EXECUTE FUNCTION attach_early_outcomes();
 
 -- What one preemption and one claim add to a report.
 CREATE FUNCTION preemption_figures(state preemption_state, outcome text, age bigint, lost bigint, size double precision)
@@ -107,7 +116,7 @@ CREATE TABLE claim_hours (
 CREATE FUNCTION sum_preemptions() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     sign integer := TG_ARGV[0];
-    from_outcome boolean := pg_trigger_depth() > 1;
+    from_outcome boolean := current_setting('preemptd.correction', true) IS NOT DISTINCT FROM 'on';
 BEGIN
     INSERT INTO preemption_hours AS h (hour, cluster, queue, for_queue, correction,
         warned, killed, released, cancelled, lost_seconds, saved_seconds, work_lost, work_saved)

@@ -75,6 +75,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if c.LogFormat == "json" {
 		handler = slog.NewJSONHandler(os.Stderr, logging)
 	}
+	slog.SetDefault(slog.New(handler))
 	database := c.Database.database()
 	database.Connections = c.DatabaseConnections
 	limits := api.Limits{
@@ -83,7 +84,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	serve.LimitMemory(limits)
 	return serve.Run(ctx, serve.Options{
 		Database: database, Listen: c.Listen, Insecure: c.Insecure, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
-		ReadTimeout: c.ReadTimeout, Limits: limits, Logger: slog.New(handler),
+		ReadTimeout: c.ReadTimeout, Limits: limits, Logger: slog.Default(),
 		Retention: &store.Retention{
 			QuietRounds: time.Duration(c.KeepQuietRounds), Inputs: time.Duration(c.KeepInputs),
 			Replies: time.Duration(c.KeepReplies), History: time.Duration(c.KeepHistory),

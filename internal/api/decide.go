@@ -8,11 +8,13 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/internal/decode"
 	"github.com/preemptd/preemptd/internal/encode"
 	"github.com/preemptd/preemptd/internal/preempt"
@@ -20,9 +22,17 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-const maxKeyBytes = 255
+const (
+	maxKeyBytes = 255
+	// largeDocument is the size from which work on it is worth a second core.
+	largeDocument = 1 << 20
+)
 
-// decide is POST /decide. The snapshot is compressed for the store while it is decoded and decided.
+// leadingCluster finds the cluster's name where most callers put it. It is only a guess.
+var leadingCluster = regexp.MustCompile(`^\s*\{\s*"cluster"\s*:\s*"([^"\\]+)"`)
+
+// decide is POST /decide. While the snapshot is decoded, it is also compressed
+// for the store, and its cluster's memory is loaded.
 func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	request, err := s.roundOptions(r)
 	if err != nil {
@@ -39,12 +49,13 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	if request.IdempotencyKey != "" {
 		digest = meanwhile(func() []byte { sum := sha256.Sum256(body.json); return sum[:] })
 	}
-	compressed := func() []byte { return body.zstd }
+	request.Snapshot = func() []byte { return body.zstd }
 	if body.zstd == nil && !request.DryRun {
-		compressed = meanwhile(func() []byte { return store.Compress(body.json) })
+		request.Snapshot = meanwhile(func() []byte { return store.Compress(body.json) })
 		// The body counts against the budget for as long as anything reads it.
-		defer compressed()
+		defer request.Snapshot()
 	}
+	recalled := s.recallAhead(r, body.json)
 	if request.Cluster, err = decode.Snapshot(body.json); err != nil {
 		return err
 	}
@@ -53,8 +64,9 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	}
 	request.SHA256 = digest()
 	decoded := time.Now()
+	request.Recalled = recalled()
 
-	outcome, err := s.runRound(r.Context(), request, compressed)
+	outcome, err := s.runRound(r.Context(), request)
 	if err != nil {
 		return err
 	}
@@ -96,6 +108,30 @@ func (s *Server) roundOptions(r *http.Request) (store.RoundRequest, error) {
 	return request, nil
 }
 
+func (s *Server) recallAhead(r *http.Request, snapshot []byte) func() *store.Recalled {
+	if len(snapshot) >= largeDocument {
+		match := leadingCluster.FindSubmatch(snapshot[:2*cluster.MaxText])
+		if match != nil && callerOf(r).Sees(string(match[1])) {
+			return meanwhile(func() *store.Recalled {
+				ctx, cancel := context.WithTimeout(r.Context(), time.Second)
+				defer cancel()
+				return s.store.Recall(ctx, string(match[1]))
+			})
+		}
+	}
+	return func() *store.Recalled { return nil }
+}
+
+// compressOnTwoCores relies on zstd frames reading as one when they are joined.
+func compressOnTwoCores(data []byte) []byte {
+	if len(data) < largeDocument {
+		return store.Compress(data)
+	}
+	half := len(data) / 2
+	second := meanwhile(func() []byte { return store.Compress(data[half:]) })
+	return append(store.Compress(data[:half]), second()...)
+}
+
 type roundOutcome struct {
 	round  *store.Round
 	answer []byte
@@ -105,7 +141,7 @@ type roundOutcome struct {
 }
 
 // runRound locks, loads, decides and commits, within the round's time limit.
-func (s *Server) runRound(ctx context.Context, request store.RoundRequest, snapshot func() []byte) (*roundOutcome, error) {
+func (s *Server) runRound(ctx context.Context, request store.RoundRequest) (*roundOutcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.limits.Round)
 	defer cancel()
 	round, err := s.store.BeginRound(ctx, request)
@@ -129,9 +165,9 @@ func (s *Server) runRound(ctx context.Context, request store.RoundRequest, snaps
 	}
 	answer := meanwhile(func() []byte {
 		outcome.answer = encode.Decision(nil, &result.Decision)
-		return store.Compress(outcome.answer)
+		return compressOnTwoCores(outcome.answer)
 	})
-	if err := round.Commit(ctx, result, store.Documents{Snapshot: snapshot, Answer: answer}); err != nil {
+	if err := round.Commit(ctx, result, answer); err != nil {
 		return nil, s.explainTimeout(ctx, "storing", err)
 	}
 	return outcome, nil
@@ -146,7 +182,7 @@ func (s *Server) explainTimeout(ctx context.Context, stage string, err error) er
 
 // meanwhile starts work, and returns a function that waits for its result. If
 // work panics, it is that function that does, so only its request fails.
-func meanwhile(work func() []byte) func() []byte {
+func meanwhile[T any](work func() T) func() T {
 	result := sync.OnceValue(work)
 	go func() {
 		defer func() { _ = recover() }()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/serve"
 	st "github.com/preemptd/preemptd/internal/servicetest"
+	"github.com/preemptd/preemptd/internal/synth"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -167,6 +168,25 @@ func TestAnIdempotencyKeyGivesTheFirstReplyAgain(t *testing.T) {
 	post(0, st.Contended("another", 0), "k").Expect(t, 200)
 	post(0, st.Contended("c", 16), strings.Repeat("k", 256)).Expect(t, 422)
 	post(0, st.Contended("c", 16), "\xff").Expect(t, 422)
+}
+
+func TestALargeRoundIsStoredWholeAndRemembered(t *testing.T) {
+	t.Parallel()
+	service, body := st.Start(t), st.JSON(t, synth.Batch(2500, 1))
+	first := service.Call(t, "POST", "/decide", body, "Idempotency-Key", "k").Expect(t, 200)
+	if min(len(body), len(first.Body)) < 1<<20 {
+		t.Fatalf("%d and %d bytes do not take the paths for large documents", len(body), len(first.Body))
+	}
+	if again := service.Call(t, "POST", "/decide", body, "Idempotency-Key", "k"); !bytes.Equal(again.Body, first.Body) {
+		t.Error("the stored reply differs")
+	}
+	second := service.Decide(t, body)
+	if !slices.ContainsFunc(second.Events, func(event wire.Event) bool { return event.Repeat }) {
+		t.Error("the second round remembers no warning")
+	}
+	if !st.Read[wire.Replay](t, service.Call(t, "POST", fmt.Sprintf("/decisions/%d/replay", second.ID), nil), 200).Identical {
+		t.Error("the second round does not replay")
+	}
 }
 
 func TestOverridesBeatTheSnapshotsPolicy(t *testing.T) {

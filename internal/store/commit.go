@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,14 +17,30 @@ import (
 // promptReply is a delay that never counts as late, however short the grace.
 const promptReply = 2 * time.Second
 
-// Documents are a round's large values, each as from Compress. They are
-// functions so that they can still be in the making while Postgres writes the rows.
-type Documents struct {
-	Snapshot, Answer func() []byte
+// writeInput stores the largest value of the round while the engine runs.
+func (r *Round) writeInput(ctx context.Context) (err error) {
+	// Nothing above this goroutine would keep a panic to one request.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic while storing the input: %v", cause)
+		}
+	}()
+	in := &r.Input
+	circumstances, err := encodeGob(&roundContext{Previous: in.Previous, Reports: in.Reports}, 0)
+	if err != nil {
+		return err
+	}
+	_, err = r.conn.Exec(ctx, `
+		INSERT INTO inputs (decision_id, recorded_at, changed, memory_id, policy, context, snapshot)
+		VALUES ($1, $2, false, $3, $4, $5, $6)`,
+		in.ID, r.clock, r.memoryID, in.Policy, Compress(circumstances), r.request.Snapshot())
+	return err
 }
 
-// Commit stores the round. Unless it returns nil, the answer must not be sent.
-func (r *Round) Commit(ctx context.Context, result *preempt.Result, documents Documents) error {
+// Commit stores the round. Unless it returns nil, the reply must not be sent.
+// answer waits for that reply in the form of Compress, so that it can still be
+// in the making while Postgres writes the rows.
+func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func() []byte) error {
 	summary := summarize(&result.Decision)
 	rows := &pgx.Batch{}
 	r.queueSummary(rows, &result.Decision, summary)
@@ -35,22 +52,22 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, documents Do
 	}
 	queueRoundMetrics(rows, r.request.Cluster, result)
 
-	written := make(chan error, 1)
-	go func() { written <- r.conn.SendBatch(ctx, rows).Close() }()
-	last := &pgx.Batch{}
-	err := func() (err error) {
-		// Even a panic must not leave the connection to two goroutines.
-		defer func() {
-			if failure := <-written; failure != nil {
-				err = failure
-			}
-		}()
-		return r.queueDocuments(last, result, summary, documents)
-	}()
-	if err != nil {
+	if err := r.writes.Wait(); err != nil {
 		return err
 	}
+	r.writes.Go(func() error { return r.conn.SendBatch(ctx, rows).Close() })
+	last := &pgx.Batch{}
+	if err := r.queueMemory(last, result, summary); err != nil {
+		return err
+	}
+	last.Queue(`
+		INSERT INTO answers (decision_id, cluster, recorded_at, changed, idempotency_key, snapshot_sha256, body)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7)`,
+		r.Input.ID, r.request.Cluster.Name, r.clock, summary.changed, r.request.IdempotencyKey, r.request.SHA256, answer())
 	last.Queue(`COMMIT`)
+	if err := r.writes.Wait(); err != nil {
+		return err
+	}
 
 	// A caller that has gone gets no decision. Past this point its going must not
 	// cut the commit short, or we would not know that there is one to mark.
@@ -59,7 +76,7 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, documents Do
 	}
 	committing, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.request.Limit)
 	defer cancel()
-	err = r.conn.SendBatch(committing, last).Close()
+	err := r.conn.SendBatch(committing, last).Close()
 	r.release()
 	late := summary.shortestGrace > 0 && time.Since(r.began) > summary.shortestGrace
 	if err != nil || late || ctx.Err() == context.Canceled {
@@ -74,7 +91,8 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, documents Do
 func (r *Round) MarkUndelivered() {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
-	_, _ = r.store.roundPool.Exec(ctx, `UPDATE clusters SET undelivered = true WHERE name = $1 AND last_decision = $2`,
+	// The id is not in the WHERE, so that this waits for a commit that is still under way.
+	_, _ = r.store.roundPool.Exec(ctx, `UPDATE clusters SET undelivered = undelivered OR last_decision = $2 WHERE name = $1`,
 		r.request.Cluster.Name, r.Input.ID)
 }
 
@@ -114,9 +132,12 @@ func (r *Round) queueSummary(batch *pgx.Batch, d *wire.Decision, s summary) {
 		d.ID, c.Name, d.Time, r.clock, c.Epoch, preempt.Version, s.changed, d.Policy.ObserveOnly,
 		s.fresh[wire.Warn], s.fresh[wire.Kill], s.fresh[wire.Cancel], s.fresh[wire.Unreserve],
 		len(d.Events), len(d.Observed), len(d.Claims), len(d.Unserved), len(c.Nodes), len(c.Containers))
+	if s.changed {
+		batch.Queue(`UPDATE inputs SET changed = true WHERE decision_id = $1`, d.ID)
+	}
 }
 
-func (r *Round) queueDocuments(batch *pgx.Batch, result *preempt.Result, s summary, documents Documents) error {
+func (r *Round) queueMemory(batch *pgx.Batch, result *preempt.Result, s summary) error {
 	in := &r.Input
 	remembered, err := encodeGob(&result.Memory, len(r.memoryGob))
 	if err != nil {
@@ -128,19 +149,6 @@ func (r *Round) queueDocuments(batch *pgx.Batch, result *preempt.Result, s summa
 		batch.Queue(`INSERT INTO memories (id, body) VALUES ($1, $2)`, in.ID, Compress(remembered))
 	}
 	r.queueCluster(batch, result, s, memoryID)
-
-	circumstances, err := encodeGob(&roundContext{Previous: in.Previous, Reports: in.Reports}, 0)
-	if err != nil {
-		return err
-	}
-	batch.Queue(`
-		INSERT INTO inputs (decision_id, recorded_at, changed, memory_id, policy, context, snapshot)
-		VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		in.ID, r.clock, s.changed, r.memoryID, in.Policy, Compress(circumstances), documents.Snapshot())
-	batch.Queue(`
-		INSERT INTO answers (decision_id, cluster, recorded_at, changed, idempotency_key, snapshot_sha256, body)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7)`,
-		in.ID, r.request.Cluster.Name, r.clock, s.changed, r.request.IdempotencyKey, r.request.SHA256, documents.Answer())
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/internal/memory"
@@ -39,6 +40,10 @@ type RoundRequest struct {
 	// IdempotencyKey may be empty. SHA256 is of the snapshot, and is needed with a key.
 	IdempotencyKey string
 	SHA256         []byte
+	// Snapshot waits for the request's body in the form of Compress. A dry run needs none.
+	Snapshot func() []byte
+	// Recalled may be the cluster's memory, if Recall has loaded it ahead.
+	Recalled *Recalled
 	// Limit is how long the round may hold its cluster's lock.
 	Limit time.Duration
 }
@@ -64,6 +69,8 @@ type Round struct {
 	memoryID     *int64
 	memoryGob    []byte
 	digests      map[string][]byte
+	// writes are the statements that Postgres works on while we do something else. Wait for them before using conn.
+	writes errgroup.Group
 }
 
 // BeginRound locks the cluster and loads all that the engine needs. It returns
@@ -87,7 +94,13 @@ func (s *Store) BeginRound(ctx context.Context, request RoundRequest) (_ *Round,
 	if state.repeatID != 0 {
 		return r, r.repeat(ctx, state)
 	}
-	return r, r.load(ctx, state)
+	if err := r.load(ctx, state); err != nil {
+		return nil, err
+	}
+	if !request.DryRun {
+		r.writes.Go(func() error { return r.writeInput(ctx) })
+	}
+	return r, nil
 }
 
 // clusterState is what a round reads under the lock.
@@ -163,10 +176,10 @@ func (r *Round) queueReads(batch *pgx.Batch, state *clusterState) {
 	batch.Queue(`
 		SELECT clock_timestamp(), coalesce(c.last_decision, 0), c.time, coalesce(c.epoch, 0),
 		       coalesce(c.undelivered, false), coalesce(c.unheard_since, 0), c.memory_id,
-		       (SELECT body FROM memories WHERE id = c.memory_id),
+		       (SELECT body FROM memories WHERE id = c.memory_id AND id <> $3),
 		       coalesce((SELECT policy FROM policy_overrides WHERE cluster = $1), '{}'),
 		       $2::bigint IS NOT NULL AND (SELECT cluster FROM decisions WHERE id = $2) IS DISTINCT FROM $1
-		FROM (SELECT) always LEFT JOIN clusters c ON c.name = $1`, c.Name, c.Applied,
+		FROM (SELECT) always LEFT JOIN clusters c ON c.name = $1`, c.Name, c.Applied, r.request.Recalled.memoryID(),
 	).QueryRow(func(row pgx.Row) error {
 		var previousTime pgtype.Timestamptz
 		err := row.Scan(&r.clock, &in.Previous.ID, &previousTime, &in.Previous.Epoch, &state.undelivered,
@@ -235,7 +248,9 @@ func (r *Round) load(ctx context.Context, state *clusterState) (err error) {
 	if state.undelivered || r.overlapped || r.firstSeen != nil && *r.firstSeen != in.Previous.ID {
 		in.Reports.UndeliveredSince = r.unheardSince
 	}
-	if r.memoryGob, err = decodeGob(state.memory, &in.Memory); err != nil {
+	if recalled := r.request.Recalled; r.memoryID != nil && *r.memoryID == recalled.memoryID() {
+		in.Memory, r.memoryGob = recalled.memory, recalled.gob
+	} else if r.memoryGob, err = decodeGob(state.memory, &in.Memory); err != nil {
 		return err
 	}
 	apps := preempt.TaskApps(c, &in.Memory)
@@ -268,6 +283,7 @@ func (r *Round) release() {
 	if r.conn == nil {
 		return
 	}
+	_ = r.writes.Wait()
 	if r.conn.Conn().PgConn().TxStatus() != 'I' {
 		ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 		defer cancel()

@@ -19,7 +19,7 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit time.Duration) (round *store.Round, commit func() error) {
+func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit time.Duration, changes ...func(*store.RoundRequest)) (round *store.Round, commit func() error) {
 	t.Helper()
 	c, err := cluster.FromWire(snapshot)
 	if err != nil {
@@ -27,7 +27,11 @@ func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit ti
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	if round, err = db.BeginRound(ctx, store.RoundRequest{Cluster: c, Limit: limit}); err != nil {
+	request := store.RoundRequest{Cluster: c, Limit: limit, Snapshot: func() []byte { return store.Compress(st.JSON(t, snapshot)) }}
+	for _, change := range changes {
+		change(&request)
+	}
+	if round, err = db.BeginRound(ctx, request); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(round.Close)
@@ -37,10 +41,7 @@ func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit ti
 		if err != nil {
 			return err
 		}
-		return round.Commit(ctx, result, store.Documents{
-			Snapshot: func() []byte { return store.Compress(st.JSON(t, snapshot)) },
-			Answer:   func() []byte { return store.Compress(encode.Decision(nil, &result.Decision)) },
-		})
+		return round.Commit(ctx, result, func() []byte { return store.Compress(encode.Decision(nil, &result.Decision)) })
 	}
 }
 
@@ -81,6 +82,25 @@ func TestAStoredRoundIsTheOneThatWasDecided(t *testing.T) {
 	}
 	if _, err := db.LoadRound(t.Context(), 1000); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("an unknown decision gives %v", err)
+	}
+}
+
+func TestAMemoryLoadedAheadIsUsedOnlyWhileItIsCurrent(t *testing.T) {
+	t.Parallel()
+	db := st.Store(t, st.Database(t))
+	playRound(t, db, st.Contended("c", 0))
+	warned := db.Recall(t.Context(), "c")
+	if warned == nil || db.Recall(t.Context(), "unseen") != nil {
+		t.Fatal("only a cluster with a decision has a memory")
+	}
+	for _, killed := range []bool{false, true} {
+		round, commit := beginRound(t, db, st.Contended("c", 15), time.Minute, func(r *store.RoundRequest) { r.Recalled = warned })
+		if open := round.Input.Memory.Open; len(open) != 1 || (open[0].KilledAt != cluster.Unset) != killed {
+			t.Errorf("the round remembers %+v, want killed %t", open, killed)
+		}
+		if err := commit(); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

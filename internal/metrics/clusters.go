@@ -25,6 +25,7 @@ var (
 	openPreemptions   = gauge("open_preemptions", "Containers that are warned, or killed and not yet gone.", "cluster", "state")
 	claimedContainers = gauge("claimed_containers", "Pending containers for which room is held.", "cluster", "state")
 	notices           = gauge("notices", "Probable mistakes in the last snapshot.", "cluster", "code")
+	sharesOmitted     = gauge("shares_omitted", "1 if the cluster has too many shares to list.", "cluster")
 
 	queueInfo       = gauge("queue_info", "Always 1. Places a queue in the tree.", "cluster", "queue", "parent", "leaf")
 	queueGuaranteed = shareGauge("guaranteed", "What the queue is guaranteed")
@@ -75,6 +76,7 @@ func collectStanding(out sink, c *store.ClusterMetrics) {
 	out.put(lastDecisionAge, c.AgeSeconds, c.Cluster)
 	out.put(maxGap, c.MaxGap.Seconds(), c.Cluster)
 	out.put(observeOnly, oneIf(c.ObserveOnly), c.Cluster)
+	out.put(sharesOmitted, oneIf(c.SharesOmitted), c.Cluster)
 	out.put(observedEvents, float64(c.Observed), c.Cluster)
 	out.put(runningContainers, float64(c.Running), c.Cluster)
 	out.put(openPreemptions, float64(c.Warned), c.Cluster, string(wire.PreemptionWarned))

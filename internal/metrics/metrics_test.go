@@ -1,6 +1,7 @@
 package metrics_test
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -166,6 +167,24 @@ func TestSeriesGoWithTheirQueueOrCluster(t *testing.T) {
 	servicetest.Exec(t, r.DatabaseURL, `UPDATE clusters SET recorded_at = now() - interval '8 days'`)
 	if text := r.scrape(); strings.Contains(text, "prod") {
 		t.Errorf("a retired cluster is still there:\n%s", text)
+	}
+}
+
+func TestTooManySharesAreLeftOutButStarvationIsNot(t *testing.T) {
+	t.Parallel()
+	r := start(t, "", "")
+	s := contended()
+	wide := wire.Resources{}
+	for i := range 60 {
+		wide[fmt.Sprint("kind", i)], s.Nodes[0].Capacity[fmt.Sprint("kind", i)] = 1, 1000
+	}
+	for i := range 340 {
+		s.Queues = append(s.Queues, wire.Queue{Name: fmt.Sprint("q", i), Quota: wire.Quota{Guaranteed: wide}})
+	}
+	r.decide(s, 0)
+	r.expect(values{"shares_omitted": 1, `queue_starvation_ratio{partition="",queue="ads"}`: 1})
+	if strings.Contains(r.scrape(), "queue_used_resources") {
+		t.Error("some of 20,400 shares are listed")
 	}
 }
 

@@ -1,12 +1,18 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/wire"
 )
+
+// maxShares is the most shares, each of one queue in one partition and resource,
+// that a cluster puts in the metrics. Each is five series, and a valid snapshot
+// can have a million, which would cost every other cluster its scrape.
+const maxShares = 20_000
 
 // Standing is the gauges of one decision. It holds nothing that moves with the
 // clock, so a round that changes nothing leaves it equal. Replicas of different
@@ -22,6 +28,8 @@ type Standing struct {
 	ClaimsWaiting, ClaimsReady float64
 	Notices                    map[wire.NoticeCode]int
 	Queues                     []QueueStanding
+	// SharesOmitted is set past maxShares. Queues then keep only their starvation, where they have any.
+	SharesOmitted bool
 }
 
 // QueueStanding is one queue of a Standing.
@@ -53,8 +61,8 @@ func standingOf(c *cluster.Cluster, result *preempt.Result) *Standing {
 		ObserveOnly: decision.Policy.ObserveOnly,
 		Observed:    len(decision.Observed),
 		Notices:     map[wire.NoticeCode]int{},
-		Queues:      queueStandings(c, decision),
 	}
+	s.Queues, s.SharesOmitted = queueStandings(c, decision)
 	for i := range c.Containers {
 		if container := &c.Containers[i]; container.State == cluster.Running && !container.Leaving() {
 			s.Running++
@@ -78,8 +86,8 @@ func standingOf(c *cluster.Cluster, result *preempt.Result) *Standing {
 	return s
 }
 
-func queueStandings(c *cluster.Cluster, decision *wire.Decision) []QueueStanding {
-	queues := make([]QueueStanding, len(c.Queues))
+func queueStandings(c *cluster.Cluster, decision *wire.Decision) (queues []QueueStanding, sharesOmitted bool) {
+	queues = make([]QueueStanding, len(c.Queues))
 	index := make(map[string]int32, len(c.Queues))
 	for q, queue := range c.Queues {
 		queues[q] = QueueStanding{Name: queue.Name, Parent: c.QueueName(queue.Parent), Leaf: len(queue.Children) == 0}
@@ -93,17 +101,31 @@ func queueStandings(c *cluster.Cluster, decision *wire.Decision) []QueueStanding
 		}
 		queue.Unserved[unserved.Reason] += float64(unserved.Count)
 	}
-	owed := owedRoom(c, decision, index)
+	owed, shares := owedRoom(c, decision, index), 0
 	for i := range decision.Shares {
 		share := &decision.Shares[i]
 		q := index[share.Queue]
-		standing := PartitionStanding{Partition: share.Partition, Shares: resourceShares(share, c.Resources)}
+		standing := PartitionStanding{Partition: share.Partition}
+		if shares <= maxShares {
+			standing.Shares = resourceShares(share, c.Resources)
+			shares += max(1, len(standing.Shares))
+		}
 		if owed[q] {
 			standing.Starvation = starvation(share, decision.Policy.Governed)
 		}
 		queues[q].Partitions = append(queues[q].Partitions, standing)
 	}
-	return queues
+	if shares <= maxShares {
+		return queues, false
+	}
+	for q := range queues {
+		starved := slices.DeleteFunc(queues[q].Partitions, func(p PartitionStanding) bool { return p.Starvation == 0 })
+		for p := range starved {
+			starved[p].Shares = nil
+		}
+		queues[q].Partitions = starved
+	}
+	return queues, true
 }
 
 func resourceShares(share *wire.Share, resources []string) []ResourceShare {

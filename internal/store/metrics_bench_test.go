@@ -1,0 +1,28 @@
+package store
+
+import (
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/synth"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// BenchmarkRoundMetrics is the work that the metrics add to a round of 5,000 nodes, outside Postgres.
+func BenchmarkRoundMetrics(b *testing.B) {
+	c, err := cluster.FromWire(synth.Batch(5000, 1))
+	if err != nil {
+		b.Fatal(err)
+	}
+	result, err := preempt.Decide(b.Context(), c, preempt.Round{ID: 1, Time: c.Time, Policy: wire.DefaultPolicy()})
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		queueRoundMetrics(&pgx.Batch{}, c, result)
+	}
+}

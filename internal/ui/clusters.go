@@ -8,12 +8,20 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
+type clustersView struct {
+	list[wire.ClusterSummary]
+	Origin string
+}
+
 func clustersPage(v *visit) (*page, error) {
 	clusters, err := v.api.Clusters(v.ctx, client.ListQuery{Limit: rowsPerPage, Cursor: v.query.Get("cursor")})
 	if err != nil {
 		return nil, err
 	}
-	view := list[wire.ClusterSummary]{clusters.Items, v.cursorPager(clusters.Next)}
+	view := clustersView{list[wire.ClusterSummary]{clusters.Items, v.cursorPager(clusters.Next)}, "http://" + v.request.Host}
+	if v.request.TLS != nil {
+		view.Origin = "https://" + v.request.Host
+	}
 	return &page{template: "clusters", Title: "Clusters", View: view}, nil
 }
 

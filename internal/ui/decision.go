@@ -141,8 +141,9 @@ func affectedNodes(decision *wire.Decision) []*affectedNode {
 		node := find(claim.Node)
 		node.claims = append(node.claims, claim)
 	}
-	slices.SortFunc(nodes, func(a, b *affectedNode) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.ID, b.ID))
+	order := naturalOrder()
+	slices.SortStableFunc(nodes, func(a, b *affectedNode) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), order(a.ID, b.ID))
 	})
 	return nodes
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -57,6 +58,11 @@ func seconds(total int64) string {
 		return two(minute, "m", 1, "s")
 	}
 	return fmt.Sprintf("%ds", total)
+}
+
+// naturalOrder puts node2 before node10. The function is for one goroutine.
+func naturalOrder() func(a, b string) int {
+	return collate.New(language.English, collate.Numeric).CompareString
 }
 
 func resources(amounts wire.Resources) string {

@@ -94,6 +94,15 @@ func TestSearchTakesAPastedIdAndARequestsId(t *testing.T) {
 
 var rects = regexp.MustCompile(`<rect (class="[a-z]+" [xy]="[^"]*" width="[^"]*")`)
 
+func TestCancelledPreemptionSaysWhyItWasChosenAndWhySpared(t *testing.T) {
+	f := newFixture(t)
+	s := f.contended("prod", "sweep")
+	warning := f.decide(s, 0)
+	s.Apps = s.Apps[:1]
+	cancel := f.decide(s, time.Second)
+	f.expect("/ui/search?q=sweep", http.StatusOK, "cancelled c2", warning.Events[0].Message, "Later: "+cancel.Events[0].Message)
+}
+
 func TestNodeIsDrawnBeforeAndAfter(t *testing.T) {
 	f := newFixture(t)
 	s := f.contended("prod", "sweep")
@@ -170,13 +179,14 @@ func TestQueueTree(t *testing.T) {
 
 	s.Queues = append(s.Queues, wire.Queue{Name: "teams"})
 	for i := range 60 {
-		s.Queues = append(s.Queues, wire.Queue{Name: fmt.Sprintf("team%02d", i), Parent: "teams"})
+		s.Queues = append(s.Queues, wire.Queue{Name: fmt.Sprint("team", i), Parent: "teams"})
 	}
+	s.Apps = append(s.Apps, wire.App{ID: "late", Queue: "team7", Requests: []wire.Request{{ID: "r", Resources: wire.Resources{"gpu": 9}}}})
 	f.decide(s, time.Second)
-	if top := f.expect("/ui/cluster?cluster=prod", http.StatusOK, "teams 60 queues"); strings.Contains(top.html, "team00") {
+	if top := f.expect("/ui/cluster?cluster=prod", http.StatusOK, "teams 60 queues · 1 unserved"); strings.Contains(top.html, "team0") {
 		t.Error("a long tree is not folded")
 	}
-	f.expect("/ui/cluster?cluster=prod&under=teams&page=2", http.StatusOK, "All queues / teams", "team59", "51–60 of 60")
+	f.expect("/ui/cluster?cluster=prod&under=teams&page=2", http.StatusOK, "All queues / teams", "team50", "team59", "51–60 of 60")
 }
 
 func TestPrunedSnapshotAndSilentSchedulerAreSaid(t *testing.T) {

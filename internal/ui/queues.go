@@ -50,6 +50,8 @@ func drawQueues(v *visit, decision *wire.Decision) queueTree {
 
 	walker := queueWalker{v: v, resource: resource, children: map[string][]*wire.Share{}, unserved: map[string]int64{}}
 	parents := map[string]string{}
+	order := naturalOrder()
+	slices.SortStableFunc(shares, func(a, b *wire.Share) int { return order(a.Queue, b.Queue) })
 	for _, share := range shares {
 		walker.children[share.Parent] = append(walker.children[share.Parent], share)
 		parents[share.Queue] = share.Parent
@@ -124,8 +126,8 @@ func (w *queueWalker) walk(rows []queueRow, parent string, depth int) []queueRow
 	for _, share := range w.children[parent] {
 		row := queueRow{
 			Name: share.Queue, Indent: make([]struct{}, min(depth, maxIndent)),
-			Children: len(w.children[share.Queue]), Unserved: w.unserved[share.Queue],
-			Used: share.Used[w.resource], Pending: share.Pending[w.resource],
+			Children: len(w.children[share.Queue]),
+			Used:     share.Used[w.resource], Pending: share.Pending[w.resource],
 			Guaranteed: share.Guaranteed[w.resource], Fair: share.Fair[w.resource],
 		}
 		if row.Children > 0 {
@@ -139,7 +141,12 @@ func (w *queueWalker) walk(rows []queueRow, parent string, depth int) []queueRow
 			{Class: "borrowed", Start: own, Size: used - own},
 			{Class: "pending", Start: used, Size: min(part(float64(row.Pending), scale), 100-used)},
 		}
+		at := len(rows)
 		rows = w.walk(append(rows, row), share.Queue, depth+1)
+		for _, child := range w.children[share.Queue] {
+			w.unserved[share.Queue] += w.unserved[child.Queue]
+		}
+		rows[at].Unserved = w.unserved[share.Queue]
 	}
 	return rows
 }

@@ -16,7 +16,10 @@ type period struct {
 	layout string
 }
 
-const day = 24 * time.Hour
+const (
+	day          = 24 * time.Hour
+	takingsShown = 5
+)
 
 var (
 	periodNames = []string{"1h", "6h", "24h", "7d", "30d"}
@@ -32,10 +35,11 @@ var (
 type timeline struct {
 	Periods []choice
 	Total   wire.Figures
-	Peak    int64
-	Columns []column
-	Ticks   []segment
-	Takings []wire.Taking
+	// Peak is the most that began in one step.
+	Peak, StepSeconds int64
+	Columns           []column
+	Ticks             []segment
+	Takings           []wire.Taking
 }
 
 // column is the preemptions that began in one step. Its Stack runs from the top down.
@@ -54,7 +58,8 @@ func readTimeline(v *visit, cluster string) (timeline, error) {
 	if err != nil {
 		return timeline{}, err
 	}
-	t := timeline{Periods: choices, Total: report.Total, Takings: report.Takings[:min(len(report.Takings), 5)]}
+	t := timeline{Periods: choices, Total: report.Total, StepSeconds: int64(p.step.Seconds())}
+	t.Takings = report.Takings[:min(len(report.Takings), takingsShown)]
 	for _, bucket := range report.Timeline {
 		t.Peak = max(t.Peak, began(bucket))
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// maxYAMLBytes is lower than the limit for JSON, as a parsed tree is about 50 times its text.
+	// maxYAMLBytes is lower than the limit for JSON, as a parsed tree is over 20 times its text.
 	maxYAMLBytes = 32 << 20
 	// maxAliased is how many values aliases may add to those that are written out.
 	maxAliased = 2_000_000

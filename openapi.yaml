@@ -6,7 +6,7 @@ info:
   description: |
     Cluster preemption as a service. A scheduler posts a snapshot to `/decide` and is told whom to preempt, and why.
 
-    - Ids are the caller's own text, percent-encoded in paths.
+    - Ids are the caller's own text, of at most 512 bytes, percent-encoded in paths.
     - Times are RFC 3339 with any offset, cut to microseconds. Replies use UTC.
     - Deadlines run on the snapshots' `time`. Retention, `since`, `until` and `recordedAt` run on the database's clock.
     - A higher priority is more important, everywhere.
@@ -173,6 +173,7 @@ paths:
       operationId: getCheckpoint
       tags: [apps]
       summary: Find the checkpoint to resume from
+      description: Only a 404 of the type `urn:preemptd:no-checkpoint` means that there is none.
       responses:
         "200":
           description: The record with the latest `takenAt`.
@@ -789,7 +790,7 @@ components:
       properties:
         id: {type: string, minLength: 1, description: Unique in its app.}
         resources: {$ref: "#/components/schemas/Resources"}
-        count: {type: integer, format: int64, default: 1}
+        count: {type: integer, format: int64, minimum: 0, default: 1}
         partition: {type: string, default: ""}
         nodeSelector: {type: object, additionalProperties: {type: string}, description: Labels that must all match.}
         nodes: {type: array, items: {type: string}, description: "The only nodes allowed. `[]` allows none."}
@@ -985,7 +986,7 @@ components:
         checkpointId: {type: string, minLength: 1, description: Whatever the task needs to find its saved work.}
         bytes: {type: integer, format: int64, minimum: 0}
         durationMs: {type: integer, format: int64, minimum: 0}
-        takenAt: {type: string, format: date-time, description: By default the database's clock.}
+        takenAt: {type: string, format: date-time, description: "By default the database's clock, which it may lead by at most 30 seconds."}
     CheckpointRecord:
       type: object
       required: [cluster, app, task, checkpointId, takenAt, recordedAt]
@@ -1002,7 +1003,7 @@ components:
     TokenRequest:
       type: object
       properties:
-        ttl: {type: string, format: go-duration, description: How long the token lasts.}
+        ttl: {type: string, format: go-duration, description: How long the token lasts. By default 720h.}
     IssuedToken:
       type: object
       required: [id, token]

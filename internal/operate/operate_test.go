@@ -234,7 +234,7 @@ func checkInert(t *testing.T, text string) {
 		t.Errorf("%v in %q", err, text)
 	}
 	for _, cell := range slices.Concat(rows...) {
-		if cell = strings.TrimSpace(cell); cell != "" && strings.Contains("=+-@", cell[:1]) {
+		if cell = strings.TrimSpace(cell); strings.IndexAny(cell, "=+-@") == 0 {
 			t.Errorf("a spreadsheet would run %q", cell)
 		}
 	}

@@ -135,19 +135,19 @@ func (s *stage) unreserve(victim *selector.Victim) {
 }
 
 func (s *stage) cancel(open *round.Open) {
-	order := "warning"
+	order, since := "warning", open.WarnedAt
 	if open.Killed() {
-		order = "kill"
+		order, since = "kill", open.KilledAt
 	}
 	switch {
 	case open.Stuck:
-		s.text.Add("the kill ordered ").Seconds(s.Now.SecondsSince(open.KilledAt)).
+		s.text.Add("the kill ordered ").Seconds(s.Now.SecondsSince(since)).
 			Add(" ago was not carried out, so this container is left alone for ", s.Policy.Backoff.String(), ".")
 	case s.Policy.ObserveOnly:
-		s.text.Add("observeOnly is on, so the ", order, " is withdrawn after ").Seconds(s.Now.SecondsSince(open.WarnedAt)).Add(".")
+		s.text.Add("observeOnly is on, so the ", order, " is withdrawn after ").Seconds(s.Now.SecondsSince(since)).Add(".")
 	default:
-		s.text.Add("this container is no longer needed, so the ", order, " is withdrawn after ").
-			Seconds(s.Now.SecondsSince(open.WarnedAt)).Add(".")
+		s.text.Add("this container is no longer needed, or may no longer be taken, so the ", order, " is withdrawn after ").
+			Seconds(s.Now.SecondsSince(since)).Add(".")
 	}
 	event := s.emit(wire.Cancel, open.Index, open.Selector, s.text.Done())
 	event.Stuck = open.Stuck
@@ -166,6 +166,6 @@ func (s *stage) restartNotice(restarted int64) wire.Notice {
 	default:
 		s.text.Add("applied has never named a decision that carried them")
 	}
-	s.text.Add(", so ").Number(restarted).Add(" of the open warnings and kills start again with a full grace.")
+	s.text.Add(", so open warnings and kills start again with a full grace (").Number(restarted).Add(" in all).")
 	return wire.Notice{Code: wire.NoticeWarningsRestarted, Message: s.text.Done()}
 }

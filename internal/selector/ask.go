@@ -22,9 +22,17 @@ type ask struct {
 	// reservation is its container, or None.
 	reservation int32
 	noPreempt   bool
+	// bulk is its size in average nodes, and large is set from largeBulk up.
+	bulk  float64
+	large bool
+	// last is 1 + the index of its latest placement, or 0.
+	last int
 	// patientUntil is when it may first take victims, or Unset if it may now.
 	patientUntil cluster.Instant
 }
+
+// A container of this part of a node is hard to make room for, and gets harder as the round goes on.
+const largeBulk = 0.2
 
 func (a *ask) remaining() int64 { return a.count - a.placed }
 
@@ -40,7 +48,10 @@ func (p *planner) listAsks(reservations []int32) {
 			leaf: app.Queue, size: p.Shapes[want.Shape], held: p.Held[want.Shape], count: count, pool: pool,
 			reservation: cluster.None, patientUntil: cluster.Unset,
 		})
-		return &p.asks[len(p.asks)-1]
+		a, partition := &p.asks[len(p.asks)-1], &p.Partitions[want.Partition]
+		a.bulk = a.size.LargestFraction(partition.Capacity) * float64(len(partition.Nodes))
+		a.large = a.bulk >= largeBulk
+		return a
 	}
 	for app := range int32(len(p.Apps)) {
 		p.apps[app].asks.Start = int32(len(p.asks))
@@ -95,7 +106,7 @@ func (p *planner) withdrawn(a *ask) bool {
 // to lose everything has no use for more room.
 func (p *planner) mayAsk(a *ask) bool {
 	app := &p.apps[a.App]
-	return a.remaining() > 0 && !p.withdrawn(a) && app.takenWhole == 0 && !app.strikes.pausedAt(p.Now)
+	return a.remaining() > 0 && !p.withdrawn(a) && app.takenWhole == 0 && !p.doomed[a.App] && !app.strikes.pausedAt(p.Now)
 }
 
 // missing is how many more claims a gang needs to reach minContainers.

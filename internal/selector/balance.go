@@ -38,7 +38,7 @@ func (b *balance) allowance(a *ask) int64 { return b.fairRoom(a, a.leaf) }
 
 func (b *balance) licence(a *ask) licence {
 	u, withinSoFar := &b.usage[a.Partition], true
-	return reclaim{planner: b.planner, u: u, governed: u.Governed | u.FairTested(a.held), pastFair: true}.
+	return reclaim{planner: b.planner, u: u, pastFair: true, evenOnly: a.held&u.Governed == 0}.
 		licenceFor(a, func(q int32) bool {
 			withinSoFar = withinSoFar && b.fairRoom(a, q) > 0
 			return withinSoFar

@@ -77,14 +77,7 @@ func (p *planner) placeAgain(c *carried, openOnly bool) {
 		if most == 0 {
 			return
 		}
-		placed := p.placeFreeAgain(c, min(most, p.underMax(a)))
-		if placed == nil && a.preempts() {
-			q := p.newQuery(c.rule, a, liftNothing)
-			q.openOnly = openOnly
-			if found := p.findAgain(&q, c); found != nil {
-				placed = p.placeWith(&q, found)
-			}
-		}
+		placed := p.placeOnce(c, min(most, p.underMax(a)), openOnly)
 		if placed == nil {
 			return
 		}
@@ -95,18 +88,29 @@ func (p *planner) placeAgain(c *carried, openOnly bool) {
 	}
 }
 
-// placeFreeAgain uses free room on c's node or, failing that, on any.
-func (p *planner) placeFreeAgain(c *carried, most int64) *placement {
-	if most == 0 {
+// placeOnce places up to free containers with no victim, or else one with victims.
+func (p *planner) placeOnce(c *carried, free int64, openOnly bool) *placement {
+	a := c.ask
+	if count := min(free, p.room.Row(c.node).Holds(a.size)); count > 0 {
+		return p.place(c.rule, a, c.node, count)
+	}
+	var q query
+	var found *solution
+	if a.preempts() {
+		q = p.newQuery(c.rule, a, liftNothing)
+		q.openOnly = openOnly
+		found = p.findAgain(&q, c)
+	}
+	// A claim that has lost what was paid for is to be struck, not moved.
+	if free > 0 && (found != nil || !c.paid) {
+		if node := p.freeNode(a); node != cluster.None {
+			return p.place(c.rule, a, node, min(free, p.unclaimedHolds(a, node)))
+		}
+	}
+	if found == nil {
 		return nil
 	}
-	if holds := p.room.Row(c.node).Holds(c.ask.size); holds > 0 {
-		return p.place(c.rule, c.ask, c.node, min(most, holds))
-	}
-	if node := p.freeNode(c.ask); node != cluster.None {
-		return p.place(c.rule, c.ask, node, min(most, p.unclaimedHolds(c.ask, node)))
-	}
-	return nil
+	return p.placeWith(&q, found)
 }
 
 // findAgain searches c's node. Its own victims are the best set if they still
@@ -136,13 +140,18 @@ func (p *planner) findAgain(q *query, c *carried) *solution {
 		}
 	}
 	s.improve(q, c.node, own[:onNode], best)
-	if !best.exists() || best.price.fresh() || p.hasOpportunistic[q.partition] {
+	if !best.exists() || best.price.fresh() {
 		if len(q.needs) == 0 || p.findDonors(q) {
 			s.improve(q, c.node, p.census.on(c.node), best)
 		}
 	}
 	if !best.exists() {
 		return nil
+	}
+	if best.price.flags&guaranteedVictim != 0 && p.hasOpportunistic[q.partition] && len(q.needs) == 0 {
+		lent := *q
+		lent.licence, lent.openOnly = p.opportunisticOnly(q.ask), false
+		s.improve(&lent, c.node, p.census.on(c.node), best)
 	}
 	return best
 }

@@ -66,16 +66,37 @@ type Selection struct {
 	Changes []audit.Claim
 }
 
+// The chain runs again if an app that was given claims ends up losing everything.
+const mostRuns = 3
+
 // Run runs the policy's chain. It fails if ctx ends first.
 func Run(ctx context.Context, v *round.View, shares share.Shares) (*Selection, error) {
-	l := newLedger(ctx, v, shares)
-	var chain []selector
 	for _, name := range v.Policy.Selectors {
-		build, known := registry[name]
-		if !known {
+		if registry[name] == nil {
 			return nil, fmt.Errorf("there is no selector %q", name)
 		}
-		link := build(name, l)
+	}
+	var l *ledger
+	doomed := make([]bool, len(v.Apps))
+	for run := 1; l == nil || (l.planner != nil && !l.lastRun && l.planner.doomClaimants()); run++ {
+		l = newLedger(ctx, v, shares)
+		l.doomed, l.lastRun = doomed, run == mostRuns
+		runChain(l)
+	}
+	var selection *Selection
+	if l.planner != nil {
+		selection = l.planner.finish()
+	} else {
+		selection = Empty(v)
+	}
+	selection.Victims, selection.BudgetLeft = l.sortedVictims(), l.budgetLeft
+	return selection, ctx.Err()
+}
+
+func runChain(l *ledger) {
+	var chain []selector
+	for _, name := range l.Policy.Selectors {
+		link := registry[name](name, l)
 		if rule, claims := link.(claimRule); claims {
 			l.planner.rules = append(l.planner.rules, rule)
 		}
@@ -87,14 +108,6 @@ func Run(ctx context.Context, v *round.View, shares share.Shares) (*Selection, e
 	for _, link := range chain {
 		link.run()
 	}
-	var selection *Selection
-	if l.planner != nil {
-		selection = l.planner.finish()
-	} else {
-		selection = Empty(v)
-	}
-	selection.Victims, selection.BudgetLeft = l.sortedVictims(), l.budgetLeft
-	return selection, ctx.Err()
 }
 
 // Empty is a selection with no victims, which drops last round's claims.

@@ -79,8 +79,8 @@ func (p *planner) finish() *Selection {
 // victimsOf yields the victims of a placement that were not put back.
 func (p *planner) victimsOf(placed *placement) iter.Seq[*victim] {
 	return func(yield func(*victim) bool) {
-		for i := placed.victims.Start; i < placed.victims.End; i++ {
-			if v := &p.victims[i]; p.selected(v.Container) && !yield(v) {
+		for v := range p.standingIn(placed.victims) {
+			if v.Claim != 0 && !yield(v) {
 				return
 			}
 		}

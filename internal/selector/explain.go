@@ -7,9 +7,9 @@ import (
 	"github.com/preemptd/preemptd/internal/round"
 )
 
-// sayUse writes "batch uses 8", with the usage that the snapshot shows.
+// sayUse writes "queue batch uses 8", with the usage that the snapshot shows.
 func (p *planner) sayUse(partition, queue int32, r int) *round.Text {
-	return p.text.Add(p.Queues[queue].Name, " uses ").Number(p.usage[partition].atStart.Row(queue)[r])
+	return p.text.Add("queue ", p.Queues[queue].Name, " uses ").Number(p.usage[partition].atStart.Row(queue)[r])
 }
 
 // explain gives each of a placement's victims its reason: why its owner must
@@ -33,7 +33,7 @@ func (p *planner) explain(placed *placement, victims int) {
 	}
 }
 
-// sayNeed writes "needs 4 on n1 for rank/r1", naming the resource unless it was just spoken of.
+// sayNeed writes "needs 4 on node n1 for rank/r1", naming the resource unless it was just spoken of.
 func (p *planner) sayNeed(placed *placement, spokenOf int, held resource.Set) {
 	a, lacks := placed.ask, placed.lacks
 	for _, n := range placed.capped {
@@ -46,20 +46,20 @@ func (p *planner) sayNeed(placed *placement, spokenOf int, held resource.Set) {
 		p.text.Amounts(p.Resources, a.size, lacks)
 	}
 	if node := p.Nodes[placed.node].ID; node != "" {
-		p.text.Add(" on ", node)
+		p.text.Add(" on node ", node)
 	}
 	p.text.Add(" for ", a.claimant.App, "/", a.claimant.Request)
 	if len(placed.capped) > 0 {
 		n := placed.capped[0]
-		p.text.Add(", which would take ", p.Queues[n.queue].Name, " past its max of ").
+		p.text.Add(", which would take queue ", p.Queues[n.queue].Name, " past its max of ").
 			Number(p.usage[a.Partition].Max.Row(n.queue)[n.resource]).Add(" ", p.Resources[n.resource])
 	}
 }
 
 func (p *planner) sayChoice(v *victim, victims int, onNode bool) {
-	where := " there ("
+	first := "of those first in line there, "
 	if !onNode {
-		where = " ("
+		first = "of those first in line, "
 	}
 	switch {
 	case v.whole && v.forMaster:
@@ -68,9 +68,9 @@ func (p *planner) sayChoice(v *victim, victims int, onNode bool) {
 		p.text.Add("that leaves this gang with fewer than the ").Number(p.AppOf(v.Container).MinContainers).
 			Add(" containers it needs, so all of them go (this one loses ")
 	case victims > 1:
-		p.text.Add("this container is one of the ").Number(int64(victims)).Add(" that together lose the least work", where)
+		p.text.Add(first, "this container is one of the ").Number(int64(victims)).Add(" that together lose the least work (")
 	default:
-		p.text.Add("this container loses the least work", where)
+		p.text.Add(first, "this container loses the least work (")
 	}
 	lost := p.ExpectedLoss(v.Container, v.Grace)
 	if p.text.Seconds(lost); lost < p.LostSeconds(v.Container) {

@@ -17,21 +17,20 @@ type fifo struct {
 	*ledger
 	name  string
 	grace wire.Duration
-	// aim is the share that leaves are brought down to, and aimName its name in messages.
-	aim     func(*share.Partition) resource.Table
-	aimName string
+	// aim is the share that leaves are brought down to.
+	aim func(*share.Partition) resource.Table
 
 	damping, masterReserve resource.Fraction
 	scratch                []int32
 }
 
 func newFifo(name string, l *ledger) selector {
-	return &fifo{ledger: l, name: name, grace: l.Policy.Grace, aimName: "ideal",
+	return &fifo{ledger: l, name: name, grace: l.Policy.Grace,
 		aim: func(p *share.Partition) resource.Table { return p.Ideal }}
 }
 
 func newFifoBalance(name string, l *ledger) selector {
-	return &fifo{ledger: l, name: name, grace: l.Policy.BalanceGrace, aimName: "fair",
+	return &fifo{ledger: l, name: name, grace: l.Policy.BalanceGrace,
 		aim: func(p *share.Partition) resource.Table { return p.Fair }}
 }
 
@@ -41,9 +40,16 @@ func (f *fifo) run() {
 	for partition := range int32(len(owed)) {
 		owed[partition] = f.owed(partition)
 	}
-	for _, v := range f.victims {
-		if c := &f.Containers[v.Container]; f.selected(v.Container) && round.Counted(c) {
-			owed[f.PartitionOf(v.Container)].Row(f.Apps[c.App].Queue).Sub(f.Shapes[c.Shape])
+	if f.planner != nil {
+		f.planner.putBack()
+	}
+	for v := range f.standing() {
+		if c := &f.Containers[v.Container]; round.Counted(c) {
+			debt := owed[f.PartitionOf(v.Container)].Row(f.Apps[c.App].Queue)
+			if v.owedTo == nil && debt.Held()&f.Held[c.Shape] != 0 {
+				v.owedTo = f
+			}
+			debt.Sub(f.Shapes[c.Shape])
 		}
 	}
 	apps := make([][]int32, len(f.Queues))
@@ -93,6 +99,15 @@ func (f *fifo) owed(partition int32) resource.Table {
 	return owed
 }
 
+// adopt keeps a victim that no claim needs any more, because its leaf's debt was reckoned with it.
+func (f *fifo) adopt(v *victim) {
+	v.Selector, v.Fungible, v.Claim, v.For = f.name, true, 0, nil
+	leaf, p := f.AppOf(v.Container).Queue, &f.shares[f.PartitionOf(v.Container)]
+	v.Reason = f.text.Add("queue ", f.Queues[leaf].Name, " uses ").Number(p.Used.Row(leaf)[v.because]).Add(" ", f.Resources[v.because]).
+		Add(" of a guaranteed ").Number(p.Guaranteed.Row(leaf)[v.because]).Add("; this container counts toward what it gives back (").
+		Seconds(f.ExpectedLoss(v.Container, v.Grace)).Add(" of work).").Done()
+}
+
 // collection takes what one leaf owes in one partition.
 type collection struct {
 	*fifo
@@ -100,15 +115,15 @@ type collection struct {
 	owed            resource.Vector
 	// masters have been passed over, in order.
 	masters []int32
-	// standing starts every message about one resource.
-	standing map[int]string
-	asked    resource.Vector
+	// preface starts every message about one resource.
+	preface map[int]string
+	asked   resource.Vector
 }
 
 const goesFirst = round.Offered | round.Pending
 
 func (c *collection) collect(apps []int32) {
-	c.asked, c.standing = slices.Clone(c.owed), map[int]string{}
+	c.asked, c.preface = slices.Clone(c.owed), map[int]string{}
 	slices.SortFunc(apps, func(a, b int32) int {
 		appA, appB := &c.Apps[a], &c.Apps[b]
 		return cmp.Or(cmp.Compare(appA.Priority, appB.Priority), cmp.Compare(appB.Submitted, appA.Submitted), cmp.Compare(b, a))
@@ -191,15 +206,15 @@ func (c *collection) try(container int32) bool {
 func (c *collection) reason(container int32, helps resource.Set) string {
 	p := &c.shares[c.partition]
 	r := cmp.Or(helps&p.Governed, helps).First()
-	standing, known := c.standing[r]
+	preface, known := c.preface[r]
 	if !known {
-		standing = c.text.Add(c.Queues[c.leaf].Name, " uses ").Number(p.Used.Row(c.leaf)[r]).Add(" ", c.Resources[r]).
+		preface = c.text.Add("queue ", c.Queues[c.leaf].Name, " uses ").Number(p.Used.Row(c.leaf)[r]).Add(" ", c.Resources[r]).
 			Add(" of a guaranteed ").Number(p.Guaranteed.Row(c.leaf)[r]).
-			Add("; its ", c.aimName, " share is ").Number(c.aim(p).Row(c.leaf)[r]).
+			Add("; other queues' demand leaves it ").Number(c.aim(p).Row(c.leaf)[r]).
 			Add(", so it gives back ").Number(c.asked[r]).Add("; ").Done()
-		c.standing[r] = standing
+		c.preface[r] = preface
 	}
-	c.text.Add(standing)
+	c.text.Add(preface)
 	switch {
 	case c.Containers[container].State == cluster.Reserved:
 		return c.text.Add("this reservation goes, and no work is lost.").Done()

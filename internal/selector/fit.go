@@ -35,7 +35,7 @@ func (f *fit) allowance(a *ask) int64 {
 
 func (f *fit) licence(a *ask) licence {
 	u := &f.usage[a.Partition]
-	return reclaim{planner: f.planner, u: u, governed: u.Governed}.
+	return reclaim{planner: f.planner, u: u}.
 		licenceFor(a, func(q int32) bool { return f.guaranteedRoom(a, q) > 0 })
 }
 

@@ -64,9 +64,9 @@ func (q *intraQueue) byPriority(a *ask, app int32) bool {
 }
 
 func (q *intraQueue) accuse(a *ask, app int32, because int) {
-	q.text.Add("in ", a.claimant.Queue, ", ")
+	q.text.Add("in queue ", a.claimant.Queue, ", ")
 	if q.byPriority(a, app) {
-		q.text.Add(q.Apps[app].ID, " has priority ").Number(q.Apps[app].Priority)
+		q.text.Add("app ", q.Apps[app].ID, " has priority ").Number(q.Apps[app].Priority)
 	} else {
 		q.sayUser(a, app, because)
 	}
@@ -74,7 +74,7 @@ func (q *intraQueue) accuse(a *ask, app int32, because int) {
 
 func (q *intraQueue) plead(a *ask, victimApp int32, prefer resource.Set) int {
 	if q.Apps[victimApp].Queue != a.leaf || q.byPriority(a, victimApp) || prefer == 0 {
-		q.text.Add(a.claimant.App, " has priority ").Number(q.Apps[a.App].Priority).Add(" and ")
+		q.text.Add("app ", a.claimant.App, " has priority ").Number(q.Apps[a.App].Priority).Add(" and ")
 		return -1
 	}
 	q.sayUser(a, a.App, prefer.First())

@@ -2,6 +2,7 @@ package selector
 
 import (
 	"context"
+	"iter"
 
 	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/internal/resource"
@@ -24,6 +25,10 @@ type ledger struct {
 	// round's first claim may leave it negative.
 	limitLeft resource.Table
 	tolerance resource.Fraction
+	// doomed marks the apps that an earlier run of the chain took whole after
+	// giving them claims. The lastRun takes no such app.
+	doomed  []bool
+	lastRun bool
 	// planner is nil when the chain has no claim selector.
 	planner *planner
 }
@@ -35,6 +40,8 @@ type victim struct {
 	because int
 	// whole is set when it goes with all of its app, and forMaster when that is for the app's master.
 	whole, forMaster bool
+	// owedTo is a later fifo selector that counted it toward what its leaf owes.
+	owedTo *fifo
 }
 
 func newLedger(ctx context.Context, v *round.View, shares share.Shares) *ledger {
@@ -108,6 +115,21 @@ func (l *ledger) claimedReservation(container int32) bool {
 	}
 	a := l.planner.askOfReservation(container)
 	return a != nil && a.placed > 0
+}
+
+// standingIn yields the victims in a span of the ledger that have not been spared.
+func (l *ledger) standingIn(span cluster.Span) iter.Seq[*victim] {
+	return func(yield func(*victim) bool) {
+		for i := span.Start; i < span.End; i++ {
+			if v := &l.victims[i]; l.victimOf[v.Container] == i+1 && !yield(v) {
+				return
+			}
+		}
+	}
+}
+
+func (l *ledger) standing() iter.Seq[*victim] {
+	return l.standingIn(cluster.Span{End: int32(len(l.victims))})
 }
 
 func (l *ledger) sortedVictims() []Victim {

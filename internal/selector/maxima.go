@@ -73,9 +73,10 @@ func (s *search) settleMaxima(total price) {
 		}
 	}
 	s.spareDonors = rest
+	withoutDonors := total
 	for {
 		if !slices.ContainsFunc(q.needs, func(n need) bool { return s.excess(q, n) > 0 }) {
-			s.record(total)
+			s.record(s.dropNeedlessDonors(base, withoutDonors, total))
 			break
 		}
 		var donor *candidate
@@ -92,6 +93,46 @@ func (s *search) settleMaxima(total price) {
 	for len(s.picks) > base {
 		s.pop()
 	}
+}
+
+// dropNeedlessDonors takes back the donors, from base on, that later and larger
+// ones have made needless, and returns the new total.
+func (s *search) dropNeedlessDonors(base int, withoutDonors, total price) price {
+	q := s.query
+	slack := make([]int64, len(q.needs))
+	for i, n := range q.needs {
+		slack[i] = -s.excess(q, n)
+	}
+	var kept []*candidate
+	for _, p := range slices.Backward(s.picks[base:]) {
+		needed := p.whole != nil
+		for i, n := range q.needs {
+			needed = needed || (s.tree.under(p.leaf, n.queue) && p.used[n.resource] > slack[i])
+		}
+		if needed || s.pickedOf[p.app] == goneWhole {
+			kept = append(kept, p.candidate)
+			continue
+		}
+		for i, n := range q.needs {
+			if s.tree.under(p.leaf, n.queue) {
+				slack[i] -= p.used[n.resource]
+			}
+		}
+	}
+	if len(kept) == len(s.picks)-base {
+		return total
+	}
+	for len(s.picks) > base {
+		s.pop()
+	}
+	total = withoutDonors
+	for _, donor := range slices.Backward(kept) {
+		var allowed bool
+		if total, allowed = s.push(donor, false, &total); !allowed {
+			return unaffordable
+		}
+	}
+	return total
 }
 
 // nextDonor removes from rest the donor that costs least for the relief that it gives.

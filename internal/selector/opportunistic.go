@@ -84,7 +84,7 @@ func (o *opportunistic) mayLoseAll(app, partition int32) bool {
 
 func (o *opportunistic) overfullReason(node int32, r int, whole bool) string {
 	capacity := o.Nodes[node].Capacity[r]
-	o.text.Add(cmp.Or(o.Nodes[node].ID, "the cluster"), " runs ").Number(capacity-o.vacant.Row(node)[r]).
+	o.text.Add("this container's node runs ").Number(capacity-o.vacant.Row(node)[r]).
 		Add(" ", o.Resources[r], " and has only ").Number(capacity).Add("; the newest opportunistic containers there go until the rest fit")
 	if whole {
 		o.text.Add(", and this app cannot run without one of them")

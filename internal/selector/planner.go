@@ -40,6 +40,10 @@ type planner struct {
 	carried    []carried
 	carrying   bool
 	trial      *trial
+	// lastLost is the work that the latest claim lost.
+	lastLost float64
+	// reopened is set when a claim has made a queue a borrower again.
+	reopened bool
 
 	pools   pools
 	census  census

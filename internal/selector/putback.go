@@ -15,8 +15,7 @@ func (p *planner) putBack() {
 	}
 	var bundles []bundle
 	wholeAt := map[int32]int{}
-	for i := range p.victims {
-		v := &p.victims[i]
+	for v := range p.standing() {
 		app := p.Containers[v.Container].App
 		switch {
 		case v.Claim == 0:
@@ -65,7 +64,13 @@ func (p *planner) putBackAll(victims []*victim) {
 	}
 	for _, v := range victims {
 		p.vacate(v.Container, 1)
-		p.spareVictim(v)
+		if v.owedTo == nil {
+			p.spareVictim(v)
+			continue
+		}
+		if v.owedTo.adopt(v); v.whole {
+			p.apps[p.Containers[v.Container].App].takenWhole--
+		}
 	}
 }
 

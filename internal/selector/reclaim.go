@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/preemptd/preemptd/internal/cluster"
@@ -15,10 +16,13 @@ type reclaim struct {
 	anchor int32
 	// levels has a byte for each depth: open where the claimant's ancestor at that
 	// depth may take from its siblings' families.
-	levels   string
-	governed resource.Set
+	levels string
 	// pastFair also requires the victim's queues to be over their fair share.
 	pastFair bool
+	// evenOnly requires them to be over it in what the claim lacks. It is for a
+	// request that asks for nothing governed: two queues that are guaranteed
+	// nothing could otherwise take each other's room for ever.
+	evenOnly bool
 }
 
 const (
@@ -45,7 +49,7 @@ func (r reclaim) licenceFor(a *ask, entitled func(q int32) bool) licence {
 	}
 	r.anchor, r.levels = a.leaf, string(levels)
 	own := r.licence(fence, outermost)
-	own.shared = func() []licence { return r.sharedLicences(fence) }
+	own.shared = func() []licence { return r.sharedLicences(fence, a.large) }
 	return own
 }
 
@@ -57,31 +61,32 @@ func (r *reclaim) hasSiblings(q int32) bool {
 }
 
 func (r reclaim) licence(fence, under int32) licence {
-	return licence{key: licenceKey{fence: fence, anchor: r.anchor, scope: r.levels, tested: r.governed}, test: r.test, under: under}
+	return licence{key: licenceKey{fence: fence, anchor: r.anchor, scope: r.levels, evenOnly: r.evenOnly}, test: r.test, under: under}
 }
 
 // sharedLicences gives one licence for each open level, which is the same for
-// every claimant in that family, and one for sets that mix levels.
-func (r reclaim) sharedLicences(fence int32) []licence {
-	var innermostFirst []int32
+// every claimant in that family, and one for sets that mix levels. Mixed sets are
+// dear to keep track of, and matter for a large claim, which has many victims.
+func (r reclaim) sharedLicences(fence int32, large bool) []licence {
+	var levels []int32
 	for q := r.anchor; q != fence; q = r.tree.parent[q] {
 		if r.levels[r.Queues[q].Depth] == open {
-			innermostFirst = append(innermostFirst, q)
+			levels = append(levels, q)
 		}
 	}
-	var shared []licence
-	count := len(innermostFirst)
-	for i := count - 1; i >= 0; i-- {
-		if q := innermostFirst[i]; i < shortlistedLevels || i >= count-shortlistedLevels {
+	slices.Reverse(levels)
+	shared := make([]licence, 0, 2*shortlistedLevels+1)
+	for i, q := range levels {
+		if i == 0 || (!large && (i < shortlistedLevels || i >= len(levels)-shortlistedLevels)) {
 			one := r
 			one.anchor, one.levels = r.tree.parent[q], strings.Repeat(string(closed), int(r.Queues[q].Depth))+string(open)
 			shared = append(shared, one.licence(fence, one.anchor))
 		}
 	}
-	if count > 1 {
-		r.anchor = r.tree.parent[innermostFirst[0]]
-		mixed := r.licence(fence, r.tree.parent[innermostFirst[count-2]])
-		mixed.lastResort = true
+	if len(levels) > 1 {
+		r.anchor = r.tree.parent[levels[len(levels)-1]]
+		mixed := r.licence(fence, r.tree.parent[levels[1]])
+		mixed.lastResort = !large
 		shared = append(shared, mixed)
 	}
 	return shared
@@ -92,12 +97,9 @@ func (r reclaim) test(app int32, held, lacks resource.Set) resource.Set {
 	if q == r.anchor {
 		return 0
 	}
-	over, unguaranteed := ^resource.Set(0), true
+	over, overFair, unguaranteed := ^resource.Set(0), ^resource.Set(0), true
 	for {
-		over &= r.u.overGuarantee[q]
-		if r.pastFair {
-			over &= r.u.overFair[q]
-		}
+		over, overFair = over&r.u.overGuarantee[q], overFair&r.u.overFair[q]
 		if unguaranteed = unguaranteed && r.u.unguaranteed[q]; over == 0 && !unguaranteed {
 			return 0
 		}
@@ -109,16 +111,22 @@ func (r reclaim) test(app int32, held, lacks resource.Set) resource.Set {
 	if depth := int(r.Queues[q].Depth); depth >= len(r.levels) || r.levels[depth] != open {
 		return 0
 	}
-	wanted := held & lacks
-	switch ungoverned := wanted &^ r.governed; {
+	wanted, governed := held&lacks, r.u.Governed
+	if r.evenOnly && overFair&wanted == 0 {
+		return 0
+	}
+	if r.pastFair {
+		over &= overFair
+	}
+	switch ungoverned := wanted &^ governed; {
 	case ungoverned == 0:
 		return over & wanted
-	case held&r.governed != 0:
-		return over & held & r.governed
+	case held&governed != 0:
+		return over & held & governed
 	case unguaranteed:
 		return ungoverned
 	}
-	return over & r.governed
+	return over & governed
 }
 
 // facing is the claimant's ancestor that is a sibling of one of the victim's.

@@ -58,6 +58,7 @@ type licenceKey struct {
 	scope         string
 	tested        resource.Set
 	priority      int64
+	evenOnly      bool
 }
 
 // opportunisticOnly is the licence that every claim has.

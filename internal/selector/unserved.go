@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/resource"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -60,11 +61,11 @@ func (p *planner) neverFits(a *ask) (cluster.Instant, bool) {
 		return never, false
 	}
 	if matching := len(a.pool.nodes) + len(a.pool.cordoned); matching > 0 {
-		p.text.Add("no matching node (of ").Number(int64(matching)).Add(") could hold ")
+		p.text.Add("no matching node could hold ")
 		p.saySize(a)
-		p.text.Add(", even if it were empty")
+		p.text.Add(", even if it were empty (matching nodes: ").Number(int64(matching)).Add(")")
 	} else {
-		p.text.Add("0 of the cluster's ").Number(int64(len(p.Nodes))).Add(" nodes match this request's partition, nodeSelector and nodes")
+		p.text.Add("no node matches this request's partition, nodeSelector and nodes (nodes in the cluster: ").Number(int64(len(p.Nodes))).Add(")")
 	}
 	return never, true
 }
@@ -79,10 +80,10 @@ func (p *planner) overMax(a *ask) (cluster.Instant, bool) {
 	return never, true
 }
 
-// sayHeld writes "ads has 4 gpu", counting this round's claims and victims.
+// sayHeld writes "queue ads has 4 gpu", counting this round's claims and victims.
 func (p *planner) sayHeld(a *ask, queue int32, r int) {
 	u := &p.usage[a.Partition]
-	p.text.Add(p.Queues[queue].Name, " has ").Number(u.held(queue, r)).Add(" ", p.Resources[r])
+	p.text.Add("queue ", p.Queues[queue].Name, " has ").Number(u.held(queue, r)).Add(" ", p.Resources[r])
 	if claimed := u.claimed.Row(queue)[r]; claimed > 0 {
 		p.text.Add(" (").Number(claimed).Add(" of that claimed)")
 	}
@@ -93,23 +94,24 @@ func (p *planner) overShare(a *ask) (cluster.Instant, bool) {
 		return never, false
 	}
 	u := &p.usage[a.Partition]
-	tested := a.held & u.Governed
+	tested := u.FairTested(a.held)
 	if tested == 0 {
-		p.text.Add("no guarantee covers a request for ")
-		p.saySize(a)
-		p.text.Add(", so it can only wait for the scheduler to find it idle room")
+		p.text.Add("this request asks for 0 of every resource, so there is no room to hold for it")
 		return never, true
 	}
 	r := tested.First()
-	for over := range tested.All() {
-		if u.held(a.leaf, over)+a.size[over] > u.Guaranteed.Row(a.leaf)[over] {
-			r = over
+	for other := range tested.All() {
+		if u.held(a.leaf, other)+a.size[other] > u.Guaranteed.Row(a.leaf)[other] {
+			r = other
 			break
 		}
 	}
 	p.sayHeld(a, a.leaf, r)
 	p.text.Add(", a guarantee of ").Number(u.Guaranteed.Row(a.leaf)[r]).Add(" and a fair share of ").Number(u.Fair.Row(a.leaf)[r]).
-		Add("; no selector lets it claim ").Number(a.size[r]).Add(" more, so it can only wait for the scheduler to find it idle room")
+		Add("; none of the policy's selectors lets it claim ").Number(a.size[r]).Add(" more, so it waits for the scheduler to find it idle room")
+	if s := &p.apps[a.App].strikes; s.pausedAt(p.Now) {
+		p.text.Add("; the app is also in backoff for another ").Seconds(s.until.SecondsSince(p.Now))
+	}
 	return never, true
 }
 
@@ -142,8 +144,18 @@ func (p *planner) gangIncomplete(a *ask) (cluster.Instant, bool) {
 	if missing == 0 {
 		return never, false
 	}
-	p.text.Add("this gang needs ").Number(missing).Add(" more containers at once to reach its minimum of ").Number(p.Apps[a.App].MinContainers).
-		Add(", and they cannot all be given room, so none is")
+	var asked int64
+	for _, member := range p.asksOf(a.App) {
+		if asked = resource.SaturatingAdd(asked, member.count); asked >= missing {
+			break
+		}
+	}
+	p.text.Add("this gang is ").Number(missing).Add(" short of its minimum of ").Number(p.Apps[a.App].MinContainers).Add(" containers")
+	if asked < missing {
+		p.text.Add(" and asks for only ").Number(asked).Add(", so no room is held for it")
+	} else {
+		p.text.Add(", and they cannot all be given room at once, so none is")
+	}
 	return never, true
 }
 
@@ -193,8 +205,8 @@ func (p *planner) pastBudget(a *ask) (cluster.Instant, bool) {
 		for _, use := range uses {
 			if needed[use.budget] += use.count; use.budget != cluster.None && needed[use.budget] > p.budgetLeft[use.budget] {
 				budget := p.Budgets[use.budget]
-				p.text.Add("making room would disrupt more containers than budget ", budget.Name, " allows: ").Number(budget.Allowed).
-					Add(", with ").Number(budget.Allowed - p.budgetLeft[use.budget]).Add(" taken already")
+				p.text.Add("making room would bring the disruptions under budget ", budget.Name, " to at least ").
+					Number(budget.Allowed - p.budgetLeft[use.budget] + needed[use.budget]).Add(", and it allows ").Number(budget.Allowed)
 				return never, true
 			}
 		}
@@ -222,11 +234,26 @@ func (p *planner) noRoom(a *ask) (cluster.Instant, bool) {
 		p.text.Add("all ").Number(int64(p.apps[a.App].takenWhole)).Add(" containers of this app are being preempted, so no room is held for more")
 		return never, true
 	case len(a.pool.nodes) == 0:
-		p.text.Add("every matching node (of ").Number(int64(len(a.pool.cordoned))).Add(") is cordoned")
+		p.text.Add("every matching node is cordoned (matching nodes: ").Number(int64(len(a.pool.cordoned))).Add(")")
 		return never, true
 	}
-	p.text.Add("no matching node (of ").Number(int64(len(a.pool.nodes))).Add(") can be given room for ")
+	p.text.Add("no matching node has ")
 	p.saySize(a)
-	p.text.Add(": too much of what runs there is within its queue's share, protected or otherwise not this request's to take")
+	p.text.Add(" free, or enough containers that this request may take (matching nodes: ").Number(int64(len(a.pool.nodes))).
+		Add("); the others are protected, or within their queue's share")
+	if fence := p.tree.fence[a.leaf]; fence != cluster.None {
+		p.text.Add(", or outside the fence of queue ", p.Queues[fence].Name)
+	}
+	if parent := p.tree.parent[a.leaf]; parent != cluster.None {
+		u := &p.usage[a.Partition]
+		for r := range (a.held & u.Governed).All() {
+			if guarantee := u.Guaranteed.Row(parent)[r]; u.held(parent, r)+a.size[r] > guarantee {
+				p.text.Add("; its parent ")
+				p.sayHeld(a, parent, r)
+				p.text.Add(" of a guaranteed ").Number(guarantee).Add(", so the family has no claim on others")
+				break
+			}
+		}
+	}
 	return never, true
 }

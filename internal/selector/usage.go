@@ -2,6 +2,7 @@ package selector
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/internal/resource"
@@ -9,21 +10,20 @@ import (
 )
 
 // usage is how the queues of one partition stand in the plan.
-//
-// A claimant is tested on running + claimed. A victim's queue is tested on
-// running alone: room that it has only been promised never makes it a borrower.
 type usage struct {
 	*share.Partition
 	// atStart is running before any victim. Neither counts reservations.
 	atStart, running, claimed resource.Table
 	tolerated                 resource.Table
-	// overGuarantee and overFair are the resources in which running passes each.
+	// overGuarantee and overFair are the resources in which a queue borrows beyond each.
 	overGuarantee, overFair []resource.Set
 	// unguaranteed is set for a queue that is guaranteed nothing.
 	unguaranteed []bool
 	// capped is set for a queue that has a maximum, or is under one.
 	capped []bool
-	users  map[int32]*userSplit
+	// free is the room that is free, or coming free, before any claim.
+	free  resource.Vector
+	users map[int32]*userSplit
 }
 
 func (p *planner) newUsage(reservations []int32) []usage {
@@ -43,7 +43,14 @@ func (p *planner) newUsage(reservations []int32) []usage {
 	}
 	for i := range all {
 		u := &all[i]
-		u.atStart = u.running.Clone()
+		u.atStart, u.free = u.running.Clone(), make(resource.Vector, len(p.Resources))
+		for _, node := range p.Partitions[i].Nodes {
+			for r, room := range p.room.Row(node) {
+				if room > 0 && !p.Nodes[node].Unschedulable {
+					u.free[r] += room
+				}
+			}
+		}
 		for _, q := range p.TopDown {
 			parent := p.tree.parent[q]
 			u.capped[q] = parent != cluster.None && u.capped[parent]
@@ -52,7 +59,7 @@ func (p *planner) newUsage(reservations []int32) []usage {
 				u.capped[q] = u.capped[q] || u.Max.Row(q)[r] != resource.Unlimited
 			}
 			u.unguaranteed[q] = u.Stated.Row(q).Held() == 0
-			u.overGuarantee[q], u.overFair[q] = u.tolerated.Row(q).Lacks(u.running.Row(q)), u.Fair.Row(q).Lacks(u.running.Row(q))
+			u.assess(q, len(p.Queues[q].Children) == 0)
 		}
 	}
 	return all
@@ -62,18 +69,8 @@ func (p *planner) newUsage(reservations []int32) []usage {
 func (p *planner) shiftRunning(partition, app int32, size resource.Vector, sign int64) {
 	u, leaf := &p.usage[partition], p.Apps[app].Queue
 	for q := leaf; q != cluster.None; q = p.tree.parent[q] {
-		running, tolerated, fair := u.running.Row(q), u.tolerated.Row(q), u.Fair.Row(q)
-		var overGuarantee, overFair resource.Set
-		for r, amount := range size {
-			running[r] += sign * amount
-			if running[r] > tolerated[r] {
-				overGuarantee = overGuarantee.With(r)
-			}
-			if running[r] > fair[r] {
-				overFair = overFair.With(r)
-			}
-		}
-		u.overGuarantee[q], u.overFair[q] = overGuarantee, overFair
+		u.running.Row(q).AddTimes(size, sign)
+		u.assess(q, q == leaf)
 	}
 	if u.users != nil && u.users[leaf] != nil {
 		u.users[leaf].running.Row(p.census.userOf[app]).AddTimes(size, sign)
@@ -84,10 +81,40 @@ func (p *planner) shiftClaimed(a *ask, count int64) {
 	u := &p.usage[a.Partition]
 	for q := a.leaf; q != cluster.None; q = p.tree.parent[q] {
 		u.claimed.Row(q).AddTimes(a.size, count)
+		u.assess(q, q == a.leaf)
 	}
 	if split := u.users[a.leaf]; split != nil {
 		split.claimed.Row(p.census.userOf[a.App]).AddTimes(a.size, count)
 	}
+}
+
+// assess works out whether a queue is a borrower. Room that it has only been
+// promised never makes it one. But a parent that was one stays one while its own
+// leaves' claims take the place of its victims.
+func (u *usage) assess(q int32, isLeaf bool) {
+	claimed, atStart, tolerated, fair := u.claimed.Row(q), u.atStart.Row(q), u.tolerated.Row(q), u.Fair.Row(q)
+	var overGuarantee, overFair resource.Set
+	for r, amount := range u.running.Row(q) {
+		if !isLeaf {
+			amount = min(amount+claimed[r], atStart[r])
+		}
+		if amount > tolerated[r] {
+			overGuarantee = overGuarantee.With(r)
+		}
+		if amount > fair[r] {
+			overFair = overFair.With(r)
+		}
+	}
+	u.overGuarantee[q], u.overFair[q] = overGuarantee, overFair
+}
+
+// borrowing counts the resources in which a's ancestors are borrowers.
+func (p *planner) borrowing(a *ask) int {
+	u, count := &p.usage[a.Partition], 0
+	for q := p.tree.parent[a.leaf]; q != cluster.None; q = p.tree.parent[q] {
+		count += bits.OnesCount64(uint64(u.overGuarantee[q])) + bits.OnesCount64(uint64(u.overFair[q]))
+	}
+	return count
 }
 
 // held is a queue's usage with its claims.

@@ -13,11 +13,9 @@ import (
 type userSplit struct {
 	atStart, running, claimed, demand, parts resource.Table
 	users                                    int32
-	// divided is the usage that parts add up to.
-	divided resource.Vector
 }
 
-// splitOf returns the split of a leaf's usage as it now stands.
+// splitOf returns the split of a leaf's usage.
 func (p *planner) splitOf(partition, leaf int32) *userSplit {
 	u := &p.usage[partition]
 	split := u.users[leaf]
@@ -27,11 +25,6 @@ func (p *planner) splitOf(partition, leaf int32) *userSplit {
 			u.users = map[int32]*userSplit{}
 		}
 		u.users[leaf] = split
-	}
-	for r := range split.divided {
-		if held := u.held(leaf, r); held != split.divided[r] {
-			split.divide(r, held)
-		}
 	}
 	return split
 }
@@ -47,7 +40,7 @@ func (p *planner) newSplit(partition, leaf int32) *userSplit {
 	table := func() resource.Table { return resource.NewTable(len(names), len(p.Resources)) }
 	split := &userSplit{
 		atStart: table(), running: table(), claimed: table(), demand: table(), parts: table(),
-		users: int32(len(names)), divided: make(resource.Vector, len(p.Resources)),
+		users: int32(len(names)),
 	}
 	if p.census.userOf == nil {
 		p.census.userOf = make([]int32, len(p.Apps))
@@ -72,6 +65,12 @@ func (p *planner) newSplit(partition, leaf int32) *userSplit {
 			}
 		}
 	}
+	// Free room that the leaf could grow into is divided too. Otherwise a swap
+	// between two users would change the total, and could be swapped back for ever.
+	u := &p.usage[partition]
+	for r, used := range u.atStart.Row(leaf) {
+		split.divide(r, max(used, min(u.Fair.Row(leaf)[r], resource.SaturatingAdd(used, u.free[r]))))
+	}
 	return split
 }
 
@@ -84,7 +83,6 @@ func (s *userSplit) divide(r int, amount int64) {
 	for user := range s.users {
 		s.parts.Row(user)[r] = vessels[user].Has
 	}
-	s.divided[r] = amount
 }
 
 func (s *userSplit) staysWithin(user int32, size resource.Vector, tested resource.Set) bool {

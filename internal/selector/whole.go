@@ -34,9 +34,19 @@ func (p *planner) takesWhole(app int32, master bool, picked int32) bool {
 	return master || (least > 0 && p.apps[app].alive-int64(picked) <= least)
 }
 
-// mayGoWhole also spares a gang that holds claims, which count on its running members.
 func (p *planner) mayGoWhole(app int32, w *wholeApp) bool {
-	return !w.shielded && (p.Apps[app].MinContainers == 0 || p.apps[app].claimed == 0)
+	return !w.shielded && (!p.lastRun || p.apps[app].claimed == 0)
+}
+
+// doomClaimants marks the apps that hold claims and have since been taken whole,
+// and reports whether there are any. Nobody must die to make room for them.
+func (p *planner) doomClaimants() (found bool) {
+	for app := range p.apps {
+		if state := &p.apps[app]; state.takenWhole > 0 && state.claimed > 0 {
+			p.doomed[app], found = true, true
+		}
+	}
+	return found
 }
 
 func (p *planner) wholeOf(app, partition int32, grace wire.Duration) *wholeApp {

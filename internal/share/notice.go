@@ -26,13 +26,19 @@ func (s Shares) Notices(c *cluster.Cluster) []wire.Notice {
 	var onNodes resource.Set
 	for i := range s {
 		onNodes |= c.Partitions[i].Capacity.Held()
+	}
+	for i := range s {
 		for _, scaled := range s[i].scaled {
 			whose, owner := "the top queues", "the nodes have"
 			if scaled.parent != cluster.None {
 				whose, owner = "the queues under "+c.QueueName(scaled.parent), "it has"
 			}
-			add(wire.NoticeGuaranteesScaled, scaled.parent, "%s are guaranteed %s %s%s and %s %d, so their guarantees are scaled down.",
-				whose, scaled.promised, c.Resources[scaled.resource], inPartition(c, i), owner, scaled.available)
+			hint := ""
+			if !onNodes.Has(scaled.resource) {
+				hint = " Is the name misspelt?"
+			}
+			add(wire.NoticeGuaranteesScaled, scaled.parent, "%s are guaranteed %s %s%s and %s %d, so their guarantees are scaled down.%s",
+				whose, scaled.promised, c.Resources[scaled.resource], inPartition(c, i), owner, scaled.available, hint)
 		}
 	}
 	for q := range int32(len(c.Queues)) {

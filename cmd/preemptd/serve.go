@@ -81,7 +81,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	limits := api.Limits{
 		BodyBytes: int64(c.MaxBody), BytesInFlight: int64(c.MaxInFlight), RequestsPerSecond: c.MaxRate, Round: c.RoundTimeout,
 	}
-	serve.LimitMemory(limits)
+	serve.TuneCollector(limits)
 	return serve.Run(ctx, serve.Options{
 		Database: database, Listen: c.Listen, Insecure: c.Insecure, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
 		ReadTimeout: c.ReadTimeout, Limits: limits, Logger: slog.Default(),

@@ -37,7 +37,7 @@ func startBench(b *testing.B) *bench {
 		b.Fatal(err)
 	}
 	b.Cleanup(database.Stop)
-	p := startProcess(b, exec.Command(st.Binary(b), "serve", "--database-url", database.URL, "--round-timeout", "1m"))
+	p := startProcess(b, exec.Command(st.Binary(b), "serve", "--database-url", database.URL, "--round-timeout", "10m"))
 	p.DatabaseURL = database.URL
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256, ExpectContinueTimeout: time.Minute}}
 	b.Cleanup(client.CloseIdleConnections)

@@ -2,14 +2,10 @@ package serve
 
 import (
 	"fmt"
-	"os"
 	"regexp"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/preemptd/preemptd/internal/api"
 )
 
 // Size is a number of bytes, written as in 256MB. A KB is 1,024 bytes.
@@ -51,13 +47,4 @@ func (a *Age) UnmarshalText(text []byte) error {
 	}
 	*a = Age(parsed)
 	return nil
-}
-
-// LimitMemory has the collector work harder before the largest snapshots can
-// double the heap. It is for the whole process, and yields to GOMEMLIMIT.
-func LimitMemory(limits api.Limits) {
-	const floor, perByteInFlight = 1 << 30, 3
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(max(floor, perByteInFlight*limits.WithDefaults().BytesInFlight))
-	}
 }

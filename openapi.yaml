@@ -284,7 +284,7 @@ paths:
       summary: Read a decision's input
       responses:
         "200":
-          description: The snapshot as it was sent.
+          description: The snapshot as it was sent, with any `null` that it had.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Snapshot"}

@@ -189,9 +189,7 @@ func (c *replayCommand) Run(ctx context.Context) error {
 		}
 		id, err := strconv.ParseInt(c.Target, 10, 64)
 		if err != nil || c.ByName {
-			if id, err = o.DecisionThatChose(ctx, c.Target, c.scope()); err != nil {
-				return err
-			}
+			return o.ReplayFor(ctx, c.Target, c.scope(), whatIf)
 		}
 		return o.Replay(ctx, id, whatIf)
 	})

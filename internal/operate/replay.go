@@ -13,15 +13,15 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// DecisionThatChose finds where the latest preemption of a container or an app
-// began. That decision fixed its deadline, so it is the one to try a grace on.
-func (o *Operator) DecisionThatChose(ctx context.Context, name string, scope client.Scope) (int64, error) {
+// ReplayFor replays the decision in which the latest preemption of a container
+// or an app began. That fixed its deadline, so it is the one to try a grace on.
+func (o *Operator) ReplayFor(ctx context.Context, name string, scope client.Scope, whatIf wire.PolicyPatch) error {
 	found, _, err := o.preemptionsOf(ctx, name, client.ListQuery{Scope: scope, Limit: largestPage})
 	if err != nil {
-		return 0, err
+		return err
 	}
 	if len(found) == 0 {
-		return 0, fmt.Errorf("no container or app named %q was preempted", name)
+		return fmt.Errorf("no container or app named %q was preempted", name)
 	}
 	var clusters []string
 	for _, p := range found {
@@ -29,12 +29,12 @@ func (o *Operator) DecisionThatChose(ctx context.Context, name string, scope cli
 	}
 	slices.Sort(clusters)
 	if clusters = slices.Compact(clusters); len(clusters) > 1 {
-		return 0, fmt.Errorf("%q was preempted in several clusters, so choose one with --cluster: %s", name, strings.Join(clusters, ", "))
+		return fmt.Errorf("%q was preempted in several clusters, so choose one with --cluster: %s", name, strings.Join(clusters, ", "))
 	}
 	if o.Format == Text {
 		o.note("%s of app %s was chosen in decision %d.", found[0].Container, found[0].App, found[0].OpenedDecision)
 	}
-	return found[0].OpenedDecision, nil
+	return o.replay(ctx, found[0].OpenedDecision, name, whatIf)
 }
 
 // change is one row of a wire.Diff.
@@ -77,6 +77,10 @@ func (o *Operator) changes(diff *wire.Diff) []change {
 
 // Replay decides one stored round again. With no whatIf, a difference is an error.
 func (o *Operator) Replay(ctx context.Context, id int64, whatIf wire.PolicyPatch) error {
+	return o.replay(ctx, id, "", whatIf)
+}
+
+func (o *Operator) replay(ctx context.Context, id int64, name string, whatIf wire.PolicyPatch) error {
 	replay, err := o.Client.Replay(ctx, id, whatIf)
 	if err != nil {
 		return err
@@ -88,7 +92,7 @@ func (o *Operator) Replay(ctx context.Context, id int64, whatIf wire.PolicyPatch
 	case CSV:
 		err = writeSheet(o, changeColumns, o.changes(&replay.Diff))
 	case Text:
-		err = o.tellReplay(replay, settings)
+		err = o.tellReplay(replay, name, settings)
 	}
 	if err == nil && settings == nil && !replay.Identical {
 		return fmt.Errorf("decision %d does not replay as it was answered", id)
@@ -96,7 +100,7 @@ func (o *Operator) Replay(ctx context.Context, id int64, whatIf wire.PolicyPatch
 	return err
 }
 
-func (o *Operator) tellReplay(replay *wire.Replay, settings []string) error {
+func (o *Operator) tellReplay(replay *wire.Replay, name string, settings []string) error {
 	diff := &replay.Diff
 	subject := fmt.Sprintf("Decision %d of cluster %s at %s", replay.Decision.ID, replay.Decision.Cluster, o.cell(replay.Decision.Time))
 	if settings != nil {
@@ -123,7 +127,15 @@ func (o *Operator) tellReplay(replay *wire.Replay, settings []string) error {
 		return err
 	}
 	title := fmt.Sprintf("%d spared, %d hit instead, %d with another order or deadline:", len(diff.Spared), len(diff.Hit), len(diff.Changed))
-	return writeSection(o, title, changeColumns, changes)
+	// What was asked about comes first, since a large round changes thousands.
+	isNamed := func(c change) bool { return c.id == name || c.app == name }
+	named := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !isNamed(c) })
+	changes = append(named, slices.DeleteFunc(changes, isNamed)...)
+	err := writeSection(o, title, changeColumns, changes[:min(len(changes), screenful)])
+	if len(changes) > screenful {
+		o.note("--csv lists all %d rows.", len(changes))
+	}
+	return err
 }
 
 // Verdict is the outcome of replaying one decision of many.

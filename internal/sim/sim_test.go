@@ -175,7 +175,7 @@ func busy(seed uint64) *workload.Workload {
 func TestSkippingRoundsChangesNothing(t *testing.T) {
 	policies := Policies()[1:]
 	for _, text := range []string{
-		`slow={"patience":"100s","minRuntime":"140s","grace":"200s","maxGap":"30s"}`,
+		`slow={"patience":"20s","minRuntime":"40s","grace":"50s","maxGap":"20s"}`,
 		`young={"selectors":["fifo"],"minRuntime":"140s"}`,
 		`all={"selectors":["fit","balance","intra-queue"],"balanceGrace":"1m"}`,
 	} {

@@ -1,0 +1,117 @@
+package preempt_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/preemptd/preemptd/wire"
+)
+
+// disturb changes a cluster as nobody who obeyed would.
+func (d dice) disturb(s *wire.Snapshot, decisions int64) {
+	s.Time = s.Time.Add(time.Duration(seconds(pick[int64](d, 5, 0, 10, 15, 15, 30, 100, 121))))
+	for _, r := range modelOf(s).runs {
+		switch d.below(60) {
+		case 57:
+			r.StartedAt = s.Time
+		case 58:
+			r.TerminatingSince = s.Time
+		case 59:
+			r.Protected = !r.Protected
+		}
+	}
+	app := &s.Apps[d.below(len(s.Apps))]
+	switch d.below(12) {
+	case 5:
+		app.Requests = nil
+	case 6:
+		if app.Queue != "" {
+			app.Requests = []wire.Request{d.request("r", s)}
+		}
+	case 7:
+		app.Containers = app.Containers[min(1, len(app.Containers)):]
+	case 8:
+		s.Epoch++
+	case 9:
+		s.Applied = new(d.between(0, int(decisions)))
+	case 10:
+		s.Policy.Grace = new(seconds(pick[int64](d, 0, 5, 60)))
+	case 11:
+		s.Policy.ObserveOnly = new(d.oneIn(3))
+	}
+}
+
+func TestPromisesHoldWhateverTheCallerDoes(t *testing.T) {
+	forRandomCases(t, 300, func(t *rapid.T) {
+		d := dice{t}
+		s := d.contendedCluster(slices.Concat(claimChains, fifoChains, fifoChains))
+		if d.oneIn(5) {
+			s.Policy.ExecutionPolicy = new(wire.ExecutionShare)
+		}
+		var engine service
+		var judge referee
+		var story history
+		for range 8 {
+			result := decideRepeatably(t, &engine, s)
+			story.add(s, result)
+			if faults := judge.judge(s, result); faults != nil {
+				t.Fatalf("%s\n%s", strings.Join(faults, "\n"), story)
+			}
+			d.disturb(s, engine.previous.ID)
+		}
+	})
+}
+
+// A caller that does nothing must soon hear the same answer every time, or no
+// deadline would ever come, and such a round must leave nothing to store.
+func TestAnUnchangedClusterComesToOneAnswer(t *testing.T) {
+	const mostRounds = 6
+	forRandomCases(t, 600, func(t *rapid.T) {
+		s := dice{t}.contendedCluster(slices.Concat(claimChains, fifoChains))
+		var engine service
+		var story history
+		for range mostRounds {
+			before := engine.memory
+			result := engine.decide(t, s)
+			story.add(s, result)
+			if difference(t, before, result.Memory) != "" {
+				continue
+			}
+			if !every(result.Decision.Events, func(e wire.Event) bool { return e.Repeat }) || len(result.Claims)+len(result.Preemptions) > 0 {
+				t.Fatalf("the memory is the same, but there is news\n%s", story)
+			}
+			return
+		}
+		t.Fatalf("the memory keeps changing under %s\n%s", strings.Join(s.Policy.Selectors, "+"), story)
+	})
+}
+
+// Nothing in the rules for one container depends on the unit of an amount, save
+// the rounding of shares, which is why the twin is asked again.
+func TestHugeAmountsArePlannedExactly(t *testing.T) {
+	forRandomCases(t, 300, func(t *rapid.T) {
+		s := dice{t}.oneRequest()
+		enlarge := func(r wire.Resources) {
+			for name := range r {
+				r[name] *= 1<<54 + 1
+			}
+		}
+		for _, q := range s.Queues {
+			enlarge(q.Guaranteed)
+		}
+		for _, n := range s.Nodes {
+			enlarge(n.Capacity)
+		}
+		for _, r := range modelOf(s).runs {
+			enlarge(r.Resources)
+		}
+		enlarge(s.Apps[len(s.Apps)-1].Requests[0].Resources)
+		if fault := disagreement(decideOnce(t, s), firstPlans(s, nil)); fault != "" {
+			t.Fatalf("%s\n%s", fault, scriptOf(s))
+		}
+	})
+}

@@ -29,7 +29,7 @@ func (m *market) newBoard(shape int32) *board {
 	b := &board{market: m, at: make([]int32, len(m.nodes))}
 	for slot, node := range m.nodes {
 		b.at[slot] = absent
-		if least := m.search.estimate(&m.query, node); least != unaffordable {
+		if least := m.search.estimate(&m.query, node, m.residents(int32(slot))); least != unaffordable {
 			b.at[slot] = int32(len(b.heap))
 			b.heap = append(b.heap, entry{least, int32(slot)})
 		}
@@ -50,7 +50,7 @@ func (b *board) offer(q *query, best *solution) {
 	for len(b.heap) > 0 && b.heap[0].price.less(&best.price) && b.ctx.Err() == nil {
 		top := b.heap[0]
 		node, quote := b.nodes[top.slot], b.search.quote.reset()
-		b.search.improve(&b.query, node, b.census.on(node), quote)
+		b.search.improve(&b.query, node, b.residents(top.slot), quote)
 		if top.price.less(&quote.price) {
 			if b.reprice(top.slot, quote.price); len(b.heap) == 0 || b.heap[0].slot != top.slot {
 				continue
@@ -80,7 +80,7 @@ func (b *board) follow() {
 	}
 	for _, node := range changed {
 		if slot, found := slices.BinarySearch(b.nodes, node); found {
-			b.reprice(int32(slot), b.search.estimate(&b.query, node))
+			b.reprice(int32(slot), b.search.estimate(&b.query, node, b.residents(int32(slot))))
 		}
 	}
 }

@@ -56,8 +56,10 @@ func (s *search) admit(q *query, r *resident, lacks resource.Set, c *candidate) 
 		if q.licence.test == nil {
 			return false
 		}
-		lacks |= s.lackedUnder(q, r.leaf)
-		over := q.licence.test(r.app, held, lacks)
+		if len(q.needs) > 0 {
+			lacks |= s.lackedUnder(q, r.leaf)
+		}
+		over := q.licence.test(r, held, lacks)
 		if over == 0 {
 			return false
 		}
@@ -258,9 +260,9 @@ func (s *search) bound(from int, sofar *price) price {
 }
 
 // estimate is a price that no set for q on a node can beat.
-func (s *search) estimate(q *query, node int32) price {
+func (s *search) estimate(q *query, node int32, residents []resident) price {
 	switch {
-	case !s.gather(q, node, s.census.on(node), false):
+	case !s.gather(q, node, residents, false):
 		return unaffordable
 	case s.lacks == 0:
 		return price{}
@@ -269,10 +271,10 @@ func (s *search) estimate(q *query, node int32) price {
 }
 
 // potential writes the most room that a node could offer under q's licence, to a claim of any size.
-func (s *search) potential(q *query, node int32, into resource.Vector) {
+func (s *search) potential(q *query, node int32, residents []resident, into resource.Vector) {
 	copy(into, s.room.Row(node))
 	var c candidate
-	residents, fragile := s.census.on(node), false
+	fragile := false
 	s.candidates = s.candidates[:0]
 	for i := range residents {
 		if s.admit(q, &residents[i], ^resource.Set(0), &c) {

@@ -30,17 +30,19 @@ func (q *intraQueue) licence(a *ask) licence {
 	userFirst := q.Policy.IntraQueueOrder == wire.OrderUser
 	own := q.opportunisticOnly(a)
 	own.key.anchor, own.key.priority, own.under = a.leaf, claimant.Priority, a.leaf
+	own.key.reach = familyOnly
 	if byUser || userFirst {
 		own.key.scope = claimant.User
 	}
 	if byUser {
 		own.key.tested = tested
 	}
-	own.test = func(app int32, held, lacks resource.Set) resource.Set {
-		owner := &q.Apps[app]
-		switch {
-		case owner.Queue != a.leaf:
+	own.test = func(victim *resident, held, lacks resource.Set) resource.Set {
+		if victim.leaf != a.leaf {
 			return 0
+		}
+		app := victim.app
+		switch owner := &q.Apps[app]; {
 		case q.outranks(claimant.Priority, owner.Priority, claimant.User == owner.User):
 			return held & lacks
 		case !byUser || claimant.User == owner.User || (!userFirst && owner.Priority != claimant.Priority):

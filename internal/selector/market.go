@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/cluster"
@@ -18,6 +19,9 @@ const (
 	// After this many fruitless scans a market works out what it can offer at most.
 	scansBeforeCeiling = 2
 	rememberedFailures = 64
+	// A partition's nodes times the richest that each family keeps come to about richestBudget.
+	richestBudget = 1 << 18
+	leastRichest  = 64
 )
 
 // market is the nodes on which one licence can find victims. Claimants with the
@@ -26,6 +30,9 @@ type market struct {
 	*planner
 	query query
 	nodes []int32
+	// family, if set, holds the residents that are priced on each node, from its familyStart.
+	family      []resident
+	familyStart []int32
 	// exact is set for a small pool.
 	exact bool
 	// follows is set where boards reprice each node that changes. The others miss
@@ -115,6 +122,12 @@ func (p *planner) shortlist(q *query) []licence {
 	}
 	if q.licence.under != cluster.None && p.hasOpportunistic[q.partition] {
 		licences = append(licences, p.opportunisticOnly(q.ask))
+		if q.licence.key.reach == familyOnly {
+			// For the sets that need both the family's containers and others' opportunistic ones.
+			both := q.licence
+			both.key.reach, both.lastResort = everyNode, true
+			licences = append(licences, both)
+		}
 	}
 	return licences
 }
@@ -135,9 +148,78 @@ func (p *planner) marketFor(q *query, l *licence) *market {
 			reached = intersect(reached, m.nodes)
 		}
 		m.nodes = reached
+		switch l.key.reach {
+		case familyOnly:
+			m.keepFamily()
+		case richestNodes:
+			m.keepRichest()
+		}
+	}
+	if p.tentative() {
+		p.onUndo(func() { delete(p.markets, key) })
 	}
 	p.markets[key] = m
 	return m
+}
+
+// gives reports whether the market's licence could take any container like r from below its queue.
+func (m *market) gives(r *resident) bool {
+	l := &m.query.licence
+	return m.tree.under(r.leaf, l.under) && l.test(r, m.Held[r.shape], ^resource.Set(0)) != 0
+}
+
+// keepFamily drops the residents of other families, which are most of any node's in a large cluster.
+func (m *market) keepFamily() {
+	var nodes []int32
+	m.familyStart = []int32{0}
+	for _, node := range m.nodes {
+		residents := m.census.on(node)
+		for i := range residents {
+			if m.gives(&residents[i]) {
+				m.family = append(m.family, residents[i])
+			}
+		}
+		if end := int32(len(m.family)); end > m.familyStart[len(nodes)] {
+			nodes, m.familyStart = append(nodes, node), append(m.familyStart, end)
+		}
+	}
+	m.nodes = nodes
+}
+
+// keepRichest keeps fewer nodes the larger the cluster, which then has more families to keep them for.
+func (m *market) keepRichest() {
+	keep := max(richestBudget/len(m.Partitions[m.query.partition].Nodes), leastRichest)
+	if len(m.nodes) <= keep {
+		return
+	}
+	type holding struct {
+		node int32
+		part float64
+	}
+	holdings := make([]holding, len(m.nodes))
+	for slot, node := range m.nodes {
+		holdings[slot].node = node
+		residents := m.census.on(node)
+		for i := range residents {
+			if r := &residents[i]; m.gives(r) {
+				holdings[slot].part += m.census.fraction(r.container)
+			}
+		}
+	}
+	slices.SortFunc(holdings, func(a, b holding) int { return cmp.Or(cmp.Compare(b.part, a.part), cmp.Compare(a.node, b.node)) })
+	m.nodes, m.follows = make([]int32, keep), false
+	for slot := range m.nodes {
+		m.nodes[slot] = holdings[slot].node
+	}
+	slices.Sort(m.nodes)
+}
+
+// residents are those that the market prices on one of its nodes.
+func (m *market) residents(slot int32) []resident {
+	if m.familyStart != nil {
+		return m.family[m.familyStart[slot]:m.familyStart[slot+1]]
+	}
+	return m.census.on(m.nodes[slot])
 }
 
 // offer improves best with the market's cheapest node for q, if that is better.
@@ -166,10 +248,10 @@ func (m *market) offer(q *query, best *solution) {
 func (m *market) scanWindow(q *query, best *solution) bool {
 	working := 0
 	for range m.nodes {
-		node := m.nodes[m.cursor]
+		slot, node := int32(m.cursor), m.nodes[m.cursor]
 		m.cursor = (m.cursor + 1) % len(m.nodes)
 		quote := m.search.quote.reset()
-		if m.search.improve(&m.query, node, m.census.on(node), quote); !quote.exists() {
+		if m.search.improve(&m.query, node, m.residents(slot), quote); !quote.exists() {
 			continue
 		}
 		if working++; quote.price.less(&best.price) {
@@ -205,8 +287,8 @@ func (m *market) noteFailure(size resource.Vector) {
 	}
 	m.ceiling = &frontier{}
 	most := make(resource.Vector, len(size))
-	for _, node := range m.nodes {
-		m.search.potential(&m.query, node, most)
+	for slot, node := range m.nodes {
+		m.search.potential(&m.query, node, m.residents(int32(slot)), most)
 		m.ceiling.add(most)
 	}
 }

@@ -75,26 +75,35 @@ func (r reclaim) sharedLicences(fence int32, large bool) []licence {
 		}
 	}
 	slices.Reverse(levels)
-	shared := make([]licence, 0, 2*shortlistedLevels+1)
+	shared := make([]licence, 0, 2*shortlistedLevels+2)
 	for i, q := range levels {
-		if i == 0 || (!large && (i < shortlistedLevels || i >= len(levels)-shortlistedLevels)) {
+		if i < shortlistedLevels || i >= len(levels)-shortlistedLevels {
 			one := r
 			one.anchor, one.levels = r.tree.parent[q], strings.Repeat(string(closed), int(r.Queues[q].Depth))+string(open)
-			shared = append(shared, one.licence(fence, one.anchor))
+			level := one.licence(fence, one.anchor)
+			if i > 0 {
+				level.key.reach = familyOnly
+			}
+			shared = append(shared, level)
 		}
 	}
 	if len(levels) > 1 {
 		r.anchor = r.tree.parent[levels[len(levels)-1]]
 		mixed := r.licence(fence, r.tree.parent[levels[1]])
-		mixed.lastResort = !large
+		if large {
+			richest := mixed
+			richest.key.reach = richestNodes
+			shared = append(shared, richest)
+		}
+		mixed.lastResort = true
 		shared = append(shared, mixed)
 	}
 	return shared
 }
 
-func (r reclaim) test(app int32, held, lacks resource.Set) resource.Set {
-	q := r.Apps[app].Queue
-	if q == r.anchor {
+func (r *reclaim) test(victim *resident, held, lacks resource.Set) resource.Set {
+	q := victim.leaf
+	if q == r.anchor || (r.u.overGuarantee[q] == 0 && !r.u.unguaranteed[q]) {
 		return 0
 	}
 	over, overFair, unguaranteed := ^resource.Set(0), ^resource.Set(0), true
@@ -108,7 +117,7 @@ func (r reclaim) test(app int32, held, lacks resource.Set) resource.Set {
 		}
 		q = r.tree.parent[q]
 	}
-	if depth := int(r.Queues[q].Depth); depth >= len(r.levels) || r.levels[depth] != open {
+	if depth := int(r.tree.depth[q]); depth >= len(r.levels) || r.levels[depth] != open {
 		return 0
 	}
 	wanted, governed := held&lacks, r.u.Governed

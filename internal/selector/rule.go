@@ -35,7 +35,7 @@ func (c *claiming) terms() *claiming { return c }
 // victimTest returns the resources in which an app has so much that it may lose
 // a guaranteed container holding held to a claim that lacks lacks: none if it may
 // not. It sees the victims taken so far, and taking more never makes it pass.
-type victimTest func(app int32, held, lacks resource.Set) resource.Set
+type victimTest func(victim *resident, held, lacks resource.Set) resource.Set
 
 // licence is the victims open to a claim: opportunistic containers inside its
 // fence, and the guaranteed ones that pass its test, if it has one.
@@ -59,7 +59,19 @@ type licenceKey struct {
 	tested        resource.Set
 	priority      int64
 	evenOnly      bool
+	reach         reach
 }
+
+// reach says which of the nodes that a shared licence has victims on are priced.
+type reach uint8
+
+const (
+	everyNode reach = iota
+	// familyOnly prices only the containers below the licence's queue.
+	familyOnly
+	// richestNodes prices the nodes on which that queue has the most to give.
+	richestNodes
+)
 
 // opportunisticOnly is the licence that every claim has.
 func (p *planner) opportunisticOnly(a *ask) licence {

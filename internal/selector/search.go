@@ -293,7 +293,7 @@ func (s *search) charge(p *pick, sign int64) (withinBudget bool) {
 }
 
 func (s *search) passes(p *pick) bool {
-	return s.query.licence.test(p.app, s.Held[p.shape], p.lacks) != 0
+	return s.query.licence.test(p.resident, s.Held[p.shape], p.lacks) != 0
 }
 
 // passesInSomeOrder looks for an order in which every pick passes its test. A

@@ -140,7 +140,7 @@ func (p *planner) underMax(a *ask) int64 {
 
 // queueTree answers questions about ancestry in constant time.
 type queueTree struct {
-	parent []int32
+	parent, depth []int32
 	// fence is the nearest fence at or above each queue, or None.
 	fence []int32
 	// subtree is the range of each queue's family in a depth-first numbering.
@@ -148,12 +148,13 @@ type queueTree struct {
 }
 
 func newQueueTree(c *cluster.Cluster) queueTree {
-	t := queueTree{make([]int32, len(c.Queues)), make([]int32, len(c.Queues)), make([]cluster.Span, len(c.Queues))}
+	column := func() []int32 { return make([]int32, len(c.Queues)) }
+	t := queueTree{column(), column(), column(), make([]cluster.Span, len(c.Queues))}
 	next := int32(0)
 	var visit func(queues []int32, fence int32)
 	visit = func(queues []int32, fence int32) {
 		for _, q := range queues {
-			t.parent[q], t.fence[q], t.subtree[q].Start = c.Queues[q].Parent, fence, next
+			t.parent[q], t.depth[q], t.fence[q], t.subtree[q].Start = c.Queues[q].Parent, c.Queues[q].Depth, fence, next
 			if c.Queues[q].Fence {
 				t.fence[q] = q
 			}

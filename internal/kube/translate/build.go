@@ -131,6 +131,7 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 		}
 	}
 	b.addRequests(waiting, cluster)
+	b.detachGuardedMembers()
 	b.finish()
 	return b.Result
 }

@@ -174,6 +174,30 @@ func TestBudgets(t *testing.T) {
 	}
 }
 
+func TestGangLabelDoesNotStretchABudget(t *testing.T) {
+	const gang, web = `metadata: {labels: {preemptd.io/gang: g}, annotations: {preemptd.io/gang-size: "3"}}`, "metadata: {labels: {app: web}}"
+	for name, c := range map[string]struct {
+		others  string
+		allowed int32
+		want    string
+	}{
+		"one member is guarded":       {"{}", 0, "ads/gang/g: 2 of 2, ads/gang/g/guarded: 0 of 1, "},
+		"its budget would let it go":  {"{}", 1, "ads/gang/g: 3 of 3, "},
+		"the budget covers all three": {web, 1, "ads/gang/g: 3 of 3, "},
+	} {
+		budget := edited(&policyv1.PodDisruptionBudget{ObjectMeta: meta("ads/web")}, "spec: {selector: {matchLabels: {app: web}}}")
+		budget.Status.DisruptionsAllowed = c.allowed
+		pods := []*Pod{pod("ads/a", "n1", gang, web), pod("ads/b", "n1", gang, c.others), pod("ads/c", "n1", gang, c.others)}
+		got := ""
+		for _, app := range build(t, twoTeams, Cluster{Pods: pods, Budgets: []*Budget{NewBudget(budget)}}, History{}).Snapshot.Apps {
+			got += fmt.Sprintf("%s: %d of %d, ", app.ID, app.MinContainers, len(app.Containers))
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
 func TestMoreResourceNamesThanTheServiceTakes(t *testing.T) {
 	rich := apiNode("n1")
 	for i := range 100 {

@@ -67,6 +67,8 @@ func TestReclaimGoesToTheStarvedTeam(t *testing.T) {
 	w.awaitEvent(batch, "Preempted", "ads")
 
 	w.awaitCount("sweep", "waiting as a replacement", life.unschedulable, 1)
+	// While the scheduler is backing off from the replacement, the claimant would win with no hold.
+	b.outlast(time.Now().Add(4 * time.Second))
 	w.kubelet.setSlow()
 	w.awaitCount("rank", "running", life.running, 1)
 	w.awaitNothingLeft()

@@ -3,8 +3,10 @@ package kube
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -19,6 +21,8 @@ const (
 	refusalTime = time.Minute
 	// probeTries bounds the objects that a probe tries before it gives up for the round.
 	probeTries = 4
+	// parallelEvictions is for each sweep.
+	parallelEvictions = 4
 )
 
 // probe writes to one pod and one held node if an eviction may be near, and
@@ -141,21 +145,26 @@ func (t *term) sweep(ctx context.Context, r *round, s *sweep) {
 		return
 	}
 	// Half a sweep destroys work and starts nothing, so ask about all of it first.
-	if len(s.victims) > 1 {
-		for _, w := range s.victims {
-			if !t.evictPod(ctx, w, true) {
-				return
+	if (len(s.victims) == 1 || t.evictAll(ctx, s.victims, true)) && t.stillWanted(r, s) {
+		t.evictAll(ctx, s.victims, false)
+	}
+}
+
+// evictAll starts no more evictions once one has failed, and reports whether all succeeded.
+func (t *term) evictAll(ctx context.Context, victims []*warning, dryRun bool) bool {
+	var failed atomic.Bool
+	var group errgroup.Group
+	group.SetLimit(parallelEvictions)
+	for _, w := range victims {
+		group.Go(func() error {
+			if !failed.Load() && !t.evictPod(ctx, w, dryRun) {
+				failed.Store(true)
 			}
-		}
+			return nil
+		})
 	}
-	if !t.stillWanted(r, s) {
-		return
-	}
-	for _, w := range s.victims {
-		if !t.evictPod(ctx, w, false) {
-			return
-		}
-	}
+	_ = group.Wait()
+	return !failed.Load()
 }
 
 // stillWanted looks at the cache again, for claimants that have gone or started since the snapshot.

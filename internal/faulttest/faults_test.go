@@ -3,9 +3,12 @@ package faulttest
 import (
 	"context"
 	"net/http"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/preemptd/preemptd/wire"
 )
 
 // fault strikes, plays some rounds, and undoes what the service cannot.
@@ -114,8 +117,24 @@ func (t *trial) deliver(sent message) {
 
 func (t *trial) loseRequests() { t.unheard(t.outlasting(maxGap), func(message) {}) }
 
-// loseReplies lets the service warn, and see the deadlines pass, while nobody hears.
-func (t *trial) loseReplies() { t.unheard(t.outlasting(2*grace), t.deliver) }
+// loseReplies lets the service warn while nobody hears, and ends at the worst
+// moment: when a warning that was never heard falls due in the next round.
+func (t *trial) loseReplies() {
+	t.unheard(t.outlasting(grace), t.deliver)
+	for giveUp := t.rounds + 200; !t.unheardWarningFallsDue(); t.unheard(1, t.deliver) {
+		if t.rounds > giveUp {
+			t.Fatal("no warning fell due while replies were lost")
+		}
+	}
+}
+
+func (t *trial) unheardWarningFallsDue() bool {
+	known := t.heard[len(t.heard)-1].Events
+	return slices.ContainsFunc(t.network.acknowledged[len(t.network.acknowledged)-1].Events, func(event wire.Event) bool {
+		return event.Type == wire.Warn && !event.Deadline.After(t.cluster.now.Add(time.Second)) &&
+			!slices.ContainsFunc(known, func(old wire.Event) bool { return old.Container == event.Container })
+	})
+}
 
 func (t *trial) delayRequests() {
 	var held []message

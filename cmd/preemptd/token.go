@@ -18,12 +18,14 @@ type tokenCommands struct {
 	Revoke tokenRevokeCommand `cmd:"" help:"Revoke a token, and those that it issued to apps."`
 }
 
+// tokenCreateCommand has variables of its own, so that a PREEMPTD_CLUSTER that
+// was exported for another command does not change a token's rights.
 type tokenCreateCommand struct {
-	Role     store.Role    `required:"" enum:"admin,viewer,scheduler,app" help:"admin, viewer, scheduler or app."`
-	Cluster  []string      `sep:"none" placeholder:"NAME" help:"A cluster that it is for; repeat for more. Without it, an admin or viewer has all."`
-	App      string        `help:"The app that it is for, with --role app."`
-	Name     string        `help:"Who holds it, for the list and the audit trail (default: the role)."`
-	TTL      serve.Age     `name:"ttl" placeholder:"AGE" help:"How long it lasts, such as 12h or 90d (default: until revoked)."`
+	Role     store.Role    `required:"" env:"PREEMPTD_TOKEN_ROLE" enum:"admin,viewer,scheduler,app" help:"admin, viewer, scheduler or app."`
+	Cluster  []string      `sep:"none" env:"PREEMPTD_TOKEN_CLUSTER" placeholder:"NAME" help:"A cluster that it is for; repeat for more. Without it, an admin or viewer has all."`
+	App      string        `env:"PREEMPTD_TOKEN_APP" help:"The app that it is for, with --role app."`
+	Name     string        `env:"PREEMPTD_TOKEN_NAME" help:"Who holds it, for the list and the audit trail (default: the role)."`
+	TTL      serve.Age     `name:"ttl" env:"PREEMPTD_TOKEN_TTL" placeholder:"AGE" help:"How long it lasts, such as 12h or 90d (default: until revoked)."`
 	Database databaseFlags `embed:""`
 }
 

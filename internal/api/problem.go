@@ -84,7 +84,7 @@ func (s *Server) fail(w middleware.WrapResponseWriter, r *http.Request, route ro
 	problem, level := refusalFor(err), slog.LevelDebug
 	switch {
 	case problem != nil:
-		if route.pattern == "/decide" && problem.Status != http.StatusUnauthorized {
+		if route.pattern == "/decide" && visitOf(r).caller != nil {
 			level = slog.LevelWarn
 		}
 	case errors.Is(r.Context().Err(), context.Canceled):

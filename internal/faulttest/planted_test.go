@@ -28,8 +28,9 @@ var bugs = []bug{
 	},
 	{
 		name: "it replies before it commits", file: "store/commit.go", breaks: storedOnce,
-		sound: "err = r.conn.SendBatch(committing, last).Close()",
-		planted: `conn := r.conn
+		sound: "err := r.conn.SendBatch(committing, last).Close()",
+		planted: `var err error
+			conn := r.conn
 			r.conn = nil
 			go func() { conn.SendBatch(context.WithoutCancel(committing), last).Close(); conn.Release() }()`,
 	},

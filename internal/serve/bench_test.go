@@ -229,7 +229,9 @@ func BenchmarkDisk(b *testing.B) {
 func BenchmarkTwentyLargestBodies(b *testing.B) {
 	const limit = api.DefaultBodyBytes
 	largest := func() []byte {
-		body := st.JSON(b, synth.Batch(105_000, 1))
+		snapshot := synth.Batch(105_000, 1)
+		snapshot.Policy.Selectors = []string{"fifo"}
+		body := st.JSON(b, snapshot)
 		return append(body, bytes.Repeat([]byte(" "), limit-len(body))...)
 	}
 	gzipBomb := func() []byte {

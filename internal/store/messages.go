@@ -57,7 +57,7 @@ func (r *Round) queueMessages(batch *pgx.Batch, messages []wire.Message) error {
 	if len(withdrawn) > 0 {
 		batch.Queue(`DELETE FROM messages WHERE cluster = $1 AND app = ANY($2)`, name, withdrawn)
 	}
-	if stale := append(revised, withdrawn...); len(stale) > 0 {
+	if stale := slices.Concat(revised, withdrawn); len(stale) > 0 {
 		batch.Queue(`
 			DELETE FROM actions WHERE cluster = $1 AND (app, container) IN (
 				SELECT app, container FROM actions WHERE cluster = $1 AND app = ANY($2)

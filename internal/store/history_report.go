@@ -21,26 +21,28 @@ const (
 // ErrTooManyBuckets is the error for a step that is too short for its period.
 var ErrTooManyBuckets = fmt.Errorf("it cuts the period into more than %d buckets", maxTimeBuckets)
 
-// A report reads the whole hours from @first to @last from the hourly sums, and
-// only the two ends of its period row by row. Naming every cluster and state
-// makes those ends ranges of an index.
-var (
-	periodEnds = `cluster = ANY(ARRAY(SELECT name FROM clusters WHERE ` + inClusters("name") + `))
-		AND (recorded_at >= @since AND recorded_at < @first OR recorded_at >= @last AND recorded_at < @until)`
-	periodHours = `hour >= @first AND hour < @last AND ` + inClusters("cluster")
+// periodFigures reads the whole hours from @first to @last from the hourly sums,
+// and only the two ends of the period row by row. Each end is a query of its own
+// and names every cluster and state, which makes it a few ranges of an index.
+func periodFigures(hours, rows, states string) string {
+	rows += ` WHERE state = ANY(enum_range(NULL::` + states + `))
+		AND cluster = ANY(ARRAY(SELECT name FROM clusters WHERE ` + inClusters("name") + `))`
+	return `(` + hours + ` WHERE hour >= @first AND hour < @last AND ` + inClusters("cluster") + `
+		UNION ALL ` + rows + ` AND recorded_at >= @since AND recorded_at < @first
+		UNION ALL ` + rows + ` AND recorded_at >= @last AND recorded_at < @until) figures`
+}
 
-	preemptionFigures = `(
+var (
+	preemptionFigures = periodFigures(`
 		SELECT hour AS at, cluster, queue, for_queue, warned, killed, released, cancelled, lost_seconds, saved_seconds, work_lost, work_saved
-		FROM preemption_hours WHERE ` + periodHours + `
-		UNION ALL
+		FROM preemption_hours`, `
 		SELECT recorded_at, cluster, queue, coalesce(for_queue, ''), f.*
-		FROM preemptions p, preemption_figures(state, outcome, age_seconds, p.lost_seconds, size) f
-		WHERE state = ANY(enum_range(NULL::preemption_state)) AND ` + periodEnds + `) figures`
-	claimFigures = `(
-		SELECT cluster, queue, claims, met, dropped, ready, ready_seconds FROM claim_hours WHERE ` + periodHours + `
-		UNION ALL
-		SELECT cluster, queue, f.* FROM claims, claim_figures(state, opened_at, ready_at) f
-		WHERE state = ANY(enum_range(NULL::claim_state)) AND ` + periodEnds + `) figures`
+		FROM preemptions p, preemption_figures(state, outcome, age_seconds, p.lost_seconds, size) f`,
+		"preemption_state")
+	claimFigures = periodFigures(
+		`SELECT cluster, queue, claims, met, dropped, ready, ready_seconds FROM claim_hours`,
+		`SELECT cluster, queue, f.* FROM claims, claim_figures(state, opened_at, ready_at) f`,
+		"claim_state")
 )
 
 // Report sums up what began in a period. A step other than 0, in whole seconds, adds a timeline.

@@ -17,6 +17,8 @@ const (
 	history = 15 * time.Minute
 	// tempo makes the built-in workload's hours into minutes.
 	tempo = 20
+	// morning is when the workload is joined, as its night is quiet.
+	morning = 9 * time.Hour
 	// eighths is how much of the built-in cluster is left, to keep it contended.
 	eighths = 7
 	// shift is how long one simulation lasts before another takes over.
@@ -75,7 +77,9 @@ func resumeFrom(ctx context.Context, service *client.Client, now time.Time) (tim
 
 // lively is the built-in workload, changed to be worth watching.
 func lively(seed uint64, now time.Time) *workload.Workload {
-	w := workload.Builtin(seed, shift*tempo)
+	w := workload.Builtin(seed, morning+shift*tempo)
+	w.Skip(morning)
+	w.Duration -= morning
 	w.Nodes = w.Nodes[:len(w.Nodes)*eighths/8]
 	for _, queue := range w.Queues {
 		queue.Guaranteed[w.Measure] = queue.Guaranteed[w.Measure] * eighths / 8

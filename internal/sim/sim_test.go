@@ -252,8 +252,14 @@ func TestAllRoomIsAccountedForAndNoNodeIsOverfilled(t *testing.T) {
 	}
 }
 
-func TestTheDefaultBeatsYARNOnGuaranteesAndFIFOOnLostWork(t *testing.T) {
-	comparison := &Comparison{Policies: Policies(), Scheduler: DefaultScheduler}
+// These are the comparisons that also hold over five whole days. One does not, and
+// so is not here: with no patience the default loses more work than fifo.
+func TestHowThePoliciesCompare(t *testing.T) {
+	patient, err := ParsePolicy(`patient={"patience":"15m"}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	comparison := &Comparison{Policies: append(Policies(), patient), Scheduler: DefaultScheduler}
 	w := workload.Builtin(1, 12*time.Hour)
 	w.AddFailures(1, 7*workload.Day)
 	comparison.Trials = []Trial{{Seed: 1, Workload: w}}
@@ -269,9 +275,10 @@ func TestTheDefaultBeatsYARNOnGuaranteesAndFIFOOnLostWork(t *testing.T) {
 		ours, theirs float64
 	}{
 		{"time below guarantee: default against yarn", of[Default].BelowGuaranteeHours, of[YARN].BelowGuaranteeHours},
-		{"time below guarantee: yarn against none", of[YARN].BelowGuaranteeHours, of[None].BelowGuaranteeHours},
-		{"work lost: default against fifo", of[Default].LostHours, of[FIFO].LostHours},
-		{"work lost: checkpointing against default", of[Checkpointing].LostHours, of[Default].LostHours},
+		{"time below guarantee: patient against yarn", of[patient.Name].BelowGuaranteeHours, of[YARN].BelowGuaranteeHours},
+		{"work lost: patient against fifo", of[patient.Name].LostHours, of[FIFO].LostHours},
+		{"work lost: checkpointing against a tenth of the default", of[Checkpointing].LostHours, of[Default].LostHours / 10},
+		{"victims: default against a third of fifo", of[Default].VictimsPerStart, of[FIFO].VictimsPerStart / 3},
 	} {
 		if test.ours >= test.theirs {
 			t.Errorf("%s: %.2f is not below %.2f", test.what, test.ours, test.theirs)

@@ -58,7 +58,7 @@ func Read(name string, file io.Reader, options Options) (*Workload, error) {
 	if err := r.startAtZero(); err != nil {
 		return nil, err
 	}
-	if r.skip(options.From); len(r.Jobs) == 0 {
+	if r.Skip(options.From); len(r.Jobs) == 0 {
 		return nil, fmt.Errorf("every job has ended after %s", wire.Duration(options.From))
 	}
 	if err := r.complete(); err != nil {
@@ -178,16 +178,4 @@ func (r *jobReader) startAtZero() error {
 	}
 	sortBySubmission(r.Jobs)
 	return nil
-}
-
-// skip starts the workload later. Of a job that came earlier, only what is left remains.
-func (w *Workload) skip(from time.Duration) {
-	for i := range w.Jobs {
-		job := &w.Jobs[i]
-		for task := range job.Tasks {
-			job.Tasks[task] -= max(0, from-job.Submit)
-		}
-		job.Submit = max(0, job.Submit-from)
-	}
-	w.Jobs = slices.DeleteFunc(w.Jobs, func(job Job) bool { return job.Tasks[0] <= 0 })
 }

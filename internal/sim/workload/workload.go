@@ -92,6 +92,19 @@ func (w *Workload) AddFailures(seed uint64, interval time.Duration) {
 	}
 }
 
+// Skip moves the jobs earlier. Of one that now comes before the start, only what is left remains.
+func (w *Workload) Skip(from time.Duration) {
+	for i := range w.Jobs {
+		job := &w.Jobs[i]
+		for task := range job.Tasks {
+			job.Tasks[task] -= max(0, from-job.Submit)
+		}
+		job.Tasks = slices.DeleteFunc(job.Tasks, func(left time.Duration) bool { return left <= 0 })
+		job.Submit = max(0, job.Submit-from)
+	}
+	w.Jobs = slices.DeleteFunc(w.Jobs, func(job Job) bool { return len(job.Tasks) == 0 })
+}
+
 // TaskCount is the number of tasks in all jobs.
 func (w *Workload) TaskCount() int {
 	count := 0

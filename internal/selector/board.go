@@ -1,15 +1,20 @@
 package selector
 
 import (
-	"container/heap"
 	"slices"
+
+	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/resource"
 )
 
 // board ranks a market's nodes for claims of one size. Each entry is a price that
 // its node cannot beat, and is made exact only when it comes to the top.
 type board struct {
 	*market
-	heap []entry
+	size resource.Vector
+	// approximate is set when it also serves claims of other sizes close to this one.
+	approximate bool
+	heap        []entry
 	// at is the position in heap of each of the market's nodes, or absent.
 	at []int32
 	// read is how far it has followed the planner's changes.
@@ -25,39 +30,45 @@ type entry struct {
 
 const absent = -1
 
-func (m *market) newBoard(shape int32) *board {
-	b := &board{market: m, at: make([]int32, len(m.nodes))}
-	for slot, node := range m.nodes {
+// A board that stands in for a size close to its own gives up after this many nodes that do not work.
+const mostPassedOver = 16
+
+func (m *market) newBoard(key boardKey, size resource.Vector) *board {
+	b := &board{market: m, size: size, approximate: key.shape == cluster.None, at: make([]int32, len(m.nodes)), read: m.readChanges()}
+	entries := m.spareEntries[:0]
+	for slot := range int32(len(m.nodes)) {
 		b.at[slot] = absent
-		if least := m.search.estimate(&m.query, node, m.residents(int32(slot))); least != unaffordable {
-			b.at[slot] = int32(len(b.heap))
-			b.heap = append(b.heap, entry{least, int32(slot)})
+		if least := m.estimate(slot, size); least != unaffordable {
+			b.at[slot] = int32(len(entries))
+			entries = append(entries, entry{least, slot})
 		}
 	}
-	heap.Init(b)
-	b.read, m.changesRead = len(m.changes), len(m.changes)
-	m.boards[shape] = b
+	m.spareEntries, b.heap = entries, slices.Clone(entries)
+	for at := len(b.heap)/2 - 1; at >= 0; at-- {
+		b.sink(at, b.heap[at])
+	}
+	m.boards[key] = b
 	if m.tentative() {
-		m.onUndo(func() { delete(m.boards, shape) })
+		m.onUndo(func() { delete(m.boards, key) })
 	}
 	return b
 }
 
 // offer improves best with the cheapest node that works for q.
 func (b *board) offer(q *query, best *solution) {
-	b.follow()
+	b.eachChanged(&b.read, func(slot int32) { b.reprice(slot, b.estimate(slot, b.size)) })
 	var passedOver []entry
 	for len(b.heap) > 0 && b.heap[0].price.less(&best.price) && b.ctx.Err() == nil {
 		top := b.heap[0]
-		node, quote := b.nodes[top.slot], b.search.quote.reset()
-		b.search.improve(&b.query, node, b.residents(top.slot), quote)
-		if top.price.less(&quote.price) {
-			if b.reprice(top.slot, quote.price); len(b.heap) == 0 || b.heap[0].slot != top.slot {
+		if quote := b.quote(top.slot, b.size); top.price.less(&quote) {
+			if b.reprice(top.slot, quote); len(b.heap) == 0 || b.heap[0].slot != top.slot || !quote.less(&best.price) {
 				continue
 			}
 		}
 		// The market's price is for any claimant. This one may have more victims open to it, or fewer.
-		if b.search.improve(q, node, b.census.on(node), best); best.exists() {
+		node := b.nodes[top.slot]
+		b.search.improve(q, node, b.census.on(node), best)
+		if best.exists() || (b.approximate && len(passedOver) == mostPassedOver) {
 			break
 		}
 		passedOver = append(passedOver, b.heap[0])
@@ -65,23 +76,6 @@ func (b *board) offer(q *query, best *solution) {
 	}
 	for _, e := range passedOver {
 		b.set(e.slot, e.price)
-	}
-}
-
-// follow reprices the nodes that have changed, whose prices may have fallen.
-func (b *board) follow() {
-	changed := b.changes[b.read:]
-	b.read, b.changesRead = len(b.changes), len(b.changes)
-	if !b.follows {
-		return
-	}
-	if len(changed) > len(b.nodes) {
-		changed = b.nodes
-	}
-	for _, node := range changed {
-		if slot, found := slices.BinarySearch(b.nodes, node); found {
-			b.reprice(int32(slot), b.search.estimate(&b.query, node, b.residents(int32(slot))))
-		}
 	}
 }
 
@@ -105,39 +99,45 @@ func (b *board) lower(slot int32, to price) {
 	}
 }
 
+// set changes a node's price. An unaffordable one leaves the board.
 func (b *board) set(slot int32, to price) {
-	at := int(b.at[slot])
+	at, moving := int(b.at[slot]), entry{to, slot}
 	switch {
 	case at == absent && to == unaffordable:
+		return
 	case at == absent:
-		b.at[slot] = int32(len(b.heap))
-		b.heap = append(b.heap, entry{to, slot})
-		heap.Fix(b, len(b.heap)-1)
+		at, b.heap = len(b.heap), append(b.heap, moving)
 	case to == unaffordable:
-		heap.Remove(b, at)
-	default:
-		b.heap[at].price = to
-		heap.Fix(b, at)
+		last := len(b.heap) - 1
+		moving, b.heap, b.at[slot] = b.heap[last], b.heap[:last], absent
+		if at == last {
+			return
+		}
 	}
+	for ; at > 0 && moving.before(&b.heap[(at-1)/2]); at = (at - 1) / 2 {
+		b.put(at, b.heap[(at-1)/2])
+	}
+	b.sink(at, moving)
 }
 
-func (b *board) Len() int { return len(b.heap) }
-
-func (b *board) Less(i, j int) bool {
-	first, second := &b.heap[i], &b.heap[j]
-	return first.price.less(&second.price) || (first.slot < second.slot && !second.price.less(&first.price))
+// sink puts an entry at a position of the heap, or as far below it as it belongs.
+func (b *board) sink(at int, moving entry) {
+	for child := 2*at + 1; child < len(b.heap); child = 2*at + 1 {
+		if child+1 < len(b.heap) && b.heap[child+1].before(&b.heap[child]) {
+			child++
+		}
+		if !b.heap[child].before(&moving) {
+			break
+		}
+		b.put(at, b.heap[child])
+		at = child
+	}
+	b.put(at, moving)
 }
 
-func (b *board) Swap(i, j int) {
-	b.heap[i], b.heap[j] = b.heap[j], b.heap[i]
-	b.at[b.heap[i].slot], b.at[b.heap[j].slot] = int32(i), int32(j)
-}
+func (b *board) put(at int, e entry) { b.heap[at], b.at[e.slot] = e, int32(at) }
 
-// Push is never called: set appends and sifts without boxing the entry.
-func (b *board) Push(any) {}
-
-func (b *board) Pop() any {
-	last := len(b.heap) - 1
-	b.at[b.heap[last].slot], b.heap = absent, b.heap[:last]
-	return nil
+func (e *entry) before(other *entry) bool {
+	order := e.price.compare(&other.price)
+	return order < 0 || (order == 0 && e.slot < other.slot)
 }

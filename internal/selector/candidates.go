@@ -30,6 +30,8 @@ type query struct {
 	lift      lift
 	// openOnly allows only victims with an open warning or kill.
 	openOnly bool
+	// scarce is set once a search has failed because its candidates were not allowed together.
+	scarce bool
 	// needs are the maxima that the claim would pass, and donors can make up the difference.
 	needs  []need
 	donors []candidate
@@ -205,7 +207,7 @@ func compareValue(a, b *candidate, coversA, coversB float64) int {
 
 // tail sums up the candidates from one position on, in one lacking resource.
 type tail struct {
-	reach int64
+	reach, largest int64
 	// rate is the least lost work for one unit.
 	rate float64
 }
@@ -215,11 +217,11 @@ func (s *search) tabulate() bool {
 	count, width := len(s.candidates), len(s.dimensions)
 	s.tails = slices.Grow(s.tails[:0], (count+1)*width)[:(count+1)*width]
 	for d, r := range s.dimensions {
-		sum := tail{0, math.Inf(1)}
+		sum := tail{rate: math.Inf(1)}
 		s.tails[count*width+d] = sum
 		for i := count - 1; i >= 0; i-- {
 			if c := &s.candidates[i]; c.reach[r] > 0 {
-				sum.reach = resource.SaturatingAdd(sum.reach, c.reach[r])
+				sum.reach, sum.largest = resource.SaturatingAdd(sum.reach, c.reach[r]), max(sum.largest, c.reach[r])
 				if rate := c.price.lost / float64(c.reach[r]); rate < sum.rate {
 					sum.rate = rate
 				}
@@ -253,42 +255,13 @@ func (s *search) bound(from int, sofar *price) price {
 			if lost := float64(rest.rate * float64(short)); lost > more {
 				more = lost
 			}
+			if short > rest.largest {
+				least.count = max(least.count, sofar.count+int32((short-1)/rest.largest)+1)
+			}
 		}
 	}
 	least.lost += more
 	return least
-}
-
-// estimate is a price that no set for q on a node can beat.
-func (s *search) estimate(q *query, node int32, residents []resident) price {
-	switch {
-	case !s.gather(q, node, residents, false):
-		return unaffordable
-	case s.lacks == 0:
-		return price{}
-	}
-	return s.bound(0, &price{})
-}
-
-// potential writes the most room that a node could offer under q's licence, to a claim of any size.
-func (s *search) potential(q *query, node int32, residents []resident, into resource.Vector) {
-	copy(into, s.room.Row(node))
-	var c candidate
-	fragile := false
-	s.candidates = s.candidates[:0]
-	for i := range residents {
-		if s.admit(q, &residents[i], ^resource.Set(0), &c) {
-			s.candidates, fragile = append(s.candidates, c), fragile || c.traits&isFragile != 0
-		}
-	}
-	if fragile {
-		s.extendReach(residents)
-	}
-	for i := range s.candidates {
-		for r, amount := range s.candidates[i].reach {
-			into[r] += min(amount, s.Nodes[node].Capacity[r]-into[r])
-		}
-	}
 }
 
 // servedBy is the ask that a container's open preemption made room for, or nil.

@@ -46,10 +46,9 @@ type census struct {
 	// appPriorities has an entry for each leaf, containerPriorities for each app.
 	appPriorities, containerPriorities [][]int64
 	// userOf is each app's row in its leaf's userSplit.
-	userOf     []int32
-	nodesBelow map[int32][]int32
-	families   map[[2]int32][]resident
-	fractions  []sizeFraction
+	userOf    []int32
+	families  map[[2]int32][]resident
+	fractions []sizeFraction
 }
 
 // sizeFraction is a shape's largest fraction of the partition in which it was last seen.
@@ -197,6 +196,15 @@ func (c *census) appRank(leaf int32, priority int64) int64 {
 	return countBelow(c.appPriorities[leaf], priority)
 }
 
+// standing is equal for priorities that compare alike with all that run in a leaf.
+func (c *census) standing(leaf int32, priority int64) int64 {
+	rank := c.appRank(leaf, priority)
+	if running := c.appPriorities[leaf]; rank < int64(len(running)) && running[rank] == priority {
+		return 2*rank + 1
+	}
+	return 2 * rank
+}
+
 // containerRank is how many distinct lower container priorities run in a container's app.
 func (c *census) containerRank(item *cluster.Container) int64 {
 	if c.containerPriorities == nil {
@@ -227,7 +235,7 @@ func countBelow(sorted []int64, value int64) int64 {
 	return int64(at)
 }
 
-// appsUnder lists the apps in a queue and below it.
+// appsUnder lists the apps in a queue and below it, or for None all that have a queue.
 func (c *census) appsUnder(queue int32) []int32 {
 	position := func(app int32) int32 { return c.tree.subtree[c.Apps[app].Queue].Start }
 	if c.byQueue == nil {
@@ -246,6 +254,9 @@ func (c *census) appsUnder(queue int32) []int32 {
 	from := func(at int32) int {
 		return sort.Search(len(c.byQueue), func(i int) bool { return position(c.byQueue[i]) >= at })
 	}
+	if queue == cluster.None {
+		return c.byQueue
+	}
 	family := c.tree.subtree[queue]
 	return c.byQueue[from(family.Start):from(family.End)]
 }
@@ -259,28 +270,6 @@ func (c *census) containersUnder(queue int32) []int32 {
 		}
 	}
 	return containers
-}
-
-// nodesUnder lists, in order, the nodes with a container of a queue or of one
-// below it. For None it lists those with an opportunistic container.
-func (c *census) nodesUnder(queue int32) []int32 {
-	nodes, known := c.nodesBelow[queue]
-	if known {
-		return nodes
-	}
-	if queue == cluster.None {
-		nodes = slices.Clone(c.opportunistic)
-	} else {
-		nodes = c.containersUnder(queue)
-	}
-	for i, container := range nodes {
-		nodes[i] = c.Containers[container].Node
-	}
-	if c.nodesBelow == nil {
-		c.nodesBelow = map[int32][]int32{}
-	}
-	c.nodesBelow[queue] = slices.Clone(distinct(nodes))
-	return c.nodesBelow[queue]
 }
 
 // under lists the residents of one partition in a queue and below it, likeliest victims first.

@@ -46,7 +46,7 @@ func (f *fifo) run() {
 	for v := range f.standing() {
 		if c := &f.Containers[v.Container]; round.Counted(c) {
 			debt := owed[f.PartitionOf(v.Container)].Row(f.Apps[c.App].Queue)
-			if v.owedTo == nil && debt.Held()&f.Held[c.Shape] != 0 {
+			if v.owedTo == nil && !f.OffLimits(v.Container) && debt.Held()&f.Held[c.Shape] != 0 {
 				v.owedTo = f
 			}
 			debt.Sub(f.Shapes[c.Shape])
@@ -101,7 +101,7 @@ func (f *fifo) owed(partition int32) resource.Table {
 
 // adopt keeps a victim that no claim needs any more, because its leaf's debt was reckoned with it.
 func (f *fifo) adopt(v *victim) {
-	v.Selector, v.Fungible, v.Claim, v.For = f.name, true, 0, nil
+	v.Selector, v.Grace, v.Fungible, v.Claim, v.For = f.name, f.grace, true, 0, nil
 	leaf, p := f.AppOf(v.Container).Queue, &f.shares[f.PartitionOf(v.Container)]
 	v.Reason = f.text.Add("queue ", f.Queues[leaf].Name, " uses ").Number(p.Used.Row(leaf)[v.because]).Add(" ", f.Resources[v.because]).
 		Add(" of a guaranteed ").Number(p.Guaranteed.Row(leaf)[v.because]).Add("; this container counts toward what it gives back (").

@@ -29,10 +29,12 @@ func (q *intraQueue) licence(a *ask) licence {
 	}
 	userFirst := q.Policy.IntraQueueOrder == wire.OrderUser
 	own := q.opportunisticOnly(a)
-	own.key.anchor, own.key.priority, own.under = a.leaf, claimant.Priority, a.leaf
-	own.key.reach = familyOnly
-	if byUser || userFirst {
-		own.key.scope = claimant.User
+	own.key.anchor, own.key.reach, own.under = a.leaf, familyOnly, a.leaf
+	// Only what can change the test goes into the key, so that many claimants share a market.
+	if runs := split.atStart.Row(q.census.userOf[a.App]).Held() != 0; userFirst && runs {
+		own.key.scope, own.key.priority = "user "+claimant.User, q.census.standing(a.leaf, claimant.Priority)
+	} else if !userFirst {
+		own.key.priority = q.census.standing(a.leaf, claimant.Priority)
 	}
 	if byUser {
 		own.key.tested = tested
@@ -45,11 +47,11 @@ func (q *intraQueue) licence(a *ask) licence {
 		switch owner := &q.Apps[app]; {
 		case q.outranks(claimant.Priority, owner.Priority, claimant.User == owner.User):
 			return held & lacks
-		case !byUser || claimant.User == owner.User || (!userFirst && owner.Priority != claimant.Priority):
+		case !byUser || (!userFirst && owner.Priority != claimant.Priority):
 			return 0
 		case held&lacks&^tested != 0:
-			// What the claim lacks has no part to be over, so any that the container holds will do.
-			return split.over(q.census.userOf[app]) & q.usage[a.Partition].FairTested(held)
+			// What the claim lacks has no part to be over, so one that it is tested in will do.
+			return split.over(q.census.userOf[app]) & held & tested
 		}
 		return split.over(q.census.userOf[app]) & held & lacks
 	}

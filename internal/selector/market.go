@@ -1,7 +1,7 @@
 package selector
 
 import (
-	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/cluster"
@@ -12,16 +12,14 @@ const (
 	// exactNodes is the largest pool in which a claim gets the best set on any
 	// node. In a larger one it gets the best on a shortlist.
 	exactNodes = 200
-	// boardsPerMarket bounds time and memory when requests come in many sizes.
-	// Further sizes take the best of the next windowNodes nodes that work.
-	boardsPerMarket = 128
-	windowNodes     = 16
+	// The first sizes get a board each. Later ones share a board with those close
+	// to them, and past mostBoards take the best of the next windowNodes nodes that work.
+	ownBoards   = 48
+	mostBoards  = 128
+	windowNodes = 8
 	// After this many fruitless scans a market works out what it can offer at most.
-	scansBeforeCeiling = 2
+	scansBeforeCeiling = 4
 	rememberedFailures = 64
-	// A partition's nodes times the richest that each family keeps come to about richestBudget.
-	richestBudget = 1 << 18
-	leastRichest  = 64
 )
 
 // market is the nodes on which one licence can find victims. Claimants with the
@@ -30,22 +28,32 @@ type market struct {
 	*planner
 	query query
 	nodes []int32
-	// family, if set, holds the residents that are priced on each node, from its familyStart.
-	family      []resident
-	familyStart []int32
+	stock stock
 	// exact is set for a small pool.
 	exact bool
-	// follows is set where boards reprice each node that changes. The others miss
+	// follows is set where each node that changes is priced again. The others miss
 	// the bargains that a victim's leftover room makes, and cost far less to keep.
 	follows bool
-	boards  map[int32]*board
-	cursor  int
+	// read is how far the stock has followed the planner's changes.
+	read   int
+	boards map[boardKey]*board
+	cursor int
 
-	// The room that a licence can reach only shrinks while a selector runs, so
-	// what was once out of reach stays so.
+	// The room that a licence can reach only shrinks during a pass, so what was
+	// once out of reach stays so.
 	ceiling   *frontier
 	failures  []resource.Vector
 	fruitless int
+
+	ungoverned resource.Set
+	probe      resident
+	relatives  []resident
+}
+
+// boardKey is a shape, or None and the leading bits of a size.
+type boardKey struct {
+	shape   int32
+	rounded string
 }
 
 type marketKey struct {
@@ -64,6 +72,7 @@ func marketKeyOf(q *query, l *licence, in *pool) marketKey {
 // forgetMarkets is for when victims have come or gone behind the markets' backs.
 func (p *planner) forgetMarkets() {
 	p.markets, p.donors = map[marketKey]*market{}, map[donorKey]*donorList{}
+	p.failedGangs = map[string]bool{}
 }
 
 // newQuery describes a's next claim under a rule.
@@ -137,24 +146,22 @@ func (p *planner) marketFor(q *query, l *licence) *market {
 	if known := p.markets[key]; known != nil {
 		return known
 	}
+	in := q.ask.pool
 	m := &market{
-		planner: p, nodes: q.ask.pool.nodes, exact: len(q.ask.pool.nodes) <= exactNodes, follows: true, boards: map[int32]*board{},
-		query: query{rule: q.rule, partition: q.partition, licence: *l, limited: q.limited, lift: q.lift},
+		planner: p, exact: len(in.nodes) <= exactNodes, boards: map[boardKey]*board{},
+		query:      query{rule: q.rule, partition: q.partition, licence: *l, limited: q.limited, lift: q.lift},
+		ungoverned: p.Partitions[q.partition].Capacity.Held() &^ p.usage[q.partition].Governed,
+		read:       p.readChanges(),
 	}
-	if !m.exact && (l.test == nil || l.under != cluster.None) {
-		reached := p.census.nodesUnder(l.under)
-		m.follows = 2*len(reached) > len(m.nodes)
-		if len(m.nodes) < len(p.Nodes) {
-			reached = intersect(reached, m.nodes)
+	if m.exact {
+		m.nodes, m.stock = in.nodes, newStock(len(in.nodes), len(p.Resources))
+		for slot := range int32(len(m.nodes)) {
+			m.restock(slot)
 		}
-		m.nodes = reached
-		switch l.key.reach {
-		case familyOnly:
-			m.keepFamily()
-		case richestNodes:
-			m.keepRichest()
-		}
+	} else if m.stockFromApps(in); l.outer != nil {
+		m.addOuter(p.marketFor(q, l.outer))
 	}
+	m.follows = m.exact || (l.key.reach != richestNodes && (l.under == cluster.None || 2*len(m.nodes) > len(in.nodes)))
 	if p.tentative() {
 		p.onUndo(func() { delete(p.markets, key) })
 	}
@@ -162,99 +169,99 @@ func (p *planner) marketFor(q *query, l *licence) *market {
 	return m
 }
 
-// gives reports whether the market's licence could take any container like r from below its queue.
-func (m *market) gives(r *resident) bool {
-	l := &m.query.licence
-	return m.tree.under(r.leaf, l.under) && l.test(r, m.Held[r.shape], ^resource.Set(0)) != 0
-}
-
-// keepFamily drops the residents of other families, which are most of any node's in a large cluster.
-func (m *market) keepFamily() {
-	var nodes []int32
-	m.familyStart = []int32{0}
-	for _, node := range m.nodes {
-		residents := m.census.on(node)
-		for i := range residents {
-			if m.gives(&residents[i]) {
-				m.family = append(m.family, residents[i])
-			}
-		}
-		if end := int32(len(m.family)); end > m.familyStart[len(nodes)] {
-			nodes, m.familyStart = append(nodes, node), append(m.familyStart, end)
+// residents are those that the market prices on one of its nodes. They are good until the next call.
+func (m *market) residents(slot int32) []resident {
+	all := m.census.on(m.nodes[slot])
+	if m.exact || m.query.licence.key.reach != familyOnly {
+		return all
+	}
+	m.relatives = m.relatives[:0]
+	for i := range all {
+		if m.tree.under(all[i].leaf, m.query.licence.under) {
+			m.relatives = append(m.relatives, all[i])
 		}
 	}
-	m.nodes = nodes
+	return m.relatives
 }
 
-// keepRichest keeps fewer nodes the larger the cluster, which then has more families to keep them for.
-func (m *market) keepRichest() {
-	keep := max(richestBudget/len(m.Partitions[m.query.partition].Nodes), leastRichest)
-	if len(m.nodes) <= keep {
+// eachChanged visits the slots of the nodes that have changed since *read, and moves that on.
+func (m *market) eachChanged(read *int, visit func(slot int32)) {
+	changed := m.changes[*read:]
+	if *read = m.readChanges(); !m.follows {
 		return
 	}
-	type holding struct {
-		node int32
-		part float64
+	if len(changed) > len(m.nodes) {
+		changed = m.nodes
 	}
-	holdings := make([]holding, len(m.nodes))
-	for slot, node := range m.nodes {
-		holdings[slot].node = node
-		residents := m.census.on(node)
-		for i := range residents {
-			if r := &residents[i]; m.gives(r) {
-				holdings[slot].part += m.census.fraction(r.container)
-			}
+	for _, node := range changed {
+		if slot, found := slices.BinarySearch(m.nodes, node); found {
+			visit(int32(slot))
 		}
 	}
-	slices.SortFunc(holdings, func(a, b holding) int { return cmp.Or(cmp.Compare(b.part, a.part), cmp.Compare(a.node, b.node)) })
-	m.nodes, m.follows = make([]int32, keep), false
-	for slot := range m.nodes {
-		m.nodes[slot] = holdings[slot].node
-	}
-	slices.Sort(m.nodes)
-}
-
-// residents are those that the market prices on one of its nodes.
-func (m *market) residents(slot int32) []resident {
-	if m.familyStart != nil {
-		return m.family[m.familyStart[slot]:m.familyStart[slot+1]]
-	}
-	return m.census.on(m.nodes[slot])
 }
 
 // offer improves best with the market's cheapest node for q, if that is better.
 func (m *market) offer(q *query, best *solution) {
-	b := m.boards[q.ask.Shape]
-	if b == nil && m.outOfReach(q.size) {
+	key := boardKey{shape: q.ask.Shape}
+	if m.boards[key] == nil && m.outOfReach(q.size) {
 		return
 	}
-	m.query.size = q.size
-	if b == nil && len(m.boards) < boardsPerMarket {
-		b = m.newBoard(q.ask.Shape)
+	m.eachChanged(&m.read, m.restock)
+	if m.boards[key] == nil && len(m.boards) >= ownBoards && !m.exact {
+		key = boardKey{cluster.None, leadingBits(q.size)}
 	}
-	if b == nil {
+	b := m.boards[key]
+	if b == nil && len(m.boards) < mostBoards {
+		b = m.newBoard(key, q.size)
+	}
+	if b != nil {
+		b.offer(q, best)
+	}
+	switch {
+	case b == nil || (key.shape == cluster.None && !best.exists()):
 		if !m.scanWindow(q, best) {
 			m.noteFailure(q.size)
 		}
-		return
-	}
-	if b.offer(q, best); len(b.heap) == 0 && !b.failed {
+	case len(b.heap) == 0 && !b.failed:
 		b.failed = true
-		m.noteFailure(q.size)
+		m.noteFailure(b.size)
 	}
 }
 
-// scanWindow reports whether any node of the market works for a claim of this size.
+// leadingBits is equal for sizes that differ by less than about a quarter in each resource.
+func leadingBits(size resource.Vector) string {
+	key := make([]byte, len(size))
+	for r, amount := range size {
+		// Rounding up keeps a power of two with the sizes just short of it.
+		below := uint64(max(amount-1, 0))
+		shift := max(bits.Len64(below)-3, 0)
+		key[r] = byte(shift<<2) + byte(below>>shift)
+	}
+	return string(key)
+}
+
+// quote is the price of a claim of this size, for any claimant, on one of the market's nodes.
+func (m *market) quote(slot int32, size resource.Vector) price {
+	quote := m.search.quote.reset()
+	m.query.size = size
+	m.search.improve(&m.query, m.nodes[slot], m.residents(slot), quote)
+	return quote.price
+}
+
+// scanWindow reports whether any node of the market may work for a claim of this size.
 func (m *market) scanWindow(q *query, best *solution) bool {
 	working := 0
 	for range m.nodes {
 		slot, node := int32(m.cursor), m.nodes[m.cursor]
 		m.cursor = (m.cursor + 1) % len(m.nodes)
-		quote := m.search.quote.reset()
-		if m.search.improve(&m.query, node, m.residents(slot), quote); !quote.exists() {
+		least := m.estimate(slot, q.size)
+		if least.less(&best.price) {
+			least = m.quote(slot, q.size)
+		}
+		if least == unaffordable {
 			continue
 		}
-		if working++; quote.price.less(&best.price) {
+		if working++; least.less(&best.price) {
 			m.search.improve(q, node, m.census.on(node), best)
 		}
 		if !m.exact && working >= windowNodes && best.exists() {
@@ -288,7 +295,14 @@ func (m *market) noteFailure(size resource.Vector) {
 	m.ceiling = &frontier{}
 	most := make(resource.Vector, len(size))
 	for slot, node := range m.nodes {
-		m.search.potential(&m.query, node, m.residents(int32(slot)), most)
-		m.ceiling.add(most)
+		// The stock is cheaper to ask, and most nodes add nothing.
+		copy(most, m.stock.amounts.Row(int32(slot)))
+		for r, room := range m.room.Row(node) {
+			most[r] = room + min(most[r], m.Nodes[node].Capacity[r]-room)
+		}
+		if !m.ceiling.covers(most) {
+			m.search.potential(&m.query, node, m.residents(int32(slot)), most)
+			m.ceiling.add(most)
+		}
 	}
 }

@@ -157,12 +157,17 @@ func (s *search) nextDonor(rest []*candidate) (*candidate, []*candidate) {
 // donorKey is equal for queries that the same donors can help.
 type donorKey struct {
 	marketKey
-	queue int32
-	lacks resource.Set
+	queue    int32
+	lacks    resource.Set
+	openOnly bool
 }
 
 // donorList holds, likeliest first, the residents below a maximum that have not been ruled out.
-type donorList struct{ residents []*resident }
+type donorList struct {
+	residents []*resident
+	// tooMuch holds excesses that they have failed to remove.
+	tooMuch map[need]int64
+}
 
 // findDonors fills in q.donors from below its maxima, and reports whether they suffice.
 func (p *planner) findDonors(q *query) bool {
@@ -170,7 +175,7 @@ func (p *planner) findDonors(q *query) bool {
 		return false
 	}
 	outermost := q.needs[len(q.needs)-1].queue
-	key := donorKey{marketKeyOf(q, &q.licence, nil), outermost, p.search.lackedUnder(q, q.ask.leaf)}
+	key := donorKey{marketKeyOf(q, &q.licence, nil), outermost, p.search.lackedUnder(q, q.ask.leaf), q.openOnly}
 	list := p.donors[key]
 	if list == nil {
 		list = &donorList{}
@@ -179,6 +184,13 @@ func (p *planner) findDonors(q *query) bool {
 			list.residents = append(list.residents, &residents[i])
 		}
 		p.donors[key] = list
+	}
+	hopeless := len(list.tooMuch) > 0
+	for n, excess := range list.tooMuch {
+		hopeless = hopeless && slices.Contains(q.needs, n) && p.search.excess(q, n) >= excess
+	}
+	if hopeless {
+		return false
 	}
 	if p.tentative() {
 		p.onUndo(func() { delete(p.donors, key) })
@@ -189,6 +201,10 @@ func (p *planner) findDonors(q *query) bool {
 			return true
 		}
 		if exhausted {
+			list.tooMuch = map[need]int64{}
+			for _, n := range q.needs {
+				list.tooMuch[n] = p.search.excess(q, n)
+			}
 			return false
 		}
 	}
@@ -204,7 +220,7 @@ func (p *planner) fillDonors(q *query, list *donorList, lacks resource.Set, wind
 		r := list.residents[read]
 		if p.search.admitDonor(q, r, &c) {
 			q.donors = append(q.donors, c)
-		} else if p.search.lackedUnder(q, r.leaf) == lacks && !q.openOnly {
+		} else if p.search.lackedUnder(q, r.leaf) == lacks {
 			continue
 		}
 		list.residents[kept] = r

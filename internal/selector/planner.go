@@ -50,7 +50,12 @@ type planner struct {
 	search  search
 	markets map[marketKey]*market
 	donors  map[donorKey]*donorList
-	// changesRead is how far a board has read changes.
+	// failedGangs holds the signature of each gang that could not be placed in this pass.
+	failedGangs map[string]bool
+	// tally is scratch with a slot for each node, and spareEntries scratch for a new board.
+	tally        stock
+	spareEntries []entry
+	// changesRead is how far anyone has read changes.
 	changesRead int
 }
 
@@ -103,7 +108,8 @@ func (l *ledger) plan() *planner {
 		p.anyMinRuntime = p.anyMinRuntime || p.MinRuntime(q) > 0
 	}
 	p.search.pickedOf = make([]int32, len(p.Apps))
-	p.search.short = make(resource.Vector, len(p.Resources))
+	p.search.short, p.search.freed = make(resource.Vector, len(p.Resources)), make(resource.Vector, len(p.Resources))
+	p.search.everything = 1<<len(p.Resources) - 1
 	reservations := p.occupy()
 	p.usage = p.newUsage(reservations)
 	p.listAsks(reservations)
@@ -166,6 +172,12 @@ func (p *planner) touch(node int32) {
 	if free := p.free[p.Nodes[node].Partition]; free != nil {
 		free.touch(node)
 	}
+}
+
+// readChanges returns the end of the log, and makes sure that the next change is added to it.
+func (p *planner) readChanges() int {
+	p.changesRead = len(p.changes)
+	return p.changesRead
 }
 
 // hold adds count claims of a on a node; a negative count drops them.

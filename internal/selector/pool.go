@@ -11,6 +11,7 @@ import (
 
 // pool is the nodes that match a request. Requests that match alike share one.
 type pool struct {
+	id int
 	// nodes are schedulable and cordoned are not. Both are sorted.
 	nodes, cordoned []int32
 	capacities      *frontier
@@ -66,7 +67,7 @@ func (ps *pools) matching(partition int32, labels map[string]string, only []int3
 	for _, list := range lists[1:] {
 		matched = intersect(matched, list)
 	}
-	made := &pool{}
+	made := &pool{id: len(ps.known)}
 	for _, node := range matched {
 		if ps.Nodes[node].Unschedulable {
 			made.cordoned = append(made.cordoned, node)

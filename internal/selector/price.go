@@ -1,6 +1,9 @@
 package selector
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // price ranks a set of victims. Of the sets that work, the first by this order is taken:
 //
@@ -36,20 +39,22 @@ var unaffordable = price{flags: math.MaxUint8}
 // sameLoss allows for rounding, so that equal losses added up in another order still tie.
 const sameLoss = 1 - 1e-12
 
-func (p *price) less(other *price) bool {
+func (p *price) less(other *price) bool { return p.compare(other) < 0 }
+
+func (p *price) compare(other *price) int {
 	switch {
 	case p.flags != other.flags:
-		return p.flags < other.flags
+		return int(p.flags) - int(other.flags)
 	case p.rank != other.rank:
-		return p.rank < other.rank
+		return cmp.Compare(p.rank, other.rank)
 	case p.lost < other.lost*sameLoss:
-		return true
+		return -1
 	case other.lost < p.lost*sameLoss:
-		return false
+		return 1
 	case p.borrowed != other.borrowed:
-		return p.borrowed < other.borrowed
+		return int(p.borrowed - other.borrowed)
 	}
-	return p.count < other.count
+	return int(p.count - other.count)
 }
 
 func (p *price) plus(other *price) price {

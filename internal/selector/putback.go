@@ -37,15 +37,7 @@ func (p *planner) putBack() {
 			bundles[i].price = bundles[i].price.plus(&own)
 		}
 	}
-	slices.SortStableFunc(bundles, func(a, b bundle) int {
-		switch {
-		case b.price.less(&a.price):
-			return -1
-		case a.price.less(&b.price):
-			return 1
-		}
-		return 0
-	})
+	slices.SortStableFunc(bundles, func(a, b bundle) int { return b.price.compare(&a.price) })
 	for _, b := range bundles {
 		p.putBackAll(b.victims)
 	}

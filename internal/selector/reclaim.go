@@ -61,7 +61,7 @@ func (r *reclaim) hasSiblings(q int32) bool {
 }
 
 func (r reclaim) licence(fence, under int32) licence {
-	return licence{key: licenceKey{fence: fence, anchor: r.anchor, scope: r.levels, evenOnly: r.evenOnly}, test: r.test, under: under}
+	return licence{key: licenceKey{fence: fence, anchor: r.anchor, scope: r.levels, evenOnly: r.evenOnly}, test: r.test, under: under, reclaim: &r}
 }
 
 // sharedLicences gives one licence for each open level, which is the same for
@@ -90,6 +90,7 @@ func (r reclaim) sharedLicences(fence int32, large bool) []licence {
 	if len(levels) > 1 {
 		r.anchor = r.tree.parent[levels[len(levels)-1]]
 		mixed := r.licence(fence, r.tree.parent[levels[1]])
+		mixed.outer = &shared[0]
 		if large {
 			richest := mixed
 			richest.key.reach = richestNodes
@@ -136,6 +137,32 @@ func (r *reclaim) test(victim *resident, held, lacks resource.Set) resource.Set 
 		return ungoverned
 	}
 	return over & governed
+}
+
+// bottleneck is the queue whose excess runs out first as containers like c are
+// taken, and the resources in which it may be tested. It is None where no excess is needed.
+func (r *reclaim) bottleneck(c *candidate) (queue int32, tested resource.Set) {
+	if tested = c.lacks; tested&^r.u.Governed != 0 {
+		if tested = r.u.Governed; r.u.unguaranteed[c.leaf] {
+			return cluster.None, 0
+		}
+	}
+	queue = c.leaf
+	for q := c.leaf; !r.tree.under(r.anchor, r.tree.parent[q]); {
+		if q = r.tree.parent[q]; r.excess(q, c.because) < r.excess(queue, c.because) {
+			queue = q
+		}
+	}
+	return queue, tested & r.u.overGuarantee[queue]
+}
+
+// excess is no less than what a queue must lose before it passes the test no more.
+func (r *reclaim) excess(q int32, in int) int64 {
+	kept := r.u.tolerated.Row(q)[in]
+	if r.pastFair {
+		kept = max(kept, r.u.Fair.Row(q)[in])
+	}
+	return r.u.held(q, in) - kept
 }
 
 // facing is the claimant's ancestor that is a sibling of one of the victim's.

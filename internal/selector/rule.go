@@ -50,6 +50,10 @@ type licence struct {
 	shared func() []licence
 	// lastResort marks a shared licence to try only when the others find nothing.
 	lastResort bool
+	// outer is, for a shared licence that mixes levels, the one for its outermost level.
+	outer *licence
+	// reclaim is set where the test is one of queues' excess.
+	reclaim *reclaim
 }
 
 // licenceKey is equal for licences of one rule that allow the same victims.

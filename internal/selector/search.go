@@ -66,10 +66,14 @@ type search struct {
 	// refused is set when a pick was turned down for a reason other than its price.
 	refused bool
 
-	appRoom         []resource.Vector
-	reaches, deltas []int64
-	remembered      []resident
-	spareDonors     []*candidate
+	appRoom               []resource.Vector
+	reaches, deltas, sums []int64
+	cohorts               []cohort
+	freed                 resource.Vector
+	// everything is all the resources that the snapshot names.
+	everything  resource.Set
+	remembered  []resident
+	spareDonors []*candidate
 	// result holds the answer for a claimant, and quote that for a board.
 	result, quote solution
 }
@@ -92,15 +96,21 @@ func (s *search) improve(q *query, node int32, residents []resident, best *solut
 	if !s.gather(q, node, residents, false) {
 		return
 	}
-	s.begin()
-	if best.node == node || !s.refused || len(s.candidates) <= exactUpTo {
+	if q.scarce && !s.partial && s.tooScarce(q) {
+		return
+	}
+	if s.begin(); best.node == node || !s.refused {
+		return
+	}
+	if q.scarce = true; len(s.candidates) <= exactUpTo {
 		return
 	}
 	// The cheap candidates used up a budget, the round limit or their queue's excess. Fewer, larger ones may not.
-	s.gather(q, node, residents, true)
-	slices.SortStableFunc(s.candidates, func(a, b candidate) int { return cmp.Compare(s.covers(&b), s.covers(&a)) })
-	s.tabulate()
-	s.begin()
+	if s.gather(q, node, residents, true); !s.tooScarce(q) {
+		slices.SortStableFunc(s.candidates, func(a, b candidate) int { return cmp.Compare(s.covers(&b), s.covers(&a)) })
+		s.tabulate()
+		s.begin()
+	}
 }
 
 func (s *search) begin() {
@@ -133,6 +143,8 @@ func (s *search) explore(from int, sofar price) {
 		if next, ok := s.push(c, true, &sofar); ok {
 			s.explore(i+1, next)
 			s.pop()
+			s.patience--
+		} else if s.patience < secondThoughts {
 			s.patience--
 		}
 	}

@@ -3,6 +3,7 @@ package selector
 import (
 	"cmp"
 	"container/heap"
+	"fmt"
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/cluster"
@@ -136,14 +137,28 @@ func (p *planner) completeGang(rule claimRule, app int32) bool {
 	slices.SortFunc(members, func(a, b *ask) int {
 		return cmp.Or(round.TrueFirst(a.Master, b.Master), cmp.Compare(len(a.pool.nodes), len(b.pool.nodes)), p.claimOrder(a, b))
 	})
+	signature := p.signature(rule, members, missing)
+	if p.failedGangs[signature] {
+		return false
+	}
 	if p.attempt(placeAll) {
 		return true
-	}
-	if len(members) == 1 {
-		return false
 	}
 	// Where the gang has members to spare, its smaller ones may be enough.
 	slices.Reverse(members)
 	slices.SortStableFunc(members, func(a, b *ask) int { return round.TrueFirst(a.Master, b.Master) })
-	return p.attempt(placeAll)
+	if len(members) > 1 && p.attempt(placeAll) {
+		return true
+	}
+	p.failedGangs[signature] = true
+	return false
+}
+
+// signature is equal for gangs that ask the same of the same victims, so that a queue full of them costs one trial.
+func (p *planner) signature(rule claimRule, members []*ask, missing int64) string {
+	text := fmt.Append(nil, rule.terms().name, missing, members[0].leaf)
+	for _, a := range members {
+		text = fmt.Append(text, ";", a.size, a.remaining(), a.pool.id, a.preempts(), p.limited(a), rule.licence(a).key)
+	}
+	return string(text)
 }

@@ -89,14 +89,14 @@ func (p *planner) shiftClaimed(a *ask, count int64) {
 }
 
 // assess works out whether a queue is a borrower. Room that it has only been
-// promised never makes it one. But a parent that was one stays one while its own
-// leaves' claims take the place of its victims.
+// promised never makes it one. But a parent that is one already answers for its
+// leaves' claims too.
 func (u *usage) assess(q int32, isLeaf bool) {
 	claimed, atStart, tolerated, fair := u.claimed.Row(q), u.atStart.Row(q), u.tolerated.Row(q), u.Fair.Row(q)
 	var overGuarantee, overFair resource.Set
 	for r, amount := range u.running.Row(q) {
-		if !isLeaf {
-			amount = min(amount+claimed[r], atStart[r])
+		if !isLeaf && atStart[r] > tolerated[r] {
+			amount += claimed[r]
 		}
 		if amount > tolerated[r] {
 			overGuarantee = overGuarantee.With(r)

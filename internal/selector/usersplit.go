@@ -13,6 +13,9 @@ import (
 type userSplit struct {
 	atStart, running, claimed, demand, parts resource.Table
 	users                                    int32
+	// largest is the largest part in each resource. A user must be past it to be
+	// over: nobody dies so that a unit left over by rounding can change hands.
+	largest resource.Vector
 }
 
 // splitOf returns the split of a leaf's usage.
@@ -40,7 +43,7 @@ func (p *planner) newSplit(partition, leaf int32) *userSplit {
 	table := func() resource.Table { return resource.NewTable(len(names), len(p.Resources)) }
 	split := &userSplit{
 		atStart: table(), running: table(), claimed: table(), demand: table(), parts: table(),
-		users: int32(len(names)),
+		users: int32(len(names)), largest: make(resource.Vector, len(p.Resources)),
 	}
 	if p.census.userOf == nil {
 		p.census.userOf = make([]int32, len(p.Apps))
@@ -82,6 +85,7 @@ func (s *userSplit) divide(r int, amount int64) {
 	new(share.Leveller).Fill(vessels, amount)
 	for user := range s.users {
 		s.parts.Row(user)[r] = vessels[user].Has
+		s.largest[r] = max(s.largest[r], vessels[user].Has)
 	}
 }
 
@@ -96,5 +100,5 @@ func (s *userSplit) staysWithin(user int32, size resource.Vector, tested resourc
 
 // over is the resources in which a user runs more than its part.
 func (s *userSplit) over(user int32) resource.Set {
-	return s.parts.Row(user).Lacks(s.running.Row(user))
+	return s.largest.Lacks(s.running.Row(user))
 }

@@ -31,9 +31,12 @@ func (q *intraQueue) licence(a *ask) licence {
 	own := q.opportunisticOnly(a)
 	own.key.anchor, own.key.reach, own.under = a.leaf, familyOnly, a.leaf
 	// Only what can change the test goes into the key, so that many claimants share a market.
-	if runs := split.atStart.Row(q.census.userOf[a.App]).Held() != 0; userFirst && runs {
-		own.key.scope, own.key.priority = "user "+claimant.User, q.census.standing(a.leaf, claimant.Priority)
-	} else if !userFirst {
+	runs := split.atStart.Row(q.census.userOf[a.App]).Held() != 0
+	mayBeOver := runs && a.held != tested
+	if mayBeOver || (userFirst && runs) {
+		own.key.scope = "user " + claimant.User
+	}
+	if runs || !userFirst {
 		own.key.priority = q.census.standing(a.leaf, claimant.Priority)
 	}
 	if byUser {
@@ -47,11 +50,11 @@ func (q *intraQueue) licence(a *ask) licence {
 		switch owner := &q.Apps[app]; {
 		case q.outranks(claimant.Priority, owner.Priority, claimant.User == owner.User):
 			return held & lacks
-		case !byUser || (!userFirst && owner.Priority != claimant.Priority):
+		case !byUser || (mayBeOver && claimant.User == owner.User) || (!userFirst && owner.Priority != claimant.Priority):
 			return 0
 		case held&lacks&^tested != 0:
-			// What the claim lacks has no part to be over, so one that it is tested in will do.
-			return split.over(q.census.userOf[app]) & held & tested
+			// What the claim lacks has no part to be over, so any that the container holds will do.
+			return split.over(q.census.userOf[app]) & q.usage[a.Partition].FairTested(held)
 		}
 		return split.over(q.census.userOf[app]) & held & lacks
 	}

@@ -91,13 +91,13 @@ func BenchmarkRoundTrip(b *testing.B) {
 				s, snapshot := startBench(b), synth.Batch(nodes, 1)
 				snapshot.Cluster = "cluster-000000"
 				body := st.JSON(b, snapshot)
-				name := body[bytes.Index(body, []byte(snapshot.Cluster)):]
+				_, number, _ := bytes.Cut(body, []byte("cluster-"))
 				s.decide(body)
 				var trips []time.Duration
 				stages := map[string][]time.Duration{}
 				for b.Loop() {
 					if kind == "first" {
-						copy(name, fmt.Sprintf("cluster-%06d", len(trips)+1))
+						copy(number, fmt.Sprintf("%06d", len(trips)+1))
 					}
 					began := time.Now()
 					header := s.decide(body)

@@ -130,7 +130,7 @@ func (o *Operator) tellReplay(replay *wire.Replay, name string, settings []strin
 	// What was asked about comes first, since a large round changes thousands.
 	isNamed := func(c change) bool { return c.id == name || c.app == name }
 	named := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !isNamed(c) })
-	changes = append(named, slices.DeleteFunc(changes, isNamed)...)
+	changes = slices.Concat(named, slices.DeleteFunc(changes, isNamed))
 	err := writeSection(o, title, changeColumns, changes[:min(len(changes), screenful)])
 	if len(changes) > screenful {
 		o.note("--csv lists all %d rows.", len(changes))

@@ -1,0 +1,42 @@
+.PHONY: build run test test-kube test-faults fuzz lint bench bench-history
+
+build:
+	go build -o bin/ ./cmd/...
+
+run:
+	scripts/need-programs postgresql
+	go build -o bin/ ./cmd/preemptd
+	exec bin/preemptd serve
+
+test:
+	scripts/need-programs
+	go test -timeout 15m ./...
+
+test-kube:
+	scripts/need-programs postgresql
+	scripts/test-kube
+
+test-faults:
+	scripts/need-programs postgresql
+	go test -count=1 -timeout 30m -v ./internal/faulttest -long
+
+FUZZTIME = 5m
+fuzz:
+	go test ./internal/decode -run '^$$' -fuzz '^FuzzSnapshot$$' -fuzztime $(FUZZTIME)
+	go test ./internal/decode -run '^$$' -fuzz '^FuzzDecide$$' -fuzztime $(FUZZTIME)
+
+lint:
+	golangci-lint run ./...
+	go vet -tags kube ./...
+	go build ./...
+
+# One package at a time, so that no benchmark competes with another.
+bench:
+	scripts/need-programs postgresql
+	go test -p 1 -run '^$$' -bench . -timeout 30m \
+		./internal/decode ./internal/encode ./internal/preempt ./internal/serve ./internal/sim ./internal/kube/translate
+
+# Stores five million preemptions first, which takes minutes and several GB.
+bench-history:
+	scripts/need-programs postgresql
+	go test -run '^$$' -bench History -timeout 60m ./internal/store

@@ -1,0 +1,64 @@
+package selector
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/preemptd/preemptd/internal/resource"
+)
+
+func randomVector(random *rand.Rand, width int, below int64) resource.Vector {
+	v := make(resource.Vector, width)
+	for r := range v {
+		v[r] = random.Int64N(below)
+	}
+	return v
+}
+
+func TestMaxTreeAgreesWithAScan(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for slots := 1; slots <= 40; slots++ {
+		tree := newMaxTree(slots, 2)
+		for range 200 {
+			changed := random.IntN(slots)
+			copy(tree.leaf(changed), randomVector(random, 2, 8))
+			tree.raise(changed)
+
+			from, size, want := random.IntN(slots), randomVector(random, 2, 8), -1
+			for slot := slots - 1; slot >= from; slot-- {
+				if tree.leaf(slot).Lacks(size) == 0 {
+					want = slot
+				}
+			}
+			if got := tree.next(from, size); got != want {
+				t.Fatalf("%d slots: the first from %d that holds %v is %d, want %d", slots, from, size, got, want)
+			}
+		}
+	}
+}
+
+func TestFrontierNeverMissesASizeThatFits(t *testing.T) {
+	random, blurred := rand.New(rand.NewPCG(2, 2)), 0
+	for count := 1; count <= 300; count += 13 {
+		var f frontier
+		var all []resource.Vector
+		for range count {
+			all = append(all, randomVector(random, 5, 100))
+			f.add(all[len(all)-1])
+		}
+		if f.blurred {
+			blurred++
+		}
+		for range 500 {
+			size := randomVector(random, 5, 100)
+			fits := slices.ContainsFunc(all, func(v resource.Vector) bool { return v.Lacks(size) == 0 })
+			if covered := f.covers(size); covered != fits && (fits || !f.blurred) {
+				t.Fatalf("%d vectors: %v fits: %t, covered: %t", count, size, fits, covered)
+			}
+		}
+	}
+	if blurred == 0 {
+		t.Error("no frontier grew large enough to be blurred")
+	}
+}

@@ -131,7 +131,7 @@ func (t *trial) loseReplies() {
 func (t *trial) unheardWarningFallsDue() bool {
 	known := t.heard[len(t.heard)-1].Events
 	return slices.ContainsFunc(t.network.acknowledged[len(t.network.acknowledged)-1].Events, func(event wire.Event) bool {
-		return event.Type == wire.Warn && !event.Deadline.After(t.cluster.now.Add(time.Second)) &&
+		return event.Type != wire.Cancel && !event.Deadline.After(t.cluster.now.Add(time.Second)) &&
 			!slices.ContainsFunc(known, func(old wire.Event) bool { return old.Container == event.Container })
 	})
 }

@@ -8,14 +8,17 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/preemptd/preemptd/internal/memory"
 	"github.com/preemptd/preemptd/wire"
 )
 
 // disturb changes a cluster as nobody who obeyed would.
-func (d dice) disturb(s *wire.Snapshot, decisions int64) {
+func (d dice) disturb(s *wire.Snapshot, engine *service) {
 	s.Time = s.Time.Add(time.Duration(seconds(pick[int64](d, 5, 0, 10, 15, 15, 30, 100, 121))))
 	for _, r := range modelOf(s).runs {
 		switch d.below(60) {
+		case 56:
+			engine.reports.Offers = append(engine.reports.Offers, memory.Offer{App: r.app.ID, Container: r.ID})
 		case 57:
 			r.StartedAt = s.Time
 		case 58:
@@ -26,6 +29,13 @@ func (d dice) disturb(s *wire.Snapshot, decisions int64) {
 	}
 	app := &s.Apps[d.below(len(s.Apps))]
 	switch d.below(12) {
+	case 3:
+		s.Nodes = slices.Clone(s.Nodes)
+		node := &s.Nodes[d.below(len(s.Nodes))]
+		node.Capacity = wire.Resources{"gpu": node.Capacity["gpu"] * 3 / 4, "cpu": node.Capacity["cpu"]}
+	case 4:
+		s.Nodes = slices.Clone(s.Nodes)
+		s.Nodes[d.below(len(s.Nodes))].Unschedulable = d.oneIn(2)
 	case 5:
 		app.Requests = nil
 	case 6:
@@ -37,7 +47,7 @@ func (d dice) disturb(s *wire.Snapshot, decisions int64) {
 	case 8:
 		s.Epoch++
 	case 9:
-		s.Applied = new(d.between(0, int(decisions)))
+		s.Applied = new(d.between(0, int(engine.previous.ID)))
 	case 10:
 		s.Policy.Grace = new(seconds(pick[int64](d, 0, 5, 60)))
 	case 11:
@@ -61,7 +71,7 @@ func TestPromisesHoldWhateverTheCallerDoes(t *testing.T) {
 			if faults := judge.judge(s, result); faults != nil {
 				t.Fatalf("%s\n%s", strings.Join(faults, "\n"), story)
 			}
-			d.disturb(s, engine.previous.ID)
+			d.disturb(s, &engine)
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -67,7 +68,12 @@ func decideRepeatably(t failer, s *service, snapshot *wire.Snapshot) *preempt.Re
 	if diff := difference(t, replay.memory, given); diff != "" {
 		t.Fatalf("memory was changed in place, or did not survive being stored:\n%s", diff)
 	}
-	if diff := difference(t, result, replay.try(t, shuffledSnapshot(random, *snapshot))); diff != "" {
+	again := replay.try(t, shuffledSnapshot(random, *snapshot))
+	for _, offers := range [][]memory.Offer{result.TakenOffers, again.TakenOffers} {
+		// These are a set, which the store deletes.
+		slices.SortFunc(offers, func(a, b memory.Offer) int { return strings.Compare(a.Container, b.Container) })
+	}
+	if diff := difference(t, result, again); diff != "" {
 		t.Fatalf("a shuffled replay differs:\n%s\n%s", diff, scriptOf(snapshot))
 	}
 	return result

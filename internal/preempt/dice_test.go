@@ -105,7 +105,7 @@ func (d dice) quotaCluster() *wire.Snapshot {
 
 // recipe bounds a busy cluster.
 type recipe struct {
-	nodes int
+	fewestNodes, nodes int
 	// A node has scale times 8 gpu, and at most as many containers.
 	scale  int
 	chains [][]string
@@ -119,7 +119,7 @@ var (
 		{"fit", "balance"}, {"fit", "intra-queue"}, {"intra-queue", "fit", "opportunistic"},
 		{"fit", "balance", "intra-queue", "opportunistic"},
 	}
-	fifoChains = [][]string{{"fifo"}, {"fifo", "fifo-balance"}, {"fit", "fifo"}, {"fifo", "fit", "opportunistic"}}
+	fifoChains = [][]string{{"fifo"}, {"fifo", "fifo-balance"}, {"fit", "fifo"}, {"fit", "fifo-balance"}, {"fifo", "fit", "opportunistic"}}
 )
 
 func (d dice) size() wire.Resources {
@@ -131,13 +131,13 @@ func (d dice) size() wire.Resources {
 func (d dice) busyCluster(r recipe) *wire.Snapshot {
 	queues, leaves := d.tree(6)
 	s := &wire.Snapshot{Cluster: "test", Time: origin, Queues: queues, Policy: d.policy(r)}
-	for i := range d.between(1, r.nodes) {
+	for i := range d.between(max(r.fewestNodes, 1), r.nodes) {
 		node := wire.Node{ID: fmt.Sprint("n", i), Capacity: wire.Resources{"gpu": 8 * int64(r.scale), "cpu": pick[int64](d, 32, 16, 16) * int64(r.scale)}}
 		node.Unschedulable = d.oneIn(20)
 		s.Nodes = append(s.Nodes, node)
 	}
 	d.quotas(s, leaves, r)
-	for i := range d.between(2, 6) {
+	for i := range d.between(2, 6) + int64(r.fewestNodes) {
 		s.Apps = append(s.Apps, d.app(fmt.Sprint("app", i), pick(d, leaves...)))
 	}
 	if d.oneIn(10) {
@@ -250,13 +250,12 @@ func (d dice) request(id string, s *wire.Snapshot) wire.Request {
 }
 
 // newcomer is an app with no containers, more often than not in a queue that has room in its guarantee.
-func (d dice) newcomer(id string, s *wire.Snapshot) wire.App {
-	m := modelOf(s)
-	leaves := filter(s.Queues, func(q wire.Queue) bool { return m.children(q.Name) == nil })
+func (d dice) newcomer(id string, m *model) wire.App {
+	leaves := filter(m.Queues, func(q wire.Queue) bool { return m.children(q.Name) == nil })
 	starved := filter(leaves, func(q wire.Queue) bool { return m.used(q.Name, "")["gpu"] < q.Guaranteed["gpu"] })
 	app := d.app(id, pick(d, slices.Concat(starved, starved, starved, leaves)...).Name)
 	app.Priority += d.between(0, 1)
-	app.Requests = []wire.Request{d.request("r", s)}
+	app.Requests = []wire.Request{d.request("r", m.Snapshot)}
 	return app
 }
 
@@ -269,7 +268,7 @@ func (d dice) contendedCluster(chains [][]string) *wire.Snapshot {
 		}
 	}
 	for i := range d.between(1, 4) {
-		app := d.newcomer(fmt.Sprint("new", i), s)
+		app := d.newcomer(fmt.Sprint("new", i), modelOf(s))
 		app.Requests[0].Count = max(d.between(1, 3), app.MinContainers-1)
 		if app.MinContainers > 1 {
 			app.Requests = append(app.Requests, d.request("second", s))
@@ -278,6 +277,9 @@ func (d dice) contendedCluster(chains [][]string) *wire.Snapshot {
 	}
 	if len(s.Nodes) > 1 && d.oneIn(8) {
 		d.splitOffPartition(s)
+	}
+	if d.oneIn(8) {
+		s = withManyNodes(*s)
 	}
 	if d.oneIn(5) {
 		s.Policy.RoundLimit = new(pick(d, 0.5, 0.25, 0.1))
@@ -301,4 +303,13 @@ func (d dice) splitOffPartition(s *wire.Snapshot) {
 			app.Requests[i].Partition = pick(d, "", "other")
 		}
 	}
+}
+
+// withManyNodes adds nodes that have no capacity, and so change no share.
+func withManyNodes(s wire.Snapshot) *wire.Snapshot {
+	s.Nodes = slices.Clone(s.Nodes)
+	for i := range 201 {
+		s.Nodes = append(s.Nodes, wire.Node{ID: fmt.Sprint("empty", i), Capacity: wire.Resources{}})
+	}
+	return &s
 }

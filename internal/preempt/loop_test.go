@@ -146,8 +146,11 @@ func TestAClosedLoopComesToRest(t *testing.T) {
 					Snapshot: d.contendedCluster([][]string{chain}), dying: map[string]int{},
 					killRounds: d.below(3), eager: d.oneIn(2), ragged: d.oneIn(3),
 				}
-				// A backoff must not be what ends a loop.
-				s.Policy.Backoff = new(seconds(0))
+				// Where decisions are applied whole, a backoff must not be what ends a loop. Where they
+				// are not, the first victims to go can leave the rest of their set off limits.
+				if !s.ragged {
+					s.Policy.Backoff = new(seconds(0))
+				}
 				var engine service
 				var judge referee
 				var story history

@@ -18,6 +18,8 @@ type model struct {
 	policy wire.Policy
 	nodes  []wire.Node
 	runs   []run
+	onNode map[string][]run
+	ofApp  map[*wire.App][]run
 }
 
 // run is a container with its app and the partition of its node.
@@ -35,13 +37,15 @@ func (r run) opportunistic() bool { return r.ExecutionType == wire.Opportunistic
 
 func modelOf(s *wire.Snapshot) *model {
 	m := &model{Snapshot: s, policy: wire.EffectivePolicy(s.Policy, wire.PolicyPatch{}), nodes: s.Nodes}
+	m.onNode, m.ofApp = map[string][]run{}, map[*wire.App][]run{}
 	if s.Nodes == nil {
 		m.nodes = []wire.Node{{Capacity: s.Capacity}}
 	}
 	for a := range s.Apps {
 		for c := range s.Apps[a].Containers {
 			container := &s.Apps[a].Containers[c]
-			m.runs = append(m.runs, run{container, &s.Apps[a], m.node(container.Node).Partition})
+			r := run{container, &s.Apps[a], m.node(container.Node).Partition}
+			m.runs, m.onNode[r.Node], m.ofApp[r.app] = append(m.runs, r), append(m.onNode[r.Node], r), append(m.ofApp[r.app], r)
 		}
 	}
 	return m
@@ -274,8 +278,8 @@ func (m *model) stuck(r run) bool {
 func (m *model) room(node string, stays func(run) bool) wire.Resources {
 	room := wire.Resources{}
 	addTo(room, m.node(node).Capacity, 1)
-	for _, r := range m.runs {
-		if r.Node == node && r.running() && stays(r) {
+	for _, r := range m.onNode[node] {
+		if r.running() && stays(r) {
 			addTo(room, r.Resources, -1)
 		}
 	}
@@ -302,8 +306,8 @@ func accepts(node wire.Node, request wire.Request) bool {
 // requestsOf lists what an app waits for, with each reservation as a request tied to its node.
 func (m *model) requestsOf(app *wire.App) []wire.Request {
 	requests := slices.Clone(app.Requests)
-	for _, r := range m.runs {
-		if r.app == app && r.reserved() && app.Queue != "" {
+	for _, r := range m.ofApp[app] {
+		if r.reserved() && app.Queue != "" {
 			requests = append(requests, wire.Request{ID: r.ID, Resources: r.Resources, Partition: r.partition, Nodes: []string{r.Node}})
 		}
 	}
@@ -321,7 +325,7 @@ func (m *model) request(appID, id string) (*wire.App, wire.Request, bool) {
 }
 
 func (m *model) liveRuns(app *wire.App) []run {
-	return filter(m.runs, func(r run) bool { return r.app == app && r.live() })
+	return filter(m.ofApp[app], run.live)
 }
 
 // fencedOff reports whether a fence around the claimant's leaf keeps it from the victim's.

@@ -30,9 +30,15 @@ type hearing struct {
 	*model
 	decision *wire.Decision
 	// orders holds the warnings and the kills, and victims their containers.
-	orders  map[string]wire.Event
-	victims []run
-	faults  []string
+	orders   map[string]wire.Event
+	victims  []run
+	claimsOn map[string][]sizedClaim
+	faults   []string
+}
+
+type sizedClaim struct {
+	wire.Claim
+	size wire.Resources
 }
 
 func (h *hearing) require(holds bool, format string, args ...any) {
@@ -83,6 +89,7 @@ func (h *hearing) readEvents() {
 // checkRequests wants every pending container either claimed or explained.
 func (h *hearing) checkRequests() {
 	answered := map[string]int64{}
+	h.claimsOn = map[string][]sizedClaim{}
 	for _, c := range h.decision.Claims {
 		_, request, known := h.request(c.App, c.Request)
 		h.require(known && accepts(h.node(c.Node), request), "%s/%s may not run on %s", c.App, c.Request, c.Node)
@@ -91,6 +98,7 @@ func (h *hearing) checkRequests() {
 			h.require(h.orders[id].Container == id, "%s is a victim of %s/%s with no event", id, c.App, c.Request)
 		}
 		answered[c.App+"/"+c.Request] += c.Count
+		h.claimsOn[c.Node] = append(h.claimsOn[c.Node], sizedClaim{c, request.Resources})
 	}
 	for _, u := range h.decision.Unserved {
 		h.require(hasNumbers(u.Message), "the reason for %s/%s has no numbers: %s", u.App, u.Request, u.Message)
@@ -205,9 +213,9 @@ func (h *hearing) checkGuarantees() {
 		}
 		lost := filter(h.victims, func(r run) bool { return forOthers(r) && r.app.Queue == leaf && r.partition == v.partition })
 		h.require(slices.ContainsFunc(lost, func(last run) bool {
-			used := h.claimed(leaf, v.partition)
+			used, unit := h.claimed(leaf, v.partition), h.unit(last)
 			addTo(used, h.total(leaf, v.partition, func(r run) bool {
-				return r.live() && !r.opportunistic() && (!slices.Contains(lost, r) || slices.Contains(h.unit(last), r))
+				return r.live() && !r.opportunistic() && (!slices.Contains(lost, r) || slices.Contains(unit, r))
 			}), 1)
 			return borrows(leaf, used)
 		}), "%s goes on losing containers once it is within its guarantee", leaf)
@@ -238,15 +246,13 @@ func (h *hearing) checkWholeApps() {
 
 // shortOn lists the nodes on which the claims do not fit the room.
 func (h *hearing) shortOn(roomOn func(node string) wire.Resources, count func(wire.Claim) int64) (nodes []string) {
-	for _, node := range h.nodes {
+	for _, node := range slices.Sorted(maps.Keys(h.claimsOn)) {
 		asked := wire.Resources{}
-		for _, c := range h.decision.Claims {
-			if _, request, _ := h.request(c.App, c.Request); c.Node == node.ID {
-				addTo(asked, request.Resources, count(c))
-			}
+		for _, c := range h.claimsOn[node] {
+			addTo(asked, c.size, count(c.Claim))
 		}
-		if !covers(roomOn(node.ID), asked) {
-			nodes = append(nodes, node.ID)
+		if !covers(roomOn(node), asked) {
+			nodes = append(nodes, node)
 		}
 	}
 	return nodes
@@ -292,7 +298,8 @@ func (h *hearing) checkNoneCouldBeSpared() {
 		h.require(slices.ContainsFunc(h.decision.Claims, func(c wire.Claim) bool {
 			return c.App == e.For.App && c.Request == e.For.Request && slices.Contains(c.Victims, v.ID)
 		}), "%s is no victim of the claim that it names", v.ID)
-		others := filter(h.victims, func(r run) bool { return !slices.Contains(h.unit(v), r) })
+		unit := h.unit(v)
+		others := filter(h.victims, func(r run) bool { return !slices.Contains(unit, r) })
 		h.require(h.wanting(others) != nil, "%s could be spared", v.ID)
 	}
 }

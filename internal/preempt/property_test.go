@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"github.com/preemptd/preemptd/internal/memory"
@@ -76,27 +78,35 @@ func TestPromisesHoldWhateverTheCallerDoes(t *testing.T) {
 	})
 }
 
-// A caller that does nothing must soon hear the same answer every time, or no
-// deadline would ever come, and such a round must leave nothing to store.
-func TestAnUnchangedClusterComesToOneAnswer(t *testing.T) {
+// untilUnchanged repeats a snapshot. A caller that does nothing must soon hear the same
+// answer every time, or no deadline would ever come, and that round must leave nothing to store.
+func untilUnchanged(t failer, s *wire.Snapshot) *wire.Decision {
 	const mostRounds = 6
-	forRandomCases(t, 600, func(t *rapid.T) {
-		s := dice{t}.contendedCluster(slices.Concat(claimChains, fifoChains))
-		var engine service
-		var story history
-		for range mostRounds {
-			before := engine.memory
-			result := engine.decide(t, s)
-			story.add(s, result)
-			if difference(t, before, result.Memory) != "" {
-				continue
-			}
-			if !every(result.Decision.Events, func(e wire.Event) bool { return e.Repeat }) || len(result.Claims)+len(result.Preemptions) > 0 {
-				t.Fatalf("the memory is the same, but there is news\n%s", story)
-			}
-			return
+	var engine service
+	var judge referee
+	var story history
+	for range mostRounds {
+		before := engine.memory
+		result := engine.decide(t, s)
+		story.add(s, result)
+		if faults := judge.judge(s, result); faults != nil {
+			t.Fatalf("%s\n%s", strings.Join(faults, "\n"), story)
 		}
-		t.Fatalf("the memory keeps changing under %s\n%s", strings.Join(s.Policy.Selectors, "+"), story)
+		if !gocmp.Equal(before, result.Memory, cmpopts.EquateEmpty()) {
+			continue
+		}
+		if !every(result.Decision.Events, func(e wire.Event) bool { return e.Repeat }) || len(result.Claims)+len(result.Preemptions) > 0 {
+			t.Fatalf("the memory is the same, but there is news\n%s", story)
+		}
+		return &result.Decision
+	}
+	t.Fatalf("the memory keeps changing under %s\n%s", strings.Join(s.Policy.Selectors, "+"), story)
+	return nil
+}
+
+func TestAnUnchangedClusterComesToOneAnswer(t *testing.T) {
+	forRandomCases(t, 600, func(t *rapid.T) {
+		untilUnchanged(t, dice{t}.contendedCluster(slices.Concat(claimChains, fifoChains)))
 	})
 }
 

@@ -60,7 +60,7 @@ func (b *board) offer(q *query, best *solution) {
 	var passedOver []entry
 	for len(b.heap) > 0 && b.heap[0].price.less(&best.price) && b.ctx.Err() == nil {
 		top := b.heap[0]
-		if quote := b.quote(top.slot, b.size); top.price.less(&quote) {
+		if quote := b.quote(top.slot, b.size, best.price); top.price.less(&quote) {
 			if b.reprice(top.slot, quote); len(b.heap) == 0 || b.heap[0].slot != top.slot || !quote.less(&best.price) {
 				continue
 			}

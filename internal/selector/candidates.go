@@ -2,7 +2,6 @@ package selector
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/resource"
@@ -46,6 +45,8 @@ type candidate struct {
 	because int
 	// reach is the most room on the node that taking it can free.
 	reach resource.Vector
+	// affordable is set when its queues stay borrowers even if every candidate goes.
+	affordable bool
 }
 
 // admit reports whether q may take r as its first victim, and if so describes it in c.
@@ -74,7 +75,7 @@ func (s *search) admit(q *query, r *resident, lacks resource.Set, c *candidate) 
 		(r.traits&isBudgeted != 0 && q.lift != liftBudgets && !s.budgetAllows(r.container)) {
 		return false
 	}
-	c.resident, c.lacks, c.reach = r, lacks, s.Shapes[r.shape]
+	c.resident, c.lacks, c.reach, c.affordable = r, lacks, s.Shapes[r.shape], false
 	c.price = s.census.priceOf(r, q.rule.terms().grace)
 	switch {
 	case q.lift == liftMinRuntime:
@@ -98,9 +99,10 @@ func (s *search) priceInTime(r *resident) price {
 // On a node with more candidates than crowded, the search starts with the likeliest.
 const crowded = 48
 
-// gather lists q's candidates among a node's residents, and reports whether
-// together they could make room. With all unset it may stop once it has plenty.
-func (s *search) gather(q *query, node int32, residents []resident, all bool) bool {
+// gather lists q's candidates among a node's residents, leaving out those that
+// cost too much alone. Masters and victims within their fair share are set apart
+// as lateComers. With all unset it may stop once it has plenty.
+func (s *search) gather(q *query, node int32, residents []resident, all bool) {
 	s.query, s.node, s.partial = q, node, false
 	s.short = append(s.short[:0], q.size...)
 	s.short.Sub(s.room.Row(node))
@@ -109,32 +111,28 @@ func (s *search) gather(q *query, node int32, residents []resident, all bool) bo
 	s.candidates, s.lateComers = s.candidates[:0], s.lateComers[:0]
 
 	var c candidate
-	var seen traits
 	for i := 0; i < len(residents) && !s.partial; i++ {
-		if !s.admit(q, &residents[i], s.lacks, &c) {
-			continue
-		}
-		seen |= c.traits
-		if c.price.flags&(fairVictim|masterVictim) != 0 {
+		switch {
+		case !s.admit(q, &residents[i], s.lacks, &c) || !c.price.less(&s.best.price):
+		case c.price.flags&(fairVictim|masterVictim) != 0:
 			s.lateComers = append(s.lateComers, c)
-		} else {
+		default:
 			s.candidates = append(s.candidates, c)
 			s.partial = !all && len(s.candidates)%crowded == 0 && s.hasPlenty()
 		}
 	}
-	if !s.partial {
-		s.candidates = append(s.candidates, s.lateComers...)
+}
+
+// admitLateComers adds those that could still be part of a better set, and reports whether there are any.
+func (s *search) admitLateComers() bool {
+	before := len(s.candidates)
+	for i := range s.lateComers {
+		if s.lateComers[i].price.less(&s.best.price) {
+			s.candidates = append(s.candidates, s.lateComers[i])
+		}
 	}
-	if len(s.candidates) == 0 {
-		return s.lacks == 0
-	}
-	if seen&isFragile != 0 {
-		s.extendReach(residents)
-	}
-	if len(s.candidates) > 2*exactUpTo {
-		s.sortByValue()
-	}
-	return s.tabulate()
+	s.lateComers = s.lateComers[:0]
+	return len(s.candidates) > before
 }
 
 // hasPlenty reports whether the candidates so far cover twice what is lacking.
@@ -184,9 +182,17 @@ func grow(arena *[]int64, width int) resource.Vector {
 // sortByValue puts first what costs least for the part of the shortfall that it
 // covers, because a search that cannot be exhaustive stays near its first try.
 func (s *search) sortByValue() {
+	if len(s.candidates) <= 2*exactUpTo {
+		// The residents' own order is nearly as good, and gives tighter bounds.
+		return
+	}
 	slices.SortStableFunc(s.candidates, func(a, b candidate) int {
 		return compareValue(&a, &b, s.covers(&a), s.covers(&b))
 	})
+}
+
+func (s *search) sortBySize() {
+	slices.SortStableFunc(s.candidates, func(a, b candidate) int { return cmp.Compare(s.covers(&b), s.covers(&a)) })
 }
 
 func (s *search) covers(c *candidate) float64 {
@@ -203,65 +209,6 @@ func compareValue(a, b *candidate, coversA, coversB float64) int {
 	}
 	return cmp.Or(cmp.Compare(a.price.lost/coversA, b.price.lost/coversB),
 		cmp.Compare(a.price.borrowed, b.price.borrowed), cmp.Compare(coversB, coversA))
-}
-
-// tail sums up the candidates from one position on, in one lacking resource.
-type tail struct {
-	reach, largest int64
-	// rate is the least lost work for one unit.
-	rate float64
-}
-
-// tabulate prepares the bounds that let the search give up early.
-func (s *search) tabulate() bool {
-	count, width := len(s.candidates), len(s.dimensions)
-	s.tails = slices.Grow(s.tails[:0], (count+1)*width)[:(count+1)*width]
-	for d, r := range s.dimensions {
-		sum := tail{rate: math.Inf(1)}
-		s.tails[count*width+d] = sum
-		for i := count - 1; i >= 0; i-- {
-			if c := &s.candidates[i]; c.reach[r] > 0 {
-				sum.reach, sum.largest = resource.SaturatingAdd(sum.reach, c.reach[r]), max(sum.largest, c.reach[r])
-				if rate := c.price.lost / float64(c.reach[r]); rate < sum.rate {
-					sum.rate = rate
-				}
-			}
-			s.tails[i*width+d] = sum
-		}
-		if sum.reach < s.short[r] {
-			return false
-		}
-	}
-	s.floors = slices.Grow(s.floors[:0], count)[:count]
-	floor := price{flags: math.MaxUint8, rank: math.MaxInt64, count: 1}
-	for i := count - 1; i >= 0; i-- {
-		floor.flags &= s.candidates[i].price.flags
-		floor.rank = min(floor.rank, s.candidates[i].price.rank)
-		s.floors[i] = floor
-	}
-	return true
-}
-
-// bound is the least that sofar can come to with the candidates from one position
-// on, while the node still lacks something. It is unaffordable if they are too few.
-func (s *search) bound(from int, sofar *price) price {
-	least, more := sofar.plus(&s.floors[from]), 0.0
-	for d, r := range s.dimensions {
-		if short := s.short[r]; short > 0 {
-			rest := &s.tails[from*len(s.dimensions)+d]
-			if rest.reach < short {
-				return unaffordable
-			}
-			if lost := float64(rest.rate * float64(short)); lost > more {
-				more = lost
-			}
-			if short > rest.largest {
-				least.count = max(least.count, sofar.count+int32((short-1)/rest.largest)+1)
-			}
-		}
-	}
-	least.lost += more
-	return least
 }
 
 // servedBy is the ask that a container's open preemption made room for, or nil.

@@ -20,6 +20,8 @@ const (
 	// After this many fruitless scans a market works out what it can offer at most.
 	scansBeforeCeiling = 4
 	rememberedFailures = 64
+	// A node this many times dearer than the best so far is not worth pricing exactly.
+	farAbove = 2
 )
 
 // market is the nodes on which one licence can find victims. Claimants with the
@@ -240,9 +242,12 @@ func leadingBits(size resource.Vector) string {
 	return string(key)
 }
 
-// quote is the price of a claim of this size, for any claimant, on one of the market's nodes.
-func (m *market) quote(slot int32, size resource.Vector) price {
+// quote is the price of a claim of this size, for any claimant, on one of the
+// market's nodes, or a price that it cannot beat if that is far above the rival's.
+func (m *market) quote(slot int32, size resource.Vector, rival price) price {
 	quote := m.search.quote.reset()
+	quote.price = rival
+	quote.price.lost *= farAbove
 	m.query.size = size
 	m.search.improve(&m.query, m.nodes[slot], m.residents(slot), quote)
 	return quote.price
@@ -256,7 +261,7 @@ func (m *market) scanWindow(q *query, best *solution) bool {
 		m.cursor = (m.cursor + 1) % len(m.nodes)
 		least := m.estimate(slot, q.size)
 		if least.less(&best.price) {
-			least = m.quote(slot, q.size)
+			least = m.quote(slot, q.size, best.price)
 		}
 		if least == unaffordable {
 			continue

@@ -40,7 +40,7 @@ func (r reclaim) licenceFor(a *ask, entitled func(q int32) bool) licence {
 	levels := append(small[:0], strings.Repeat(string(closed), int(r.Queues[a.leaf].Depth)+1)...)
 	outermost := a.leaf
 	for q := a.leaf; q != fence; q = r.tree.parent[q] {
-		if entitled(q) && r.hasSiblings(q) {
+		if entitled(q) && len(r.siblings(q)) > 1 {
 			levels[r.Queues[q].Depth], outermost = open, r.tree.parent[q]
 		}
 	}
@@ -53,11 +53,12 @@ func (r reclaim) licenceFor(a *ask, entitled func(q int32) bool) licence {
 	return own
 }
 
-func (r *reclaim) hasSiblings(q int32) bool {
-	if parent := r.tree.parent[q]; parent != cluster.None {
-		return len(r.Queues[parent].Children) > 1
+// siblings includes q itself.
+func (p *planner) siblings(q int32) []int32 {
+	if parent := p.tree.parent[q]; parent != cluster.None {
+		return p.Queues[parent].Children
 	}
-	return len(r.Roots) > 1
+	return p.Roots
 }
 
 func (r reclaim) licence(fence, under int32) licence {
@@ -154,6 +155,26 @@ func (r *reclaim) bottleneck(c *candidate) (queue int32, tested resource.Set) {
 		}
 	}
 	return queue, tested & r.u.overGuarantee[queue]
+}
+
+// withstands reports whether the queues tested for a leaf would borrow all that they do now after a loss.
+func (r *reclaim) withstands(leaf int32, loss resource.Vector) bool {
+	for q := leaf; ; q = r.tree.parent[q] {
+		running := r.u.running.Row(q)
+		for in := range r.u.overGuarantee[q].All() {
+			if running[in]-loss[in] <= r.u.tolerated.Row(q)[in] {
+				return false
+			}
+		}
+		for in := range r.u.overFair[q].All() {
+			if r.pastFair && running[in]-loss[in] <= r.u.Fair.Row(q)[in] {
+				return false
+			}
+		}
+		if r.tree.under(r.anchor, r.tree.parent[q]) {
+			return true
+		}
+	}
 }
 
 // excess is no less than what a queue must lose before it passes the test no more.

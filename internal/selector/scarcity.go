@@ -99,6 +99,21 @@ func (s *search) boundBy(into resource.Vector, cohortOf func(*candidate) (int32,
 	}
 }
 
+// markAffordable finds the candidates whose tests no set of them can change. The
+// search need not keep count of those, which is most of its work in a deep tree.
+func (s *search) markAffordable(possible bool) {
+	test := s.query.licence.reclaim
+	possible = possible && test != nil && len(s.query.needs) == 0 && len(s.candidates) > 2
+	clear(s.freed)
+	for i := 0; i < len(s.candidates) && possible; i++ {
+		s.freed.Add(s.candidates[i].reach)
+	}
+	for i := range s.candidates {
+		c := &s.candidates[i]
+		c.affordable = possible && c.traits&isOpportunistic == 0 && test.withstands(c.leaf, s.freed)
+	}
+}
+
 // tooScarce reports whether no allowed set of the gathered candidates can make room.
 func (s *search) tooScarce(q *query) bool {
 	s.mostFreed(q, s.freed)

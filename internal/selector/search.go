@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -93,31 +92,41 @@ type pick struct {
 // improve replaces best if q has a cheaper set among these residents of a node.
 func (s *search) improve(q *query, node int32, residents []resident, best *solution) {
 	s.best, s.refused = best, false
-	if !s.gather(q, node, residents, false) {
+	s.gather(q, node, residents, false)
+	s.tryCandidates(residents, s.sortByValue)
+	if (!s.partial || best.node != node) && s.admitLateComers() {
+		s.tryCandidates(residents, s.sortByValue)
+	}
+	if best.node == node || !s.refused {
 		return
 	}
-	if q.scarce && !s.partial && s.tooScarce(q) {
-		return
-	}
-	if s.begin(); best.node == node || !s.refused {
-		return
-	}
-	if q.scarce = true; len(s.candidates) <= exactUpTo {
-		return
-	}
-	// The cheap candidates used up a budget, the round limit or their queue's excess. Fewer, larger ones may not.
-	if s.gather(q, node, residents, true); !s.tooScarce(q) {
-		slices.SortStableFunc(s.candidates, func(a, b candidate) int { return cmp.Compare(s.covers(&b), s.covers(&a)) })
-		s.tabulate()
-		s.begin()
+	if q.scarce = true; len(s.candidates) > exactUpTo {
+		// The cheap candidates used up a budget, the round limit or their queue's excess. Fewer, larger ones may not.
+		s.gather(q, node, residents, true)
+		s.admitLateComers()
+		s.tryCandidates(residents, s.sortBySize)
 	}
 }
 
-func (s *search) begin() {
-	s.patience = math.MaxInt
-	if len(s.candidates) > exactUpTo {
-		s.patience = secondThoughts
+// tryCandidates searches the sets of the gathered candidates, in the given order if there are too many for all.
+func (s *search) tryCandidates(residents []resident, order func()) {
+	fragile := slices.ContainsFunc(s.candidates, func(c candidate) bool { return c.traits&isFragile != 0 })
+	if fragile {
+		s.extendReach(residents)
 	}
+	if s.patience = math.MaxInt; len(s.candidates) > exactUpTo {
+		s.patience = secondThoughts
+		order()
+	}
+	if !s.tabulate() || (s.query.scarce && !s.partial && s.tooScarce(s.query)) {
+		return
+	}
+	if s.lacks != 0 {
+		if least := s.bound(0, &price{}); !least.less(&s.best.price) {
+			return
+		}
+	}
+	s.markAffordable(!fragile)
 	s.explore(0, price{})
 }
 
@@ -171,7 +180,7 @@ func (s *search) push(c *candidate, onNode bool, sofar *price) (price, bool) {
 	if onNode {
 		p.frees = size
 	}
-	if c.traits&isOpportunistic == 0 {
+	if c.traits&isOpportunistic == 0 && !c.affordable {
 		p.used, p.tested = size, true
 	}
 	next := sofar.plus(&c.price)

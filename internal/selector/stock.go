@@ -144,16 +144,15 @@ func (m *market) addOuter(outer *market) {
 	}
 }
 
-// A partition's nodes times the richest that each family keeps come to about
-// richestBudget: a larger cluster has more families to keep them for.
+// Sibling families keep about richestInAll nodes between them.
 const (
-	richestBudget = 1 << 18
-	leastRichest  = 64
+	richestInAll = 3200
+	leastRichest = 12
 )
 
 func (m *market) keepRichest() {
 	partition := &m.Partitions[m.query.partition]
-	keep := max(richestBudget/len(partition.Nodes), leastRichest)
+	keep := max(richestInAll/len(m.siblings(m.query.licence.under)), leastRichest)
 	if len(m.nodes) <= keep {
 		return
 	}

@@ -407,8 +407,8 @@ paths:
       tags: [history]
       summary: Ask why pending containers have not started
       description: >-
-        One item for each cluster whose latest decision has matching entries in `unserved` or `claims`. The list is
-        not paged.
+        One item for each cluster whose latest decision has matching entries in `unserved`, `claims` or `observed`.
+        The list is not paged.
       parameters:
         - {$ref: "#/components/parameters/clusterFilter"}
         - {$ref: "#/components/parameters/queueFilter"}
@@ -1014,7 +1014,7 @@ components:
 
     DecisionSummary:
       type: object
-      required: [id, cluster, time, recordedAt, changed, observeOnly, newEvents, claims, unserved, engineVersion, replayable]
+      required: [id, cluster, time, recordedAt, changed, observeOnly, newEvents, observed, claims, unserved, engineVersion, replayable]
       properties:
         id: {type: integer, format: int64}
         cluster: {type: string}
@@ -1023,6 +1023,7 @@ components:
         changed: {type: boolean, description: "It has an event, ordered or observed, that is no repeat."}
         observeOnly: {type: boolean}
         newEvents: {$ref: "#/components/schemas/EventCounts"}
+        observed: {type: integer, format: int64, description: The length of its `observed`.}
         claims: {type: integer, format: int64, description: The length of its `claims`.}
         unserved: {type: integer, format: int64, description: The length of its `unserved`.}
         engineVersion: {type: string}
@@ -1067,7 +1068,7 @@ components:
         size: {type: number, format: double, description: Its largest fraction of any resource of its partition.}
         recordedAt: {type: string, format: date-time}
         openedAt: {type: string, format: date-time}
-        killedAt: {type: string, format: date-time}
+        killedAt: {type: string, format: date-time, description: "When a kill was last ordered. In any state but `killed`, that order was withdrawn."}
         closedAt: {type: string, format: date-time}
         openedDecision: {type: integer, format: int64}
         killedDecision: {type: integer, format: int64}
@@ -1114,7 +1115,7 @@ components:
     Waiting:
       description: What the latest decision of one cluster says about the pending containers that were asked about.
       type: object
-      required: [cluster, decision, time, recordedAt, policy, unserved, claims, victims]
+      required: [cluster, decision, time, recordedAt, policy, unserved, claims, victims, observed]
       properties:
         cluster: {type: string}
         decision: {type: integer, format: int64}
@@ -1124,6 +1125,7 @@ components:
         unserved: {type: array, items: {$ref: "#/components/schemas/Unserved"}}
         claims: {type: array, items: {$ref: "#/components/schemas/Claim"}}
         victims: {type: array, items: {$ref: "#/components/schemas/Event"}, description: The events of the victims of those claims.}
+        observed: {type: array, items: {$ref: "#/components/schemas/Event"}, description: The events for these requests that `observeOnly` withheld.}
     OverridesEdit:
       type: object
       properties:

@@ -21,7 +21,8 @@ type DecisionSummary struct {
 	ObserveOnly bool `json:"observeOnly"`
 	// NewEvents leaves out repeats.
 	NewEvents EventCounts `json:"newEvents"`
-	// Claims and Unserved count the entries of those lists.
+	// Observed, Claims and Unserved count the entries of those lists.
+	Observed      int64  `json:"observed"`
 	Claims        int64  `json:"claims"`
 	Unserved      int64  `json:"unserved"`
 	EngineVersion string `json:"engineVersion"`
@@ -68,8 +69,9 @@ type Preemption struct {
 	// Size is the container's largest fraction of any resource of its partition.
 	Size float64 `json:"size"`
 
-	RecordedAt     time.Time `json:"recordedAt"`
-	OpenedAt       time.Time `json:"openedAt"`
+	RecordedAt time.Time `json:"recordedAt"`
+	OpenedAt   time.Time `json:"openedAt"`
+	// KilledAt is when a kill was last ordered. In any state but killed, that order was withdrawn.
 	KilledAt       time.Time `json:"killedAt,omitzero"`
 	ClosedAt       time.Time `json:"closedAt,omitzero"`
 	OpenedDecision int64     `json:"openedDecision"`
@@ -128,6 +130,8 @@ type Waiting struct {
 	Claims     []Claim    `json:"claims"`
 	// Victims holds the events of the victims of Claims.
 	Victims []Event `json:"victims"`
+	// Observed holds the events for these requests that observeOnly withheld. They leave no claim.
+	Observed []Event `json:"observed"`
 }
 
 // OverridesEdit is the body of PATCH /clusters/{cluster}/policy. Overrides that

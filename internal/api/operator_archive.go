@@ -135,7 +135,7 @@ func (a *archive) waiting(w http.ResponseWriter, r *http.Request, q *parameters)
 		}
 		page := wire.Page[wire.Waiting]{Items: []wire.Waiting{}}
 		for _, summary := range latest {
-			if summary.Claims+summary.Unserved == 0 {
+			if summary.Claims+summary.Unserved+summary.Observed == 0 {
 				continue
 			}
 			answer, err := a.store.LoadAnswer(r.Context(), summary.ID)
@@ -146,7 +146,7 @@ func (a *archive) waiting(w http.ResponseWriter, r *http.Request, q *parameters)
 			if err != nil {
 				return fmt.Errorf("reading decision %d: %w", summary.ID, err)
 			}
-			if len(waiting.Claims)+len(waiting.Unserved) > 0 {
+			if len(waiting.Claims)+len(waiting.Unserved)+len(waiting.Observed) > 0 {
 				waiting.Cluster, waiting.Decision, waiting.Time, waiting.RecordedAt = summary.Cluster, summary.ID, summary.Time, summary.RecordedAt
 				page.Items = append(page.Items, waiting)
 			}
@@ -169,6 +169,9 @@ func waitingIn(answer []byte, wanted wire.Claimant) (wire.Waiting, error) {
 		Policy:   decision.Policy,
 		Unserved: slices.DeleteFunc(decision.Unserved, func(u wire.Unserved) bool { return other(u.Queue, u.App, u.Request) }),
 		Claims:   slices.DeleteFunc(decision.Claims, func(c wire.Claim) bool { return other(c.Queue, c.App, c.Request) }),
+		Observed: slices.DeleteFunc(decision.Observed, func(e wire.Event) bool {
+			return e.For == nil || other(e.For.Queue, e.For.App, e.For.Request)
+		}),
 	}
 	victims := map[string]bool{}
 	for _, claim := range waiting.Claims {

@@ -70,6 +70,16 @@ func TestHistoryTellsAKillFromWarningToRoomUsed(t *testing.T) {
 	o.same("its takings", []wire.Taking{{Cluster: "prod", From: "batch", For: "ads", Preemptions: 1, WorkLost: 310}}, report.Takings)
 }
 
+func TestWhatObserveOnlyWithholdsIsCountedAndListedAsWaiting(t *testing.T) {
+	t.Parallel()
+	o, ctx := startOperated(t), t.Context()
+	o.expect(200, "PUT", "/clusters/prod/policy", `{"observeOnly": true}`)
+	decision := o.round("prod", 0, "c1", "c2")
+	o.same("its count", int64(1), orPanic(o.api.Decisions(ctx, client.DecisionQuery{})).Items[0].Observed)
+	o.same("what rank waits for", decision.Observed, orPanic(o.api.Waiting(ctx, client.WaitingQuery{App: "rank"}))[0].Observed)
+	o.same("what sweep waits for", 0, len(orPanic(o.api.Waiting(ctx, client.WaitingQuery{App: "sweep"}))))
+}
+
 func TestWorkLostFollowsCheckpointsAndOutcomes(t *testing.T) {
 	t.Parallel()
 	o := startOperated(t)

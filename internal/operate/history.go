@@ -112,6 +112,7 @@ func (o *Operator) Decisions(ctx context.Context, query client.DecisionQuery) er
 		{"kill", everyone, func(d item) any { return d.NewEvents.Kill }},
 		{"cancel", everyone, func(d item) any { return d.NewEvents.Cancel }},
 		{"unreserve", everyone, func(d item) any { return d.NewEvents.Unreserve }},
+		{"observed", everyone, func(d item) any { return d.Observed }},
 		{"claims", everyone, func(d item) any { return d.Claims }},
 		{"unserved", everyone, func(d item) any { return d.Unserved }},
 		{"observeOnly", everyone, func(d item) any { return d.ObserveOnly }},

@@ -100,7 +100,8 @@ func TestTheThreeQuestionsTakeOneCommandEach(t *testing.T) {
 		s.says(0, "replay "+name+" --set grace=2m", "decision 2",
 			"changed batch sweep c2 warn until 2025-01-01 03:00:15 UTC warn until 2025-01-01 03:02:00 UTC")
 	}
-	s.says(0, "why rank", "It waits for the scheduler to kill c2.")
+	s.says(0, "why rank", "It waits for the scheduler to kill c2.", "To make room for rank: c2 of app sweep was ordered killed")
+	s.says(1, "why c2 --cluster prdo", `no cluster named "prdo"`)
 	s.says(0, "why c2 --until 1h", `No container or app named "c2"`)
 	s.says(0, "replay 3 --set grace=2m", "A deadline is fixed by the first warning")
 	s.says(0, "replay 2 --set minRuntime=30m --set selectors=fit,balance", "spared batch sweep c2", "hit batch sweep c1")
@@ -110,6 +111,16 @@ func TestTheThreeQuestionsTakeOneCommandEach(t *testing.T) {
 	s.decide(cast{"third", "batch", "sweep", "c2", "rank"}, 0)
 	s.says(1, "replay c2", "--cluster: prod, third")
 	s.says(0, "replay c2 --cluster third", "Decision 4")
+}
+
+func TestWhyDoesNotHideAKillThatWasWithdrawn(t *testing.T) {
+	s := start(t)
+	s.decide(usual, 0)
+	s.decide(usual, 20)
+	s.says(0, "policy set observeOnly=true")
+	s.decide(usual, 25)
+	s.says(0, "why c2", "was ordered killed, but was still there when the order was withdrawn at 2025-01-01 03:00:25 UTC",
+		"Kill ordered at 2025-01-01 03:00:20 UTC in decision 2, and later withdrawn")
 }
 
 func TestReplayAllFailsOnADifferenceOrOnNothing(t *testing.T) {
@@ -142,6 +153,7 @@ func TestPolicyFindsItsClusterAndRefusesAMisspeltOne(t *testing.T) {
 	s.says(0, "policy set observeOnly=true roundLimit=.5 --reason drill", "prod has these overrides: roundLimit=0.5 observeOnly=true")
 	s.decide(usual, 20)
 	s.says(0, "why c2", "let off")
+	s.says(0, "why rank", "Request r1 of app rank: withheld. It would take c2 of app sweep on n1.")
 	s.says(0, "policy", "prod observeOnly false true true", "prod grace 15s 15s")
 	s.says(0, "policy unset observeOnly", "overrides: roundLimit=0.5")
 	s.says(1, "policy set observeOnly=true --cluster prdo", `no cluster named "prdo"`)

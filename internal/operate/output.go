@@ -59,7 +59,7 @@ const (
 type (
 	seconds  int64
 	fraction float64
-	// optional is an id that is left blank when it is 0.
+	// optional is an id or a count that is left blank when it is 0.
 	optional int64
 )
 

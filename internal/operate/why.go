@@ -16,33 +16,52 @@ type Explanation struct {
 	// Waiting is the present, whatever period was asked for.
 	Waiting     []wire.Waiting    `json:"waiting"`
 	Preemptions []wire.Preemption `json:"preemptions"`
+	// MadeRoom holds the preemptions of others for the app of that name.
+	MadeRoom []wire.Preemption `json:"madeRoom"`
+}
+
+// newestPreemptions returns query.Limit of them, and whether there are more.
+func (o *Operator) newestPreemptions(ctx context.Context, query client.PreemptionQuery) ([]wire.Preemption, bool, error) {
+	found, more := []wire.Preemption{}, false
+	for page, err := range pages(&query.ListQuery, query.Limit, func() (*wire.Page[wire.Preemption], error) {
+		return o.Client.Preemptions(ctx, query)
+	}) {
+		if err != nil {
+			return nil, false, err
+		}
+		found, more = append(found, page.Items...), page.Next != ""
+	}
+	return found, more, nil
 }
 
 // preemptionsOf returns the newest of the container or the app with this name, and whether there are more.
 func (o *Operator) preemptionsOf(ctx context.Context, name string, within client.ListQuery) ([]wire.Preemption, bool, error) {
-	found, more := []wire.Preemption{}, false
-	for _, query := range []client.PreemptionQuery{{ListQuery: within, Container: name}, {ListQuery: within, App: name}} {
-		cut := false
-		for page, err := range pages(&query.ListQuery, within.Limit, func() (*wire.Page[wire.Preemption], error) {
-			return o.Client.Preemptions(ctx, query)
-		}) {
-			if err != nil {
-				return nil, false, err
-			}
-			cut = page.Next != ""
-			found = append(found, slices.DeleteFunc(page.Items, func(p wire.Preemption) bool {
-				return query.App != "" && p.Container == name
-			})...)
-		}
-		more = more || cut
+	found, moreOfContainer, err := o.newestPreemptions(ctx, client.PreemptionQuery{ListQuery: within, Container: name})
+	if err != nil {
+		return nil, false, err
 	}
+	ofApp, moreOfApp, err := o.newestPreemptions(ctx, client.PreemptionQuery{ListQuery: within, App: name})
+	if err != nil {
+		return nil, false, err
+	}
+	found = append(found, slices.DeleteFunc(ofApp, func(p wire.Preemption) bool { return p.Container == name })...)
 	slices.SortStableFunc(found, func(a, b wire.Preemption) int { return b.RecordedAt.Compare(a.RecordedAt) })
-	return found[:min(len(found), within.Limit)], more || len(found) > within.Limit, nil
+	return found[:min(len(found), within.Limit)], moreOfContainer || moreOfApp || len(found) > within.Limit, nil
 }
 
-// Why explains a container, an app or a request: why it waits, and why it was preempted.
+// Why explains a container, an app or a request: why it waits, why it was preempted, and who made room for it.
 func (o *Operator) Why(ctx context.Context, name string, within client.ListQuery) error {
+	if within.Cluster != "" {
+		// A misspelt cluster must not read as "nothing happened".
+		if _, err := o.findCluster(ctx, within.Cluster); err != nil {
+			return err
+		}
+	}
 	preemptions, more, err := o.preemptionsOf(ctx, name, within)
+	if err != nil {
+		return err
+	}
+	madeRoom, moreMadeRoom, err := o.newestPreemptions(ctx, client.PreemptionQuery{ListQuery: within, ForApp: name})
 	if err != nil {
 		return err
 	}
@@ -53,7 +72,7 @@ func (o *Operator) Why(ctx context.Context, name string, within client.ListQuery
 	if err != nil {
 		return err
 	}
-	explanation := Explanation{Waiting: waiting, Preemptions: preemptions}
+	explanation := Explanation{Waiting: waiting, Preemptions: preemptions, MadeRoom: madeRoom}
 	switch o.Format {
 	case JSON:
 		err = o.writeJSON(explanation)
@@ -62,8 +81,8 @@ func (o *Operator) Why(ctx context.Context, name string, within client.ListQuery
 	case Text:
 		err = o.say(o.tell(name, explanation)...)
 	}
-	if more {
-		o.note("These are the newest %d. Raise --limit, or give --since and --until.", len(preemptions))
+	if more || moreMadeRoom {
+		o.note("These are the newest %d. Raise --limit, or give --since and --until.", within.Limit)
 	}
 	return err
 }
@@ -76,10 +95,17 @@ func (o *Operator) tell(name string, explanation Explanation) []string {
 	for i := range explanation.Preemptions {
 		paragraphs = append(paragraphs, o.tellPreemption(&explanation.Preemptions[i]))
 	}
+	if len(explanation.MadeRoom) > 0 {
+		lines := []string{fmt.Sprintf("To make room for %s:", name)}
+		for i := range explanation.MadeRoom {
+			lines = append(lines, "  "+o.headline(&explanation.MadeRoom[i]))
+		}
+		paragraphs = append(paragraphs, lines)
+	}
 	if paragraphs == nil {
 		return []string{
 			fmt.Sprintf("No container or app named %q was preempted, and no latest decision has it waiting.", name),
-			"A cluster that has only fifo selectors, or is observeOnly, does not list all that waits.",
+			"A cluster that has only fifo selectors does not list what waits, and one that is observeOnly lists only some.",
 		}
 	}
 	var lines []string
@@ -89,8 +115,12 @@ func (o *Operator) tell(name string, explanation Explanation) []string {
 	return lines[1:]
 }
 
+func (o *Operator) headline(p *wire.Preemption) string {
+	return fmt.Sprintf("%s of app %s %s.", p.Container, p.App, o.fate(p))
+}
+
 func (o *Operator) tellPreemption(p *wire.Preemption) []string {
-	lines := []string{fmt.Sprintf("%s of app %s %s.", p.Container, p.App, o.fate(p))}
+	lines := []string{o.headline(p)}
 	add := func(label, format string, args ...any) {
 		lines = append(lines, fmt.Sprintf("  %-10s", label)+fmt.Sprintf(format, args...))
 	}
@@ -104,6 +134,9 @@ func (o *Operator) tellPreemption(p *wire.Preemption) []string {
 	} else {
 		add("Warned", "%s by %s in decision %d, with %s of grace", o.cell(p.OpenedAt), p.Selector, p.OpenedDecision,
 			seconds(p.Deadline.Sub(p.OpenedAt).Round(time.Second)/time.Second))
+	}
+	if p.KilledDecision != 0 && p.State != wire.PreemptionKilled {
+		add("Kill", "ordered at %s in decision %d, and later withdrawn", o.cell(p.KilledAt), p.KilledDecision)
 	}
 	switch {
 	case p.State == wire.PreemptionCancelled:
@@ -129,10 +162,14 @@ func (o *Operator) fate(p *wire.Preemption) string {
 		return fmt.Sprintf("was ordered killed at %s (decision %d), and has not been seen to go", o.cell(p.KilledAt), p.KilledDecision)
 	case p.State == wire.PreemptionKilled:
 		return fmt.Sprintf("was killed at %s (decision %d)", o.cell(p.KilledAt), p.KilledDecision)
+	case p.State == wire.PreemptionReleased && p.KilledDecision != 0:
+		return fmt.Sprintf("was warned again after a kill, and had left by %s (decision %d)", o.cell(p.ClosedAt), p.ClosedDecision)
 	case p.State == wire.PreemptionReleased:
 		return fmt.Sprintf("was warned, and had left without a kill by %s (decision %d)", o.cell(p.ClosedAt), p.ClosedDecision)
 	case p.Stuck:
 		return fmt.Sprintf("was ordered killed but stayed, so the order was dropped at %s (decision %d)", o.cell(p.ClosedAt), p.ClosedDecision)
+	case p.KilledDecision != 0:
+		return fmt.Sprintf("was ordered killed, but was still there when the order was withdrawn at %s (decision %d)", o.cell(p.ClosedAt), p.ClosedDecision)
 	}
 	return fmt.Sprintf("was chosen, and then let off at %s (decision %d)", o.cell(p.ClosedAt), p.ClosedDecision)
 }
@@ -149,7 +186,11 @@ func (o *Operator) tellWaiting(w *wire.Waiting) []string {
 	lines := []string{fmt.Sprintf("Waiting in cluster %s, as of %s (decision %d):", w.Cluster, o.cell(w.Time), w.Decision)}
 	findings := o.waitingFindings(w)
 	for _, f := range findings[:min(len(findings), screenful)] {
-		lines = append(lines, fmt.Sprintf("  %s of request %s of app %s: %s. %s", counted(f.count, "container"), f.request, f.app, f.status, f.message))
+		subject := "Request"
+		if f.count > 0 {
+			subject = counted(int64(f.count), "container") + " of request"
+		}
+		lines = append(lines, fmt.Sprintf("  %s %s of app %s: %s. %s", subject, f.request, f.app, f.status, f.message))
 	}
 	if left := len(findings) - screenful; left > 0 {
 		lines = append(lines, fmt.Sprintf("  … and %d more, which --csv lists.", left))
@@ -166,9 +207,11 @@ func (o *Operator) tellWaiting(w *wire.Waiting) []string {
 // finding is one row of an Explanation.
 type finding struct {
 	cluster, app, request, container, node string
-	decision, count                        int64
-	time                                   time.Time
-	// status is a reason, "claimed", "ready", or the state of a preemption.
+	decision                               int64
+	// count is 0 where the decision does not give it.
+	count optional
+	time  time.Time
+	// status is a reason, "claimed", "ready", "withheld", or the state of a preemption.
 	status, message string
 }
 
@@ -190,7 +233,7 @@ func (o *Operator) findings(explanation Explanation) []finding {
 	for i := range explanation.Waiting {
 		findings = append(findings, o.waitingFindings(&explanation.Waiting[i])...)
 	}
-	for _, p := range explanation.Preemptions {
+	for _, p := range slices.Concat(explanation.Preemptions, explanation.MadeRoom) {
 		findings = append(findings, finding{
 			cluster: p.Cluster, decision: p.OpenedDecision, time: p.OpenedAt, app: p.App, container: p.Container,
 			node: p.Node, count: 1, status: string(p.State), message: p.Message,
@@ -202,7 +245,7 @@ func (o *Operator) findings(explanation Explanation) []finding {
 func (o *Operator) waitingFindings(w *wire.Waiting) []finding {
 	var findings []finding
 	for _, u := range w.Unserved {
-		f := finding{app: u.App, request: u.Request, count: u.Count, status: string(u.Reason), message: u.Message}
+		f := finding{app: u.App, request: u.Request, count: optional(u.Count), status: string(u.Reason), message: u.Message}
 		if !u.Until.IsZero() {
 			f.message += " Waiting helps until " + o.cell(u.Until) + "."
 		}
@@ -216,13 +259,19 @@ func (o *Operator) waitingFindings(w *wire.Waiting) []finding {
 		f := finding{app: c.App, request: c.Request, node: c.Node}
 		room := "Room" + onNode(" on ", c.Node)
 		if c.Ready > 0 {
-			f.count, f.status, f.message = c.Ready, "ready", room+" is free, and the scheduler can use it now."
+			f.count, f.status, f.message = optional(c.Ready), "ready", room+" is free, and the scheduler can use it now."
 			findings = append(findings, f)
 		}
 		if c.Count > c.Ready {
-			f.count, f.status, f.message = c.Count-c.Ready, "claimed", room+" is held. "+o.awaited(c.Victims, victims)
+			f.count, f.status, f.message = optional(c.Count-c.Ready), "claimed", room+" is held. "+o.awaited(c.Victims, victims)
 			findings = append(findings, f)
 		}
+	}
+	for _, e := range w.Observed {
+		findings = append(findings, finding{
+			app: e.For.App, request: e.For.Request, node: e.Node, status: "withheld",
+			message: fmt.Sprintf("It would take %s of app %s%s.", e.Container, e.App, onNode(" on ", e.Node)),
+		})
 	}
 	for i := range findings {
 		findings[i].cluster, findings[i].decision, findings[i].time = w.Cluster, w.Decision, w.Time

@@ -40,13 +40,13 @@ func stateLanes[S ~string](enum string, all []S, wanted S) string {
 
 var decisionList = list[wire.DecisionSummary]{
 	table: "decisions", at: "t.recorded_at", id: "t.id", sequence: decisionIDs,
-	columns: `id, cluster, time, recorded_at, changed, observe_only, warns, kills, cancels, unreserves, claims, unserved,
+	columns: `id, cluster, time, recorded_at, changed, observe_only, warns, kills, cancels, unreserves, observed, claims, unserved,
 		engine_version, (SELECT true FROM inputs WHERE decision_id = t.id) IS NOT NULL`,
 	scan: func(row pgx.CollectableRow) (wire.DecisionSummary, position, error) {
 		var d wire.DecisionSummary
 		err := row.Scan(&d.ID, &d.Cluster, inUTC(&d.Time), inUTC(&d.RecordedAt), &d.Changed, &d.ObserveOnly,
-			&d.NewEvents.Warn, &d.NewEvents.Kill, &d.NewEvents.Cancel, &d.NewEvents.Unreserve, &d.Claims, &d.Unserved,
-			&d.EngineVersion, &d.Replayable)
+			&d.NewEvents.Warn, &d.NewEvents.Kill, &d.NewEvents.Cancel, &d.NewEvents.Unreserve,
+			&d.Observed, &d.Claims, &d.Unserved, &d.EngineVersion, &d.Replayable)
 		return d, position{At: d.RecordedAt, ID: d.ID}, err
 	},
 }

@@ -103,6 +103,18 @@ func TestCancelledPreemptionSaysWhyItWasChosenAndWhySpared(t *testing.T) {
 	f.expect("/ui/search?q=sweep", http.StatusOK, "cancelled c2", warning.Events[0].Message, "Later: "+cancel.Events[0].Message)
 }
 
+func TestBrakeShowsTheWithdrawnKillAndTheRoomThatWouldBeMade(t *testing.T) {
+	f := newFixture(t)
+	s := f.contended("prod", "sweep")
+	f.decide(s, 0)
+	f.decide(s, 20*time.Second)
+	s.Policy.ObserveOnly = new(true)
+	f.decide(s, 25*time.Second)
+	f.expect("/ui/search?q=c2", http.StatusOK, "cancelled c2", "Kill ordered, and later withdrawn")
+	f.expect("/ui/search?q=r1", http.StatusOK, "only observes", "rank r1 n1 c2 of sweep")
+	f.expect("/ui/decisions", http.StatusOK, "1 withheld")
+}
+
 func TestNodeIsDrawnBeforeAndAfter(t *testing.T) {
 	f := newFixture(t)
 	s := f.contended("prod", "sweep")

@@ -85,6 +85,7 @@ type waitingView struct {
 	*wire.Waiting
 	UnservedPage list[wire.Unserved]
 	ClaimsPage   list[claimRow]
+	ObservedPage list[wire.Event]
 }
 
 // claimRow is a claim, and when the last of its victims is due to go.
@@ -112,7 +113,10 @@ func readWaiting(v *visit, query client.WaitingQuery) ([]waitingView, error) {
 			}
 		}
 		suffix := strconv.Itoa(i)
-		views[i] = waitingView{waiting, pageOf(v, "unserved"+suffix, waiting.Unserved), pageOf(v, "claims"+suffix, claims)}
+		views[i] = waitingView{
+			waiting, pageOf(v, "unserved"+suffix, waiting.Unserved), pageOf(v, "claims"+suffix, claims),
+			pageOf(v, "observed"+suffix, waiting.Observed),
+		}
 	}
 	return views, err
 }

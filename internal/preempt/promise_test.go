@@ -204,6 +204,12 @@ func (h *hearing) checkGuarantees() {
 		if !forOthers(v) {
 			continue
 		}
+		// An app that goes whole is judged in the claim's partition, and loses what it runs elsewhere too.
+		if _, request, _ := h.request(e.For.App, e.For.Request); request.Partition != v.partition {
+			h.require(slices.ContainsFunc(h.unit(v), func(r run) bool { return r.partition == request.Partition }),
+				"%s is taken for a claim in another partition", v.ID)
+			continue
+		}
 		borrows := func(queue string, used wire.Resources) bool {
 			stated := h.stated(queue, v.partition)
 			return held(stated) == nil || slices.ContainsFunc(held(used), func(r string) bool { return h.governed(v.partition, r) && used[r] > stated[r] })

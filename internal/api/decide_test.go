@@ -116,6 +116,7 @@ func TestRefusalsAndDryRunsChangeNothing(t *testing.T) {
 	}{
 		{"not JSON", "", `{"cluster":`, 400, "line 1"},
 		{"empty", "", "", 400, "not JSON"},
+		{"a list", "", "[]", 422, "the body: must be an object"},
 		{"an older time", "", leader(9, 2), 409, "stale"},
 		{"an older epoch", "", leader(11, 1), 409, "epoch"},
 		{"the future", "", ahead, 422, `"pointer":"/time"`},

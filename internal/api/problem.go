@@ -62,7 +62,11 @@ func refusalFor(err error) *refusal {
 		return newRefusal(http.StatusBadRequest, "the body is not JSON: "+syntax.Error())
 	}
 	if invalid, ok := errors.AsType[*cluster.InvalidError](err); ok {
-		return newRefusal(http.StatusUnprocessableEntity, invalid.Error(), invalid.Faults...)
+		detail := invalid.Error()
+		if invalid.Faults[0].Pointer == "" {
+			detail = "the body: " + detail
+		}
+		return newRefusal(http.StatusUnprocessableEntity, detail, invalid.Faults...)
 	}
 	if limit, ok := errors.AsType[*cluster.LimitError](err); ok {
 		return newRefusal(http.StatusRequestEntityTooLarge, limit.Error(), wire.Fault{Pointer: limit.Pointer, Detail: limit.Detail})

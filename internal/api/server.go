@@ -156,5 +156,5 @@ func (s *Server) wrongMethod(w http.ResponseWriter, r *http.Request) error {
 		return unknownRoute(w, r)
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	return refuse(http.StatusMethodNotAllowed, "this route takes %s", strings.Join(allowed, " or "))
+	return refuse(http.StatusMethodNotAllowed, "this route takes only %s", w.Header().Get("Allow"))
 }

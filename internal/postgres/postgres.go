@@ -40,6 +40,8 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+func (o Options) blame(err error) error { return fmt.Errorf("the data folder %s: %w", o.Dir, err) }
+
 // Server is a private Postgres that answers.
 type Server struct {
 	// URL names its database. It is good until Stop.
@@ -63,7 +65,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	s := &Server{options: options}
 	if err := s.start(ctx); err != nil {
 		s.Stop()
-		return nil, fmt.Errorf("the data folder %s: %w", options.Dir, err)
+		return nil, options.blame(err)
 	}
 	return s, nil
 }
@@ -109,12 +111,12 @@ func (s *Server) start(ctx context.Context) (err error) {
 // that a service is running there, or else one of its own.
 func Borrow(ctx context.Context, options Options) (*Server, error) {
 	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
-		return nil, err
+		return nil, options.blame(err)
 	}
 	// Borrowers take turns, so that none stops the server under another.
 	turn := flock.New(filepath.Join(options.Dir, "borrow.lock"))
 	if _, err := turn.TryLockContext(ctx, pollInterval); err != nil {
-		return nil, err
+		return nil, options.blame(err)
 	}
 	for {
 		s, err := Start(ctx, options)

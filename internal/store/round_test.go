@@ -126,6 +126,7 @@ func TestTheAuditTrailFollowsPreemptionsAndClaims(t *testing.T) {
 	same := func(*wire.Snapshot) {}
 	gone := func(s *wire.Snapshot) { s.Apps[0].Containers = s.Apps[0].Containers[:1] }
 	withdrawn := func(s *wire.Snapshot) { s.Apps[1].Requests = nil }
+	newLeader := func(s *wire.Snapshot) { s.Epoch++ }
 	started := func(s *wire.Snapshot) {
 		gone(s)
 		withdrawn(s)
@@ -140,11 +141,12 @@ func TestTheAuditTrailFollowsPreemptionsAndClaims(t *testing.T) {
 		steps             []step
 		preemption, claim string
 	}{
-		"open":      {[]step{{0, same}, {3, same}}, "warned 0 - - for rank", "waiting 0 - - {new}"},
-		"killed":    {[]step{{0, same}, {15, same}, {16, same}, {20, gone}, {23, started}}, "killed 0 15 20 for rank", "met 0 20 23 {new}"},
-		"released":  {[]step{{0, same}, {5, gone}}, "released 0 - 5 for rank", "ready 0 5 - {new}"},
-		"cancelled": {[]step{{0, same}, {5, withdrawn}}, "cancelled 0 - 5 for rank", "dropped 0 - 5 {new}"},
-		"restarted": {[]step{{0, same}, {15, same}, {16, func(s *wire.Snapshot) { s.Epoch++ }}}, "warned 0 - - for rank", "waiting 0 - - {new}"},
+		"open":         {[]step{{0, same}, {3, same}}, "warned 0 - - for rank", "waiting 0 - - {new}"},
+		"killed":       {[]step{{0, same}, {15, same}, {16, same}, {20, gone}, {23, started}}, "killed 0 15 20 for rank", "met 0 20 23 {new}"},
+		"released":     {[]step{{0, same}, {5, gone}}, "released 0 - 5 for rank", "ready 0 5 - {new}"},
+		"cancelled":    {[]step{{0, same}, {5, withdrawn}}, "cancelled 0 - 5 for rank", "dropped 0 - 5 {new}"},
+		"restarted":    {[]step{{0, same}, {15, same}, {16, newLeader}}, "warned 0 15 - for rank", "waiting 0 - - {new}"},
+		"killed twice": {[]step{{0, same}, {15, same}, {16, newLeader}, {31, newLeader}}, "killed 0 31 - for rank", "waiting 0 - - {new}"},
 	} {
 		for _, step := range c.steps {
 			snapshot := st.Contended(name, step.second)

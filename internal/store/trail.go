@@ -95,14 +95,15 @@ func (r *Round) queuePreemptions(batch *pgx.Batch, changes []audit.Preemption) {
 			WHERE p.opened_decision = n.opened AND p.container = n.container`, ended.after(r)...)
 	}
 	if reordered.opened != nil {
+		// A warning that starts again keeps the record of the kill that was ordered before it.
 		batch.Queue(`
 			UPDATE preemptions p SET state = n.state::preemption_state, event = n.event,
 				deadline = coalesce(n.deadline, p.deadline), age_seconds = n.age, lost_seconds = n.lost, size = n.size,
 				queue = n.queue, partition = n.partition, resources = n.resources::jsonb,
 				selector = n.selector, message = n.message,
 				for_queue = nullif(n.for_queue, ''), for_app = nullif(n.for_app, ''), for_request = nullif(n.for_request, ''),
-				killed_decision = CASE WHEN n.state = 'killed' THEN coalesce(p.killed_decision, $1::bigint) END,
-				killed_at = CASE WHEN n.state = 'killed' THEN coalesce(p.killed_at, $2::timestamptz) END,
+				killed_decision = CASE WHEN n.state = 'killed' AND p.state <> 'killed' THEN $1::bigint ELSE p.killed_decision END,
+				killed_at = CASE WHEN n.state = 'killed' AND p.state <> 'killed' THEN $2::timestamptz ELSE p.killed_at END,
 				closed_decision = CASE WHEN n.closed THEN $1 END,
 				closed_at = CASE WHEN n.closed THEN $2 END,
 				closed_recorded_at = CASE WHEN n.closed THEN $3::timestamptz END

@@ -23,6 +23,9 @@ func (m Moment) Resolve(now time.Time) *time.Time {
 	return m.At
 }
 
+// zoneNamed is how tables write a time.
+const zoneNamed = "2006-01-02T15:04:05 MST"
+
 var layouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
 
 // Parse reads "2h", "30d", a date, or a date and time. One with no offset is in zone.
@@ -35,6 +38,13 @@ func Parse(text string, zone *time.Location) (Moment, error) {
 		if at, err := time.ParseInLocation(layout, stamp, zone); err == nil {
 			return Moment{At: &at}, nil
 		}
+	}
+	if at, err := time.ParseInLocation(zoneNamed, stamp, zone); err == nil {
+		// Package time gives any other name the offset 0.
+		if at.Location() != zone && at.Location() != time.UTC {
+			return Moment{}, fmt.Errorf("%q names a zone that is neither UTC nor the local one; write its offset, as in 2026-01-31T03:00:00+01:00", text)
+		}
+		return Moment{At: &at}, nil
 	}
 	return Moment{}, fmt.Errorf("%q is neither a time ago, such as 2h or 30d, nor a time, such as 2026-01-31T03:00:00Z", text)
 }

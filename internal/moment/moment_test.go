@@ -10,7 +10,7 @@ import (
 var now = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 
 func TestParse(t *testing.T) {
-	zone := time.FixedZone("east", 2*60*60)
+	zone := time.FixedZone("EET", 2*60*60)
 	for text, want := range map[string]string{
 		"2h":                          "2026-03-10T10:00:00Z",
 		" 90m ":                       "2026-03-10T10:30:00Z",
@@ -20,6 +20,8 @@ func TestParse(t *testing.T) {
 		"2026-03-01":                  "2026-02-28T22:00:00Z",
 		"2026-03-01 03:00":            "2026-03-01T01:00:00Z",
 		"2026-03-01 03:00:05":         "2026-03-01T01:00:05Z",
+		"2026-03-01 03:00:05 EET":     "2026-03-01T01:00:05Z",
+		"2026-03-01 03:00:05 UTC":     "2026-03-01T03:00:05Z",
 		"2026-03-01t03:00:00z":        "2026-03-01T03:00:00Z",
 		"2026-03-01T03:00:00.5-05:00": "2026-03-01T08:00:00.5Z",
 	} {
@@ -30,7 +32,7 @@ func TestParse(t *testing.T) {
 			t.Errorf("%q is %s, want %s", text, got, want)
 		}
 	}
-	for _, text := range []string{"", "0", "2", "-2h", "1d-2h", "999999d", "yesterday", "03/01/2026", "2026-02-30", "2026-03-01T03:00:00 02:00"} {
+	for _, text := range []string{"", "0", "2", "-2h", "1d-2h", "999999d", "yesterday", "03/01/2026", "2026-02-30", "2026-03-01T03:00:00 02:00", "2026-03-01 03:00:05 PST"} {
 		if _, err := moment.Parse(text, zone); err == nil {
 			t.Errorf("%q was accepted", text)
 		}

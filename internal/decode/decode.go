@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/internal/selector"
@@ -50,24 +49,6 @@ func Snapshot(body []byte) (*cluster.Cluster, error) {
 		return nil, r.syntax
 	}
 	return draft.Build()
-}
-
-// ClusterName returns the name that Snapshot will find if it accepts body. It
-// reads no further than the name, and the result does not point into body.
-func ClusterName(body []byte) (string, bool) {
-	s := newScanner(body, new(cluster.Faults))
-	for key := range s.members() {
-		if key != "cluster" {
-			s.skip()
-			continue
-		}
-		name := s.text()
-		if s.faults.CheckText("", name); name == "" || s.faults.Err() != nil {
-			break
-		}
-		return strings.Clone(name), true
-	}
-	return "", false
 }
 
 // Policy reads and validates a policy. The pointers of its faults start with pointerPrefix.

@@ -32,12 +32,8 @@ func agreesWithReference(t *testing.T, body []byte) *cluster.Cluster {
 	t.Helper()
 	got, err := decode.Snapshot(body)
 	wellFormed := jsontext.Value(bytes.TrimPrefix(body, []byte("\uFEFF"))).IsValid(jsontext.AllowDuplicateNames(true))
-	name, named := decode.ClusterName(body)
 	switch err := err.(type) { //nolint:errorlint // The errors are promised unwrapped.
 	case nil:
-		if !named || name != got.Name {
-			t.Fatalf("ClusterName is %q, want %q, in %s", name, got.Name, body)
-		}
 	case *cluster.LimitError:
 		return nil
 	case *decode.SyntaxError:

@@ -273,21 +273,6 @@ func TestSyntaxErrorsNameThePlace(t *testing.T) {
 	}
 }
 
-func TestClusterName(t *testing.T) {
-	for body, want := range map[string]string{
-		`{"cluster": "prod", the rest is not read`:        "prod",
-		`{"apps": [{"cluster": "no"}], "cluster": "a\/"}`: "a/",
-		`{"cluster": "\u0000"}`:                           "",
-		`{"cluster": 7}`:                                  "",
-		`{"cluster": "pro`:                                "",
-		`{}`:                                              "",
-	} {
-		if got, ok := decode.ClusterName([]byte(body)); got != want || ok != (want != "") {
-			t.Errorf("%s: got %q, %t", body, got, ok)
-		}
-	}
-}
-
 func TestLines(t *testing.T) {
 	got := decode.Lines([]byte("\n"+base), []string{"", "/nodes/0/capacity/gpu", "/apps", "/apps/1", "/apps/0/containers/0/missing/too", "/missing"})
 	if diff := cmp.Diff([]int{2, 4, 5, 7, 6, 2}, got); diff != "" {

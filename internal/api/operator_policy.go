@@ -3,12 +3,11 @@ package api
 import (
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/internal/decode"
+	"github.com/preemptd/preemptd/internal/setting"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -19,8 +18,7 @@ func (s *Server) overrides(w http.ResponseWriter, r *http.Request, q *parameters
 func (s *Server) replaceOverrides(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	return s.changeOverrides(w, r, q, func(body []byte) (wire.OverridesEdit, error) {
 		patch, err := decode.Policy(body, "")
-		all, _ := policyFields(patch)
-		return wire.OverridesEdit{Set: patch, Unset: all}, err
+		return wire.OverridesEdit{Set: patch, Unset: setting.Names()}, err
 	})
 }
 
@@ -29,12 +27,13 @@ func (s *Server) editOverrides(w http.ResponseWriter, r *http.Request, q *parame
 		if err := decode.Strict(body, &edit); err != nil {
 			return edit, err
 		}
-		all, set := policyFields(edit.Set)
+		all, set := setting.Names(), setting.Of(edit.Set)
 		for i, name := range edit.Unset {
+			_, isSet := setting.Find(set, name)
 			switch pointer := fmt.Sprint("/unset/", i); {
 			case !slices.Contains(all, name):
 				return edit, refuseField(pointer, "a policy has no field %.40q%s", name, new(cluster.Faults).Suggest(name, all))
-			case slices.Contains(set, name):
+			case isSet:
 				return edit, refuseField(pointer, "%s is both set and unset", name)
 			}
 		}
@@ -61,16 +60,4 @@ func (s *Server) changeOverrides(w http.ResponseWriter, r *http.Request, q *para
 		}
 		return overrides, err
 	})
-}
-
-// policyFields names every field of a policy, and those that patch sets.
-func policyFields(patch wire.PolicyPatch) (all, set []string) {
-	for field, value := range reflect.ValueOf(patch).Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		all = append(all, name)
-		if !value.IsNil() {
-			set = append(set, name)
-		}
-	}
-	return all, set
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/setting"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -60,26 +60,23 @@ func (o *Operator) ShowPolicy(ctx context.Context, name string) error {
 	if o.Format == JSON {
 		return o.writeJSON(view)
 	}
-	var last []setting
+	var last []setting.Setting
 	if view.LastPolicy != nil {
-		last = settingsOf(*view.LastPolicy)
+		last = setting.Of(*view.LastPolicy)
 	}
-	defaults := wire.DefaultPolicy()
-	defaults.Governed = []string{}
-	overrides := settingsOf(view.Overrides)
-	valueIn := func(settings []setting, name string) any {
-		if i := slices.IndexFunc(settings, func(s setting) bool { return s.name == name }); i >= 0 {
-			return settings[i].value
+	in := func(settings []setting.Setting) func(string) any {
+		return func(name string) any {
+			value, _ := setting.Find(settings, name)
+			return value
 		}
-		return nil
 	}
-	return writeSheet(o, []column[setting]{
-		{"cluster", everyone, func(setting) any { return view.Cluster }},
-		{"field", everyone, func(s setting) any { return s.name }},
-		{"default", everyone, func(s setting) any { return s.value }},
-		{"lastDecision", everyone, func(s setting) any { return valueIn(last, s.name) }},
-		{"override", everyone, func(s setting) any { return valueIn(overrides, s.name) }},
-	}, settingsOf(defaults))
+	return writeSheet(o, []column[string]{
+		{"cluster", everyone, func(string) any { return view.Cluster }},
+		{"field", everyone, func(name string) any { return name }},
+		{"default", everyone, in(setting.Of(wire.DefaultPolicy()))},
+		{"lastDecision", everyone, in(last)},
+		{"override", everyone, in(setting.Of(view.Overrides))},
+	}, setting.Names())
 }
 
 // PolicyEdit is a change to one cluster's overrides.
@@ -118,11 +115,12 @@ func (o *Operator) EditPolicy(ctx context.Context, edit PolicyEdit) error {
 	case o.Format == JSON:
 		return o.writeJSON(PolicyView{Cluster: name, Overrides: *overrides})
 	case o.Format == CSV:
-		return writeSheet(o, []column[setting]{
-			{"cluster", everyone, func(setting) any { return name }},
-			{"field", everyone, func(s setting) any { return s.name }},
-			{"override", everyone, func(s setting) any { return s.value }},
-		}, settingsOf(*overrides))
+		type item = setting.Setting
+		return writeSheet(o, []column[item]{
+			{"cluster", everyone, func(item) any { return name }},
+			{"field", everyone, func(s item) any { return s.Name }},
+			{"override", everyone, func(s item) any { return s.Value }},
+		}, setting.Of(*overrides))
 	}
 	lines := []string{fmt.Sprintf("From its next round, %s has no overrides.", name)}
 	if words := spell(*overrides); words != nil {

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"encoding/json"
 	"fmt"
 	"html/template"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/preemptd/preemptd/internal/setting"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -21,7 +21,7 @@ var formats = template.FuncMap{
 	"count":     count,
 	"seconds":   seconds,
 	"resources": resources,
-	"settings":  settings,
+	"settings":  setting.Of[wire.PolicyPatch],
 	"when":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05") },
 	"ago":       func(t time.Time) string { return seconds(int64(max(0, time.Since(t).Seconds()))) + " ago" },
 	"percent":   func(ratio *float64) string { return fmt.Sprintf("%.0f%%", *ratio*100) },
@@ -71,34 +71,6 @@ func resources(amounts wire.Resources) string {
 		parts = append(parts, number(amounts[name])+" "+name)
 	}
 	return strings.Join(parts, ", ")
-}
-
-// settings gives the fields of a wire.Policy or wire.PolicyPatch as a person would type them.
-func settings(policy any) (map[string]string, error) {
-	text, err := json.Marshal(policy)
-	if err != nil {
-		return nil, err
-	}
-	var fields map[string]any
-	if err := json.Unmarshal(text, &fields); err != nil {
-		return nil, err
-	}
-	typed := make(map[string]string, len(fields))
-	for name, value := range fields {
-		switch value := value.(type) {
-		case nil:
-			typed[name] = ""
-		case []any:
-			items := make([]string, len(value))
-			for i, item := range value {
-				items[i] = fmt.Sprint(item)
-			}
-			typed[name] = strings.Join(items, ", ")
-		default:
-			typed[name] = fmt.Sprint(value)
-		}
-	}
-	return typed, nil
 }
 
 // segment is one rectangle of a bar, in percent of the bar's length. Bars are SVG

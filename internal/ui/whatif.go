@@ -2,34 +2,21 @@ package ui
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"math"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/decode"
 	"github.com/preemptd/preemptd/internal/selector"
+	"github.com/preemptd/preemptd/internal/setting"
 	"github.com/preemptd/preemptd/wire"
-)
-
-type fieldKind int
-
-const (
-	textField fieldKind = iota
-	numberField
-	listField
-	boolField
 )
 
 // field is one setting of the policy in the what-if form.
 type field struct {
 	Name, Help string
-	kind       fieldKind
 	Options    []string
 
 	// Was is the decision's own value.
@@ -40,24 +27,24 @@ type field struct {
 const commonFields = 6
 
 var policyFields = []field{
-	{Name: "selectors", kind: listField, Help: "In order, from " + strings.Join(selector.Names(), ", ")},
+	{Name: "selectors", Help: "In order, from " + strings.Join(selector.Names(), ", ")},
 	{Name: "grace", Help: "From warning to kill"},
 	{Name: "minRuntime", Help: "Younger containers are not victims"},
 	{Name: "patience", Help: "How long a request waits before it may take victims"},
-	{Name: "tolerance", kind: numberField, Help: "A queue this fraction over its guarantee is left alone"},
-	{Name: "roundLimit", kind: numberField, Help: "The most of a partition that is taken at once"},
+	{Name: "tolerance", Help: "A queue this fraction over its guarantee is left alone"},
+	{Name: "roundLimit", Help: "The most of a partition that is taken at once"},
 	{Name: "balanceGrace", Help: "The grace of balance and fifo-balance"},
 	{Name: "opportunisticGrace", Help: "The grace of opportunistic containers"},
 	{Name: "maxGrace", Help: "The most grace that an app can ask for"},
-	{Name: "governed", kind: listField, Help: "The resources that quotas are about"},
-	{Name: "damping", kind: numberField, Help: "The fraction of the excess that fifo takes"},
-	{Name: "masterReserve", kind: numberField, Help: "fifo keeps masters within this fraction of the guarantee"},
+	{Name: "governed", Help: "The resources that quotas are about"},
+	{Name: "damping", Help: "The fraction of the excess that fifo takes"},
+	{Name: "masterReserve", Help: "fifo keeps masters within this fraction of the guarantee"},
 	{Name: "intraQueueOrder", Options: []string{wire.OrderPriority, wire.OrderUser}, Help: "Who yields inside a queue"},
 	{Name: "executionPolicy", Options: []string{wire.ExecutionGuaranteed, wire.ExecutionShare}, Help: "Whether work beyond a fair share is opportunistic"},
 	{Name: "stuckAfter", Help: "How long a kill or a ready claim is waited for"},
 	{Name: "maxGap", Help: "A longer silence restarts every warning"},
 	{Name: "backoff", Help: "The pause for an app that does not use its room"},
-	{Name: "observeOnly", kind: boolField, Options: []string{"false", "true"}, Help: "Decide and record, order nothing"},
+	{Name: "observeOnly", Options: []string{"false", "true"}, Help: "Decide and record, order nothing"},
 }
 
 type whatIfView struct {
@@ -86,10 +73,7 @@ func whatIfPage(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields, err := fillFields(v, head.Policy)
-	if err != nil {
-		return nil, err
-	}
+	fields := fillFields(v, head.Policy)
 	view := whatIfView{Head: head, Common: fields[:commonFields], Rare: fields[commonFields:]}
 	view.Unfolded = len(changedFields(view.Rare)) > 0
 	status := http.StatusOK
@@ -112,15 +96,14 @@ func whatIfPage(v *visit) (*page, error) {
 }
 
 // fillFields gives a field that was left empty the decision's own value.
-func fillFields(v *visit, policy wire.Policy) ([]field, error) {
-	was, err := settings(policy)
-	fields := slices.Clone(policyFields)
+func fillFields(v *visit, policy wire.Policy) []field {
+	was, fields := setting.Of(policy), slices.Clone(policyFields)
 	for i := range fields {
 		f := &fields[i]
-		f.Was = was[f.Name]
+		f.Was, _ = setting.Find(was, f.Name)
 		f.Value = cmp.Or(strings.TrimSpace(v.query.Get(f.Name)), f.Was)
 	}
-	return fields, err
+	return fields
 }
 
 func changedFields(fields []field) []field {
@@ -147,15 +130,11 @@ func replay(v *visit, stored *wire.Decision, fields []field) (*whatIfResult, err
 
 // patchOf leaves judging the values to the API's own decoder, whose faults name the field.
 func patchOf(changes []field) (wire.PolicyPatch, error) {
-	values := map[string]any{}
+	values := map[string]string{}
 	for _, f := range changes {
-		values[f.Name] = f.typed()
+		values[f.Name] = f.Value
 	}
-	body, err := json.Marshal(values)
-	if err != nil {
-		return wire.PolicyPatch{}, err
-	}
-	patch, err := decode.Policy(body, "/policy")
+	patch, err := setting.Parse(values)
 	if invalid, ok := errors.AsType[*cluster.InvalidError](err); ok {
 		err = &client.Error{Problem: wire.Problem{Status: http.StatusUnprocessableEntity, Errors: invalid.Faults}}
 	} else if err != nil {
@@ -164,31 +143,10 @@ func patchOf(changes []field) (wire.PolicyPatch, error) {
 	return patch, err
 }
 
-// typed leaves as text what does not parse, for the decoder to refuse.
-func (f field) typed() any {
-	switch f.kind {
-	case listField:
-		items := strings.Split(f.Value, ",")
-		for i, item := range items {
-			items[i] = strings.TrimSpace(item)
-		}
-		return slices.DeleteFunc(items, func(item string) bool { return item == "" })
-	case numberField:
-		if n, err := strconv.ParseFloat(f.Value, 64); err == nil && !math.IsNaN(n) && !math.IsInf(n, 0) {
-			return n
-		}
-	case boolField:
-		if on, err := strconv.ParseBool(f.Value); err == nil {
-			return on
-		}
-	}
-	return f.Value
-}
-
 // markFaults puts each fault beside its field, and returns what to say above the form.
 func markFaults(fields []field, problem wire.Problem) string {
 	for _, fault := range problem.Errors {
-		name, _, _ := strings.Cut(strings.TrimPrefix(fault.Pointer, "/policy/"), "/")
+		name, _, _ := strings.Cut(strings.TrimPrefix(fault.Pointer, "/"), "/")
 		if i := slices.IndexFunc(fields, func(f field) bool { return f.Name == name }); i >= 0 {
 			fields[i].Problem = fault.Detail
 		}

@@ -78,6 +78,7 @@ func BenchmarkHardShapes(b *testing.B) {
 		{"gang", synth.Gangs, 1000},
 		{"hopelessInBatch", withHopelessRequests, 5000},
 		{"distinctInBatch", withDistinctSizes, 5000},
+		{"capacityOnly", asOneNode, 5000},
 	}
 	for _, shape := range shapes {
 		for _, size := range []int{shape.size / 10, shape.size} {
@@ -125,6 +126,24 @@ func withDistinctSizes(nodes int, seed uint64) *wire.Snapshot {
 			}
 		}
 		s.Apps[i].Requests = requests
+	}
+	return s
+}
+
+// asOneNode leaves out the node list, as a caller may.
+func asOneNode(nodes int, seed uint64) *wire.Snapshot {
+	s := synth.Batch(nodes, seed)
+	s.Capacity = wire.Resources{}
+	for _, node := range s.Nodes {
+		for name, amount := range node.Capacity {
+			s.Capacity[name] += amount
+		}
+	}
+	s.Nodes = nil
+	for _, app := range s.Apps {
+		for i := range app.Containers {
+			app.Containers[i].Node = ""
+		}
 	}
 	return s
 }

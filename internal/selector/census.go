@@ -48,6 +48,7 @@ type census struct {
 	// userOf is each app's row in its leaf's userSplit.
 	userOf    []int32
 	families  map[[2]int32][]resident
+	crowds    map[int32]*crowd
 	fractions []sizeFraction
 }
 
@@ -86,42 +87,36 @@ func (c *census) sortByNode() {
 
 // describeAll lists those of the containers that could be victims, likeliest first.
 func (c *census) describeAll(containers []int32) []resident {
+	// Sorting these is quicker than moving whole residents about.
 	type ranked struct {
-		class, at int32
-		rank, age int64
+		flags         priceFlags
+		at            int32
+		rank, seconds int64
 	}
-	list := make([]resident, 0, len(containers))
-	order := make([]ranked, 0, 32)
+	found, order := make([]resident, 0, 32), make([]ranked, 0, 32)
 	for _, i := range containers {
 		if round.Alive(&c.Containers[i]) && !c.Shielded(i) {
-			r, age := c.describe(i)
-			order = append(order, ranked{int32(c.priceOf(&r, c.Policy.Grace).flags), int32(len(list)), r.rank, age})
-			list = append(list, r)
+			r, seconds := c.describe(i)
+			order = append(order, ranked{c.priceOf(&r, c.Policy.Grace).flags, int32(len(found)), r.rank, seconds})
+			found = append(found, r)
 		}
 	}
 	slices.SortFunc(order, func(a, b ranked) int {
 		switch {
-		case a.class != b.class:
-			return int(a.class - b.class)
+		case a.flags != b.flags:
+			return cmp.Compare(a.flags, b.flags)
 		case a.rank != b.rank:
 			return cmp.Compare(a.rank, b.rank)
-		case a.age != b.age:
-			return cmp.Compare(a.age, b.age)
+		case a.seconds != b.seconds:
+			return cmp.Compare(a.seconds, b.seconds)
 		}
-		return int(a.at - b.at)
+		return cmp.Compare(a.at, b.at)
 	})
-	// Each cycle of the permutation is followed in place.
-	for start := range order {
-		for at, first := start, list[start]; order[at].at >= 0; {
-			from := int(order[at].at)
-			order[at].at, list[at] = -1, list[from]
-			if from == start {
-				list[at] = first
-			}
-			at = from
-		}
+	sorted := make([]resident, len(found))
+	for i := range order {
+		sorted[i] = found[order[i].at]
 	}
-	return list
+	return sorted
 }
 
 // describe also returns the seconds that the container would lose. Its app must have a queue.

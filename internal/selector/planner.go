@@ -159,6 +159,9 @@ func (p *planner) vacate(container int32, sign int64) {
 	p.room.Row(c.Node).AddTimes(size, sign)
 	app.alive -= sign
 	app.whole = nil
+	if crowd := p.census.crowds[c.Node]; crowd != nil && sign < 0 {
+		clear(crowd.gone)
+	}
 	if !c.Opportunistic {
 		p.shiftRunning(p.PartitionOf(container), c.App, size, -sign)
 	}

@@ -72,6 +72,8 @@ type search struct {
 	// everything is all the resources that the snapshot names.
 	everything  resource.Set
 	remembered  []resident
+	sample      []resident
+	fronts      []front
 	spareDonors []*candidate
 	// result holds the answer for a claimant, and quote that for a board.
 	result, quote solution
@@ -91,6 +93,15 @@ type pick struct {
 
 // improve replaces best if q has a cheaper set among these residents of a node.
 func (s *search) improve(q *query, node int32, residents []resident, best *solution) {
+	if s.census.isCrowd(node, residents) {
+		if s.improveAmong(q, node, s.likeliest(q, node), best); best.price != unaffordable {
+			return
+		}
+	}
+	s.improveAmong(q, node, residents, best)
+}
+
+func (s *search) improveAmong(q *query, node int32, residents []resident, best *solution) {
 	s.best, s.refused = best, false
 	s.gather(q, node, residents, false)
 	s.tryCandidates(residents, s.sortByValue)

@@ -78,6 +78,14 @@ func (m *market) addToStock(s *stock, slot, container, leaf int32) {
 func (m *market) restock(slot int32) {
 	m.stock.clear(slot)
 	residents, tentative := m.residents(slot), m.tentative()
+	if len(residents) > crowdSize {
+		// Counting a crowd costs more than searching it, so it is taken to have everything for nothing.
+		for r, room := range m.room.Row(m.nodes[slot]) {
+			m.stock.amounts.Row(slot)[r] = m.Nodes[m.nodes[slot]].Capacity[r] - room
+		}
+		m.stock.least[slot] = cheapest{}
+		return
+	}
 	for i := range residents {
 		if r := &residents[i]; r.traits&isOpportunistic != 0 || tentative || m.gives(r.app, r.leaf) {
 			m.addToStock(&m.stock, slot, r.container, r.leaf)

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/preemptd/preemptd/internal/resource"
@@ -52,11 +53,17 @@ func (q *intraQueue) licence(a *ask) licence {
 			return held & lacks
 		case !byUser || (mayBeOver && claimant.User == owner.User) || (!userFirst && owner.Priority != claimant.Priority):
 			return 0
+		}
+		over, governed := split.over(q.census.userOf[app]), held&q.usage[a.Partition].Governed
+		switch {
 		case held&lacks&^tested != 0:
 			// What the claim lacks has no part to be over, so any that the container holds will do.
-			return split.over(q.census.userOf[app]) & q.usage[a.Partition].FairTested(held)
+			return over & cmp.Or(governed, held)
+		case governed != 0 && over&governed == 0:
+			// Its user could take it straight back, being tested in what is governed.
+			return 0
 		}
-		return split.over(q.census.userOf[app]) & held & lacks
+		return over & held & lacks
 	}
 	return own
 }

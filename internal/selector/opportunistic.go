@@ -16,7 +16,7 @@ func newOpportunistic(name string, l *ledger) selector {
 }
 
 func (o *opportunistic) run() {
-	if len(o.planner.opportunistic) > 0 {
+	if len(o.lent) > 0 {
 		o.relieveOverfullNodes()
 		o.serve(o)
 	}
@@ -48,7 +48,7 @@ func (o *opportunistic) overfull(node int32) resource.Set {
 }
 
 func (o *opportunistic) relieveOverfullNodes() {
-	candidates := slices.DeleteFunc(slices.Clone(o.planner.opportunistic), func(i int32) bool {
+	candidates := slices.DeleteFunc(slices.Clone(o.lent), func(i int32) bool {
 		return o.Containers[i].Leaving() || o.overfull(o.Containers[i].Node) == 0 || o.Shielded(i)
 	})
 	slices.SortFunc(candidates, func(a, b int32) int {

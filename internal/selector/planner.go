@@ -28,9 +28,9 @@ type planner struct {
 
 	apps []appState
 	asks []ask
-	// opportunistic lists the running opportunistic containers, and
+	// lent lists the running opportunistic containers, and
 	// hasOpportunistic the partitions that have any.
-	opportunistic    []int32
+	lent             []int32
 	hasOpportunistic []bool
 	anyMinRuntime    bool
 
@@ -133,7 +133,7 @@ func (p *planner) occupy() (reservations []int32) {
 		}
 		p.room.Row(c.Node).Sub(p.Shapes[c.Shape])
 		if c.Opportunistic {
-			p.opportunistic = append(p.opportunistic, i)
+			p.lent = append(p.lent, i)
 			p.hasOpportunistic[p.PartitionOf(i)] = true
 		}
 		if !c.Leaving() {

@@ -240,9 +240,12 @@ func (s *search) widen(p *pick, sofar, next *price) bool {
 	s.deltas = slices.Grow(s.deltas[:0], start+3*width)[:start+3*width]
 	own := s.deltas[start:]
 	if p.frees != nil {
-		p.frees = append(own[:0], p.reach...)
+		p.frees = own[:width]
+		copy(p.frees, p.reach)
 	}
-	p.used, p.total = append(own[width:width], w.guaranteed...), append(own[2*width:2*width], w.total...)
+	p.used, p.total = own[width:2*width], own[2*width:]
+	copy(p.used, w.guaranteed)
+	copy(p.total, w.total)
 	rest := w.price
 	for i := 0; i < len(s.picks) && p.pickedBefore > 0; i++ {
 		if earlier := &s.picks[i]; earlier.app == p.app {

@@ -97,7 +97,7 @@ func (m *market) restock(slot int32) {
 // something below its licence's queue. It reads only the apps that can give.
 func (m *market) stockFromApps(in *pool) {
 	if m.tally.least == nil {
-		m.planner.tally = newStock(len(m.Nodes), len(m.Resources))
+		m.tally = newStock(len(m.Nodes), len(m.Resources))
 	}
 	var nodes []int32
 	add := func(container, leaf int32) {
@@ -119,7 +119,7 @@ func (m *market) stockFromApps(in *pool) {
 		}
 	}
 	if l.outer == nil && withLent {
-		for _, i := range m.opportunistic {
+		for _, i := range m.lent {
 			if leaf := m.AppOf(i).Queue; leaf != cluster.None {
 				add(i, leaf)
 			}

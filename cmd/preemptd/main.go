@@ -22,13 +22,19 @@ type commands struct {
 	Operator operatorCommands `embed:""`
 	Sim      simCommands      `embed:""`
 	Version  versionCommand   `cmd:"" help:"Print the version."`
+
+	VersionFlag kong.VersionFlag `name:"version" env:"-" hidden:""`
 }
 
 type versionCommand struct{}
 
 func (versionCommand) Run() error {
-	_, err := fmt.Printf("preemptd %s (engine %s)\n", version.String(), preempt.Version)
+	_, err := fmt.Println(versionLine())
 	return err
+}
+
+func versionLine() string {
+	return fmt.Sprintf("preemptd %s (engine %s)", version.String(), preempt.Version)
 }
 
 // exitCode ends the program with a chosen code and no message.
@@ -37,9 +43,14 @@ type exitCode int
 func (code exitCode) Error() string { return fmt.Sprintf("exit code %d", int(code)) }
 
 func main() {
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
 	command := kong.Parse(&commands{},
 		kong.Name("preemptd"),
 		kong.Description("Decides whom a shared cluster should preempt, and says why."),
+		kong.Vars{"version": versionLine()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.DefaultEnvars("PREEMPTD"),
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
 	)

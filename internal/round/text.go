@@ -42,6 +42,8 @@ func (t *Text) Seconds(seconds int64) *Text {
 	switch {
 	case seconds < 60:
 		return t.Number(seconds).Add("s")
+	case seconds >= 10*86400:
+		large, largeUnit, small, smallUnit = seconds/86400, "d", seconds%86400/3600, "h"
 	case seconds >= 3600:
 		large, largeUnit, small, smallUnit = seconds/3600, "h", seconds%3600/60, "m"
 	}

@@ -20,7 +20,7 @@ func TestTextKeepsEarlierStringsAsItGrows(t *testing.T) {
 }
 
 func TestSecondsUseTheTwoLargestUnits(t *testing.T) {
-	for seconds, want := range map[int64]string{0: "0s", 59: "59s", 60: "1m", 61: "1m1s", 3600: "1h", 3659: "1h", 93784: "26h3m"} {
+	for seconds, want := range map[int64]string{0: "0s", 59: "59s", 60: "1m", 61: "1m1s", 3600: "1h", 3659: "1h", 93784: "26h3m", 903784: "10d11h"} {
 		if got := new(Text).Seconds(seconds).Done(); got != want {
 			t.Errorf("%d seconds: got %q, want %q", seconds, got, want)
 		}

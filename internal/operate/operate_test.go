@@ -117,10 +117,12 @@ func TestWhyDoesNotHideAKillThatWasWithdrawn(t *testing.T) {
 	s := start(t)
 	s.decide(usual, 0)
 	s.decide(usual, 20)
+	const withdrawn = "Kill ordered at 2025-01-01 03:00:20 UTC in decision 2, and later withdrawn"
+	s.decide(usual, 300)
+	s.says(0, "why c2", "is warned, and may be killed from 2025-01-01 03:05:15 UTC", withdrawn)
 	s.says(0, "policy set observeOnly=true")
-	s.decide(usual, 25)
-	s.says(0, "why c2", "was ordered killed, but was still there when the order was withdrawn at 2025-01-01 03:00:25 UTC",
-		"Kill ordered at 2025-01-01 03:00:20 UTC in decision 2, and later withdrawn")
+	s.decide(usual, 305)
+	s.says(0, "why c2", "was ordered killed, but was still there when the order was withdrawn at 2025-01-01 03:05:05 UTC", withdrawn)
 }
 
 func TestReplayAllFailsOnADifferenceOrOnNothing(t *testing.T) {

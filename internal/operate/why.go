@@ -135,7 +135,7 @@ func (o *Operator) tellPreemption(p *wire.Preemption) []string {
 		add("Warned", "%s by %s in decision %d, with %s of grace", o.cell(p.OpenedAt), p.Selector, p.OpenedDecision,
 			seconds(p.Deadline.Sub(p.OpenedAt).Round(time.Second)/time.Second))
 	}
-	if p.KilledDecision != 0 && p.State != wire.PreemptionKilled {
+	if p.KilledDecision != 0 && p.State != wire.PreemptionKilled && !p.Stuck {
 		add("Kill", "ordered at %s in decision %d, and later withdrawn", o.cell(p.KilledAt), p.KilledDecision)
 	}
 	switch {

@@ -142,6 +142,15 @@ func TestWhatIsRetried(t *testing.T) {
 	}
 }
 
+func TestEachFaultIsPrintedOnce(t *testing.T) {
+	for detail, want := range map[string]string{"/a: bad": "422 No: /a: bad", "invalid": "422 No: invalid\n  /a: bad"} {
+		refusal := client.Error{Problem: wire.Problem{Status: 422, Title: "No", Detail: detail, Errors: []wire.Fault{{Pointer: "/a", Detail: "bad"}}}}
+		if got := refusal.Error(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestRetryAfterIsHonoured(t *testing.T) {
 	t.Parallel()
 	service, _ := scripted(t, []http.HandlerFunc{refuse(503, "1"), answer(`{"action":"none"}`)})

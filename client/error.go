@@ -26,7 +26,7 @@ type Error struct {
 	RetryAfter time.Duration
 }
 
-// Error gives the status and the cause, and then a line for each fault in the request's body.
+// Error gives the status and the cause, and then a line for each fault that the cause does not state.
 func (e *Error) Error() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%d %s", e.Status, e.Title)
@@ -34,6 +34,9 @@ func (e *Error) Error() string {
 		text.WriteString(": " + e.Detail)
 	}
 	for _, fault := range e.Errors {
+		if len(e.Errors) == 1 && strings.Contains(e.Detail, fault.Pointer) && strings.Contains(e.Detail, fault.Detail) {
+			break
+		}
 		fmt.Fprintf(&text, "\n  %s: %s", fault.Pointer, fault.Detail)
 	}
 	return text.String()

@@ -28,7 +28,7 @@ type runCommand struct {
 	Interval          time.Duration `default:"1s" help:"The time between heartbeats."`
 	StartTimeout      time.Duration `default:"30s" help:"How long to ask for the task's checkpoint before giving up with exit code 75."`
 	ReportTimeout     time.Duration `default:"30s" help:"How long to try to report the last checkpoint and the outcome."`
-	ExitWithin        time.Duration `default:"30s" help:"The longest that the command takes to exit once it has saved. After a withdrawn warning, only a later exit counts as completed."`
+	ExitWithin        time.Duration `default:"30s" help:"The longest that the command takes to exit once it has saved. After a warning ends, only a later exit counts as completed."`
 	PreemptedExitCode uint8         `placeholder:"CODE" help:"Exit with this, not the command's code, when it was preempted."`
 
 	Command []string `arg:"" passthrough:"partial" help:"The command and its arguments."`

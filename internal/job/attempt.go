@@ -88,7 +88,7 @@ func (a *attempt) askHeartbeats(ctx context.Context, answers chan<- wire.Heartbe
 
 func (a *attempt) hear(heartbeat wire.Heartbeat) {
 	if a.course.action != "" && !heartbeat.Preempted {
-		a.logf("the warning is withdrawn")
+		a.logf("the warning has ended: it was withdrawn, or the kill has been ordered")
 	}
 	switch a.course.hear(heartbeat, time.Now()) {
 	case wire.ActionCheckpoint:

@@ -16,7 +16,11 @@ type course struct {
 	warned bool
 	// askedAt is the last signal to save, and answeredAt the first id after it.
 	askedAt, answeredAt time.Time
-	released            bool
+	// endedAt is when the last warning ended, and endedWarned what warned was then.
+	// A heartbeat does not tell a cancel from a kill that has been ordered.
+	endedAt     time.Time
+	endedWarned bool
+	released    bool
 	// stoppedBy is the last signal from outside that asked the command to stop.
 	stoppedBy syscall.Signal
 }
@@ -24,6 +28,9 @@ type course struct {
 // hear takes in a heartbeat, and returns what is still to be done about it.
 func (c *course) hear(heartbeat wire.Heartbeat, now time.Time) wire.ActionType {
 	if !heartbeat.Preempted {
+		if c.action != "" {
+			c.endedAt, c.endedWarned = now, c.warned
+		}
 		c.action, c.deadline, c.warned = "", time.Time{}, false
 		return wire.ActionNone
 	}
@@ -60,11 +67,11 @@ func (c *course) save(now time.Time) (offer bool) {
 // a command that exits with 0 because it was asked to has not finished its task.
 func (c *course) outcome(ended ending, now time.Time, exitWithin time.Duration) wire.OutcomeType {
 	recent := func(then time.Time) bool { return !then.IsZero() && now.Sub(then) < exitWithin }
-	asked := c.warned || recent(c.askedAt) || recent(c.answeredAt)
+	asked := c.warned || recent(c.askedAt) || recent(c.answeredAt) || c.endedWarned && recent(c.endedAt)
 	switch {
 	case c.released, c.stoppedBy == syscall.SIGTERM:
 		return wire.OutcomePreempted
-	case c.action != "" && (ended.signal == syscall.SIGKILL || ended.signal == syscall.SIGTERM):
+	case (c.action != "" || recent(c.endedAt)) && (ended.signal == syscall.SIGKILL || ended.signal == syscall.SIGTERM):
 		return wire.OutcomePreempted
 	case asked && (ended.exitCode() == 0 || !c.answeredAt.IsZero()):
 		return wire.OutcomePreempted

@@ -69,6 +69,12 @@ func TestOutcome(t *testing.T) {
 		{"warn save cancel later", exit1, wire.OutcomeFailed},
 		{"warn-unhandled", exit0, wire.OutcomeCompleted},
 		{"warn-unhandled", killed, wire.OutcomePreempted},
+		// An ordered kill looks like a cancel.
+		{"warn later cancel", killed, wire.OutcomePreempted},
+		{"warn save later cancel", exit0, wire.OutcomePreempted},
+		{"warn-unhandled cancel", killed, wire.OutcomePreempted},
+		{"warn-unhandled cancel", exit0, wire.OutcomeCompleted},
+		{"warn cancel later", killed, wire.OutcomeFailed},
 		{"release cancel later", exit0, wire.OutcomePreempted},
 		{"term save later", exit0, wire.OutcomePreempted},
 		{"interrupt save", exit0, wire.OutcomeFailed},

@@ -1,6 +1,7 @@
 package preempt_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -133,5 +134,22 @@ func TestHugeAmountsArePlannedExactly(t *testing.T) {
 		if fault := disagreement(decideOnce(t, s), firstPlans(s, nil)); fault != "" {
 			t.Fatalf("%s\n%s", fault, scriptOf(s))
 		}
+	})
+}
+
+// A cluster that sends only its capacity is one node with every container on it.
+func TestPromisesHoldOnACrowdedNode(t *testing.T) {
+	forRandomCases(t, 25, func(t *rapid.T) {
+		d := dice{t}
+		s := d.busyCluster(recipe{nodes: 1, scale: 90, chains: claimChains, maxima: d.oneIn(3)})
+		m := modelOf(s)
+		for i := range 8 {
+			app := d.newcomer(fmt.Sprint("new", i), m)
+			app.Requests[0].Count = d.between(1, 4)
+			s.Apps = append(s.Apps, app)
+		}
+		// The node is cut down to what it runs, so that every claim needs victims.
+		addTo(s.Nodes[0].Capacity, m.freeNow(s.Nodes[0].ID), -1)
+		untilUnchanged(t, s)
 	})
 }

@@ -199,6 +199,9 @@ func (w *twin) userRule(v run, lacking []string, taken []run) bool {
 		return usage(v.app.User, r, taken) > slices.Max(slices.Collect(maps.Values(split(r))))
 	}
 	return within && slices.ContainsFunc(lacking, func(r string) bool {
+		if governed := w.governedOf(v.Resources); !w.governed("", r) && governed != nil && !slices.ContainsFunc(governed, over) {
+			return false
+		}
 		if slices.Contains(w.tested(w.request.Resources), r) {
 			return v.Resources[r] > 0 && over(r)
 		}

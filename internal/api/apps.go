@@ -23,8 +23,8 @@ func appOf(r *http.Request) store.App {
 	return store.App{Cluster: pathID(r, "cluster"), ID: pathID(r, "app")}
 }
 
-func readJSON(w http.ResponseWriter, r *http.Request, into any) error {
-	body, err := readSmallBody(w, r)
+func readJSON(r *http.Request, into any) error {
+	body, err := readSmallBody(r)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (s *Server) offer(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) outcome(w http.ResponseWriter, r *http.Request) error {
 	var outcome wire.Outcome
-	if err := readJSON(w, r, &outcome); err != nil {
+	if err := readJSON(r, &outcome); err != nil {
 		return err
 	}
 	switch outcome.Outcome {
@@ -88,7 +88,7 @@ func (s *Server) outcome(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) saveCheckpoint(w http.ResponseWriter, r *http.Request) error {
 	var checkpoint wire.Checkpoint
-	if err := readJSON(w, r, &checkpoint); err != nil {
+	if err := readJSON(r, &checkpoint); err != nil {
 		return err
 	}
 	switch {
@@ -134,7 +134,7 @@ func (s *Server) forgetCheckpoint(w http.ResponseWriter, r *http.Request) error 
 }
 
 func (s *Server) issueToken(w http.ResponseWriter, r *http.Request) error {
-	body, err := readSmallBody(w, r)
+	body, err := readSmallBody(r)
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (s *Server) readSnapshot(r *http.Request) (*body, error) {
 	return b, nil
 }
 
-func readSmallBody(_ http.ResponseWriter, r *http.Request) ([]byte, error) {
+func readSmallBody(r *http.Request) ([]byte, error) {
 	b := &body{limit: smallBodyBytes}
 	err := b.read(r)
 	return b.json, err

@@ -93,7 +93,7 @@ func (a *archive) replay(w http.ResponseWriter, r *http.Request, q *parameters) 
 
 func readWhatIf(w http.ResponseWriter, r *http.Request) (wire.PolicyPatch, error) {
 	var request wire.ReplayRequest
-	body, err := readSmallBody(w, r)
+	body, err := readSmallBody(r)
 	if err != nil || len(bytes.TrimSpace(body)) == 0 {
 		return request.Policy, err
 	}

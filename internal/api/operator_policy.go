@@ -44,7 +44,7 @@ func (s *Server) editOverrides(w http.ResponseWriter, r *http.Request, q *parame
 func (s *Server) changeOverrides(w http.ResponseWriter, r *http.Request, q *parameters, read func([]byte) (wire.OverridesEdit, error)) error {
 	reason := q.text("reason", maxReasonBytes)
 	return respond(w, q, func() (any, error) {
-		body, err := readSmallBody(w, r)
+		body, err := readSmallBody(r)
 		if err != nil {
 			return nil, err
 		}

@@ -90,6 +90,7 @@ func newSimulation(ctx context.Context, w *workload.Workload, options Options) (
 		s.at(failure.Until, func() { s.nodes[failure.Node].down, s.changed = false, true })
 	}
 	s.expectSamples()
+	s.assess()
 	return s, nil
 }
 

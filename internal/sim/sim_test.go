@@ -135,6 +135,14 @@ func TestFiguresWorkedOutOnPaper(t *testing.T) {
 	}
 }
 
+func TestAnIdleStartCountsAsCapacity(t *testing.T) {
+	w := small(t, 1, 2*time.Hour, "a,0,1h,4,1,no,\n")
+	w.Jobs[0].Submit = time.Hour
+	if got := run(t, w, Options{Policy: builtin(t, None)}); got.CapacityHours != 8 || got.UsefulUtilisation != 0.5 {
+		t.Errorf("%v of %v GPU-hours were useful, want half of 8", got.UsefulUtilisation, got.CapacityHours)
+	}
+}
+
 func TestACautiousSchedulerLendsNothingWhileRoomIsOwed(t *testing.T) {
 	// Each node has one GPU free when b asks for a whole node, and then a for two more.
 	w := small(t, 2, 10*time.Minute, "a,0,1h,3,2\nb,60,1h,4\na,61,1h,1,2\n")

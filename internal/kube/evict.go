@@ -103,7 +103,18 @@ func planSweeps(r *round, open map[string]*warning, now time.Time) []*sweep {
 
 	taken := map[*warning]bool{}
 	return slices.DeleteFunc(all, func(s *sweep) bool {
-		if slices.ContainsFunc(s.victims, func(w *warning) bool { return w.event.Type != wire.Kill || !w.served(now) }) ||
+		early := func(w *warning) bool {
+			return w.event.Type != wire.Kill || !w.served(now) || r.decision.Time.Before(w.until)
+		}
+		// A gang that keeps gaining pods always has one in its grace. Those go later.
+		dueGangs := map[string]bool{}
+		for _, w := range s.victims {
+			if w.membership.InGang() && !early(w) {
+				dueGangs[w.membership.App] = true
+			}
+		}
+		s.victims = slices.DeleteFunc(s.victims, func(w *warning) bool { return w.event.Type == wire.Warn && dueGangs[w.membership.App] })
+		if slices.ContainsFunc(s.victims, early) ||
 			slices.ContainsFunc(s.claims, func(claim wire.Claim) bool { return !r.isHeld(claim) }) {
 			return true
 		}
@@ -232,11 +243,9 @@ func (t *term) throttled() bool {
 	return time.Now().Before(t.throttledUntil)
 }
 
-// refuse has the next snapshots show containers as protected, so that the service chooses others.
-func (t *term) refuse(duration time.Duration, containers ...string) {
+// refuse has the next snapshots show a container as protected, so that the service chooses others.
+func (t *term) refuse(duration time.Duration, container string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, id := range containers {
-		t.refused[id] = time.Now().Add(duration)
-	}
+	t.refused[container] = time.Now().Add(duration)
 }

@@ -102,8 +102,8 @@ func (t *term) placeHolds(ctx context.Context, r *round) map[string]*hold {
 				t.mu.Lock()
 				defer t.mu.Unlock()
 				placed[name] = h
-			} else if isRefusal(err) {
-				t.refuse(refusalTime, h.victims...)
+			} else {
+				t.couldNotTell(err, h.victims...)
 			}
 		})
 	}

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -19,7 +20,7 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // newRound has the nodes "free" and "held", whose key is "key".
 func newRound(claims ...wire.Claim) *round {
 	return &round{
-		Result:   &translate.Result{Containers: map[string]*translate.Pod{}, Requests: map[translate.RequestKey]*translate.Demand{}},
+		Result:   &translate.Result{Snapshot: &wire.Snapshot{}, Containers: map[string]*translate.Pod{}, Requests: map[translate.RequestKey]*translate.Demand{}},
 		nodes:    map[string]*translate.Node{"free": {}, "held": {Held: true, HoldKey: "key"}},
 		decision: &wire.Decision{Time: noon, Claims: claims},
 		askedAt:  noon,
@@ -165,6 +166,46 @@ func TestSweeps(t *testing.T) {
 		}
 		if fmt.Sprint(got) != c.want {
 			t.Errorf("%s: got %v, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestKillThatIsNewToTheBridgeGetsAFullGrace(t *testing.T) {
+	r := newRound().order(wire.Kill, noon.Add(-time.Minute), "v")
+	r.decision.Policy, r.Snapshot.Apps = wire.DefaultPolicy(), []wire.App{{Grace: wire.Duration(time.Minute)}}
+	var ws warnings
+	ws.update(r)
+	ws.open["v"].toldAt = noon
+	if deadline := ws.open["v"].deadline; deadline != "2026-01-01T12:01:00Z" {
+		t.Errorf("the pod is told %s", deadline)
+	}
+	for after, want := range map[time.Duration]int{time.Minute - time.Millisecond: 0, time.Minute: 1} {
+		r.decision.Time = noon.Add(after)
+		if got := len(planSweeps(r, ws.open, r.decision.Time)); got != want {
+			t.Errorf("%d sweeps after %s", got, after)
+		}
+	}
+}
+
+func TestGrowingGangDoesNotPutOffItsEviction(t *testing.T) {
+	r := newRound(wire.Claim{Node: "held", Count: 1, Victims: []string{"old", "new"}})
+	r.wait("", "", "")
+	member := r.wait("victim", "g", "").Pods[0].Membership
+	open := map[string]*warning{
+		"old": {membership: member, event: wire.Event{Type: wire.Kill}, toldAt: noon},
+		"new": {membership: member, event: wire.Event{Type: wire.Warn}, toldAt: noon},
+	}
+	if sweeps := planSweeps(r, open, noon); len(sweeps) != 1 || !slices.Equal(sweeps[0].victims, []*warning{open["old"]}) {
+		t.Errorf("got %+v", sweeps)
+	}
+}
+
+func TestVictimThatCannotBeToldIsGivenUp(t *testing.T) {
+	leader := &term{refused: map[string]time.Time{}, warnings: warnings{open: map[string]*warning{"v": {}}}}
+	for try := 1; try <= writeTries; try++ {
+		leader.couldNotTell(context.DeadlineExceeded, "v")
+		if _, refused := leader.refused["v"]; refused != (try == writeTries) {
+			t.Errorf("after %d failures, refused is %t", try, refused)
 		}
 	}
 }

@@ -20,15 +20,19 @@ import (
 // writeLag is the part of a grace that writing the warning may use up without putting the eviction off.
 const writeLag = time.Second
 
+// writeTries is in how many rounds a warning or its hold may fail before another victim is sought.
+const writeTries = 3
+
 // warning is a pod that the latest decision warns or kills.
 type warning struct {
 	pod        *translate.Pod
 	membership translate.Membership
 	event      wire.Event
-	// deadline is the annotation's text, and due the same moment on the local clock.
+	// until is the deadline on the service's clock, deadline its text, and due the same moment on the local clock.
+	until    time.Time
 	deadline string
 	due      time.Time
-	// grace is how long the warning had to run when the bridge first heard of it.
+	// grace is how long the pod is owed from the moment that it is told.
 	grace time.Duration
 	// before is the id of the last decision that did not have the warning.
 	before int64
@@ -36,6 +40,8 @@ type warning struct {
 	toldAt time.Time
 	// unwritable marks a pod with no room for another annotation. It gets only the Event.
 	unwritable bool
+	// failures counts the failed writes that have kept the pod from being told.
+	failures int
 }
 
 // served reports whether the pod has had its grace, counted from when it was really told.
@@ -63,22 +69,34 @@ func (ws *warnings) update(r *round) {
 		if pod == nil || event.Type != wire.Warn && event.Type != wire.Kill {
 			continue
 		}
-		deadline := event.Deadline
 		w := ws.open[pod.ID]
 		if w == nil {
-			if deadline.IsZero() {
-				deadline = r.decision.Time
-			}
-			w = &warning{membership: pod.Membership, before: ws.latest, grace: deadline.Sub(r.decision.Time)}
+			// The service may have warned long ago, in replies that were lost or withdrawn.
+			grace := max(event.Deadline.Sub(r.decision.Time), r.fullGrace(event))
+			w = &warning{membership: pod.Membership, before: ws.latest, grace: grace, until: r.decision.Time.Add(grace)}
 		}
-		if !deadline.IsZero() {
-			// The annotation is cut to the second, so it is never later than the truth.
-			w.deadline, w.due = deadline.UTC().Format(time.RFC3339), r.askedAt.Add(deadline.Sub(r.decision.Time))
+		if event.Deadline.After(w.until) {
+			w.until = event.Deadline
 		}
+		// The annotation is cut to the second, so it is never later than the truth.
+		w.deadline, w.due = w.until.UTC().Format(time.RFC3339), r.askedAt.Add(w.until.Sub(r.decision.Time))
 		w.pod, w.event = pod, event
 		open[pod.ID] = w
 	}
 	*ws = warnings{open: open, latest: r.decision.ID, cancelled: cancelled}
+}
+
+// fullGrace is what the service gives the victim of an event when it first warns it.
+func (r *round) fullGrace(event wire.Event) time.Duration {
+	policy, apps := r.decision.Policy, r.Snapshot.Apps
+	grace := policy.Grace
+	if event.Selector == "balance" || event.Selector == "fifo-balance" {
+		grace = policy.BalanceGrace
+	}
+	if at, ok := slices.BinarySearchFunc(apps, event.App, func(app wire.App, id string) int { return cmp.Compare(app.ID, id) }); ok {
+		grace = max(grace, min(apps[at].Grace, policy.MaxGrace))
+	}
+	return time.Duration(grace)
 }
 
 // applied is the last decision all of whose warnings have reached their pods.
@@ -137,9 +155,25 @@ func (t *term) writeWarning(ctx context.Context, w *warning) {
 			t.events.send(reference("Pod", &w.pod.ObjectMeta), corev1.EventTypeWarning, "PreemptionWarning",
 				fmt.Sprintf("This pod may be evicted from %s. %s", w.deadline, w.event.Message))
 		}
-	case isRefusal(err):
-		// One pod that cannot be told would otherwise hold back every eviction in the cluster.
-		t.refuse(refusalTime, w.pod.ID)
+	default:
+		t.couldNotTell(err, w.pod.ID)
+	}
+}
+
+// couldNotTell gives up on victims whose warning or hold cannot be written. One
+// of them would otherwise pin applied, and so stop every eviction in the cluster.
+func (t *term) couldNotTell(err error, victims ...string) {
+	if apierrors.IsTooManyRequests(err) {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, id := range victims {
+		if w := t.warnings.open[id]; w != nil {
+			if w.failures++; w.failures >= writeTries || isRefusal(err) {
+				t.refused[id] = time.Now().Add(refusalTime)
+			}
+		}
 	}
 }
 

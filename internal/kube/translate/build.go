@@ -125,6 +125,7 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 	for _, pod := range cluster.Pods {
 		if pod.Waiting() {
 			waiting = append(waiting, pod)
+			b.addNominee(pod)
 		} else if i, ok := b.nodes.byName[pod.Node]; ok && !pod.Finished {
 			b.repulsions.add(pod, nodes[i])
 			b.addContainer(pod)
@@ -226,14 +227,27 @@ func (b *builder) addContainer(pod *Pod) {
 	b.Containers[pod.ID] = pod
 }
 
+// addNominee keeps claims off the room that the scheduler is freeing for a pod with no queue.
+func (b *builder) addNominee(pod *Pod) {
+	if _, ok := b.nodes.byName[pod.placement.nominated]; ok && b.queue(pod, pod.Membership) == "" {
+		app := b.app(systemApp)
+		app.Containers = append(app.Containers, wire.Container{ID: pod.ID, Node: pod.placement.nominated, Resources: b.resources.fit(pod.resources)})
+	}
+}
+
 // finish puts the lists in a fixed order, so that equal clusters give equal snapshots.
 func (b *builder) finish() {
 	apps := make([]wire.App, 0, len(b.apps))
+	named := map[string]bool{}
 	for _, app := range b.apps {
+		for i := range app.Containers {
+			named[app.Containers[i].Budget] = true
+		}
 		slices.SortFunc(app.Containers, func(x, y wire.Container) int { return cmp.Compare(x.ID, y.ID) })
 		apps = append(apps, *app)
 	}
 	slices.SortFunc(apps, func(x, y wire.App) int { return cmp.Compare(x.ID, y.ID) })
+	b.Snapshot.Budgets = slices.DeleteFunc(b.Snapshot.Budgets, func(budget wire.Budget) bool { return !named[budget.Name] })
 	slices.SortFunc(b.Snapshot.Budgets, func(x, y wire.Budget) int { return cmp.Compare(x.Name, y.Name) })
 	b.Snapshot.Apps = apps
 }

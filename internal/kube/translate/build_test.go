@@ -167,10 +167,33 @@ func TestBudgets(t *testing.T) {
 		if _, got := result.container(c.pod); got.Budget != c.budget || got.Protected != c.protected {
 			t.Errorf("%s: got %+v", name, got)
 		}
-		want := []wire.Budget{{Name: "ads/nothing"}, {Name: "ads/tier"}, {Name: "ads/web", Allowed: 2}, {Name: "batch/all"}}
+		want := map[string][]wire.Budget{"": {}, "ads/web": {{Name: "ads/web", Allowed: 2}}, "batch/all": {{Name: "batch/all"}}}[c.budget]
 		if diff := cmp.Diff(want, result.Snapshot.Budgets); diff != "" {
 			t.Fatal(diff)
 		}
+	}
+}
+
+func TestBudgetWithALongName(t *testing.T) {
+	budget := NewBudget(edited(&policyv1.PodDisruptionBudget{ObjectMeta: meta("ads/" + strings.Repeat("b", 600))}, "spec: {selector: {}}"))
+	p := pod("ads/p", "n1")
+	if _, c := build(t, twoTeams, Cluster{Pods: []*Pod{p}, Budgets: []*Budget{budget}}, History{}).container(p); c.Budget == "" {
+		t.Error("the pod has no budget")
+	}
+}
+
+func TestNomineeWithNoQueueTakesItsRoom(t *testing.T) {
+	p := pod("kube-system/p", "", "status: {nominatedNodeName: n1}")
+	if app, c := build(t, twoTeams, Cluster{Pods: []*Pod{p}}, History{}).container(p); c == nil || c.Node != "n1" || app.Queue != "" {
+		t.Errorf("got %+v", app)
+	}
+}
+
+func TestOneMembersObstacleHoldsBackItsGang(t *testing.T) {
+	const gang = `metadata: {labels: {preemptd.io/gang: g}, annotations: {preemptd.io/gang-size: "2"}}`
+	plain, odd := pod("ads/a", "", gang), pod("ads/b", "", gang, "spec: {resourceClaims: [{name: gpu}]}")
+	if !build(t, twoTeams, Cluster{Pods: []*Pod{plain, odd}}, History{}).request(plain).NoPreempt {
+		t.Error("the other member may take victims")
 	}
 }
 

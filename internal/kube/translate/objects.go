@@ -8,6 +8,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/preemptd/preemptd/wire"
 )
@@ -67,6 +68,10 @@ type Budget struct {
 // NewBudget keeps what the bridge needs of a PodDisruptionBudget.
 func NewBudget(budget *policyv1.PodDisruptionBudget) *Budget {
 	b := &Budget{ObjectMeta: identity(budget), id: budget.Namespace + "/" + budget.Name, selector: labels.Nothing()}
+	// The API server takes a budget's name at any length.
+	if len(validation.IsDNS1123Subdomain(budget.Name)) > 0 {
+		b.id = budget.Namespace + "/#" + digest(budget.Name)
+	}
 	if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil {
 		b.selector = selector
 	}

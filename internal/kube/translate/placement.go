@@ -26,11 +26,14 @@ type placement struct {
 	// tried is true once a scheduler has given up on the pod.
 	tried         bool
 	neverPreempts bool
+	// nominated is the node that the scheduler is freeing for the pod.
+	nominated string
 }
 
 func newPlacement(pod *corev1.Pod, resources wire.Resources) *placement {
 	p := &placement{
 		nodeSelector:  pod.Spec.NodeSelector,
+		nominated:     pod.Status.NominatedNodeName,
 		unknown:       unknownConstraint(&pod.Spec),
 		neverPreempts: pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == corev1.PreemptNever,
 		// A nominated pod is getting room from the scheduler's own preemption.

@@ -37,6 +37,7 @@ func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
 	partitions := b.partitions()
 	allowedByRules := map[string]nodeSet{}
 	var requests []*request
+	blockedGangs := map[*wire.App]string{}
 	for _, pod := range waiting {
 		app, p := b.apps[pod.App], pod.placement
 		reach, unknown := volumes.reach(pod)
@@ -74,6 +75,9 @@ func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
 		if p.neverPreempts {
 			demand.Obstacle = cmp.Or(unknown, "its preemptionPolicy is Never")
 		}
+		if unknown != "" && int64(len(app.Containers)) < app.MinContainers {
+			blockedGangs[app] = unknown
+		}
 		b.Requests[key] = demand
 		r := &request{app: app, Request: wire.Request{
 			ID: key.Request, Resources: b.resources.fit(pod.resources),
@@ -85,7 +89,13 @@ func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
 
 	b.nameNodes(requests, partitions)
 	for _, r := range requests {
-		r.Count = int64(len(b.Requests[RequestKey{r.app.ID, r.ID}].Pods))
+		demand := b.Requests[RequestKey{r.app.ID, r.ID}]
+		// Victims for the other members would be lost to a gang that may never start.
+		if obstacle := blockedGangs[r.app]; obstacle != "" {
+			r.NoPreempt, demand.Placeable = true, false
+			demand.Obstacle = cmp.Or(demand.Obstacle, "another pod of its gang is held back: "+obstacle)
+		}
+		r.Count = int64(len(demand.Pods))
 		r.app.Requests = append(r.app.Requests, r.Request)
 	}
 }

@@ -75,7 +75,7 @@ func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
 		if p.neverPreempts {
 			demand.Obstacle = cmp.Or(unknown, "its preemptionPolicy is Never")
 		}
-		if unknown != "" && int64(len(app.Containers)) < app.MinContainers {
+		if unknown != "" && app.MinContainers > 0 {
 			blockedGangs[app] = unknown
 		}
 		b.Requests[key] = demand
@@ -90,7 +90,7 @@ func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
 	b.nameNodes(requests, partitions)
 	for _, r := range requests {
 		demand := b.Requests[RequestKey{r.app.ID, r.ID}]
-		// Victims for the other members would be lost to a gang that may never start.
+		// A gang's victims go together, and this one's room can never all be held.
 		if obstacle := blockedGangs[r.app]; obstacle != "" {
 			r.NoPreempt, demand.Placeable = true, false
 			demand.Obstacle = cmp.Or(demand.Obstacle, "another pod of its gang is held back: "+obstacle)

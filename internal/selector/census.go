@@ -94,8 +94,16 @@ func (c *census) describeAll(containers []int32) []resident {
 		rank, seconds int64
 	}
 	found, order := make([]resident, 0, 32), make([]ranked, 0, 32)
+	// A node's containers lie all over memory. A short loop of their own lets the processor fetch many at once.
+	alive, count := slices.Grow(make([]int32, 0, 32), len(containers))[:len(containers)], 0
 	for _, i := range containers {
-		if round.Alive(&c.Containers[i]) && !c.Shielded(i) {
+		alive[count] = i
+		if round.Alive(&c.Containers[i]) {
+			count++
+		}
+	}
+	for _, i := range alive[:count] {
+		if !c.Shielded(i) {
 			r, seconds := c.describe(i)
 			order = append(order, ranked{c.priceOf(&r, c.Policy.Grace).flags, int32(len(found)), r.rank, seconds})
 			found = append(found, r)

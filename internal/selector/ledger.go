@@ -3,6 +3,7 @@ package selector
 import (
 	"context"
 	"iter"
+	"math/bits"
 
 	"github.com/preemptd/preemptd/internal/cluster"
 	"github.com/preemptd/preemptd/internal/resource"
@@ -19,7 +20,9 @@ type ledger struct {
 
 	victims []victim
 	// victimOf is 1 + the index in victims of each container, or 0.
-	victimOf   []int32
+	victimOf []int32
+	// isVictim has the same as one bit each, which stays in the cache where victimOf does not.
+	isVictim   []uint64
 	budgetLeft []int64
 	// limitLeft is what remains of the round limit in each partition. The
 	// round's first claim may leave it negative.
@@ -49,6 +52,7 @@ func newLedger(ctx context.Context, v *round.View, shares share.Shares) *ledger 
 		View: v, ctx: ctx, shares: shares,
 		victims:    make([]victim, 0, len(v.Open)),
 		victimOf:   make([]int32, len(v.Containers)),
+		isVictim:   make([]uint64, len(v.Containers)/64+1),
 		budgetLeft: make([]int64, len(v.Budgets)),
 		limitLeft:  resource.NewTable(len(v.Partitions), len(v.Resources)),
 		tolerance:  resource.FractionOf(v.Policy.Tolerance),
@@ -75,7 +79,9 @@ func (l *ledger) tolerated(guarantee int64) int64 {
 	return resource.SaturatingAdd(guarantee, l.tolerance.Floor(guarantee))
 }
 
-func (l *ledger) selected(container int32) bool { return l.victimOf[container] != 0 }
+func (l *ledger) selected(container int32) bool {
+	return l.isVictim[container>>6]>>(container&63)&1 != 0
+}
 
 func (l *ledger) budgetAllows(container int32) bool {
 	budget := l.Containers[container].Budget
@@ -99,6 +105,7 @@ func (l *ledger) spare(container int32) {
 }
 
 func (l *ledger) account(container int32, sign int64) {
+	l.isVictim[container>>6] ^= 1 << (container & 63)
 	if budget := l.Containers[container].Budget; budget != cluster.None {
 		l.budgetLeft[budget] -= sign
 	}
@@ -134,9 +141,9 @@ func (l *ledger) standing() iter.Seq[*victim] {
 
 func (l *ledger) sortedVictims() []Victim {
 	sorted := make([]Victim, 0, len(l.victims))
-	for _, entry := range l.victimOf {
-		if entry != 0 {
-			sorted = append(sorted, l.victims[entry-1].Victim)
+	for word, marked := range l.isVictim {
+		for ; marked != 0; marked &= marked - 1 {
+			sorted = append(sorted, l.victims[l.victimOf[word<<6+bits.TrailingZeros64(marked)]-1].Victim)
 		}
 	}
 	return sorted

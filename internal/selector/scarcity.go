@@ -103,7 +103,7 @@ func (s *search) boundBy(into resource.Vector, cohortOf func(*candidate) (int32,
 // search need not keep count of those, which is most of its work in a deep tree.
 func (s *search) markAffordable(possible bool) {
 	test := s.query.licence.reclaim
-	possible = possible && test != nil && len(s.query.needs) == 0 && len(s.candidates) > 2
+	possible = possible && test != nil && len(s.query.needs) == 0 && len(s.candidates) > fewCandidates
 	clear(s.freed)
 	for i := 0; i < len(s.candidates) && possible; i++ {
 		s.freed.Add(s.candidates[i].reach)

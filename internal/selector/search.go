@@ -11,7 +11,9 @@ import (
 const (
 	// exactUpTo is how many candidates a node may have for every set to be tried.
 	exactUpTo = 12
-	// With more, the search goes greedily and then takes back at most this many picks.
+	// fewCandidates are quicker to try in every set than to reason about.
+	fewCandidates = 3
+	// With more than exactUpTo, the search goes greedily and then takes back at most this many picks.
 	secondThoughts = 200
 	// reorderUpTo is the largest set for which other orders of its victims are tried.
 	reorderUpTo = 16
@@ -129,13 +131,16 @@ func (s *search) tryCandidates(residents []resident, order func()) {
 		s.patience = secondThoughts
 		order()
 	}
-	if !s.tabulate() || (s.query.scarce && !s.partial && s.tooScarce(s.query)) {
+	if !s.tabulate() {
 		return
 	}
 	if s.lacks != 0 {
 		if least := s.bound(0, &price{}); !least.less(&s.best.price) {
 			return
 		}
+	}
+	if s.query.scarce && !s.partial && len(s.candidates) > fewCandidates && s.tooScarce(s.query) {
+		return
 	}
 	s.markAffordable(!fragile)
 	s.explore(0, price{})

@@ -30,8 +30,13 @@ type entry struct {
 
 const absent = -1
 
-// A board that stands in for a size close to its own gives up after this many nodes that do not work.
-const mostPassedOver = 16
+const (
+	// In a large pool a claim settles for the best of this many nodes, or a size
+	// that is asked for once would cost as much as one that is asked for thousands of times.
+	mostQuotes = 128
+	// A board that stands in for a size close to its own gives up after this many nodes that do not work.
+	mostPassedOver = 16
+)
 
 func (m *market) newBoard(key boardKey, size resource.Vector) *board {
 	b := &board{market: m, size: size, approximate: key.shape == cluster.None, at: make([]int32, len(m.nodes)), read: m.readChanges()}
@@ -58,25 +63,42 @@ func (m *market) newBoard(key boardKey, size resource.Vector) *board {
 func (b *board) offer(q *query, best *solution) {
 	b.eachChanged(&b.read, func(slot int32) { b.reprice(slot, b.estimate(slot, b.size)) })
 	var passedOver []entry
-	for len(b.heap) > 0 && b.heap[0].price.less(&best.price) && b.ctx.Err() == nil {
-		top := b.heap[0]
-		if quote := b.quote(top.slot, b.size, best.price); top.price.less(&quote) {
-			if b.reprice(top.slot, quote); len(b.heap) == 0 || b.heap[0].slot != top.slot || !quote.less(&best.price) {
-				continue
-			}
+	for b.ctx.Err() == nil {
+		slot := b.cheapest(best.price)
+		if slot == absent {
+			break
 		}
 		// The market's price is for any claimant. This one may have more victims open to it, or fewer.
-		node := b.nodes[top.slot]
-		b.search.improve(q, node, b.census.on(node), best)
+		b.search.improve(q, b.nodes[slot], b.census.on(b.nodes[slot]), best)
 		if best.exists() || (b.approximate && len(passedOver) == mostPassedOver) {
 			break
 		}
-		passedOver = append(passedOver, b.heap[0])
-		b.set(top.slot, unaffordable)
+		passedOver = append(passedOver, b.heap[b.at[slot]])
+		b.set(slot, unaffordable)
 	}
 	for _, e := range passedOver {
 		b.set(e.slot, e.price)
 	}
+}
+
+// cheapest returns the slot of the cheapest node, or absent if none costs less than toBeat.
+func (b *board) cheapest(toBeat price) int32 {
+	found := entry{toBeat, absent}
+	for quotes := 0; len(b.heap) > 0 && b.heap[0].price.less(&found.price); quotes++ {
+		if quotes >= mostQuotes && !b.exact && found.price != unaffordable {
+			break
+		}
+		top := b.heap[0]
+		quote := b.quote(top.slot, b.size, found.price)
+		if quote.less(&found.price) {
+			found = entry{quote, top.slot}
+		}
+		if !top.price.less(&quote) {
+			break
+		}
+		b.reprice(top.slot, quote)
+	}
+	return found.slot
 }
 
 // reprice is set for a price that may owe something to a trial.

@@ -34,6 +34,20 @@ func (c *Cluster) FindRequest(app int32, id string) int32 {
 	return find(c.Apps[app].Requests, id, func(i int32) string { return c.Requests[i].ID })
 }
 
+// Finder returns search, or a table that gives the same answers if so many
+// lookups among items would repay making one.
+func Finder[T any](items []T, lookups int, search func(string) int32, idOf func(*T) string) func(string) int32 {
+	const itemsPerLookup = 8
+	if lookups*itemsPerLookup < len(items) {
+		return search
+	}
+	table := make(map[string]int32, len(items))
+	for i := range items {
+		table[idOf(&items[i])] = int32(i) + 1
+	}
+	return func(id string) int32 { return table[id] - 1 }
+}
+
 func find(in Span, id string, idOf func(int32) string) int32 {
 	offset, found := sort.Find(int(in.End-in.Start), func(i int) int {
 		return strings.Compare(id, idOf(in.Start+int32(i)))

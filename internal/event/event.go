@@ -83,11 +83,11 @@ func Order(v *round.View, victims []selector.Victim) *Orders {
 func (s *stage) emit(kind wire.EventType, container int32, selector, message string) *wire.Event {
 	c := &s.Containers[container]
 	app := &s.Apps[c.App]
-	s.Events = append(s.Events, wire.Event{
-		Type: kind, Container: c.ID, App: app.ID, Queue: s.QueueName(app.Queue), Node: s.Nodes[c.Node].ID,
-		Resources: s.NamedSize(container), Selector: selector, Message: message,
-	})
-	return &s.Events[len(s.Events)-1]
+	s.Events = s.Events[:len(s.Events)+1]
+	e := &s.Events[len(s.Events)-1]
+	e.Type, e.Container, e.App, e.Queue, e.Node = kind, c.ID, app.ID, s.QueueName(app.Queue), s.Nodes[c.Node].ID
+	e.Resources, e.Selector, e.Message = s.NamedSize(container), selector, message
+	return e
 }
 
 // warnOrKill is the one place that orders a kill: only for a victim of this

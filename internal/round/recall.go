@@ -34,6 +34,9 @@ func (v *View) OpenOf(container int32) *Open {
 	return &v.Open[v.openOf[container]]
 }
 
+// OpenIndex is the position in Open of a Pending container.
+func (v *View) OpenIndex(container int32) int32 { return v.openOf[container] }
+
 // NewLeader reports whether the epoch has risen since the last decision.
 func (v *View) NewLeader() bool { return v.Previous.ID != 0 && v.Epoch > v.Previous.Epoch }
 

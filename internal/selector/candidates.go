@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/round"
 )
 
 // lift names one protection to ignore, to learn whether it is what stands in a request's way.
@@ -81,7 +82,7 @@ func (s *search) admit(q *query, r *resident, lacks resource.Set, c *candidate) 
 	case q.lift == liftMinRuntime:
 		c.price = s.priceInTime(r)
 	case !c.price.fresh():
-		if q.ask != nil && s.servedBy(r.container) != q.ask {
+		if q.ask != nil && r.traits&isOwn == 0 && s.servedBy(r.container) != q.ask {
 			c.price.borrowed = 1
 		}
 	case s.usage[q.partition].overFair[r.leaf]&lacks == 0:
@@ -213,8 +214,8 @@ func compareValue(a, b *candidate, coversA, coversB float64) int {
 
 // servedBy is the ask that a container's open preemption made room for, or nil.
 func (p *planner) servedBy(container int32) *ask {
-	if open := p.OpenOf(container); open != nil && open.Claim != 0 {
-		return p.carried[open.Claim-1].ask
+	if p.Is(container, round.Pending) {
+		return p.served[p.OpenIndex(container)]
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/round"
 )
 
 // carry places last round's claims again, each under its own selector and in
@@ -118,28 +117,14 @@ func (p *planner) placeOnce(c *carried, free int64, openOnly bool) *placement {
 // have to be all opportunistic.
 func (p *planner) findAgain(q *query, c *carried) *solution {
 	s := &p.search
-	best, own := s.result.reset(), s.remembered[:0]
-	for _, container := range c.victims {
-		if round.Alive(&p.Containers[container]) && !p.Shielded(container) {
-			r, _ := p.census.describe(container)
-			own = append(own, r)
-		}
-	}
-	slices.SortStableFunc(own, func(a, b resident) int {
-		return round.TrueFirst(p.Containers[a.container].Node == c.node, p.Containers[b.container].Node == c.node)
-	})
-	s.remembered = own
-	onNode := 0
-	for i := range own {
+	best := s.result.reset()
+	for i := 0; i < len(c.victims) && len(q.needs) > 0; i++ {
 		var donor candidate
-		if len(q.needs) > 0 && p.PartitionOf(own[i].container) == q.partition && s.admitDonor(q, &own[i], &donor) {
+		if own := &c.victims[i]; p.PartitionOf(own.container) == q.partition && s.admitDonor(q, own, &donor) {
 			q.donors = append(q.donors, donor)
 		}
-		if p.Containers[own[i].container].Node == c.node {
-			onNode++
-		}
 	}
-	s.improve(q, c.node, own[:onNode], best)
+	s.improve(q, c.node, c.victims[:c.onNode], best)
 	if !best.exists() || best.price.fresh() {
 		if len(q.needs) == 0 || p.findDonors(q) {
 			s.improve(q, c.node, p.census.on(c.node), best)

@@ -29,6 +29,8 @@ const (
 	isBudgeted
 	// isSaver marks one whose loss depends on the selector's grace.
 	isSaver
+	// isOwn marks one in the list of the claim that it served last round.
+	isOwn
 
 	// isFragile marks one whose loss may take its whole app.
 	isFragile = isMaster | isGangMember

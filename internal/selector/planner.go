@@ -38,8 +38,10 @@ type planner struct {
 	// firstTaker is the index of each partition's first placement with victims, or -1.
 	firstTaker []int
 	carried    []carried
-	carrying   bool
-	trial      *trial
+	// served has the ask that each open preemption made room for, or nil.
+	served   []*ask
+	carrying bool
+	trial    *trial
 	// lastLost is the work that the latest claim lost.
 	lastLost float64
 	// reopened is set when a claim has made a queue a borrower again.

@@ -19,8 +19,9 @@ type carried struct {
 	// count is how many of its containers are still pending, and waiting how
 	// many of those are not placed again yet.
 	count, waiting int64
-	// victims are those that are still there.
-	victims []int32
+	// victims are those that could still be taken. The first onNode are on its node.
+	victims []resident
+	onNode  int
 	paid    bool
 	// met is set when its app has started a container in its room, and struck
 	// when it has cost its app a strike.
@@ -37,13 +38,12 @@ type presence struct{ running, started int64 }
 // recallClaims works out what is left of each of last round's claims.
 func (p *planner) recallClaims() {
 	p.carried = make([]carried, len(p.Memory.Claims))
-	app, last := cluster.None, ""
+	findApp := cluster.Finder(p.Apps, len(p.carried), p.FindApp, func(a *cluster.App) string { return a.ID })
+	findNode := cluster.Finder(p.Nodes, len(p.carried), p.FindNode, func(n *cluster.Node) string { return n.ID })
 	for i := range p.carried {
 		c, remembered := &p.carried[i], &p.Memory.Claims[i]
-		if remembered.App != last {
-			app, last = p.FindApp(remembered.App), remembered.App
-		}
-		*c = carried{Claim: remembered, app: app, node: p.FindNode(remembered.Node), count: remembered.Count, paid: remembered.Paid}
+		app := findApp(remembered.App)
+		*c = carried{Claim: remembered, app: app, node: findNode(remembered.Node), count: remembered.Count, paid: remembered.Paid}
 		c.ask = p.findAsk(app, c.Request)
 		if at := slices.IndexFunc(p.rules, func(rule claimRule) bool { return rule.terms().name == c.Selector }); at >= 0 {
 			c.rule = p.rules[at]
@@ -69,7 +69,8 @@ func (p *planner) recallVictims() {
 	for i := range p.Open {
 		counts[p.Open[i].Claim]++
 	}
-	all := make([]int32, len(p.Open))
+	all := make([]resident, len(p.Open))
+	p.served = make([]*ask, len(p.Open))
 	for i := range p.carried {
 		p.carried[i].victims, all = all[:0:counts[i+1]], all[counts[i+1]:]
 	}
@@ -77,8 +78,15 @@ func (p *planner) recallVictims() {
 		if open := &p.Open[i]; open.Claim != 0 {
 			c := &p.carried[open.Claim-1]
 			c.paid = c.paid || open.Ended || open.Killed()
-			if !open.Ended {
-				c.victims = append(c.victims, open.Index)
+			if p.served[i] = c.ask; open.Ended || !round.Alive(&p.Containers[open.Index]) || p.Shielded(open.Index) {
+				continue
+			}
+			victim, _ := p.census.describe(open.Index)
+			victim.traits |= isOwn
+			c.victims = append(c.victims, victim)
+			if last := len(c.victims) - 1; p.Containers[open.Index].Node == c.node {
+				c.victims[last], c.victims[c.onNode] = c.victims[c.onNode], victim
+				c.onNode++
 			}
 		}
 	}

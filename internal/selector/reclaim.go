@@ -37,11 +37,14 @@ const (
 func (r reclaim) licenceFor(a *ask, entitled func(q int32) bool) licence {
 	fence := r.tree.fence[a.leaf]
 	var small [8]byte
-	levels := append(small[:0], strings.Repeat(string(closed), int(r.Queues[a.leaf].Depth)+1)...)
+	levels := small[:0]
+	for range r.tree.depth[a.leaf] + 1 {
+		levels = append(levels, closed)
+	}
 	outermost := a.leaf
 	for q := a.leaf; q != fence; q = r.tree.parent[q] {
 		if entitled(q) && len(r.siblings(q)) > 1 {
-			levels[r.Queues[q].Depth], outermost = open, r.tree.parent[q]
+			levels[r.tree.depth[q]], outermost = open, r.tree.parent[q]
 		}
 	}
 	if outermost == a.leaf {
@@ -71,7 +74,7 @@ func (r reclaim) licence(fence, under int32) licence {
 func (r reclaim) sharedLicences(fence int32, large bool) []licence {
 	var levels []int32
 	for q := r.anchor; q != fence; q = r.tree.parent[q] {
-		if r.levels[r.Queues[q].Depth] == open {
+		if r.levels[r.tree.depth[q]] == open {
 			levels = append(levels, q)
 		}
 	}

@@ -73,7 +73,6 @@ type search struct {
 	freed                 resource.Vector
 	// everything is all the resources that the snapshot names.
 	everything  resource.Set
-	remembered  []resident
 	sample      []resident
 	fronts      []front
 	spareDonors []*candidate

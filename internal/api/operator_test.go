@@ -70,6 +70,13 @@ func TestHistoryTellsAKillFromWarningToRoomUsed(t *testing.T) {
 	o.same("its takings", []wire.Taking{{Cluster: "prod", From: "batch", For: "ads", Preemptions: 1, WorkLost: 310}}, report.Takings)
 }
 
+func TestAClaimOnFreeRoomIsNotCountedAsOpen(t *testing.T) {
+	t.Parallel()
+	o := startOperated(t)
+	o.same("the decision's claims", 1, len(o.round("prod", 0, "c1").Claims))
+	o.same("the open counts", wire.OpenCounts{}, orPanic(o.api.Clusters(t.Context(), client.ListQuery{})).Items[0].Open)
+}
+
 func TestWhatObserveOnlyWithholdsIsCountedAndListedAsWaiting(t *testing.T) {
 	t.Parallel()
 	o, ctx := startOperated(t), t.Context()

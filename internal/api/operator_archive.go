@@ -78,7 +78,7 @@ func (a *archive) document(w http.ResponseWriter, r *http.Request, q *parameters
 }
 
 func (a *archive) replay(w http.ResponseWriter, r *http.Request, q *parameters) error {
-	whatIf, err := readWhatIf(w, r)
+	whatIf, err := readWhatIf(r)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (a *archive) replay(w http.ResponseWriter, r *http.Request, q *parameters) 
 	})
 }
 
-func readWhatIf(w http.ResponseWriter, r *http.Request) (wire.PolicyPatch, error) {
+func readWhatIf(r *http.Request) (wire.PolicyPatch, error) {
 	var request wire.ReplayRequest
 	body, err := readSmallBody(r)
 	if err != nil || len(bytes.TrimSpace(body)) == 0 {

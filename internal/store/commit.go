@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/memory"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -174,5 +175,16 @@ func (r *Round) queueCluster(batch *pgx.Batch, result *preempt.Result, s summary
 		WHERE name = $1`,
 		r.request.Cluster.Name, in.ID, in.Time.Time(), r.request.Cluster.Epoch, memoryID, r.clock,
 		r.clock.Add(time.Duration(in.Policy.MaxGap)), deliverBy, unheardSince,
-		len(result.Memory.Open)-kills, kills, len(result.Decision.Claims))
+		len(result.Memory.Open)-kills, kills, openClaims(result.Memory.Claims))
+}
+
+// openClaims counts the records of the audit trail that these keep open. Several may share one.
+func openClaims(held []memory.Claim) int {
+	records := map[[3]string]bool{}
+	for i := range held {
+		if c := &held[i]; c.Opened != 0 {
+			records[[3]string{c.App, c.Request, c.Node}] = true
+		}
+	}
+	return len(records)
 }

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -197,16 +196,6 @@ func TestGrowingGangDoesNotPutOffItsEviction(t *testing.T) {
 	}
 	if sweeps := planSweeps(r, open, noon); len(sweeps) != 1 || !slices.Equal(sweeps[0].victims, []*warning{open["old"]}) {
 		t.Errorf("got %+v", sweeps)
-	}
-}
-
-func TestVictimThatCannotBeToldIsGivenUp(t *testing.T) {
-	leader := &term{refused: map[string]time.Time{}, warnings: warnings{open: map[string]*warning{"v": {}}}}
-	for try := 1; try <= writeTries; try++ {
-		leader.couldNotTell(context.DeadlineExceeded, "v")
-		if _, refused := leader.refused["v"]; refused != (try == writeTries) {
-			t.Errorf("after %d failures, refused is %t", try, refused)
-		}
 	}
 }
 

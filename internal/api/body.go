@@ -20,6 +20,9 @@ const (
 	smallBodyBytes = 64 << 10
 	// hugeBody can hold enough entries to cost as much as the largest body, so it is charged as one.
 	hugeBody = 64 << 20
+	// leastObjectBytes is what each object is charged at the least: a little under
+	// its usual length, since one of a bare id costs about as much memory as any other.
+	leastObjectBytes = 64
 	// firstBuffer is for a body of unknown length.
 	firstBuffer = 64 << 10
 	// usualRatio is a little over how much a snapshot shrinks.
@@ -42,7 +45,11 @@ type body struct {
 // readSnapshot reads a large body, which the caller must release.
 func (s *Server) readSnapshot(r *http.Request) (*body, error) {
 	b := &body{limit: s.limits.BodyBytes, budget: s.budget}
-	if err := b.read(r); err != nil {
+	err := b.read(r)
+	if err == nil {
+		err = b.hold(r.Context(), max(b.held, leastObjectBytes*int64(bytes.Count(b.json, []byte("{")))))
+	}
+	if err != nil {
 		b.release()
 		return nil, err
 	}

@@ -138,6 +138,23 @@ func TestBytesInFlightAreBoundedAndSmallRoundsPass(t *testing.T) {
 	service.Decide(t, paddedSnapshot(t, limit))
 }
 
+func TestASnapshotOfBareIDsIsChargedForItsEntries(t *testing.T) {
+	t.Parallel()
+	const limit = 100 << 10
+	service := st.Start(t, func(o *serve.Options) { o.Limits.BodyBytes, o.Limits.BytesInFlight = limit, limit*3/2 })
+	dense := st.Contended("dense", 0)
+	for i := range 1500 {
+		dense.Apps = append(dense.Apps, wire.App{ID: fmt.Sprint(i)})
+	}
+	body := st.JSON(t, dense)
+	hog := beginRequest(t, service, fmt.Sprintf("Content-Length: %d\r\nExpect: 100-continue", limit), "")
+	expectStatus(t, hog, 100)
+	service.Decide(t, paddedSnapshot(t, len(body)))
+	service.Call(t, "POST", "/decide", body).Expect(t, 429)
+	_ = hog.Close()
+	service.Decide(t, body)
+}
+
 func TestASlowCallerTimesOut(t *testing.T) {
 	t.Parallel()
 	service := st.Start(t, func(o *serve.Options) { o.ReadTimeout = 2 * time.Second })

@@ -34,7 +34,7 @@ var leadingCluster = regexp.MustCompile(`^\s*\{\s*"cluster"\s*:\s*"([^"\\]+)"`)
 // decide is POST /decide. While the snapshot is decoded, it is also compressed
 // for the store, and its cluster's memory is loaded.
 func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
-	request, err := s.roundOptions(r)
+	request, err := roundOptions(r)
 	if err != nil {
 		return err
 	}
@@ -44,6 +44,7 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer body.release()
 
+	request.Limit = s.limits.roundFor(body.json)
 	began := time.Now()
 	digest := func() []byte { return nil }
 	if request.IdempotencyKey != "" {
@@ -83,8 +84,8 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-func (s *Server) roundOptions(r *http.Request) (store.RoundRequest, error) {
-	request := store.RoundRequest{Limit: s.limits.Round}
+func roundOptions(r *http.Request) (store.RoundRequest, error) {
+	var request store.RoundRequest
 	// A misspelt dryRun must not order real kills.
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
@@ -142,11 +143,11 @@ type roundOutcome struct {
 
 // runRound locks, loads, decides and commits, within the round's time limit.
 func (s *Server) runRound(ctx context.Context, request store.RoundRequest) (*roundOutcome, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.limits.Round)
+	ctx, cancel := context.WithTimeout(ctx, request.Limit)
 	defer cancel()
 	round, err := s.store.BeginRound(ctx, request)
 	if err != nil {
-		return nil, s.explainTimeout(ctx, "waiting for the database or for the cluster's lock", err)
+		return nil, explainTimeout(ctx, request.Limit, "waiting for the database or for the cluster's lock", err)
 	}
 	defer round.Close()
 	if round.Repeat != nil {
@@ -156,7 +157,7 @@ func (s *Server) runRound(ctx context.Context, request store.RoundRequest) (*rou
 	began := time.Now()
 	result, err := preempt.Decide(ctx, request.Cluster, round.Input)
 	if err != nil {
-		return nil, s.explainTimeout(ctx, "deciding", err)
+		return nil, explainTimeout(ctx, request.Limit, "deciding", err)
 	}
 	outcome := &roundOutcome{round: round, decision: &result.Decision, deciding: time.Since(began)}
 	if request.DryRun {
@@ -168,14 +169,14 @@ func (s *Server) runRound(ctx context.Context, request store.RoundRequest) (*rou
 		return compressOnTwoCores(outcome.answer)
 	})
 	if err := round.Commit(ctx, result, answer); err != nil {
-		return nil, s.explainTimeout(ctx, "storing", err)
+		return nil, explainTimeout(ctx, request.Limit, "storing", err)
 	}
 	return outcome, nil
 }
 
-func (s *Server) explainTimeout(ctx context.Context, stage string, err error) error {
+func explainTimeout(ctx context.Context, limit time.Duration, stage string, err error) error {
 	if refusalFor(err) == nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return refuse(http.StatusServiceUnavailable, "the round passed its time limit of %s while %s", s.limits.Round, stage)
+		return refuse(http.StatusServiceUnavailable, "the round passed its time limit of %s while %s", limit, stage)
 	}
 	return err
 }

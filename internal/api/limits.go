@@ -41,6 +41,15 @@ func (l Limits) WithDefaults() Limits {
 	return l
 }
 
+// roundStep is the JSON of about 13,000 nodes.
+const roundStep = 32 << 20
+
+// roundFor gives a snapshot Round again for each full roundStep. A cluster whose
+// first round is always cut short would never get a decision at all.
+func (l Limits) roundFor(snapshot []byte) time.Duration {
+	return l.Round * time.Duration(1+len(snapshot)/roundStep)
+}
+
 const (
 	// budgetPatience lets a request outlast a few ordinary rounds ahead of it.
 	budgetPatience = 2 * time.Second

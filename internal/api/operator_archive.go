@@ -111,14 +111,15 @@ func (a *archive) runReplay(ctx context.Context, id int64, whatIf wire.PolicyPat
 		return nil, err
 	}
 	defer release()
-	ctx, cancel := context.WithTimeout(ctx, a.limits.Round)
+	limit := a.limits.roundFor(stored.Snapshot)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	replayed, err := replay.Run(ctx, stored, whatIf)
 	if errors.Is(err, replay.ErrUnreadable) {
 		return nil, refuse(http.StatusConflict, "%v", err)
 	}
 	if err != nil {
-		return nil, a.explainTimeout(ctx, "replaying", err)
+		return nil, explainTimeout(ctx, limit, "replaying", err)
 	}
 	return replayed, nil
 }

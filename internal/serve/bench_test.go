@@ -37,7 +37,7 @@ func startBench(b *testing.B) *bench {
 		b.Fatal(err)
 	}
 	b.Cleanup(database.Stop)
-	p := startProcess(b, exec.Command(st.Binary(b), "serve", "--database-url", database.URL, "--round-timeout", "10m"))
+	p := startProcess(b, exec.Command(st.Binary(b), "serve", "--database-url", database.URL))
 	p.DatabaseURL = database.URL
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256, ExpectContinueTimeout: time.Minute}}
 	b.Cleanup(client.CloseIdleConnections)
@@ -247,6 +247,13 @@ func BenchmarkTwentyLargestBodies(b *testing.B) {
 	}{
 		{"snapshot", "", largest},
 		{"zstd-snapshot", "zstd", func() []byte { return store.Compress(largest()) }},
+		{"bare-ids", "", func() []byte {
+			snapshot := st.Contended("bare", 0)
+			for i := range 900_000 {
+				snapshot.Apps = append(snapshot.Apps, wire.App{ID: strconv.Itoa(i)})
+			}
+			return st.JSON(b, snapshot)
+		}},
 		{"nesting", "", func() []byte { return bytes.Repeat([]byte("["), limit) }},
 		{"gzip-bomb", "gzip", gzipBomb},
 		{"zstd-bomb", "zstd", func() []byte { return bytes.Repeat(store.Compress(make([]byte, 1<<20)), 10<<10) }},

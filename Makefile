@@ -24,6 +24,7 @@ FUZZTIME = 5m
 fuzz:
 	go test ./internal/decode -run '^$$' -fuzz '^FuzzSnapshot$$' -fuzztime $(FUZZTIME)
 	go test ./internal/decode -run '^$$' -fuzz '^FuzzDecide$$' -fuzztime $(FUZZTIME)
+	go test ./internal/api -run '^$$' -fuzz '^FuzzDecide$$' -fuzztime $(FUZZTIME)
 
 lint:
 	golangci-lint run ./...

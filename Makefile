@@ -20,11 +20,12 @@ test-faults:
 	scripts/need-programs postgresql
 	go test -count=1 -timeout 30m -v ./internal/faulttest -long
 
-FUZZTIME = 5m
+# By default each new input is shrunk for a minute, which leaves little time for fuzzing.
+FUZZING = -fuzztime 5m -fuzzminimizetime 5x
 fuzz:
-	go test ./internal/decode -run '^$$' -fuzz '^FuzzSnapshot$$' -fuzztime $(FUZZTIME)
-	go test ./internal/decode -run '^$$' -fuzz '^FuzzDecide$$' -fuzztime $(FUZZTIME)
-	go test ./internal/api -run '^$$' -fuzz '^FuzzDecide$$' -fuzztime $(FUZZTIME)
+	go test ./internal/decode -run '^$$' -fuzz '^FuzzSnapshot$$' $(FUZZING)
+	go test ./internal/decode -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
+	go test ./internal/api -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 
 lint:
 	golangci-lint run ./...

@@ -17,7 +17,7 @@ func (s *Server) overrides(w http.ResponseWriter, r *http.Request, q *parameters
 
 func (s *Server) replaceOverrides(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	return s.changeOverrides(w, r, q, func(body []byte) (wire.OverridesEdit, error) {
-		patch, err := decode.Policy(body, "")
+		patch, err := decode.Policy(body)
 		return wire.OverridesEdit{Set: patch, Unset: setting.Names()}, err
 	})
 }

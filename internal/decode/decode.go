@@ -51,10 +51,10 @@ func Snapshot(body []byte) (*cluster.Cluster, error) {
 	return draft.Build()
 }
 
-// Policy reads and validates a policy. The pointers of its faults start with pointerPrefix.
-func Policy(body []byte, pointerPrefix string) (wire.PolicyPatch, error) {
+// Policy reads and validates a policy.
+func Policy(body []byte) (wire.PolicyPatch, error) {
 	var patch wire.PolicyPatch
-	if err := strict(body, pointerPrefix, &patch); err != nil {
+	if err := Strict(body, &patch); err != nil {
 		return wire.PolicyPatch{}, err
 	}
 	return patch, nil
@@ -63,11 +63,8 @@ func Policy(body []byte, pointerPrefix string) (wire.PolicyPatch, error) {
 // Strict reads a small body into the struct that into points to, by its json
 // tags. It refuses unknown fields, text and times that a snapshot could not hold,
 // and an invalid wire.PolicyPatch. Absent fields are left as they were.
-func Strict(body []byte, into any) error { return strict(body, "", into) }
-
-func strict(body []byte, pointerPrefix string, into any) error {
+func Strict(body []byte, into any) error {
 	s := newScanner(body, &cluster.Faults{Selectors: selector.Names()})
-	s.prefix = pointerPrefix
 	s.value(reflect.ValueOf(into).Elem())
 	if s.end(); s.syntax != nil {
 		return s.syntax

@@ -19,10 +19,9 @@ import (
 type scanner struct {
 	body []byte
 	at   int
-	// path leads to the value that is being read, from the pointer prefix.
-	prefix string
-	path   [MaxNesting]step
-	depth  int
+	// path leads to the value that is being read.
+	path  [MaxNesting]step
+	depth int
 
 	faults *cluster.Faults
 	// refusals counts the faults that the scanner itself has found.
@@ -51,7 +50,6 @@ func (s *scanner) done() bool { return s.syntax != nil || s.faults.Stopped() }
 
 func (s *scanner) pointer() string {
 	var pointer strings.Builder
-	pointer.WriteString(s.prefix)
 	for _, step := range s.path[:s.depth] {
 		if step.index < 0 {
 			pointer.WriteString(cluster.Token(step.key))

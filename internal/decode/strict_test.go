@@ -56,7 +56,10 @@ func TestNothingInAPolicyMayBeNegative(t *testing.T) {
 	negative := map[reflect.Type]string{reflect.TypeFor[*wire.Duration](): `"-1s"`, reflect.TypeFor[*float64](): "-0.1"}
 	for name, field := range decode.FieldTypes(reflect.TypeFor[wire.PolicyPatch]()) {
 		if value, numeric := negative[field]; numeric {
-			_, err := decode.Policy([]byte(`{"`+name+`": `+value+`}`), "/overrides")
+			var body struct {
+				Overrides wire.PolicyPatch `json:"overrides"`
+			}
+			err := decode.Strict([]byte(`{"overrides": {"`+name+`": `+value+`}}`), &body)
 			if diff := cmp.Diff([]string{"/overrides/" + name}, pointersOf(t, err)); diff != "" {
 				t.Error(diff)
 			}
@@ -67,7 +70,7 @@ func TestNothingInAPolicyMayBeNegative(t *testing.T) {
 func FuzzPolicy(f *testing.F) {
 	f.Add([]byte(`{"selectors": ["fit"], "governed": ["gpu"], "grace": "1.5s", "roundLimit": 0.3, "intraQueueOrder": "user", "observeOnly": true}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		got, err := decode.Policy(body, "")
+		got, err := decode.Policy(body)
 		if err != nil {
 			return
 		}

@@ -69,7 +69,7 @@ func Parse(values map[string]string) (wire.PolicyPatch, error) {
 	if err != nil {
 		return wire.PolicyPatch{}, err
 	}
-	return decode.Policy(body, "")
+	return decode.Policy(body)
 }
 
 // typed leaves what does not fit its kind as text, for the decoder to refuse.

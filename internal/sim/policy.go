@@ -63,7 +63,7 @@ func ParsePolicy(text string) (Policy, error) {
 			return Policy{}, err
 		}
 	}
-	settings, err := decode.Policy(body, "")
+	settings, err := decode.Policy(body)
 	if err != nil {
 		return Policy{}, err
 	}

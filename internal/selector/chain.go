@@ -78,10 +78,13 @@ func Run(ctx context.Context, v *round.View, shares share.Shares) (*Selection, e
 	}
 	var l *ledger
 	doomed := make([]bool, len(v.Apps))
-	for run := 1; l == nil || (l.planner != nil && !l.lastRun && l.planner.doomClaimants()); run++ {
+	for run := 1; run <= mostRuns; run++ {
 		l = newLedger(ctx, v, shares)
 		l.doomed, l.lastRun = doomed, run == mostRuns
 		runChain(l)
+		if l.lastRun || l.planner == nil || !l.planner.doomClaimants() {
+			break
+		}
 	}
 	var selection *Selection
 	if l.planner != nil {

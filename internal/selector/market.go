@@ -160,8 +160,11 @@ func (p *planner) marketFor(q *query, l *licence) *market {
 		for slot := range int32(len(m.nodes)) {
 			m.restock(slot)
 		}
-	} else if m.stockFromApps(in); l.outer != nil {
-		m.addOuter(p.marketFor(q, l.outer))
+	} else {
+		m.stockFromApps(in)
+		if l.outer != nil {
+			m.addOuter(p.marketFor(q, l.outer))
+		}
 	}
 	m.follows = m.exact || (l.key.reach != richestNodes && (l.under == cluster.None || 2*len(m.nodes) > len(in.nodes)))
 	if p.tentative() {
@@ -220,7 +223,7 @@ func (m *market) offer(q *query, best *solution) {
 		b.offer(q, best)
 	}
 	switch {
-	case b == nil || (key.shape == cluster.None && !best.exists()):
+	case b == nil || (b.approximate && !best.exists()):
 		if !m.scanWindow(q, best) {
 			m.noteFailure(q.size)
 		}

@@ -60,7 +60,8 @@ func (p *planner) putBackAll(victims []*victim) {
 			p.spareVictim(v)
 			continue
 		}
-		if v.owedTo.adopt(v); v.whole {
+		v.owedTo.adopt(v)
+		if v.whole {
 			p.apps[p.Containers[v.Container].App].takenWhole--
 		}
 	}

@@ -91,7 +91,8 @@ func (p *planner) claimFree(rule claimRule, a *ask, most int64) bool {
 			return true
 		}
 	}
-	if p.place(rule, a, node, count); p.trial == nil {
+	p.place(rule, a, node, count)
+	if p.trial == nil {
 		a.last = len(p.placements)
 	}
 	return true

@@ -22,8 +22,8 @@ linters:
         pure:
           files:
             - "**/wire/*.go"
-            - "**/internal/{resource,cluster,memory,audit,round,share,selector,event,app,preempt}/**/*.go"
-            - "**/internal/{resource,cluster,memory,audit,round,share,selector,event,app,preempt}/*.go"
+            - "**/internal/{model,share,selector,event,preempt}/**/*.go"
+            - "**/internal/{model,share,selector,event,preempt}/*.go"
             - "!$test"
           deny:
             - {pkg: net, desc: the engine does no I/O}
@@ -43,7 +43,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path-except: ^(wire|internal/(resource|cluster|memory|audit|round|share|selector|event|app|preempt))/
+      - path-except: ^(wire|internal/(model|share|selector|event|preempt))/
         linters: [forbidigo]
 formatters:
   enable: [gofmt, goimports]

@@ -18,13 +18,13 @@ test-kube:
 
 test-faults:
 	scripts/need-programs postgresql
-	go test -count=1 -timeout 30m -v ./internal/faulttest -long
+	go test -count=1 -timeout 30m -v ./internal/testing/faulttest -long
 
 # By default each new input is shrunk for a minute, which leaves little time for fuzzing.
 FUZZING = -fuzztime 5m -fuzzminimizetime 5x
 fuzz:
-	go test ./internal/decode -run '^$$' -fuzz '^FuzzSnapshot$$' $(FUZZING)
-	go test ./internal/decode -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
+	go test ./internal/api/decode -run '^$$' -fuzz '^FuzzSnapshot$$' $(FUZZING)
+	go test ./internal/api/decode -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 	go test ./internal/api -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 
 lint:
@@ -36,7 +36,7 @@ lint:
 bench:
 	scripts/need-programs postgresql
 	go test -p 1 -run '^$$' -bench . -timeout 30m \
-		./internal/decode ./internal/encode ./internal/preempt ./internal/serve ./internal/sim ./internal/kube/translate
+		./internal/api/decode ./internal/api/encode ./internal/preempt ./internal/cli/serve ./internal/sim ./internal/kube/translate
 
 # Stores five million preemptions first, which takes minutes and several GB.
 bench-history:

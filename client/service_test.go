@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
-	"github.com/preemptd/preemptd/internal/serve"
-	"github.com/preemptd/preemptd/internal/servicetest"
+	"github.com/preemptd/preemptd/internal/cli/serve"
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
 )
 

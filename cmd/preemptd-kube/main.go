@@ -22,9 +22,9 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/api/version"
 	"github.com/preemptd/preemptd/internal/kube"
-	"github.com/preemptd/preemptd/internal/terminal"
-	"github.com/preemptd/preemptd/internal/version"
+	"github.com/preemptd/preemptd/internal/text/terminal"
 )
 
 type commands struct {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/offline"
+	"github.com/preemptd/preemptd/internal/cli/offline"
 )
 
 type offlineCommands struct {

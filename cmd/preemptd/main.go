@@ -10,9 +10,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/preemptd/preemptd/internal/api/version"
 	"github.com/preemptd/preemptd/internal/preempt"
-	"github.com/preemptd/preemptd/internal/terminal"
-	"github.com/preemptd/preemptd/internal/version"
+	"github.com/preemptd/preemptd/internal/text/terminal"
 )
 
 type commands struct {

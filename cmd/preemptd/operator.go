@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
-	"github.com/preemptd/preemptd/internal/moment"
-	"github.com/preemptd/preemptd/internal/operate"
+	"github.com/preemptd/preemptd/internal/cli/operate"
+	"github.com/preemptd/preemptd/internal/text/moment"
 	"github.com/preemptd/preemptd/wire"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
-	"github.com/preemptd/preemptd/internal/job"
+	"github.com/preemptd/preemptd/internal/cli/job"
 )
 
 type jobCommands struct {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/internal/api"
-	"github.com/preemptd/preemptd/internal/serve"
+	"github.com/preemptd/preemptd/internal/cli/serve"
 	"github.com/preemptd/preemptd/internal/store"
 )
 

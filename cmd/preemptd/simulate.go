@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/preemptd/preemptd/internal/demo"
-	"github.com/preemptd/preemptd/internal/serve"
+	"github.com/preemptd/preemptd/internal/cli/demo"
+	"github.com/preemptd/preemptd/internal/cli/serve"
 	"github.com/preemptd/preemptd/internal/sim"
 	"github.com/preemptd/preemptd/internal/sim/simulate"
 )

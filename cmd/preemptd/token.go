@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/serve"
+	"github.com/preemptd/preemptd/internal/cli/serve"
 	"github.com/preemptd/preemptd/internal/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
-	"github.com/preemptd/preemptd/internal/servicetest"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 // network can be taken down.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	st "github.com/preemptd/preemptd/internal/servicetest"
+	st "github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
 )
 

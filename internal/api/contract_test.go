@@ -17,8 +17,8 @@ import (
 
 	"github.com/preemptd/preemptd"
 	"github.com/preemptd/preemptd/internal/api"
-	"github.com/preemptd/preemptd/internal/servicetest"
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 var contractSpec = sync.OnceValues(func() (*openapi3.T, error) { return openapi3.NewLoader().LoadFromData(preemptd.OpenAPI) })

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/serve"
-	st "github.com/preemptd/preemptd/internal/servicetest"
-	"github.com/preemptd/preemptd/internal/synth"
+	"github.com/preemptd/preemptd/internal/cli/serve"
+	st "github.com/preemptd/preemptd/internal/testing/servicetest"
+	"github.com/preemptd/preemptd/internal/testing/synth"
 	"github.com/preemptd/preemptd/wire"
 )
 

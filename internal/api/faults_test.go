@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/internal/api"
-	"github.com/preemptd/preemptd/internal/serve"
-	st "github.com/preemptd/preemptd/internal/servicetest"
+	"github.com/preemptd/preemptd/internal/cli/serve"
 	"github.com/preemptd/preemptd/internal/store"
+	st "github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
 )
 

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/decode"
-	"github.com/preemptd/preemptd/internal/setting"
+	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/text/setting"
 	"github.com/preemptd/preemptd/wire"
 )
 

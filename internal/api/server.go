@@ -15,9 +15,9 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"golang.org/x/time/rate"
 
-	"github.com/preemptd/preemptd/internal/metrics"
+	"github.com/preemptd/preemptd/internal/api/metrics"
+	"github.com/preemptd/preemptd/internal/console"
 	"github.com/preemptd/preemptd/internal/store"
-	"github.com/preemptd/preemptd/internal/ui"
 )
 
 // Options are the parts of a Server. Only Store is required.
@@ -63,8 +63,8 @@ func New(options Options) *Server {
 	for _, route := range s.routes() {
 		s.router.Method(route.method, route.pattern, s.serve(route))
 	}
-	console := ui.Handler(s)
-	s.router.Handle("/ui/*", s.serve(route{pattern: "/ui/", allow: anyone, handle: passTo(console)}))
+	pages := console.Handler(s)
+	s.router.Handle("/ui/*", s.serve(route{pattern: "/ui/", allow: anyone, handle: passTo(pages)}))
 	for _, path := range []string{"/", "/ui"} {
 		s.router.Method(http.MethodGet, path, http.RedirectHandler("/ui/", http.StatusFound))
 	}

@@ -1,8 +1,8 @@
 package event
 
 import (
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/memory"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/selector"
 	"github.com/preemptd/preemptd/wire"
 )

@@ -3,10 +3,10 @@
 package event
 
 import (
-	"github.com/preemptd/preemptd/internal/audit"
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/memory"
-	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/model/audit"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector"
 	"github.com/preemptd/preemptd/wire"
 )

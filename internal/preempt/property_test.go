@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"github.com/preemptd/preemptd/internal/memory"
+	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/wire"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/audit"
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/memory"
+	"github.com/preemptd/preemptd/internal/model/audit"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/wire"
 )
 

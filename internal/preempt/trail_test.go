@@ -3,7 +3,7 @@ package preempt_test
 import (
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/audit"
+	"github.com/preemptd/preemptd/internal/model/audit"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/wire"
 )

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/resource"
-	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/wire"
 )
 

@@ -1,8 +1,8 @@
 package selector
 
 import (
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/memory"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/memory"
 )
 
 // strikesToPause is how often an app may fail to use its room before it gets no

@@ -3,7 +3,7 @@ package selector
 import (
 	"cmp"
 
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 // fairClaimant is the part of a rule under which a leaf claims up to its fair share.

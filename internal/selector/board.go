@@ -3,8 +3,8 @@ package selector
 import (
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 // board ranks a market's nodes for claims of one size. Each entry is a price that

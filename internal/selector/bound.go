@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 // tail sums up the candidates from one position on, in one lacking resource.

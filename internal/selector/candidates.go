@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/resource"
-	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
 )
 
 // lift names one protection to ignore, to learn whether it is what stands in a request's way.

@@ -3,7 +3,7 @@ package selector
 import (
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/model/cluster"
 )
 
 // carry places last round's claims again, each under its own selector and in

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/wire"
 )
 

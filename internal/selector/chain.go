@@ -10,9 +10,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/audit"
-	"github.com/preemptd/preemptd/internal/memory"
-	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/model/audit"
+	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/share"
 	"github.com/preemptd/preemptd/wire"
 )

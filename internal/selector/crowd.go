@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 const (

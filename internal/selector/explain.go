@@ -3,8 +3,8 @@ package selector
 import (
 	"cmp"
 
-	"github.com/preemptd/preemptd/internal/resource"
-	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
 )
 
 // sayUse writes "queue batch uses 8", with the usage that the snapshot shows.

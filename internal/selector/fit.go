@@ -3,8 +3,8 @@ package selector
 import (
 	"cmp"
 
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 // fit gives a queue its guarantee back, from queues that are over theirs.

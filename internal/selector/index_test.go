@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 func randomVector(random *rand.Rand, width int, below int64) resource.Vector {

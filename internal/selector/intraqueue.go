@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/wire"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/model/cluster"
 )
 
 // line is the asks of one leaf in one partition, in the order in which they are served.

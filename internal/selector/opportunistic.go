@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/resource"
-	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
 )
 
 // opportunistic takes back spare room that was lent to opportunistic containers.

@@ -1,9 +1,9 @@
 package selector
 
 import (
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/resource"
-	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
 )
 
 // planner places claims for every claim selector of a round. Its state is the

@@ -3,7 +3,7 @@ package selector
 import (
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/cluster"
+	"github.com/preemptd/preemptd/internal/model/cluster"
 )
 
 // putBack spares every victim that no claim needs, for room or for a maximum:

@@ -1,8 +1,8 @@
 package selector
 
 import (
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 // readiness hands out the room that is free as the snapshot shows it.

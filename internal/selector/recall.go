@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/memory"
-	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 )
 
 // carried is one of last round's claims, set against this snapshot.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 // reclaim is the test on a victim in another leaf, which fit and balance share.

@@ -3,8 +3,8 @@ package selector
 import (
 	"math"
 
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 // A node's candidates may each be allowed alone and not together: their queue is

@@ -3,8 +3,8 @@ package selector
 import (
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/resource"
-	"github.com/preemptd/preemptd/internal/round"
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/share"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/cluster"
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 // scaling records that the guarantees under a parent did not fit.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/wire"
 )
 

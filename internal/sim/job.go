@@ -7,7 +7,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/sim/workload"
 	"github.com/preemptd/preemptd/wire"
 )

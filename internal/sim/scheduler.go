@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/resource"
+	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
 // hold is room that is kept on a node for one waiting container.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/preemptd/preemptd/internal/memory"
+	"github.com/preemptd/preemptd/internal/model/memory"
 )
 
 // compressionWindow finds the repeats of JSON, which are close together, in little memory.

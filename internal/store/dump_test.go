@@ -9,10 +9,10 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/preemptd/preemptd/internal/cli/serve"
 	"github.com/preemptd/preemptd/internal/preempt"
-	"github.com/preemptd/preemptd/internal/serve"
-	st "github.com/preemptd/preemptd/internal/servicetest"
 	"github.com/preemptd/preemptd/internal/store"
+	st "github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/preemptd/preemptd/internal/moment"
+	"github.com/preemptd/preemptd/internal/text/moment"
 	"github.com/preemptd/preemptd/wire"
 )
 

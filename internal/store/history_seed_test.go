@@ -3,7 +3,7 @@ package store_test
 import (
 	"testing"
 
-	"github.com/preemptd/preemptd/internal/servicetest"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 // seedHistory stores about this many preemptions and a third as many claims,

@@ -13,9 +13,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/preemptd/preemptd/client"
-	"github.com/preemptd/preemptd/internal/moment"
-	"github.com/preemptd/preemptd/internal/servicetest"
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
+	"github.com/preemptd/preemptd/internal/text/moment"
 	"github.com/preemptd/preemptd/wire"
 )
 

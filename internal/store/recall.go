@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/preemptd/preemptd/internal/memory"
+	"github.com/preemptd/preemptd/internal/model/memory"
 )
 
 // Recalled is a memory that was loaded with no lock. A stored memory never

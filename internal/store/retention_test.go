@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	st "github.com/preemptd/preemptd/internal/servicetest"
 	"github.com/preemptd/preemptd/internal/store"
+	st "github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
 )
 

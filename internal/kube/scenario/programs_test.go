@@ -13,7 +13,7 @@ import (
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/preemptd/preemptd/internal/servicetest"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 const clusterName = "scenario"

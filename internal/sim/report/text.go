@@ -9,7 +9,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/sim"
-	"github.com/preemptd/preemptd/internal/terminal"
+	"github.com/preemptd/preemptd/internal/text/terminal"
 	"github.com/preemptd/preemptd/wire"
 )
 

@@ -1,0 +1,149 @@
+// Package job runs a command that takes part in preemption with no SDK: it gets
+// a signal when it should save its work, and writes a checkpoint's id to a file.
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/text/terminal"
+	"github.com/preemptd/preemptd/wire"
+)
+
+const (
+	checkpointFileVariable = "PREEMPTD_CHECKPOINT_FILE"
+	checkpointIDVariable   = "PREEMPTD_CHECKPOINT_ID"
+)
+
+// The exit codes for a command that was never started. The last three are those
+// of env and timeout; 75 is EX_TEMPFAIL.
+const (
+	exitUnreachable   = 75
+	exitRefused       = 125
+	exitNotExecutable = 126
+	exitNotFound      = 127
+)
+
+// Job is one attempt at a task.
+type Job struct {
+	// App should make one attempt per call: a Job does its own retries.
+	App             *client.App
+	Container, Task string
+	Command         []string
+	// Signal asks the command to save its work. With AwaitHandler it is held back
+	// until some process of the command handles it.
+	Signal       Signal
+	AwaitHandler bool
+	// Interval is the time between heartbeats.
+	Interval time.Duration
+	// StartTimeout and ReportTimeout bound the wait for the service before the
+	// command starts and after it ends.
+	StartTimeout, ReportTimeout time.Duration
+	// ExitWithin is the longest that the command takes to exit once it has saved.
+	ExitWithin time.Duration
+	// PreemptedExitCode, unless 0, replaces the exit code of a preempted command.
+	PreemptedExitCode int
+	Log               io.Writer
+}
+
+// Run runs the command to its end, and returns the code to exit with.
+func (j *Job) Run(ctx context.Context) int {
+	// A closed log pipe would otherwise end this process, and the command with it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	path, err := exec.LookPath(j.Command[0])
+	if err != nil {
+		return j.cannotStart(err)
+	}
+	resume, err := j.lastCheckpoint(ctx)
+	if err != nil {
+		j.logf("not starting: could not learn whether the task %q has a checkpoint: %v", j.Task, err)
+		if mayPass(err) {
+			return exitUnreachable
+		}
+		return exitRefused
+	}
+	folder, err := os.MkdirTemp("", "preemptd-run-")
+	if err == nil {
+		defer os.RemoveAll(folder)
+		// The command may change its directory, and TMPDIR may be relative.
+		folder, err = filepath.Abs(folder)
+	}
+	if err != nil {
+		j.logf("not starting: %v; set TMPDIR to a folder that can be written", err)
+		return exitRefused
+	}
+	file := &checkpointFile{path: filepath.Join(folder, "checkpoint")}
+
+	signals := listen()
+	defer signal.Stop(signals)
+	command, err := start(path, j.Command, environment(file.path, resume.CheckpointID))
+	if err != nil {
+		return j.cannotStart(err)
+	}
+	run := attempt{Job: j, command: command, file: file, signals: signals, reports: startReporter(ctx, j, resume.TakenAt)}
+	ended := run.supervise(ctx)
+	outcome := run.course.outcome(ended, time.Now(), j.ExitWithin)
+	j.logf("the command %s: %s", ended, outcome)
+	run.reports.finish(outcome, signals)
+
+	if outcome == wire.OutcomePreempted && j.PreemptedExitCode != 0 {
+		return j.PreemptedExitCode
+	}
+	return ended.exitCode()
+}
+
+func (j *Job) cannotStart(err error) int {
+	j.logf("not starting: %v", err)
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return exitNotFound
+	}
+	return exitNotExecutable
+}
+
+// lastCheckpoint is empty only on the service's own word that there is none.
+func (j *Job) lastCheckpoint(ctx context.Context) (wire.Checkpoint, error) {
+	ctx, cancel := context.WithTimeout(ctx, j.StartTimeout)
+	defer cancel()
+	var record *wire.CheckpointRecord
+	err := j.persist(ctx, "ask for the task's checkpoint", func() (err error) {
+		record, err = j.App.Checkpoint(ctx, j.Task)
+		if errors.Is(err, client.ErrNoCheckpoint) {
+			return nil
+		}
+		return err
+	})
+	if record == nil {
+		return wire.Checkpoint{}, err
+	}
+	j.logf("resuming from the checkpoint %q", record.CheckpointID)
+	return record.Checkpoint, nil
+}
+
+// environment drops inherited values, which belong to some other task.
+func environment(file, checkpointID string) []string {
+	variables := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == checkpointFileVariable || name == checkpointIDVariable
+	})
+	if checkpointID != "" {
+		variables = append(variables, checkpointIDVariable+"="+checkpointID)
+	}
+	return append(variables, checkpointFileVariable+"="+file)
+}
+
+func (j *Job) logf(format string, args ...any) {
+	fmt.Fprintln(j.Log, "preemptd: "+terminal.Safe(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n ", ";")))
+}

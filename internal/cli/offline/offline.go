@@ -1,0 +1,125 @@
+// Package offline decides one round from a file, with no server and no database.
+package offline
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/api/encode"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/text/terminal"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// maxFileBytes is the service's default limit for a body.
+const maxFileBytes = 256 << 20
+
+// Decide reads a snapshot in JSON or YAML and decides it as a cluster's first
+// round, with now for the database's clock. Errors call the file name, and have
+// a line for each fault.
+func Decide(ctx context.Context, name string, file io.Reader, now time.Time) (*wire.Decision, error) {
+	c, body, err := read(name, file)
+	if err != nil {
+		return nil, explain(name, body, err)
+	}
+	at, err := preempt.Admit(c, memory.Previous{}, now)
+	if errors.Is(err, preempt.ErrAhead) {
+		detail := fmt.Sprintf("is more than %s ahead of this machine's clock", preempt.MaxClockLead)
+		err = &cluster.InvalidError{Faults: []wire.Fault{{Pointer: "/time", Detail: detail}}}
+	}
+	if err != nil {
+		return nil, explain(name, body, err)
+	}
+	result, err := preempt.Decide(ctx, c, preempt.Round{Time: at, Policy: wire.EffectivePolicy(c.Policy, wire.PolicyPatch{})})
+	if err != nil {
+		return nil, err
+	}
+	return &result.Decision, nil
+}
+
+// read also returns the file as JSON, with everything on the line that it was on.
+func read(name string, file io.Reader) (c *cluster.Cluster, body []byte, err error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	content := bytes.TrimSpace(text)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(text) > maxFileBytes:
+		return nil, nil, fmt.Errorf("is past the limit of %d MB", maxFileBytes>>20)
+	case len(content) == 0:
+		return nil, nil, errEmpty
+	}
+	if isJSON(name, content) {
+		body = text
+	} else if body, err = yamlToJSON(text); err != nil {
+		return nil, nil, err
+	}
+	c, err = decode.Snapshot(body)
+	return c, body, err
+}
+
+var errEmpty = errors.New("is empty; expected a snapshot in JSON or YAML")
+
+// isJSON goes by the extension, or else by the start: YAML's braces seldom hold a quoted key.
+func isJSON(name string, content []byte) bool {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".json":
+		return true
+	case ".yaml", ".yml":
+		// YAML parsers refuse some valid JSON, such as an escaped surrogate pair.
+		return json.Valid(content)
+	}
+	inside, braced := bytes.CutPrefix(content, []byte("{"))
+	return braced && bytes.HasPrefix(bytes.TrimSpace(inside), []byte(`"`))
+}
+
+// explain puts the file's name on err, and the line on each of its faults.
+func explain(name string, body []byte, err error) error {
+	invalid, ok := errors.AsType[*cluster.InvalidError](err)
+	if limit, isLimit := errors.AsType[*cluster.LimitError](err); isLimit && limit.Pointer != "" {
+		invalid, ok = &cluster.InvalidError{Faults: []wire.Fault{{Pointer: limit.Pointer, Detail: limit.Detail}}}, true
+	}
+	if !ok {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	pointers := make([]string, len(invalid.Faults))
+	for i, fault := range invalid.Faults {
+		pointers[i] = fault.Pointer
+	}
+	var faults []error
+	for i, line := range decode.Lines(body, pointers) {
+		place := "the snapshot"
+		if pointers[i] != "" {
+			place = terminal.Safe(pointers[i]) + ":"
+		}
+		faults = append(faults, fmt.Errorf("%s: line %d: %s %s", name, line, place, invalid.Faults[i].Detail))
+	}
+	if invalid.Truncated {
+		faults = append(faults, fmt.Errorf("%s: stopped after %d faults; there may be more", name, len(faults)))
+	}
+	return errors.Join(faults...)
+}
+
+// WriteJSON writes the reply of POST /decide, indented.
+func WriteJSON(out io.Writer, d *wire.Decision) error {
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, encode.Decision(nil, d), "", "  "); err != nil {
+		return err
+	}
+	indented.WriteByte('\n')
+	_, err := indented.WriteTo(out)
+	return err
+}

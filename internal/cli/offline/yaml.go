@@ -1,0 +1,261 @@
+package offline
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/wire"
+)
+
+const (
+	// maxYAMLBytes is lower than the limit for JSON, as a parsed tree is over 20 times its text.
+	maxYAMLBytes = 32 << 20
+	// maxAliased is how many values aliases may add to those that are written out.
+	maxAliased = 2_000_000
+)
+
+var snapshotType = reflect.TypeFor[wire.Snapshot]()
+
+// yamlToJSON respells a snapshot, keeping each value on its line so that faults
+// in the JSON can be placed in the YAML. A scalar is read as the type that its
+// field has: the id 007 and the label 1.10 stay the text that was typed.
+func yamlToJSON(text []byte) ([]byte, error) {
+	if len(text) > maxYAMLBytes {
+		return nil, fmt.Errorf("is past the limit of %d MB for YAML; JSON may be %d MB", maxYAMLBytes>>20, maxFileBytes>>20)
+	}
+	root, err := onlyDocument(text)
+	if err != nil {
+		return nil, err
+	}
+	c := converter{line: 1, budget: len(text) + maxAliased, fields: make(map[reflect.Type]map[string]reflect.Type)}
+	err = c.value(root, snapshotType)
+	return c.out, err
+}
+
+// onlyDocument passes over empty documents, such as a final "---" makes.
+func onlyDocument(text []byte) (*yaml.Node, error) {
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && root == nil:
+			return nil, errEmpty
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, fmt.Errorf("is not valid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(text))
+		case document.Content[0].ShortTag() == "!!null":
+		case root != nil:
+			return nil, fmt.Errorf("line %d: a second document starts here, and a file holds one snapshot", document.Line)
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+// likelyCause points at the first trace of an editor or of pasting, which the
+// parser's own message does not name and which may be hard to see.
+func likelyCause(text []byte) string {
+	number := 0
+	for line := range bytes.Lines(text) {
+		switch number++; {
+		case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
+			return fmt.Sprintf("; line %d is indented with a tab, and YAML needs spaces", number)
+		case bytes.ContainsRune(line, '\u00a0'):
+			return fmt.Sprintf("; line %d has a no-break space (U+00A0), which is not a space to YAML", number)
+		case bytes.HasPrefix(line, []byte("```")):
+			return fmt.Sprintf("; line %d is a Markdown fence", number)
+		}
+	}
+	return ""
+}
+
+type converter struct {
+	out []byte
+	// line is the one that out has reached.
+	line int
+	// budget is how many more values may be visited.
+	budget int
+	fields map[reflect.Type]map[string]reflect.Type
+}
+
+func (c *converter) moveTo(line int) {
+	for ; c.line < line; c.line++ {
+		c.out = append(c.out, '\n')
+	}
+}
+
+func (c *converter) raw(text string) { c.out = append(c.out, text...) }
+
+func (c *converter) quote(text string) (err error) {
+	c.out, err = jsontext.AppendQuote(c.out, text)
+	return err
+}
+
+var standardTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!map", "!!seq", "!!merge"}
+
+// visit follows an alias, and pays for the value.
+func (c *converter) visit(node *yaml.Node) (*yaml.Node, error) {
+	if c.budget--; c.budget < 0 || len(c.out) > maxFileBytes {
+		return nil, fmt.Errorf("line %d: aliases expand past the limit of %d values or %d MB", c.line, maxAliased, maxFileBytes>>20)
+	}
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if !slices.Contains(standardTags, node.ShortTag()) {
+		return nil, fmt.Errorf("line %d: the tag %s is not supported", node.Line, node.Tag)
+	}
+	return node, nil
+}
+
+// value goes only as deep as the type does, so it ends even if an anchor holds
+// its own alias. What does not match is left for the decoder to refuse.
+func (c *converter) value(node *yaml.Node, want reflect.Type) error {
+	c.moveTo(node.Line)
+	node, err := c.visit(node)
+	if err != nil {
+		return err
+	}
+	if want.Kind() == reflect.Pointer {
+		want = want.Elem()
+	}
+	switch {
+	case node.Kind == yaml.ScalarNode:
+		return c.scalar(node, want)
+	case node.Kind == yaml.SequenceNode && want.Kind() == reflect.Slice:
+		return c.list(node, want.Elem())
+	case node.Kind == yaml.SequenceNode:
+		c.raw("[]")
+	case want.Kind() == reflect.Map || want.Kind() == reflect.Struct:
+		return c.object(node, want)
+	default:
+		c.raw("{}")
+	}
+	return nil
+}
+
+func (c *converter) list(node *yaml.Node, element reflect.Type) error {
+	c.raw("[")
+	for i, item := range node.Content {
+		if i > 0 {
+			c.raw(",")
+		}
+		if err := c.value(item, element); err != nil {
+			return err
+		}
+	}
+	c.raw("]")
+	return nil
+}
+
+func (c *converter) object(node *yaml.Node, want reflect.Type) error {
+	members, err := c.members(node, 0)
+	if err != nil {
+		return err
+	}
+	if want == snapshotType {
+		// As in a Compose file, these are a place for anchors.
+		members = slices.DeleteFunc(members, func(m member) bool { return strings.HasPrefix(m.key, "x-") })
+	}
+	c.raw("{")
+	for i, m := range members {
+		if i > 0 {
+			c.raw(",")
+		}
+		c.moveTo(m.line)
+		if err := c.quote(m.key); err != nil {
+			return err
+		}
+		c.raw(":")
+		if err := c.value(m.value, c.memberType(want, m.key)); err != nil {
+			return err
+		}
+	}
+	c.raw("}")
+	return nil
+}
+
+func (c *converter) memberType(of reflect.Type, key string) reflect.Type {
+	if of.Kind() == reflect.Map {
+		return of.Elem()
+	}
+	if c.fields[of] == nil {
+		c.fields[of] = decode.FieldTypes(of)
+	}
+	if field, known := c.fields[of][key]; known {
+		return field
+	}
+	return reflect.TypeFor[string]()
+}
+
+type member struct {
+	key   string
+	value *yaml.Node
+	line  int
+}
+
+// members lists a mapping with its merges made. Its own keys win, and then those
+// of earlier merges. A key that is written twice stays, to be refused.
+func (c *converter) members(mapping *yaml.Node, depth int) ([]member, error) {
+	if depth > decode.MaxNesting {
+		return nil, fmt.Errorf("line %d: merges are past the limit of %d levels of nesting", mapping.Line, decode.MaxNesting)
+	}
+	var members, merges []member
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key, err := c.visit(pair[0])
+		switch {
+		case err != nil:
+			return nil, err
+		case key.Kind != yaml.ScalarNode:
+			return nil, fmt.Errorf("line %d: a key must be text", pair[0].Line)
+		case key.ShortTag() != "!!merge":
+			members = append(members, member{key.Value, pair[1], pair[0].Line})
+		case pair[1].Kind == yaml.SequenceNode:
+			for _, source := range pair[1].Content {
+				merges = append(merges, member{value: source, line: pair[0].Line})
+			}
+		default:
+			merges = append(merges, member{value: pair[1], line: pair[0].Line})
+		}
+	}
+	if merges == nil {
+		return members, nil
+	}
+	return c.merge(members, merges, depth)
+}
+
+func (c *converter) merge(members, merges []member, depth int) ([]member, error) {
+	taken, marked := make(map[string]bool), 0
+	for _, merge := range merges {
+		source, err := c.visit(merge.value)
+		if err != nil {
+			return nil, err
+		}
+		if source.Kind != yaml.MappingNode {
+			return nil, fmt.Errorf("line %d: << must be followed by a mapping or a list of them", merge.line)
+		}
+		inherited, err := c.members(source, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		for ; marked < len(members); marked++ {
+			taken[members[marked].key] = true
+		}
+		for _, m := range inherited {
+			if !taken[m.key] {
+				members = append(members, member{m.key, m.value, merge.line})
+			}
+		}
+	}
+	slices.SortStableFunc(members, func(a, b member) int { return a.line - b.line })
+	return members, nil
+}

@@ -1,0 +1,174 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/wire"
+)
+
+const (
+	nodesPerPage = 20
+	// linesPerNode is how many events, and how many claims, a node lists among others.
+	linesPerNode = 4
+)
+
+// decisionHead is the top of each of a decision's pages.
+type decisionHead struct {
+	*wire.Decision
+	Tab    string
+	Counts map[wire.EventType]int
+}
+
+func readDecision(v *visit, tab string) (decisionHead, error) {
+	id, err := strconv.ParseInt(v.request.PathValue("id"), 10, 64)
+	if err != nil {
+		return decisionHead{}, refusal(http.StatusNotFound, "A decision's id is a whole number.")
+	}
+	decision, err := v.api.Decision(v.ctx, id)
+	if err != nil {
+		return decisionHead{}, err
+	}
+	head := decisionHead{decision, tab, map[wire.EventType]int{}}
+	for _, event := range decision.Events {
+		head.Counts[event.Type]++
+	}
+	return head, nil
+}
+
+func (h decisionHead) page(template string, view any) *page {
+	return &page{template: template, Title: fmt.Sprintf("Decision %d", h.ID), View: view}
+}
+
+func unservedPage(v *visit) (*page, error) {
+	head, err := readDecision(v, "unserved")
+	if err != nil {
+		return nil, err
+	}
+	return head.page("unserved", struct {
+		Head     decisionHead
+		Unserved list[wire.Unserved]
+	}{head, pageOf(v, "page", head.Unserved)}), nil
+}
+
+type nodesView struct {
+	Head  decisionHead
+	Nodes list[*affectedNode]
+	// Focused is set when one node was asked for, and Container marks a line of it.
+	Focused         bool
+	Node, Container string
+	Pruned          bool
+}
+
+// affectedNode is a node with an event or a claim.
+type affectedNode struct {
+	ID     string
+	events []wire.Event
+	claims []wire.Claim
+
+	Events list[wire.Event]
+	Claims list[wire.Claim]
+	Gauges []nodeGauge
+	// Abridged is set when the node's own page has more.
+	Abridged bool
+}
+
+func (c *console) nodesPage(v *visit) (*page, error) {
+	head, err := readDecision(v, "nodes")
+	if err != nil {
+		return nil, err
+	}
+	view := nodesView{Head: head, Focused: v.query.Has("node"), Node: v.query.Get("node"), Container: v.query.Get("container")}
+	nodes := affectedNodes(head.Decision)
+	if view.Focused {
+		nodes = slices.DeleteFunc(nodes, func(n *affectedNode) bool { return n.ID != view.Node })
+	}
+	view.Nodes.Items, view.Nodes.Pager = paginate(v, "page", nodes, nodesPerPage)
+	if len(nodes) == 0 {
+		return head.page("nodes", view), nil
+	}
+
+	if err := c.drawing.Acquire(v.ctx, 1); err != nil {
+		return nil, err
+	}
+	defer c.drawing.Release(1)
+	snapshot, err := readSnapshot(v, head.ID)
+	if view.Pruned = statusOf(err) == http.StatusGone; err != nil && !view.Pruned {
+		return nil, err
+	}
+	if !view.Pruned {
+		drawNodes(snapshot, view.Nodes.Items)
+	}
+	for _, node := range view.Nodes.Items {
+		if view.Focused {
+			node.listAll(v, view.Container)
+		} else {
+			node.abridge()
+		}
+	}
+	return head.page("nodes", view), nil
+}
+
+func readSnapshot(v *visit, id int64) (*cluster.Cluster, error) {
+	body, err := v.api.DecisionSnapshot(v.ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return decode.Snapshot(body)
+}
+
+// affectedNodes puts first the nodes on which this decision said something new.
+func affectedNodes(decision *wire.Decision) []*affectedNode {
+	var nodes []*affectedNode
+	byID := map[string]*affectedNode{}
+	find := func(id string) *affectedNode {
+		if byID[id] == nil {
+			byID[id] = &affectedNode{ID: id}
+			nodes = append(nodes, byID[id])
+		}
+		return byID[id]
+	}
+	for _, event := range slices.Concat(decision.Events, decision.Observed) {
+		node := find(event.Node)
+		node.events = append(node.events, event)
+	}
+	for _, claim := range decision.Claims {
+		node := find(claim.Node)
+		node.claims = append(node.claims, claim)
+	}
+	order := naturalOrder()
+	slices.SortStableFunc(nodes, func(a, b *affectedNode) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), order(a.ID, b.ID))
+	})
+	return nodes
+}
+
+func (n *affectedNode) rank() int {
+	switch {
+	case slices.ContainsFunc(n.events, func(e wire.Event) bool { return !e.Repeat }):
+		return 0
+	case len(n.events) > 0:
+		return 1
+	}
+	return 2
+}
+
+// listAll puts the container that was asked about first, so that it is on the first page.
+func (n *affectedNode) listAll(v *visit, container string) {
+	if i := slices.IndexFunc(n.events, func(e wire.Event) bool { return e.Container == container }); i > 0 {
+		n.events[0], n.events[i] = n.events[i], n.events[0]
+	}
+	n.Events, n.Claims = pageOf(v, "events", n.events), pageOf(v, "claims", n.claims)
+}
+
+func (n *affectedNode) abridge() {
+	n.Abridged = max(len(n.events), len(n.claims), len(n.Gauges)) > linesPerNode
+	n.Events.Items = n.events[:min(len(n.events), linesPerNode)]
+	n.Claims.Items = n.claims[:min(len(n.claims), linesPerNode)]
+	n.Gauges = n.Gauges[:min(len(n.Gauges), linesPerNode)]
+}

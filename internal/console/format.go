@@ -1,0 +1,93 @@
+package console
+
+import (
+	"fmt"
+	"html/template"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/preemptd/preemptd/internal/text/setting"
+	"github.com/preemptd/preemptd/wire"
+)
+
+var formats = template.FuncMap{
+	"number":    number,
+	"count":     count,
+	"seconds":   seconds,
+	"resources": resources,
+	"settings":  setting.Of[wire.PolicyPatch],
+	"when":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05") },
+	"ago":       func(t time.Time) string { return seconds(int64(max(0, time.Since(t).Seconds()))) + " ago" },
+	"percent":   func(ratio *float64) string { return fmt.Sprintf("%.0f%%", *ratio*100) },
+	"words":     func(code any) string { return strings.ReplaceAll(fmt.Sprint(code), "_", " ") },
+}
+
+var english = message.NewPrinter(language.English)
+
+func number(n any) string { return english.Sprintf("%d", n) }
+
+// count is a number with its noun, whose plural must end in s.
+func count(n any, noun string) string {
+	if text := number(n); text != "1" {
+		return text + " " + noun + "s"
+	}
+	return "1 " + noun
+}
+
+// seconds keeps the two largest units.
+func seconds(total int64) string {
+	const minute, hour, day = 60, 3600, 86400
+	two := func(large int64, largeUnit string, small int64, smallUnit string) string {
+		if rest := total % large / small; rest != 0 && total/large < 100 {
+			return fmt.Sprintf("%d%s %d%s", total/large, largeUnit, rest, smallUnit)
+		}
+		return number(total/large) + largeUnit
+	}
+	switch {
+	case total >= day:
+		return two(day, "d", hour, "h")
+	case total >= hour:
+		return two(hour, "h", minute, "m")
+	case total >= minute:
+		return two(minute, "m", 1, "s")
+	}
+	return fmt.Sprintf("%ds", total)
+}
+
+// naturalOrder puts node2 before node10. The function is for one goroutine.
+func naturalOrder() func(a, b string) int {
+	return collate.New(language.English, collate.Numeric).CompareString
+}
+
+func resources(amounts wire.Resources) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(amounts)) {
+		parts = append(parts, number(amounts[name])+" "+name)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// segment is one rectangle of a bar, in percent of the bar's length. Bars are SVG
+// because the content policy forbids the style attribute.
+type segment struct {
+	Class, Label string
+	Start, Size  percentage
+}
+
+type percentage float64
+
+func (p percentage) String() string { return fmt.Sprintf("%.2f%%", float64(p)) }
+
+// part is amount as a percentage of whole, and at most all of it.
+func part(amount, whole float64) percentage {
+	if whole <= 0 {
+		return 0
+	}
+	return percentage(100 * min(max(amount/whole, 0), 1))
+}

@@ -1,0 +1,113 @@
+package console
+
+import (
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/preemptd/preemptd/client"
+)
+
+const (
+	cookieName    = "preemptd_token"
+	loginLasts    = 12 * time.Hour
+	maxLoginBytes = 16 << 10
+)
+
+type loginView struct {
+	Next, Problem string
+	// Linked is set after a link from another site, which is followed without the cookie.
+	Linked bool
+}
+
+func tokenOf(r *http.Request) string {
+	if cookie, err := r.Cookie(cookieName); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+// setToken stores a token in the browser, or removes it if it is empty.
+func setToken(w http.ResponseWriter, r *http.Request, token string) {
+	cookie := &http.Cookie{
+		Name: cookieName, Value: token, Path: "/ui", MaxAge: int(loginLasts.Seconds()),
+		HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		// Behind a proxy that ends TLS, the form's origin still tells.
+		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"),
+	}
+	if token == "" {
+		cookie.MaxAge = -1
+	}
+	http.SetCookie(w, cookie)
+}
+
+func askForLogin(w http.ResponseWriter, r *http.Request) {
+	if tokenOf(r) != "" {
+		setToken(w, r, "")
+	}
+	http.Redirect(w, r, "/ui/login?next="+url.QueryEscape(r.URL.RequestURI()), http.StatusSeeOther)
+}
+
+// mayRead asks the API whether a token can read what the console shows.
+func (c *console) mayRead(r *http.Request, token string) error {
+	api, err := c.connect(r, token)
+	if err != nil {
+		return refusal(http.StatusUnauthorized, err.Error())
+	}
+	_, err = api.Clusters(r.Context(), client.ListQuery{Limit: 1})
+	return err
+}
+
+func (c *console) showLogin(w http.ResponseWriter, r *http.Request) {
+	next := withinConsole(r.URL.Query().Get("next"))
+	if c.mayRead(r, tokenOf(r)) == nil {
+		http.Redirect(w, r, next, http.StatusSeeOther)
+		return
+	}
+	render(w, r, loginPage(http.StatusOK, loginView{Next: next, Linked: fromAnotherSite(r)}))
+}
+
+func (c *console) logIn(w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxLoginBytes)
+	if err := r.ParseForm(); err != nil {
+		render(w, r, problemPage(refusal(http.StatusBadRequest, "The form could not be read: "+err.Error())))
+		return
+	}
+	token, next := strings.TrimSpace(r.PostForm.Get("token")), withinConsole(r.PostForm.Get("next"))
+	err := c.mayRead(r, token)
+	switch status := statusOf(err); status {
+	case http.StatusOK:
+		setToken(w, r, token)
+		http.Redirect(w, r, next, http.StatusSeeOther)
+	case http.StatusUnauthorized:
+		render(w, r, loginPage(status, loginView{Next: next, Problem: "That token is unknown, expired or revoked."}))
+	case http.StatusForbidden:
+		render(w, r, loginPage(status, loginView{Next: next, Problem: "The history cannot be read: " + problemOf(err).Detail + "."}))
+	default:
+		render(w, r, problemPage(err))
+	}
+}
+
+func logOut(w http.ResponseWriter, r *http.Request) {
+	setToken(w, r, "")
+	http.Redirect(w, r, "/ui/login", http.StatusSeeOther)
+}
+
+func loginPage(status int, view loginView) *page {
+	return &page{template: "login", status: status, Title: "Sign in", Bare: true, View: view}
+}
+
+// withinConsole keeps a link to the login from sending its user anywhere else.
+func withinConsole(next string) string {
+	target, err := url.Parse(next)
+	if err != nil {
+		return "/ui/"
+	}
+	within := url.URL{Path: path.Clean(target.Path), RawQuery: target.RawQuery}
+	if !strings.HasPrefix(within.Path, "/ui/") || within.Path == "/ui/login" {
+		return "/ui/"
+	}
+	return within.String()
+}

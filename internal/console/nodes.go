@@ -1,0 +1,140 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// maxBlocks is the most blocks of one kind that are drawn apart. More become one.
+const maxBlocks = 48
+
+// nodeGauge is one resource of a node, as the snapshot shows it and once the
+// victims have gone and the claims have started.
+type nodeGauge struct {
+	Resource      string
+	Capacity      int64
+	Before, After bar
+}
+
+type bar struct {
+	Held     int64
+	Segments []segment
+}
+
+// block is a container, or the containers of a claim.
+type block struct {
+	label string
+	size  resource.Vector
+	count int64
+}
+
+// The kinds of block, which are also their classes in the style sheet.
+const (
+	stays   = "stays"
+	leaving = "leaving"
+	claimed = "claimed"
+)
+
+var (
+	drawnBefore = []string{stays, string(wire.Cancel), leaving, string(wire.Warn), string(wire.Kill)}
+	drawnAfter  = []string{stays, string(wire.Cancel), claimed}
+)
+
+func drawNodes(c *cluster.Cluster, nodes []*affectedNode) {
+	blocks := map[int32]map[string][]block{}
+	fates := map[string]wire.EventType{}
+	for _, node := range nodes {
+		blocks[c.FindNode(node.ID)] = map[string][]block{claimed: claimBlocks(c, node.claims)}
+		for _, event := range node.events {
+			fates[event.Container] = event.Type
+		}
+	}
+	for i := range c.Containers {
+		container := &c.Containers[i]
+		onNode := blocks[container.Node]
+		// Reserved and queued containers take no room.
+		if onNode == nil || container.State != cluster.Running {
+			continue
+		}
+		kind := cmp.Or(string(fates[container.ID]), stays)
+		if container.Leaving() {
+			kind = leaving
+		}
+		label := container.ID + " of " + c.Apps[container.App].ID
+		onNode[kind] = append(onNode[kind], block{label, c.Shapes[container.Shape], 1})
+	}
+	for _, node := range nodes {
+		if n := c.FindNode(node.ID); n != cluster.None {
+			node.Gauges = gauges(c, c.Nodes[n].Capacity, blocks[n])
+		}
+	}
+}
+
+func claimBlocks(c *cluster.Cluster, claims []wire.Claim) []block {
+	var blocks []block
+	for _, claim := range claims {
+		app, label := c.FindApp(claim.App), claim.Request+" of "+claim.App
+		if request := c.FindRequest(app, claim.Request); request != cluster.None {
+			blocks = append(blocks, block{label, c.Shapes[c.Requests[request].Shape], claim.Count})
+		} else if reservation := c.FindContainer(app, claim.Request); reservation != cluster.None {
+			blocks = append(blocks, block{label, c.Size(reservation), claim.Count})
+		}
+	}
+	return blocks
+}
+
+// gauges puts first the resource that the node is shortest of.
+func gauges(c *cluster.Cluster, capacity resource.Vector, blocks map[string][]block) []nodeGauge {
+	var all []nodeGauge
+	pressure := map[string]float64{}
+	for r, name := range c.Resources {
+		before, after := held(blocks, r, drawnBefore...), held(blocks, r, drawnAfter...)
+		if before == 0 && after == 0 {
+			continue
+		}
+		scale := float64(max(capacity[r], before, after))
+		all = append(all, nodeGauge{
+			Resource: name, Capacity: capacity[r],
+			Before: bar{before, segments(blocks, r, scale, drawnBefore)},
+			After:  bar{after, segments(blocks, r, scale, drawnAfter)},
+		})
+		pressure[name] = float64(before+held(blocks, r, claimed)) / scale
+	}
+	slices.SortStableFunc(all, func(a, b nodeGauge) int { return cmp.Compare(pressure[b.Resource], pressure[a.Resource]) })
+	return all
+}
+
+func held(blocks map[string][]block, r int, kinds ...string) (total int64) {
+	for _, kind := range kinds {
+		for _, b := range blocks[kind] {
+			total += b.size[r] * b.count
+		}
+	}
+	return total
+}
+
+func segments(blocks map[string][]block, r int, scale float64, kinds []string) []segment {
+	var drawn []segment
+	var left percentage
+	add := func(kind, label string, amount int64) {
+		if amount > 0 {
+			size := part(float64(amount), scale)
+			drawn = append(drawn, segment{Class: kind, Label: label + ": " + number(amount), Start: left, Size: size})
+			left += size
+		}
+	}
+	for _, kind := range kinds {
+		if len(blocks[kind]) > maxBlocks {
+			add(kind, number(len(blocks[kind]))+" together", held(blocks, r, kind))
+			continue
+		}
+		for _, b := range blocks[kind] {
+			add(kind, b.label, b.size[r]*b.count)
+		}
+	}
+	return drawn
+}

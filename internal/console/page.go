@@ -1,0 +1,141 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// visit is one request for a page.
+type visit struct {
+	ctx     context.Context
+	api     *client.Client
+	request *http.Request
+	query   url.Values
+}
+
+// page is what the layout shows around one template's View.
+type page struct {
+	template string
+	status   int
+
+	Title string
+	// Cluster and Tab place the page among a cluster's tabs.
+	Cluster, Tab string
+	// Search fills the search box, which a Bare page lacks.
+	Search   string
+	Bare     bool
+	SignedIn bool
+	View     any
+}
+
+var templates = sync.OnceValue(func() map[string]*template.Template {
+	shared := template.Must(template.New("layout.html").Funcs(formats).ParseFS(files, "templates/shared/*.html"))
+	names, _ := fs.Glob(files, "templates/*.html")
+	pages := map[string]*template.Template{}
+	for _, name := range names {
+		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+	}
+	return pages
+})
+
+func (c *console) serve(build func(*visit) (*page, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		api, err := c.connect(r, tokenOf(r))
+		if err != nil {
+			askForLogin(w, r)
+			return
+		}
+		p, err := build(&visit{r.Context(), api, r, r.URL.Query()})
+		switch statusOf(err) {
+		case http.StatusOK:
+			render(w, r, p)
+		case http.StatusUnauthorized:
+			askForLogin(w, r)
+		default:
+			render(w, r, problemPage(err))
+		}
+	}
+}
+
+func render(w http.ResponseWriter, r *http.Request, p *page) {
+	p.SignedIn = tokenOf(r) != ""
+	var html bytes.Buffer
+	if err := templates()[p.template].Execute(&html, p); err != nil {
+		slog.Error("rendering a page of the console", "template", p.template, "error", err)
+		http.Error(w, "The page could not be rendered.", http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(max(p.status, http.StatusOK))
+	_, _ = html.WriteTo(w) // The browser has gone.
+}
+
+func refusal(status int, detail string) error {
+	return &client.Error{Problem: wire.Problem{Status: status, Title: http.StatusText(status), Detail: detail}}
+}
+
+func statusOf(err error) int {
+	if err == nil {
+		return http.StatusOK
+	}
+	return problemOf(err).Status
+}
+
+func problemOf(err error) wire.Problem {
+	if refused, ok := errors.AsType[*client.Error](err); ok {
+		return refused.Problem
+	}
+	return wire.Problem{Status: http.StatusInternalServerError, Title: "The page could not be made", Detail: err.Error()}
+}
+
+func problemPage(err error) *page {
+	problem := problemOf(err)
+	return &page{template: "problem", status: problem.Status, Title: problem.Title, View: problem}
+}
+
+// link is this page's address with some parameters set, given as names and
+// values in turn. It returns to the first page unless they say otherwise.
+func (v *visit) link(pairs ...any) string {
+	query := maps.Clone(v.query)
+	query.Del("page")
+	query.Del("cursor")
+	for i := 0; i < len(pairs); i += 2 {
+		query.Set(fmt.Sprint(pairs[i]), fmt.Sprint(pairs[i+1]))
+	}
+	return v.request.URL.Path + "?" + query.Encode()
+}
+
+// choice is one of a row of links that set the same parameter.
+type choice struct {
+	Label, Link string
+	Current     bool
+}
+
+// choose offers values for a parameter, and returns the one asked for or else fallback.
+func (v *visit) choose(parameter string, values []string, fallback, emptyLabel string) (string, []choice) {
+	current := fallback
+	if v.query.Has(parameter) && slices.Contains(values, v.query.Get(parameter)) {
+		current = v.query.Get(parameter)
+	}
+	choices := make([]choice, len(values))
+	for i, value := range values {
+		choices[i] = choice{cmp.Or(value, emptyLabel), v.link(parameter, value), value == current}
+	}
+	return current, choices
+}

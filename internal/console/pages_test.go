@@ -1,0 +1,232 @@
+package console_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
+	"github.com/preemptd/preemptd/wire"
+)
+
+func decisionPath(d *wire.Decision) string { return fmt.Sprint("/ui/decisions/", d.ID) }
+
+func TestEmptyServiceAndMistakenAddresses(t *testing.T) {
+	f := newFixture(t)
+	f.expect("/ui/", http.StatusOK, "No cluster yet")
+	f.expect("/ui/search?q=c1", http.StatusOK, "Neither preempted nor waiting")
+	f.expect("/ui/preemptions", http.StatusOK, "No preemption matches")
+	f.expect("/ui/cluster?cluster=prod", http.StatusNotFound, "no such cluster")
+	f.expect("/ui/decisions/7", http.StatusNotFound)
+	f.expect("/ui/decisions/seven", http.StatusNotFound, "whole number")
+	f.expect("/ui/elsewhere", http.StatusNotFound, "no such page")
+	f.expect("/ui/preemptions?since=yesterday", http.StatusBadRequest, "since must be a time")
+
+	if _, err := f.api.SetOverrides(t.Context(), "prod", wire.PolicyPatch{ObserveOnly: new(true)}, ""); err != nil {
+		t.Fatal(err)
+	}
+	f.expect("/ui/", http.StatusOK, "prod overridden none yet")
+	f.expect("/ui/cluster?cluster=prod", http.StatusOK, "observeOnly: true", "No snapshot has come yet")
+	observed := f.decide(f.contended("prod", "sweep"), 0)
+	f.expect(decisionPath(observed), http.StatusOK, "only observed", "1 withheld", "c2")
+}
+
+func TestEveryLinkWorksAndEveryNameStaysText(t *testing.T) {
+	f := newFixture(t)
+	name := func(kind string) string { return kind + hostile }
+	s := f.contended(name("cluster"), name("victim"))
+	size := wire.Resources{name("resource"): 4}
+	s.Nodes[0] = wire.Node{ID: name("node"), Partition: name("partition"), Capacity: wire.Resources{name("resource"): 8}}
+	for i := range s.Queues {
+		queue := name(s.Queues[i].Name)
+		s.Queues[i] = wire.Queue{Name: queue, Parent: name("parent"), Partitions: map[string]wire.Quota{name("partition"): {Guaranteed: size}}}
+		s.Apps[1-i].Queue = queue
+	}
+	s.Queues = append(s.Queues, wire.Queue{Name: name("parent")})
+	for i := range s.Apps[0].Containers {
+		c := &s.Apps[0].Containers[i]
+		c.ID, c.Node, c.Resources = name(c.ID), name("node"), size
+	}
+	s.Apps[1].ID = name("claimant")
+	s.Apps[1].Requests = []wire.Request{{ID: name("request"), Resources: size, Count: 2, Partition: name("partition")}}
+	f.decide(s, 0)
+	f.decide(s, 20*time.Second)
+
+	var all strings.Builder
+	paths := []string{"/ui/"}
+	for i := 0; i < len(paths); i++ {
+		r := f.expect(paths[i], http.StatusOK)
+		if strings.Contains(r.html, "<script") || strings.Contains(r.html, "ZgotmplZ") || strings.Contains(r.html, "%!") {
+			t.Fatalf("%s is not well formed: %s", paths[i], r.html)
+		}
+		if strings.Contains(r.html, "Neither preempted nor waiting") {
+			t.Errorf("the link %s finds nothing", paths[i])
+		}
+		all.WriteString(r.text())
+		for _, link := range r.find(links) {
+			if !slices.Contains(paths, link) {
+				paths = append(paths, link)
+			}
+		}
+	}
+	for _, kind := range []string{"cluster", "victim", "resource", "node", "parent", "ads", "c2", "claimant", "request"} {
+		if !strings.Contains(all.String(), name(kind)) {
+			t.Errorf("none of %d pages shows the %s", len(paths), kind)
+		}
+	}
+}
+
+func TestSearchTakesAPastedIdAndARequestsId(t *testing.T) {
+	f := newFixture(t)
+	f.decide(f.contended("prod", " spaced "), 0)
+	f.expect("/ui/search?q="+url.QueryEscape(" c2\u00a0\t"), http.StatusOK, "warned c2", "Stands to lose 10m")
+	f.expect("/ui/search?q="+url.QueryEscape(" spaced "), http.StatusOK, "warned c2")
+	f.expect("/ui/search?q=huge", http.StatusOK, "Why is it waiting?", "never fits")
+}
+
+var rects = regexp.MustCompile(`<rect (class="[a-z]+" [xy]="[^"]*" width="[^"]*")`)
+
+func TestCancelledPreemptionSaysWhyItWasChosenAndWhySpared(t *testing.T) {
+	f := newFixture(t)
+	s := f.contended("prod", "sweep")
+	warning := f.decide(s, 0)
+	s.Apps = s.Apps[:1]
+	cancel := f.decide(s, time.Second)
+	f.expect("/ui/search?q=sweep", http.StatusOK, "cancelled c2", warning.Events[0].Message, "Later: "+cancel.Events[0].Message)
+}
+
+func TestBrakeShowsTheWithdrawnKillAndTheRoomThatWouldBeMade(t *testing.T) {
+	f := newFixture(t)
+	s := f.contended("prod", "sweep")
+	f.decide(s, 0)
+	f.decide(s, 20*time.Second)
+	s.Policy.ObserveOnly = new(true)
+	f.decide(s, 25*time.Second)
+	f.expect("/ui/search?q=c2", http.StatusOK, "cancelled c2", "Kill ordered, and later withdrawn")
+	f.expect("/ui/search?q=r1", http.StatusOK, "only observes", "rank r1 n1 c2 of sweep")
+	f.expect("/ui/decisions", http.StatusOK, "1 withheld")
+}
+
+func TestNodeIsDrawnBeforeAndAfter(t *testing.T) {
+	f := newFixture(t)
+	s := f.contended("prod", "sweep")
+	s.Nodes[0].Capacity["gpu"] = 10
+	s.Apps[1].Requests = []wire.Request{{ID: "r1", Resources: wire.Resources{"gpu": 4}}}
+	s.Apps = append(s.Apps, wire.App{ID: "system", Containers: []wire.Container{
+		{ID: "going", Node: "n1", Resources: wire.Resources{"gpu": 1}, TerminatingSince: f.start},
+		{ID: "later", Node: "n1", Resources: wire.Resources{"gpu": 5}, State: wire.StateQueued},
+	}})
+	got := f.expect(decisionPath(f.decide(s, 0)), http.StatusOK, "gpu of 10").find(rects)
+	want := []string{
+		`class="stays" x="0.00%" width="40.00%"`, `class="leaving" x="40.00%" width="10.00%"`, `class="warn" x="50.00%" width="40.00%"`,
+		`class="stays" x="0.00%" width="40.00%"`, `class="claimed" x="40.00%" width="40.00%"`,
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// crowded has one borrowed container on each of n nodes, or all on none, and a queue that is owed them.
+func crowded(n int, withNodes bool) *wire.Snapshot {
+	one, all := wire.Resources{"gpu": 1}, wire.Resources{"gpu": int64(n)}
+	s := &wire.Snapshot{
+		Cluster: fmt.Sprint("nodes-", withNodes),
+		Queues:  []wire.Queue{{Name: "owner", Quota: wire.Quota{Guaranteed: all}}, {Name: "borrower"}},
+		Apps: []wire.App{
+			{ID: "old", Queue: "borrower"},
+			{ID: "new", Queue: "owner", Requests: []wire.Request{{ID: "r", Resources: one, Count: int64(n)}}},
+		},
+	}
+	for i := range n {
+		container := wire.Container{ID: fmt.Sprintf("c%03d", i), Resources: one}
+		if withNodes {
+			container.Node = fmt.Sprint("n", i)
+			s.Nodes = append(s.Nodes, wire.Node{ID: container.Node, Capacity: one})
+		} else {
+			s.Capacity = all
+		}
+		s.Apps[0].Containers = append(s.Apps[0].Containers, container)
+	}
+	return s
+}
+
+func TestPagesOfALargeDecisionHoldEachVictimOnce(t *testing.T) {
+	f := newFixture(t)
+	const victims = 70
+	onNodes, pooled := decisionPath(f.decide(crowded(victims, true), 0)), decisionPath(f.decide(crowded(victims, false), 0))
+	f.expect(pooled, http.StatusOK, "the whole cluster", "See all of this node")
+	f.expect(onNodes+"?page=99", http.StatusOK, "61–70 of 70")
+	f.expect("/ui/search?q=old", http.StatusOK, "See them all")
+	victim := regexp.MustCompile(`href="/ui/search\?q=(c\d+)"`)
+	for _, first := range []string{
+		onNodes, pooled + "?node=&container=c069", onNodes + "/what-if?replay=1&minRuntime=1h", "/ui/preemptions?cluster=nodes-true",
+	} {
+		var seen []string
+		pages := 0
+		for next := []string{first}; len(next) > 0; pages++ {
+			r := f.expect(next[0], http.StatusOK)
+			seen, next = append(seen, r.find(victim)...), r.find(nextLink)
+		}
+		slices.Sort(seen)
+		if listed := len(seen); pages < 2 || listed != victims || len(slices.Compact(seen)) != victims {
+			t.Errorf("%s has %d victims on %d pages, want %d different ones on several", first, listed, pages, victims)
+		}
+	}
+}
+
+func TestQueueTree(t *testing.T) {
+	f := newFixture(t)
+	s := f.contended("prod", "sweep")
+	f.decide(s, 0)
+	r := f.expect("/ui/cluster?cluster=prod", http.StatusOK, "ads 1 unserved 0 4 4 13", "batch 8 4 4 0")
+	wantPhrases(t, strings.Join(r.find(rects), "\n"), `class="borrowed" x="43.48%" width="43.48%"`, `class="fair" y="18" width="43.48%"`)
+
+	s.Queues = append(s.Queues, wire.Queue{Name: "teams"})
+	for i := range 60 {
+		s.Queues = append(s.Queues, wire.Queue{Name: fmt.Sprint("team", i), Parent: "teams"})
+	}
+	s.Apps = append(s.Apps, wire.App{ID: "late", Queue: "team7", Requests: []wire.Request{{ID: "r", Resources: wire.Resources{"gpu": 9}}}})
+	f.decide(s, time.Second)
+	if top := f.expect("/ui/cluster?cluster=prod", http.StatusOK, "teams 60 queues · 1 unserved"); strings.Contains(top.html, "team0") {
+		t.Error("a long tree is not folded")
+	}
+	f.expect("/ui/cluster?cluster=prod&under=teams&page=2", http.StatusOK, "All queues / teams", "team50", "team59", "51–60 of 60")
+}
+
+func TestPrunedSnapshotAndSilentSchedulerAreSaid(t *testing.T) {
+	f := newFixture(t)
+	decision := f.decide(f.contended("prod", "sweep"), 0)
+	servicetest.Exec(t, f.DatabaseURL, `DELETE FROM inputs; UPDATE decisions SET recorded_at = now() - interval '9 days'`)
+	f.expect(decisionPath(decision), http.StatusOK, "has been pruned", decision.Events[0].Message)
+	f.expect(decisionPath(decision)+"/what-if?replay=1", http.StatusGone, "can no longer be replayed")
+	f.expect("/ui/cluster?cluster=prod", http.StatusOK, "9d ago and has expired")
+}
+
+func TestWhatIfOffersAndChecksTheWholePolicy(t *testing.T) {
+	f := newFixture(t)
+	path := decisionPath(f.decide(f.contended("prod", "sweep"), 0)) + "/what-if?replay=1"
+	form := f.expect(path+"&grace=&selectors=fit+,opportunistic,", http.StatusOK, "identical")
+	for field := range reflect.TypeFor[wire.Policy]().Fields() {
+		name := field.Tag.Get("json")
+		if !strings.Contains(form.html, `name="`+name+`"`) {
+			t.Errorf("the form lacks %s", name)
+		}
+		if name == "governed" {
+			continue // Any word can be a resource.
+		}
+		refused := f.expect(path+"&"+name+"=NaN", http.StatusUnprocessableEntity, "Nothing was replayed")
+		if !strings.Contains(refused.html, `aria-describedby="`+name+`-help" aria-invalid`) {
+			t.Errorf("a bad %s is not marked", name)
+		}
+	}
+	f.expect(path+"&tolerance=1.5", http.StatusOK, "Would have been spared")
+	f.expect(path+"&observeOnly=true", http.StatusOK, "With observeOnly: true")
+}

@@ -1,0 +1,152 @@
+package console
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/preemptd/preemptd/wire"
+)
+
+// maxIndent keeps a deep tree's names on the page.
+const maxIndent = 8
+
+type queueTree struct {
+	Partitions, Resources []choice
+	// Path leads from the top to the queue that was opened, if any.
+	Path []choice
+	Rows list[queueRow]
+}
+
+type queueRow struct {
+	Name   string
+	Indent []struct{}
+	// Open is the link to a parent's children.
+	Open                            string
+	Children                        int
+	Unserved                        int64
+	Used, Pending, Guaranteed, Fair int64
+	Usage                           []segment
+	GuaranteedBar, FairBar          percentage
+}
+
+// drawQueues shows one resource of one partition. A tree that is too long for a
+// page is shown a level at a time.
+func drawQueues(v *visit, decision *wire.Decision) queueTree {
+	var tree queueTree
+	if len(decision.Shares) == 0 {
+		return tree
+	}
+	byPartition := map[string][]*wire.Share{}
+	for i := range decision.Shares {
+		share := &decision.Shares[i]
+		byPartition[share.Partition] = append(byPartition[share.Partition], share)
+	}
+	partitions := slices.Sorted(maps.Keys(byPartition))
+	var partition, resource string
+	partition, tree.Partitions = v.choose("partition", partitions, partitions[0], "default")
+	shares := byPartition[partition]
+	names, busiest := shareResources(shares)
+	resource, tree.Resources = v.choose("resource", names, busiest, "")
+
+	walker := queueWalker{v: v, resource: resource, children: map[string][]*wire.Share{}, unserved: map[string]int64{}}
+	parents := map[string]string{}
+	order := naturalOrder()
+	slices.SortStableFunc(shares, func(a, b *wire.Share) int { return order(a.Queue, b.Queue) })
+	for _, share := range shares {
+		walker.children[share.Parent] = append(walker.children[share.Parent], share)
+		parents[share.Queue] = share.Parent
+	}
+	for _, unserved := range decision.Unserved {
+		walker.unserved[unserved.Queue] += unserved.Count
+	}
+	top := v.query.Get("under")
+	if len(walker.children[top]) == 0 {
+		top = ""
+	}
+	if top != "" {
+		for queue := top; queue != ""; queue = parents[queue] {
+			tree.Path = append(tree.Path, choice{queue, v.link("under", queue), queue == top})
+		}
+		tree.Path = append(tree.Path, choice{Label: "All queues", Link: v.link("under", "")})
+		slices.Reverse(tree.Path)
+	}
+	rows := walker.walk(nil, top, 0)
+	if len(rows) > rowsPerPage {
+		rows = slices.DeleteFunc(rows, func(row queueRow) bool { return len(row.Indent) > 0 })
+	}
+	tree.Rows = pageOf(v, "page", rows)
+	return tree
+}
+
+// shareResources also picks the resource in which demand most exceeds the guarantees.
+func shareResources(shares []*wire.Share) (names []string, busiest string) {
+	demand, guaranteed := map[string]float64{}, map[string]float64{}
+	for _, share := range shares {
+		if share.Parent != "" {
+			continue
+		}
+		for _, amounts := range []wire.Resources{share.Used, share.Pending} {
+			for name, amount := range amounts {
+				demand[name] += float64(amount)
+			}
+		}
+		for name, amount := range share.Guaranteed {
+			guaranteed[name] += float64(amount)
+			demand[name] += 0
+		}
+	}
+	names = slices.Sorted(maps.Keys(demand))
+	most := -1.0
+	for _, name := range names {
+		pressure := 0.0
+		if guaranteed[name] > 0 {
+			pressure = 1 + demand[name]/guaranteed[name]
+		}
+		if pressure > most {
+			most, busiest = pressure, name
+		}
+	}
+	return names, busiest
+}
+
+type queueWalker struct {
+	v        *visit
+	resource string
+	children map[string][]*wire.Share
+	unserved map[string]int64
+}
+
+// walk appends the queues below parent. Siblings share a scale, since it is they who compete.
+func (w *queueWalker) walk(rows []queueRow, parent string, depth int) []queueRow {
+	var scale float64
+	for _, share := range w.children[parent] {
+		scale = max(scale, float64(max(share.Used[w.resource], share.Guaranteed[w.resource], share.Fair[w.resource])))
+	}
+	scale *= 1.15 // Room to show that the longest bar has something pending.
+	for _, share := range w.children[parent] {
+		row := queueRow{
+			Name: share.Queue, Indent: make([]struct{}, min(depth, maxIndent)),
+			Children: len(w.children[share.Queue]),
+			Used:     share.Used[w.resource], Pending: share.Pending[w.resource],
+			Guaranteed: share.Guaranteed[w.resource], Fair: share.Fair[w.resource],
+		}
+		if row.Children > 0 {
+			row.Open = w.v.link("under", share.Queue)
+		}
+		row.GuaranteedBar, row.FairBar = part(float64(row.Guaranteed), scale), part(float64(row.Fair), scale)
+		used := part(float64(row.Used), scale)
+		own := min(used, row.GuaranteedBar)
+		row.Usage = []segment{
+			{Class: "used", Size: own},
+			{Class: "borrowed", Start: own, Size: used - own},
+			{Class: "pending", Start: used, Size: min(part(float64(row.Pending), scale), 100-used)},
+		}
+		at := len(rows)
+		rows = w.walk(append(rows, row), share.Queue, depth+1)
+		for _, child := range w.children[share.Queue] {
+			w.unserved[share.Queue] += w.unserved[child.Queue]
+		}
+		rows[at].Unserved = w.unserved[share.Queue]
+	}
+	return rows
+}

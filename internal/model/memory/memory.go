@@ -1,0 +1,107 @@
+// Package memory is what the engine carries from one round of a cluster to the next.
+//
+// The store keeps these types with encoding/gob, which matches fields by name:
+// a field may be added, but never renamed or given another type.
+package memory
+
+import (
+	"github.com/preemptd/preemptd/internal/model/cluster"
+)
+
+// Previous is the cluster's last decision. Its ID is 0 when there has been none.
+type Previous struct {
+	ID    int64
+	Time  cluster.Instant
+	Epoch int64
+}
+
+// Reports is what the store knows beyond the snapshot and the Memory.
+type Reports struct {
+	// Offers are those that no round has taken into its Memory yet.
+	Offers []Offer
+	// Checkpoints are the latest of each task of the apps that preempt.TaskApps names.
+	Checkpoints []Checkpoint
+	// ForeignApplied is set when the snapshot's "applied" is no decision of this cluster.
+	ForeignApplied bool
+	// UndeliveredSince is the first of the latest decisions, if none of them can
+	// have reached the caller. Otherwise it is 0.
+	UndeliveredSince int64
+}
+
+// Offer is an app's word that it would rather lose this container than another.
+type Offer struct{ App, Container string }
+
+// Checkpoint is when a task last saved its work.
+type Checkpoint struct {
+	App, Task string
+	TakenAt   cluster.Instant
+}
+
+// Memory is empty for a new cluster. It holds no maps and no time that moves
+// with each round, so a round that changes nothing leaves it equal.
+type Memory struct {
+	Open       []Preemption
+	Unkillable []Unkillable
+	Claims     []Claim
+	Strikes    []Strikes
+	// Saving lists the containers that are checkpointing for a fungible ask.
+	Saving  []Run
+	Offered []Run
+	// Unreserved lists the reservations that the last round took.
+	Unreserved []Run
+}
+
+// Run is one run of a container. The same id in another app, on another node
+// or with a start after Since is another run.
+type Run struct {
+	App, Container, Node string
+	Since                cluster.Instant
+}
+
+// Preemption is a warning or a kill that is still open.
+type Preemption struct {
+	Run
+	Selector string
+	// Opened is the decision that began it. Announced is the first that carried
+	// the current warning, which differs once it has started again.
+	Opened, Announced  int64
+	WarnedAt, Deadline cluster.Instant
+	// KilledAt is the first kill, or Unset.
+	KilledAt cluster.Instant
+	// Heard is set once the caller has named a decision that carried it.
+	Heard bool
+	// Task, Started and Saved tell what was lost after the container has gone.
+	Task           string
+	Started, Saved cluster.Instant
+	// Claim is 1 + the index in Memory.Claims of the claim that it serves, or 0.
+	Claim int32
+}
+
+// Unkillable is a container whose kill was never carried out.
+type Unkillable struct {
+	Run
+	Until cluster.Instant
+}
+
+// Claim is room that the last round asked the scheduler to hold. Claims are in
+// the order in which they were placed, and several may share a request and a node.
+type Claim struct {
+	App, Request, Node, Selector string
+	Count                        int64
+	// Opened is the decision in which it first had victims, or 0.
+	Opened int64
+	// Paid is set once a victim of its has been killed or has gone.
+	Paid bool
+	// ReadySince is Unset while none of Count is ready.
+	ReadySince cluster.Instant
+	// Running is how many containers its app ran on the node.
+	Running int64
+}
+
+// Strikes counts the times that an app did not use room that was held for it.
+type Strikes struct {
+	App   string
+	Count int
+	// Until is the end of its backoff, or Unset.
+	Until cluster.Instant
+}

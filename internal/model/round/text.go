@@ -1,0 +1,79 @@
+package round
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/preemptd/preemptd/internal/model/resource"
+)
+
+// Text builds many short strings in few allocations: a round may explain
+// thousands of victims. The zero value is ready to use.
+type Text struct {
+	block strings.Builder
+	start int
+}
+
+const (
+	firstBlock   = 1 << 10
+	largestBlock = 1 << 16
+	// A longer string makes its block grow, which costs a copy and nothing else.
+	usualLength = 512
+)
+
+// Add appends words to the current string.
+func (t *Text) Add(words ...string) *Text {
+	for _, word := range words {
+		t.block.WriteString(word)
+	}
+	return t
+}
+
+// Number appends n.
+func (t *Text) Number(n int64) *Text {
+	var digits [20]byte
+	t.block.Write(strconv.AppendInt(digits[:0], n, 10))
+	return t
+}
+
+// Seconds appends a length of time in its two largest units, such as "2h5m".
+func (t *Text) Seconds(seconds int64) *Text {
+	large, largeUnit, small, smallUnit := seconds/60, "m", seconds%60, "s"
+	switch {
+	case seconds < 60:
+		return t.Number(seconds).Add("s")
+	case seconds >= 10*86400:
+		large, largeUnit, small, smallUnit = seconds/86400, "d", seconds%86400/3600, "h"
+	case seconds >= 3600:
+		large, largeUnit, small, smallUnit = seconds/3600, "h", seconds%3600/60, "m"
+	}
+	t.Number(large).Add(largeUnit)
+	if small > 0 {
+		t.Number(small).Add(smallUnit)
+	}
+	return t
+}
+
+// Amounts appends the amounts of some resources, such as "8 cpu and 4 gpu".
+func (t *Text) Amounts(names []string, amounts resource.Vector, only resource.Set) *Text {
+	if only == 0 {
+		return t.Add("no resources")
+	}
+	separator := ""
+	for r := range only.All() {
+		t.Add(separator).Number(amounts[r]).Add(" ", names[r])
+		separator = " and "
+	}
+	return t
+}
+
+// Done returns the current string and starts the next.
+func (t *Text) Done() string {
+	done := t.block.String()[t.start:]
+	if size := t.block.Cap(); size-t.block.Len() < usualLength {
+		t.block = strings.Builder{}
+		t.block.Grow(min(max(2*size, firstBlock), largestBlock))
+	}
+	t.start = t.block.Len()
+	return done
+}

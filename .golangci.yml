@@ -34,9 +34,10 @@ linters:
             - {pkg: math/rand, desc: the engine is deterministic}
             - {pkg: crypto/rand, desc: the engine is deterministic}
         no-kubernetes:
-          files: ["**/*.go", "!**/internal/kube/**", "!**/cmd/preemptd-kube/**"]
+          files: ["**/*.go", "!**/kube/**"]
           deny:
             - {pkg: k8s.io, desc: only the bridge links Kubernetes}
+            - {pkg: sigs.k8s.io, desc: only the bridge links Kubernetes}
     forbidigo:
       forbid:
         - {pattern: '^time\.(Now|Since|Until|Sleep|After|Tick|NewTimer|NewTicker)$', msg: the engine reads no clock}

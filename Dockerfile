@@ -8,13 +8,16 @@ FROM ${GO_IMAGE} AS source
 ENV CGO_ENABLED=0
 WORKDIR /src
 COPY go.mod go.sum ./
-RUN go mod download
-COPY . .
 
 FROM source AS build-kube
-RUN go build -trimpath -ldflags=-s -o /out/ ./cmd/preemptd-kube
+COPY kube/go.mod kube/go.sum kube/
+RUN go mod download -C kube
+COPY . .
+RUN go build -C kube -trimpath -ldflags=-s -o /out/ ./cmd/preemptd-kube
 
 FROM source AS build
+RUN go mod download
+COPY . .
 RUN go build -trimpath -ldflags=-s -o /out/ ./cmd/preemptd
 
 FROM ${BASE_IMAGE} AS kube

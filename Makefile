@@ -1,7 +1,8 @@
 .PHONY: build run test test-kube test-faults fuzz lint bench bench-history
 
 build:
-	go build -o bin/ ./cmd/...
+	go build -o bin/ ./cmd/preemptd
+	go build -C kube -o ../bin/ ./cmd/preemptd-kube
 
 run:
 	scripts/need-programs postgresql
@@ -11,6 +12,7 @@ run:
 test:
 	scripts/need-programs
 	go test -timeout 15m ./...
+	go test -C kube -timeout 15m ./...
 
 test-kube:
 	scripts/need-programs postgresql
@@ -28,15 +30,16 @@ fuzz:
 	go test ./internal/api -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 
 lint:
-	golangci-lint run ./...
-	go vet -tags kube ./...
-	go build ./...
+	for module in . kube; do \
+		(cd $$module && golangci-lint run ./... && go vet -tags kube ./... && go build ./...) || exit; \
+	done
 
 # One package at a time, so that no benchmark competes with another.
 bench:
 	scripts/need-programs postgresql
 	go test -p 1 -run '^$$' -bench . -timeout 30m \
-		./internal/api/decode ./internal/api/encode ./internal/preempt ./internal/cli/serve ./internal/sim ./internal/kube/translate
+		./internal/api/decode ./internal/api/encode ./internal/preempt ./internal/cli/serve ./internal/sim
+	go test -C kube -run '^$$' -bench . ./internal/translate
 
 # Stores five million preemptions first, which takes minutes and several GB.
 bench-history:

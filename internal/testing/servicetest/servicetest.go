@@ -175,7 +175,12 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	program := filepath.Join(w.dir, "preemptd")
-	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, "github.com/preemptd/preemptd/cmd/preemptd").CombinedOutput()
+	// The bridge's tests run in a module that lacks some of the program's dependencies.
+	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/preemptd/preemptd").Output()
+	if err != nil {
+		return "", fmt.Errorf("finding preemptd's module: %w", err)
+	}
+	output, err := exec.Command("go", "build", "-C", strings.TrimSpace(string(root)), "-buildvcs=false", "-o", program, "./cmd/preemptd").CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building preemptd: %w\n%s", err, output)
 	}

@@ -1,0 +1,149 @@
+// Command preemptd-kube makes a Kubernetes cluster with the stock scheduler obey preemptd.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/api/version"
+	"github.com/preemptd/preemptd/internal/text/terminal"
+	"github.com/preemptd/preemptd/kube/internal/controller"
+)
+
+type commands struct {
+	Run     runCommand     `cmd:"" default:"withargs" help:"Run the bridge. This is the default."`
+	Release releaseCommand `cmd:"" help:"Take every hold and warning off a cluster whose bridge has stopped."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+type clusterFlags struct {
+	Kubeconfig string `type:"path" help:"The kubeconfig file. Without it, the pod's service account is used."`
+	Namespace  string `default:"preemptd-kube" help:"The namespace of the bridge's ConfigMaps and Lease."`
+	APIQPS     uint16 `name:"api-qps" default:"100" help:"The most calls a second to change pods and nodes, and as many again for Events."`
+}
+
+// api never falls back on ~/.kube/config: a program that evicts should be told which cluster is meant.
+func (f clusterFlags) api() (config *rest.Config, err error) {
+	if f.APIQPS == 0 {
+		return nil, errors.New("--api-qps must be at least 1")
+	}
+	if f.Kubeconfig != "" {
+		config, err = clientcmd.BuildConfigFromFlags("", f.Kubeconfig)
+	} else if config, err = rest.InClusterConfig(); errors.Is(err, rest.ErrNotInCluster) {
+		err = errors.New("this is not a pod of a Kubernetes cluster; give --kubeconfig")
+	}
+	if err != nil {
+		return nil, err
+	}
+	config.QPS, config.Burst = float32(f.APIQPS), int(f.APIQPS)
+	return config, nil
+}
+
+type runCommand struct {
+	Kubernetes clusterFlags  `embed:""`
+	URL        string        `default:"http://127.0.0.1:8080" help:"The address of the preemptd service."`
+	Token      string        `help:"A scheduler's token for the service."`
+	Cluster    string        `default:"kubernetes" help:"The cluster's name in the service. No two clusters may share one."`
+	Enforce    bool          `help:"Warn, hold and evict. Without it the bridge only observes."`
+	Interval   time.Duration `default:"5s" help:"The time between rounds."`
+	Listen     string        `default:"127.0.0.1:8081" help:"Where to serve /metrics and /healthz."`
+}
+
+func (c *runCommand) Run(ctx context.Context) error {
+	if c.Interval < 100*time.Millisecond {
+		return fmt.Errorf("--interval must be at least 100ms, not %s", c.Interval)
+	}
+	if c.Cluster == "" {
+		return errors.New("--cluster must not be empty")
+	}
+	api, err := c.Kubernetes.api()
+	if err != nil {
+		return err
+	}
+	// The next round's snapshot is worth more than many tries with this one.
+	service, err := client.New(c.URL, client.WithToken(c.Token), client.WithAttempts(2))
+	if err != nil {
+		return err
+	}
+	log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	klog.SetSlogLogger(log)
+
+	listener, err := net.Listen("tcp", c.Listen)
+	if err != nil {
+		return err
+	}
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", promhttp.Handler())
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
+	defer server.Close()
+	go func() { _ = server.Serve(listener) }()
+	log.Info("listening", "address", listener.Addr().String(), "version", version.String())
+
+	return controller.Run(ctx, controller.Options{
+		API: api, Namespace: c.Kubernetes.Namespace, Service: service, Cluster: c.Cluster,
+		Interval: c.Interval, Enforce: c.Enforce, Log: log, Metrics: prometheus.DefaultRegisterer,
+	})
+}
+
+type releaseCommand struct {
+	Kubernetes clusterFlags `embed:""`
+	Expired    bool         `help:"Do nothing, and succeed, while a bridge leads or its last decision is valid."`
+}
+
+func (c *releaseCommand) Run(ctx context.Context) error {
+	api, err := c.Kubernetes.api()
+	if err != nil {
+		return err
+	}
+	released, err := controller.Release(ctx, api, c.Kubernetes.Namespace, c.Expired)
+	if c.Expired && (errors.Is(err, controller.ErrLeading) || errors.Is(err, controller.ErrNotExpired)) {
+		fmt.Println("Nothing has expired.")
+		return nil
+	}
+	if err == nil || released != (controller.Released{}) {
+		fmt.Printf("Holds released: %d. Warnings removed: %d.\n", released.Holds, released.Warnings)
+	}
+	return err
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	_, err := fmt.Println("preemptd-kube", version.String())
+	return err
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := kong.Parse(&commands{},
+		kong.Name("preemptd-kube"),
+		kong.Description("Gives a Kubernetes cluster queue guarantees with borrowing, through preemptd and the stock scheduler."),
+		kong.DefaultEnvars("PREEMPTD"),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	).Run()
+	stop()
+	if err != nil {
+		for line := range strings.SplitSeq("preemptd-kube: "+err.Error(), "\n") {
+			fmt.Fprintln(os.Stderr, terminal.Safe(line))
+		}
+		os.Exit(1)
+	}
+}

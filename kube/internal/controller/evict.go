@@ -1,0 +1,251 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/preemptd/preemptd/kube/internal/translate"
+	"github.com/preemptd/preemptd/wire"
+)
+
+const (
+	// proofLifetime is how long after the caches were shown to be current an eviction may begin.
+	proofLifetime = 15 * time.Second
+	// refusalTime is how long the service is steered away from a pod that the API server would not give up.
+	refusalTime = time.Minute
+	// probeTries bounds the objects that a probe tries before it gives up for the round.
+	probeTries = 4
+	// parallelEvictions is for each sweep.
+	parallelEvictions = 4
+)
+
+// probe writes to one pod and one held node if an eviction may be near, and
+// returns when it began, or zero if it did not write. A quiet watch may be a dead
+// one; once the caches show these writes, they are known to be current.
+func (t *term) probe(ctx context.Context) time.Time {
+	began := time.Now()
+	var pods []*translate.Pod
+	for _, w := range t.warnings.open {
+		if w.due.Before(began.Add(leastPause)) {
+			pods = append(pods, w.pod)
+		}
+	}
+	if len(pods) == 0 {
+		return time.Time{}
+	}
+	// A claimant stands in for victims that cannot be written to.
+	pods = pods[:min(len(pods), probeTries-1)]
+	var nodes []string
+	for name, h := range t.held {
+		if len(nodes) < probeTries {
+			nodes, pods = append(nodes, name), append(pods, h.claimant)
+		}
+	}
+	stamp := map[string]any{ProbeAnnotation: began.UTC().Format(time.RFC3339Nano)}
+	wrote := func(err error) bool {
+		t.metrics.wrote("probe", err)
+		if err != nil && !apierrors.IsNotFound(err) {
+			t.Log.Error("probe failed", "error", err)
+		}
+		return err == nil
+	}
+	wrotePod := slices.ContainsFunc(pods, func(pod *translate.Pod) bool {
+		return wrote(t.writer.annotatePod(ctx, &pod.ObjectMeta, stamp))
+	})
+	wroteNode := len(nodes) == 0 || slices.ContainsFunc(nodes, func(name string) bool {
+		return wrote(t.writer.patchNode(ctx, name, map[string]any{"metadata": map[string]any{"annotations": stamp}}))
+	})
+	if !wrotePod || !wroteNode {
+		return time.Time{}
+	}
+	return began
+}
+
+// sweep is victims that are of use only together: those of one claim, or of all a gang's claims.
+type sweep struct {
+	victims []*warning
+	claims  []wire.Claim
+}
+
+// planSweeps returns the sweeps whose time has come. Every victim of one is
+// killed by the decision and has had its grace, and all its room is already held.
+func planSweeps(r *round, open map[string]*warning, now time.Time) []*sweep {
+	var all []*sweep
+	ofGang, claimed := map[string]*sweep{}, map[string]bool{}
+	for _, claim := range r.decision.Claims {
+		s := ofGang[claim.App]
+		if s == nil {
+			s = &sweep{}
+			all = append(all, s)
+		}
+		if demand := r.demand(claim); demand != nil && demand.Pods[0].InGang() {
+			ofGang[claim.App] = s
+		}
+		s.claims = append(s.claims, claim)
+		for _, id := range claim.Victims {
+			if claimed[id] = true; open[id] != nil {
+				s.victims = append(s.victims, open[id])
+			}
+		}
+	}
+	// An operator's override can bring in a selector that makes no claims.
+	for _, event := range r.decision.Events {
+		if w := open[event.Container]; w != nil && !claimed[event.Container] {
+			all = append(all, &sweep{victims: []*warning{w}})
+		}
+	}
+
+	taken := map[*warning]bool{}
+	return slices.DeleteFunc(all, func(s *sweep) bool {
+		early := func(w *warning) bool {
+			return w.event.Type != wire.Kill || !w.served(now) || r.decision.Time.Before(w.until)
+		}
+		// A gang that keeps gaining pods always has one in its grace. Those go later.
+		dueGangs := map[string]bool{}
+		for _, w := range s.victims {
+			if w.membership.InGang() && !early(w) {
+				dueGangs[w.membership.App] = true
+			}
+		}
+		s.victims = slices.DeleteFunc(s.victims, func(w *warning) bool { return w.event.Type == wire.Warn && dueGangs[w.membership.App] })
+		if slices.ContainsFunc(s.victims, early) ||
+			slices.ContainsFunc(s.claims, func(claim wire.Claim) bool { return !r.isHeld(claim) }) {
+			return true
+		}
+		// Two claims can share a victim.
+		s.victims = slices.DeleteFunc(s.victims, func(w *warning) bool {
+			again := taken[w]
+			taken[w] = true
+			return again
+		})
+		return len(s.victims) == 0
+	})
+}
+
+// isHeld goes by the snapshot, so the scheduler has had a round in which to see the taint.
+func (r *round) isHeld(claim wire.Claim) bool {
+	demand, node := r.demand(claim), r.nodes[claim.Node]
+	return demand != nil && demand.Placeable && node != nil && node.Held
+}
+
+func (t *term) evict(ctx context.Context, r *round) {
+	sweeps := planSweeps(r, t.warnings.open, time.Now())
+	if len(sweeps) > 0 && r.provenAt.IsZero() {
+		t.hurry()
+		return
+	}
+	var tasks []func()
+	for _, s := range sweeps {
+		tasks = append(tasks, func() { t.sweep(ctx, r, s) })
+	}
+	runForAWhile(ctx, tasks)
+}
+
+func (t *term) sweep(ctx context.Context, r *round, s *sweep) {
+	if age := time.Since(r.provenAt); age > proofLifetime {
+		t.Log.Warn("an eviction waits for a newer decision", "pod", s.victims[0].pod.ID, "age", age)
+		return
+	}
+	if t.throttled() {
+		return
+	}
+	// Half a sweep destroys work and starts nothing, so ask about all of it first.
+	if (len(s.victims) == 1 || t.evictAll(ctx, s.victims, true)) && t.stillWanted(r, s) {
+		t.evictAll(ctx, s.victims, false)
+	}
+}
+
+// evictAll starts no more evictions once one has failed, and reports whether all succeeded.
+func (t *term) evictAll(ctx context.Context, victims []*warning, dryRun bool) bool {
+	var failed atomic.Bool
+	var group errgroup.Group
+	group.SetLimit(parallelEvictions)
+	for _, w := range victims {
+		group.Go(func() error {
+			if !failed.Load() && !t.evictPod(ctx, w, dryRun) {
+				failed.Store(true)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return !failed.Load()
+}
+
+// stillWanted looks at the cache again, for claimants that have gone or started since the snapshot.
+func (t *term) stillWanted(r *round, s *sweep) bool {
+	needed := map[*translate.Demand]int64{}
+	for _, claim := range r.decision.Claims {
+		if claim.App == s.app() {
+			needed[r.demand(claim)] += claim.Count
+		}
+	}
+	for _, claim := range s.claims {
+		demand := r.demand(claim)
+		for _, pod := range demand.Pods {
+			if needed[demand] <= 0 {
+				break
+			}
+			if now := t.caches.pods.get(pod.Namespace, pod.Name); now != nil && now.UID == pod.UID && now.Waiting() {
+				needed[demand]--
+			}
+		}
+		if needed[demand] > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *sweep) app() string {
+	if len(s.claims) == 0 {
+		return ""
+	}
+	return s.claims[0].App
+}
+
+// evictPod reports whether the pod is out of the way, or in a dry run would be.
+func (t *term) evictPod(ctx context.Context, w *warning, dryRun bool) bool {
+	err := t.writer.evict(ctx, w.pod, t.config.MaxTerminationGrace, dryRun)
+	about := reference("Pod", &w.pod.ObjectMeta)
+	if dryRun && err == nil {
+		return true
+	}
+	if t.logWrite("evict", err, "pod", w.pod.ID, "reason", w.event.Message) {
+		t.events.send(about, corev1.EventTypeWarning, "Preempted", w.event.Message)
+		return true
+	}
+	seconds, _ := apierrors.SuggestsClientDelay(err)
+	retryAfter := time.Duration(seconds) * time.Second
+	switch {
+	case apierrors.IsNotFound(err):
+		return true
+	case isRefusal(err):
+		t.refuse(max(refusalTime, retryAfter), w.pod.ID)
+		t.events.send(about, corev1.EventTypeWarning, "EvictionRefused", err.Error())
+	case apierrors.IsTooManyRequests(err):
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.throttledUntil = time.Now().Add(min(retryAfter, refusalTime))
+	}
+	return false
+}
+
+func (t *term) throttled() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return time.Now().Before(t.throttledUntil)
+}
+
+// refuse has the next snapshots show a container as protected, so that the service chooses others.
+func (t *term) refuse(duration time.Duration, container string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.refused[container] = time.Now().Add(duration)
+}

@@ -1,0 +1,86 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/preemptd/preemptd/kube/internal/translate"
+)
+
+// The reasons for which Release does nothing.
+var (
+	ErrLeading    = errors.New("a bridge is leading and looks after the holds; stop it first")
+	ErrNotExpired = errors.New("the last decision has not expired")
+)
+
+// Released counts what Release took back.
+type Released struct{ Holds, Warnings int }
+
+// Release takes every hold and warning off a cluster that has no leading bridge.
+// With onlyExpired it leaves them for a successor while the last decision is valid.
+func Release(ctx context.Context, config *rest.Config, namespace string, onlyExpired bool) (Released, error) {
+	var released Released
+	api, err := newClient(config)
+	if err != nil {
+		return released, err
+	}
+	if err := checkAbandoned(ctx, api, namespace, onlyExpired); err != nil {
+		return released, err
+	}
+	w := writer{api: api, wrotePod: func(string) {}, wroteNode: func(string) {}}
+	// One object that cannot be changed does not stop the rest.
+	var failures []error
+	count := func(total *int, what string, err error) {
+		if err == nil {
+			*total++
+		} else if !apierrors.IsNotFound(err) {
+			failures = append(failures, fmt.Errorf("%s: %w", what, err))
+		}
+	}
+	nodesErr := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return api.CoreV1().Nodes().List(ctx, options)
+	}).EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
+		if node := translate.NewNode(object.(*corev1.Node)); node.Held {
+			count(&released.Holds, "node "+node.Name, w.setHold(ctx, node.Name, ""))
+		}
+		return nil
+	})
+	podsErr := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return api.CoreV1().Pods(metav1.NamespaceAll).List(ctx, options)
+	}).EachListItem(ctx, metav1.ListOptions{FieldSelector: unfinished}, func(object runtime.Object) error {
+		if pod := object.(*corev1.Pod); pod.Annotations[translate.DeadlineAnnotation] != "" {
+			count(&released.Warnings, "pod "+pod.Namespace+"/"+pod.Name, w.eraseWarning(ctx, &pod.ObjectMeta))
+		}
+		return nil
+	})
+	return released, errors.Join(append(failures, nodesErr, podsErr)...)
+}
+
+func checkAbandoned(ctx context.Context, api kubernetes.Interface, namespace string, onlyExpired bool) error {
+	lease, err := api.CoordinationV1().Leases(namespace).Get(ctx, LeaseName, metav1.GetOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("read the Lease %s: %w", LeaseName, err)
+	}
+	if spec := lease.Spec; err == nil && spec.HolderIdentity != nil && *spec.HolderIdentity != "" &&
+		spec.RenewTime != nil && time.Since(spec.RenewTime.Time) < leaseDuration {
+		return ErrLeading
+	}
+	if !onlyExpired {
+		return nil
+	}
+	left, err := loadState(ctx, api.CoreV1().ConfigMaps(namespace))
+	if err == nil && time.Now().Before(left.holdUntil) {
+		return ErrNotExpired
+	}
+	return err
+}

@@ -1,0 +1,100 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/kube/internal/config"
+	"github.com/preemptd/preemptd/kube/internal/translate"
+	"github.com/preemptd/preemptd/wire"
+)
+
+var errNoConfig = errors.New("there is no valid configuration")
+
+// invalidConfigError is a fault of the configuration, as opposed to a failure to check it.
+type invalidConfigError struct{ error }
+
+// refreshConfig adopts the ConfigMap if it has changed and is valid. It is read
+// afresh each round, so an edit that calls a preemption off is never missed.
+func (t *term) refreshConfig(ctx context.Context) error {
+	object, err := t.control.CoreV1().ConfigMaps(t.Namespace).Get(ctx, ConfigName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		object = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: ConfigName}}
+	} else if err != nil {
+		return fmt.Errorf("read the ConfigMap %s: %w", ConfigName, err)
+	}
+	if text := object.Data[config.Key]; t.judged == nil || *t.judged != text {
+		if err := t.judgeConfig(ctx, object); err != nil {
+			return err
+		}
+		t.judged = &text
+	}
+	if t.config == nil {
+		return fmt.Errorf("%w in the key %s of the ConfigMap %s/%s", errNoConfig, config.Key, t.Namespace, ConfigName)
+	}
+	return nil
+}
+
+func (t *term) judgeConfig(ctx context.Context, object *corev1.ConfigMap) error {
+	about := reference("ConfigMap", &object.ObjectMeta)
+	candidate, err := t.checkConfig(ctx, object.Data[config.Key])
+	if _, invalid := errors.AsType[invalidConfigError](err); invalid {
+		t.metrics.configValid.Set(0)
+		outcome := "The last good configuration stays in force."
+		if t.config == nil {
+			outcome = "Nothing is decided until it is put right."
+		}
+		t.Log.Error("the configuration is invalid", "error", err, "outcome", outcome)
+		t.events.send(about, corev1.EventTypeWarning, "InvalidConfig", outcome+" "+err.Error())
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if saved := t.state; saved.config != candidate.Text {
+		saved.config = candidate.Text
+		if err := t.saveState(ctx, saved); err != nil {
+			return err
+		}
+		t.events.send(about, corev1.EventTypeNormal, "ConfigAccepted", "The configuration is in force.")
+	}
+	t.config = candidate
+	t.metrics.configValid.Set(1)
+	t.Log.Info("the configuration is in force", "queues", len(candidate.Queues))
+	return nil
+}
+
+// checkConfig has the service try the queues and the policy on an empty cluster.
+func (t *term) checkConfig(ctx context.Context, text string) (*config.Config, error) {
+	candidate, err := config.Parse(text)
+	if err != nil {
+		return nil, invalidConfigError{err}
+	}
+	if gap := wire.DefaultPolicy().With(candidate.Policy).MaxGap; time.Duration(gap) < 2*t.Interval {
+		return nil, invalidConfigError{fmt.Errorf("policy: maxGap is %s, and must be at least twice the bridge's interval of %s", gap, t.Interval)}
+	}
+	snapshot := translate.Trial(candidate)
+	snapshot.Cluster, snapshot.Epoch = t.Cluster, t.state.epoch
+	_, err = t.Service.DryRun(ctx, snapshot)
+	if status := serviceStatus(err); status == http.StatusUnprocessableEntity || status == http.StatusRequestEntityTooLarge {
+		return nil, invalidConfigError{err}
+	} else if err != nil {
+		return nil, serviceError{err}
+	}
+	return candidate, nil
+}
+
+// serviceStatus is 0 unless err is a refusal by the service itself.
+func serviceStatus(err error) int {
+	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Type != "" {
+		return refusal.Status
+	}
+	return 0
+}

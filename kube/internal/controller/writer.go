@@ -1,0 +1,155 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/preemptd/preemptd/kube/internal/translate"
+)
+
+// ProbeAnnotation is written to one pod and one node before an eviction, to see it come back through the watches.
+const ProbeAnnotation = "preemptd.io/checked-at"
+
+const (
+	callTimeout    = 15 * time.Second
+	parallelWrites = 16
+	// stepTime is how long one step of a round goes on starting writes.
+	stepTime = 5 * time.Second
+)
+
+// runForAWhile runs tasks in order, several at once, and starts none after
+// stepTime. A round with thousands of writes therefore ends in good time.
+func runForAWhile(ctx context.Context, tasks []func()) {
+	began := time.Now()
+	var group errgroup.Group
+	group.SetLimit(parallelWrites)
+	for _, task := range tasks {
+		if ctx.Err() != nil || time.Since(began) > stepTime {
+			break
+		}
+		group.Go(func() error { task(); return nil })
+	}
+	_ = group.Wait()
+}
+
+// writer makes every change that the bridge ever makes to a pod or a node.
+type writer struct {
+	api kubernetes.Interface
+	// These hear the resource version of each write that the watches will show.
+	wrotePod, wroteNode func(version string)
+}
+
+// annotatePod removes the annotations whose value is nil. It never touches another pod of the same name.
+func (w writer) annotatePod(ctx context.Context, pod *metav1.ObjectMeta, annotations map[string]any) error {
+	return w.patchPod(ctx, pod, types.MergePatchType, map[string]any{"metadata": map[string]any{"uid": pod.UID, "annotations": annotations}})
+}
+
+func (w writer) eraseWarning(ctx context.Context, pod *metav1.ObjectMeta) error {
+	return w.annotatePod(ctx, pod, map[string]any{translate.DeadlineAnnotation: nil, ProbeAnnotation: nil})
+}
+
+// tolerate lets a pod onto the node whose hold has the key.
+func (w writer) tolerate(ctx context.Context, pod *translate.Pod, key string) error {
+	toleration := corev1.Toleration{Key: translate.HoldTaint, Operator: corev1.TolerationOpEqual, Value: key, Effect: corev1.TaintEffectNoSchedule}
+	add := map[string]any{"op": "add", "path": "/spec/tolerations/-", "value": toleration}
+	if !pod.HasTolerations {
+		add["path"], add["value"] = "/spec/tolerations", []corev1.Toleration{toleration}
+	}
+	return w.patchPod(ctx, &pod.ObjectMeta, types.JSONPatchType, []any{map[string]any{"op": "test", "path": "/metadata/uid", "value": pod.UID}, add})
+}
+
+func (w writer) patchPod(ctx context.Context, pod *metav1.ObjectMeta, kind types.PatchType, patch any) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	patched, err := w.api.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, kind, body, metav1.PatchOptions{})
+	if err != nil {
+		return err
+	}
+	if patched.Status.Phase == corev1.PodSucceeded || patched.Status.Phase == corev1.PodFailed {
+		// The watch leaves finished pods out, so to the bridge this one is gone.
+		return apierrors.NewNotFound(corev1.Resource("pods"), pod.Name)
+	}
+	w.wrotePod(patched.ResourceVersion)
+	return nil
+}
+
+// setHold gives a node the hold taint with the key, or takes it off if the key is empty.
+func (w writer) setHold(ctx context.Context, name, key string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	// A patch replaces all the taints, so it must be of the version that was read.
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		node, err := w.api.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		taints := slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == translate.HoldTaint })
+		if key != "" {
+			taints = append(taints, corev1.Taint{Key: translate.HoldTaint, Value: key, Effect: corev1.TaintEffectNoSchedule})
+		}
+		metadata := map[string]any{"resourceVersion": node.ResourceVersion}
+		if _, probed := node.Annotations[ProbeAnnotation]; probed {
+			metadata["annotations"] = map[string]any{ProbeAnnotation: nil}
+		}
+		return w.patchNode(ctx, name, map[string]any{"metadata": metadata, "spec": map[string]any{"taints": taints}})
+	})
+}
+
+func (w writer) patchNode(ctx context.Context, name string, patch any) error {
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	patched, err := w.api.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, body, metav1.PatchOptions{})
+	if err == nil {
+		w.wroteNode(patched.ResourceVersion)
+	}
+	return err
+}
+
+// evict gives the pod its own time to stop, up to longest.
+func (w writer) evict(ctx context.Context, pod *translate.Pod, longest time.Duration, dryRun bool) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	options := &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
+	if seconds := int64(longest / time.Second); pod.StopSeconds > seconds {
+		options.GracePeriodSeconds = &seconds
+	}
+	if dryRun {
+		options.DryRun = []string{metav1.DryRunAll}
+	}
+	// The client would retry a 429 by itself, long after the decision.
+	return w.api.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: options}).
+		MaxRetries(0).Do(ctx).Error()
+}
+
+// isRefusal reports whether the API server has said no to this very write, so that repeating it will not help.
+func isRefusal(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		return false
+	}
+	switch status.Status().Code {
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge:
+		return true
+	}
+	return apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause)
+}

@@ -1,0 +1,121 @@
+//go:build kube
+
+package scenario
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/preemptd/preemptd/kube/internal/translate"
+)
+
+// life is what has been seen of one pod.
+type life struct {
+	*corev1.Pod
+	// deadlines has each value of the warning annotation, in order.
+	deadlines []time.Time
+	// evictedAt is when the pod was seen to be deleted through the Eviction API.
+	evictedAt time.Time
+	gone      bool
+}
+
+func (l life) warned() bool  { return !l.gone && l.Annotations[translate.DeadlineAnnotation] != "" }
+func (l life) evicted() bool { return !l.evictedAt.IsZero() }
+func (l life) pending() bool { return !l.gone && l.Spec.NodeName == "" }
+func (l life) running() bool {
+	return !l.gone && l.DeletionTimestamp == nil && l.Status.Phase == corev1.PodRunning
+}
+
+func (l life) unschedulable() bool {
+	return l.pending() && slices.ContainsFunc(l.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Reason == corev1.PodReasonUnschedulable
+	})
+}
+
+// kubelet stands in for those of all the nodes. It starts bound pods, finishes
+// deleted ones, and records what happens to each.
+type kubelet struct {
+	mu    sync.Mutex
+	lives map[types.UID]life
+	// slowNodes do not finish deleting their pods.
+	slowNodes []string
+}
+
+func (k *kubelet) run(ctx context.Context) {
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewListWatchFromClient(plane.admin.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.Everything()),
+		ObjectType:    &corev1.Pod{},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(pod any) { k.see(pod, false) },
+			UpdateFunc: func(_, pod any) { k.see(pod, false) },
+			DeleteFunc: func(pod any) { k.see(pod, true) },
+		},
+	})
+	go informer.RunWithContext(ctx)
+	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		for _, l := range k.all() {
+			k.tend(ctx, l)
+		}
+	}
+}
+
+func (k *kubelet) see(object any, gone bool) {
+	if last, ok := object.(cache.DeletedFinalStateUnknown); ok {
+		object = last.Obj
+	}
+	pod := object.(*corev1.Pod)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	l := k.lives[pod.UID]
+	l.Pod, l.gone = pod, gone
+	if deadline, err := time.Parse(time.RFC3339, pod.Annotations[translate.DeadlineAnnotation]); err == nil && !slices.Contains(l.deadlines, deadline) {
+		l.deadlines = append(l.deadlines, deadline)
+	}
+	if !l.evicted() && pod.DeletionTimestamp != nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Reason == "EvictionByEvictionAPI"
+	}) {
+		l.evictedAt = time.Now()
+	}
+	k.lives[pod.UID] = l
+}
+
+// tend ignores errors: whatever failed is tried again on the next pass.
+func (k *kubelet) tend(ctx context.Context, l life) {
+	pods := plane.admin.CoreV1().Pods(l.Namespace)
+	k.mu.Lock()
+	slow := slices.Contains(k.slowNodes, l.Spec.NodeName)
+	k.mu.Unlock()
+	switch {
+	case l.gone || l.pending():
+	case l.DeletionTimestamp != nil:
+		if !slow {
+			_ = pods.Delete(ctx, l.Name, *metav1.NewDeleteOptions(0))
+		}
+	case l.Status.Phase == corev1.PodPending:
+		pod := l.DeepCopy()
+		pod.Status.Phase = corev1.PodRunning
+		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue})
+		_, _ = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	}
+}
+
+func (k *kubelet) setSlow(nodes ...string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.slowNodes = nodes
+}
+
+func (k *kubelet) all() []life {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return slices.Collect(maps.Values(k.lives))
+}

@@ -1,0 +1,153 @@
+//go:build kube
+
+package scenario
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/keyutil"
+)
+
+const (
+	manifests       = "../../../deploy/kube"
+	bridgeNamespace = "preemptd-kube"
+)
+
+// plane is the one control plane. A bridge looks after a whole cluster, so the tests take turns with it.
+var plane controlPlane
+
+type controlPlane struct {
+	dir, url, caFile, kubeconfig string
+	admin                        kubernetes.Interface
+	// bridgeToken is that of the service account in the manifests.
+	bridgeProgram, bridgeToken string
+	processes                  []*process
+}
+
+func TestMain(m *testing.M) {
+	code := 1
+	if err := plane.start(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		for _, p := range plane.processes {
+			fmt.Fprintln(os.Stderr, p.tail())
+		}
+	} else {
+		code = m.Run()
+	}
+	for _, p := range slices.Backward(plane.processes) {
+		p.end(syscall.SIGKILL)
+	}
+	os.RemoveAll(plane.dir)
+	os.Exit(code)
+}
+
+func (c *controlPlane) start() (err error) {
+	if c.dir, err = os.MkdirTemp("", "preemptd-kube-"); err != nil {
+		return err
+	}
+	c.bridgeProgram = c.path("preemptd-kube")
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", c.bridgeProgram, "github.com/preemptd/preemptd/kube/cmd/preemptd-kube")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("build the bridge: %w\n%s", err, output)
+	}
+	if err := c.startAPIServer(); err != nil {
+		return err
+	}
+	common := []string{"--kubeconfig", c.kubeconfig, "--leader-elect=false", "--secure-port=0"}
+	if err := errors.Join(
+		c.run("kube-scheduler", common...),
+		c.run("kube-controller-manager", append(common, "--controllers=disruption-controller,replicaset-controller,deployment-controller")...),
+	); err != nil {
+		return err
+	}
+	if _, err := c.kubectl("apply", "--warnings-as-errors", "--kustomize", manifests); err != nil {
+		return err
+	}
+	// The bridge runs as a process here, so its Deployment has done its part by being accepted.
+	if _, err := c.kubectl("--namespace", bridgeNamespace, "scale", "deployment/preemptd-kube", "--replicas=0"); err != nil {
+		return err
+	}
+	c.bridgeToken, err = c.kubectl("--namespace", bridgeNamespace, "create", "token", "preemptd-kube")
+	return err
+}
+
+func (c *controlPlane) startAPIServer() error {
+	etcd, peer, address, token := "http://"+freeAddress(), "http://"+freeAddress(), freeAddress(), rand.Text()
+	_, port, _ := net.SplitHostPort(address)
+	c.url, c.caFile, c.kubeconfig = "https://"+address, c.path("apiserver.crt"), c.path("admin.kubeconfig")
+	key, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err := errors.Join(err,
+		os.WriteFile(c.path("accounts.key"), key, 0o600),
+		os.WriteFile(c.path("tokens.csv"), []byte(token+",admin,admin,system:masters\n"), 0o600),
+		writeKubeconfig(c.kubeconfig, &clientcmdapi.Cluster{Server: c.url, CertificateAuthority: c.caFile}, token),
+		c.run("etcd", "--data-dir", c.path("etcd"), "--unsafe-no-fsync",
+			"--listen-client-urls", etcd, "--advertise-client-urls", etcd,
+			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer),
+		c.run("kube-apiserver", "--etcd-servers", etcd, "--cert-dir", c.dir,
+			"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port", port, "--endpoint-reconciler-type=none",
+			"--service-cluster-ip-range=10.0.0.0/24", "--token-auth-file", c.path("tokens.csv"), "--authorization-mode=RBAC",
+			"--service-account-issuer", c.url, "--service-account-key-file", c.path("accounts.key"),
+			"--service-account-signing-key-file", c.path("accounts.key"),
+			// These two wait for controllers and kubelets that are not here.
+			"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"),
+	); err != nil {
+		return err
+	}
+	if !poll(func() bool { err = c.connect(); return err == nil }) {
+		return fmt.Errorf("the API server did not become ready: %w", err)
+	}
+	return nil
+}
+
+func (c *controlPlane) connect() error {
+	config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfig)
+	if err != nil {
+		return err
+	}
+	config.QPS = -1
+	if c.admin, err = kubernetes.NewForConfig(config); err != nil {
+		return err
+	}
+	return c.admin.CoreV1().RESTClient().Get().AbsPath("/readyz").Do(context.Background()).Error()
+}
+
+func (c *controlPlane) path(name string) string { return filepath.Join(c.dir, name) }
+
+func (c *controlPlane) run(program string, arguments ...string) error {
+	p, err := startProcess(c.dir, program, arguments...)
+	if err == nil {
+		c.processes = append(c.processes, p)
+	}
+	return err
+}
+
+func (c *controlPlane) kubectl(arguments ...string) (string, error) {
+	output, err := isolated("kubectl", append([]string{"--kubeconfig", c.kubeconfig, "--cache-dir", c.path("kubectl")}, arguments...)...).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("kubectl %s: %w\n%s", strings.Join(arguments, " "), err, output)
+	}
+	return strings.TrimSpace(string(output)), nil
+}
+
+func writeKubeconfig(path string, cluster *clientcmdapi.Cluster, token string) error {
+	return clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"test": cluster},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
+		CurrentContext: "test",
+	}, path)
+}

@@ -1,0 +1,253 @@
+// Package translate turns the objects of a Kubernetes cluster into a snapshot.
+//
+// Whatever a pod or a node holds, the snapshot is one that the service accepts.
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/preemptd/preemptd/kube/internal/config"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// systemApp holds the pods that only take room. Every other app's id has a slash.
+const systemApp = "unqueued"
+
+// Cluster is the state of a cluster at one moment. The order of its lists does not matter.
+type Cluster struct {
+	Nodes        []*Node
+	Pods         []*Pod
+	Budgets      []*Budget
+	DaemonSets   []*DaemonSet
+	VolumeClaims []*VolumeClaim
+	Volumes      []*Volume
+}
+
+// History is what earlier rounds add to a snapshot.
+type History struct {
+	// Warned has, by container id, the membership of each warned pod at the time
+	// of its warning. Were a change believed, the pod would be a new container to
+	// the service, and could put its eviction off for ever.
+	Warned map[string]Membership
+	// Refused has the container ids that the API server lately would not let the bridge warn or evict.
+	Refused map[string]time.Time
+	// Claims are those of the last decision.
+	Claims []wire.Claim
+	// Pods created after NewSince have not yet waited for the policy's patience.
+	// They get requests of their own. The zero time means that there is no patience.
+	NewSince time.Time
+}
+
+// RequestKey names a request of a snapshot.
+type RequestKey struct{ App, Request string }
+
+// Demand is the pods behind one request.
+type Demand struct {
+	// Pods has the oldest first.
+	Pods []*Pod
+	// Tried is true once a scheduler has found no node for the pods.
+	Tried bool
+	// Placeable is true when room on a claimed node is all that the pods lack.
+	Placeable bool
+	// Obstacle says why the pods take no victims or fit no node, where the bridge knows more than the service.
+	Obstacle string
+}
+
+// Remark is something that a pod's owner should hear.
+type Remark struct {
+	Pod             *Pod
+	Reason, Message string
+}
+
+// Result is a snapshot, and the way back from its ids to pods.
+type Result struct {
+	// Snapshot lacks the cluster's name, the epoch and the applied decision.
+	Snapshot *wire.Snapshot
+	// Containers has the pods of queues, by container id.
+	Containers map[string]*Pod
+	Requests   map[RequestKey]*Demand
+	Remarks    []Remark
+}
+
+type builder struct {
+	*Result
+	config     *config.Config
+	history    History
+	nodes      *nodeIndex
+	resources  *resourceTable
+	budgets    selectorIndex[*Budget]
+	repulsions repulsionIndex
+	daemonSets map[types.UID]string
+	queues     map[string]string
+	apps       map[string]*wire.App
+}
+
+// Build translates a cluster. The snapshot shares maps with its inputs, and must not be changed in depth.
+func Build(cfg *config.Config, cluster Cluster, history History) *Result {
+	nodes := slices.DeleteFunc(slices.Clone(cluster.Nodes), func(node *Node) bool { return node.dead })
+	slices.SortFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
+	b := &builder{
+		Result: &Result{
+			Snapshot:   &wire.Snapshot{Policy: cfg.Policy, Queues: cfg.Queues, Nodes: make([]wire.Node, len(nodes))},
+			Containers: make(map[string]*Pod, len(cluster.Pods)),
+			Requests:   map[RequestKey]*Demand{},
+		},
+		config:     cfg,
+		history:    history,
+		nodes:      newNodeIndex(nodes),
+		resources:  newResourceTable(cfg, nodes, cluster.Pods),
+		budgets:    selectorIndex[*Budget]{},
+		repulsions: repulsionIndex{selectorIndex[*repelled]{}, map[string]*repelled{}},
+		daemonSets: map[types.UID]string{},
+		queues:     map[string]string{},
+		apps:       map[string]*wire.App{},
+	}
+	for i, node := range nodes {
+		b.Snapshot.Nodes[i] = wire.Node{
+			ID: node.Name, Capacity: b.resources.fit(node.allocatable),
+			Partition: node.Labels[cfg.PartitionLabel], Unschedulable: node.unschedulable,
+		}
+	}
+	for _, budget := range cluster.Budgets {
+		b.budgets.add(budget.Namespace, budget.selector, budget)
+		b.Snapshot.Budgets = append(b.Snapshot.Budgets, wire.Budget{Name: budget.id, Allowed: budget.allowed})
+	}
+	for _, set := range cluster.DaemonSets {
+		b.daemonSets[set.UID] = set.Namespace
+	}
+
+	var waiting []*Pod
+	for _, pod := range cluster.Pods {
+		if pod.Waiting() {
+			waiting = append(waiting, pod)
+			b.addNominee(pod)
+		} else if i, ok := b.nodes.byName[pod.Node]; ok && !pod.Finished {
+			b.repulsions.add(pod, nodes[i])
+			b.addContainer(pod)
+		}
+	}
+	b.addRequests(waiting, cluster)
+	b.detachGuardedMembers()
+	b.finish()
+	return b.Result
+}
+
+// Trial is a snapshot that the service accepts only if it accepts the configuration.
+func Trial(cfg *config.Config) *wire.Snapshot {
+	// Every real snapshot has these, and they count toward the limit on names.
+	capacity := wire.Resources{string(corev1.ResourceCPU): 1, string(corev1.ResourceMemory): 1, string(corev1.ResourcePods): 1}
+	return &wire.Snapshot{Policy: cfg.Policy, Queues: cfg.Queues, Nodes: []wire.Node{{ID: "trial", Capacity: capacity}}, Apps: []wire.App{}}
+}
+
+// queue goes by the namespace alone, which is the one thing that a pod cannot choose.
+func (b *builder) queue(pod *Pod, member Membership) string {
+	// Anyone can write an owner reference, so the DaemonSet must really exist.
+	if member.static || b.daemonSets[member.daemonSet] == pod.Namespace || member.ownerless && b.config.KeepOwnerless {
+		return ""
+	}
+	queue, ok := b.queues[pod.Namespace]
+	if !ok {
+		queue = b.config.Queue(pod.Namespace)
+		b.queues[pod.Namespace] = queue
+	}
+	return queue
+}
+
+func (b *builder) app(id string) *wire.App {
+	app := b.apps[id]
+	if app == nil {
+		app = &wire.App{ID: id}
+		b.apps[id] = app
+	}
+	return app
+}
+
+// join counts a pod of a queue into its app.
+func (b *builder) join(pod *Pod, member Membership, queue string) *wire.App {
+	app := b.app(member.App)
+	created := pod.CreationTimestamp.UTC()
+	if app.Queue == "" {
+		app.Queue, app.User, app.Priority, app.SubmittedAt = queue, pod.Namespace, pod.priority, created
+	}
+	app.Priority = max(app.Priority, pod.priority)
+	app.Grace = max(app.Grace, wire.Duration(pod.grace))
+	app.MinContainers = max(app.MinContainers, member.gangSize)
+	if created.Before(app.SubmittedAt) {
+		app.SubmittedAt = created
+	}
+	if pod.checkpointable {
+		app.OnPreempt = wire.OnPreemptCheckpoint
+	}
+	if pod.Mistake != "" {
+		b.Remarks = append(b.Remarks, Remark{pod, "InvalidAnnotation", pod.Mistake})
+	}
+	return app
+}
+
+func (b *builder) addContainer(pod *Pod) {
+	container := wire.Container{ID: pod.ID, Node: pod.Node, Resources: b.resources.fit(pod.resources)}
+	// A pod that takes longer to stop than an evicted one may is still running:
+	// it counts toward its queue, and an eviction shortens its grace period.
+	if pod.Stopping() && pod.StopSeconds <= int64(b.config.MaxTerminationGrace/time.Second) {
+		container.TerminatingSince = pod.deletedAt
+		container.TerminationGrace = wire.Duration(time.Duration(pod.StopSeconds) * time.Second)
+	}
+	member, warned := b.history.Warned[pod.ID]
+	if !warned {
+		member = pod.Membership
+	}
+	queue := b.queue(pod, member)
+	if queue == "" {
+		app := b.app(systemApp)
+		app.Containers = append(app.Containers, container)
+		return
+	}
+
+	container.StartedAt, container.Priority = pod.startedAt, pod.priority
+	container.Task, container.Checkpointable, container.CheckpointedAt = pod.task, pod.checkpointable, pod.checkpointedAt
+	_, container.Protected = b.history.Refused[pod.ID]
+	// The Eviction API asks no budget about a pod that is not yet running or is already deleted.
+	if pod.running && !pod.Stopping() {
+		switch budgets := b.budgets.matching(pod.Namespace, pod.Labels); {
+		case len(budgets) > 1:
+			container.Protected = true
+			b.Remarks = append(b.Remarks, Remark{pod, "OverlappingBudgets",
+				"More than one PodDisruptionBudget selects this pod, so the Eviction API refuses it and it cannot be preempted."})
+		case len(budgets) == 1 && (pod.ready || !budgets[0].freesUnready):
+			container.Budget = budgets[0].id
+		}
+	}
+	app := b.join(pod, member, queue)
+	app.Containers = append(app.Containers, container)
+	b.Containers[pod.ID] = pod
+}
+
+// addNominee keeps claims off the room that the scheduler is freeing for a pod with no queue.
+func (b *builder) addNominee(pod *Pod) {
+	if _, ok := b.nodes.byName[pod.placement.nominated]; ok && b.queue(pod, pod.Membership) == "" {
+		app := b.app(systemApp)
+		app.Containers = append(app.Containers, wire.Container{ID: pod.ID, Node: pod.placement.nominated, Resources: b.resources.fit(pod.resources)})
+	}
+}
+
+// finish puts the lists in a fixed order, so that equal clusters give equal snapshots.
+func (b *builder) finish() {
+	apps := make([]wire.App, 0, len(b.apps))
+	named := map[string]bool{}
+	for _, app := range b.apps {
+		for i := range app.Containers {
+			named[app.Containers[i].Budget] = true
+		}
+		slices.SortFunc(app.Containers, func(x, y wire.Container) int { return cmp.Compare(x.ID, y.ID) })
+		apps = append(apps, *app)
+	}
+	slices.SortFunc(apps, func(x, y wire.App) int { return cmp.Compare(x.ID, y.ID) })
+	b.Snapshot.Budgets = slices.DeleteFunc(b.Snapshot.Budgets, func(budget wire.Budget) bool { return !named[budget.Name] })
+	slices.SortFunc(b.Snapshot.Budgets, func(x, y wire.Budget) int { return cmp.Compare(x.Name, y.Name) })
+	b.Snapshot.Apps = apps
+}

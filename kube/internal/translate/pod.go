@@ -1,0 +1,263 @@
+package translate
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	podresource "k8s.io/component-helpers/resource"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+
+	"github.com/preemptd/preemptd/kube/internal/config"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// What a pod may say about itself.
+const (
+	GangLabel                = "preemptd.io/gang"
+	GangSizeAnnotation       = "preemptd.io/gang-size"
+	GraceAnnotation          = "preemptd.io/grace"
+	CheckpointableAnnotation = "preemptd.io/checkpointable"
+	CheckpointedAtAnnotation = "preemptd.io/checkpointed-at"
+	TaskAnnotation           = "preemptd.io/task"
+)
+
+// What the bridge writes.
+const (
+	DeadlineAnnotation = "preemptd.io/deadline"
+	HoldTaint          = "preemptd.io/hold"
+)
+
+const (
+	maxTaskBytes = 253
+	// longestGrace is beyond any sensible maxGrace, and within what the service accepts.
+	longestGrace = 365 * 24 * time.Hour
+)
+
+// Pod is what the bridge keeps of a pod. It is worked out once for each version
+// of the pod, and never changed.
+type Pod struct {
+	// ObjectMeta has the name, namespace, UID, version, creation time and labels.
+	metav1.ObjectMeta
+	// ID names the pod as a container of the snapshot.
+	ID   string
+	Node string
+	Membership
+	// Deadline is the text of the bridge's warning, if there is one.
+	Deadline string
+	// Finished pods take no room.
+	Finished bool
+	// StopSeconds is how long the pod takes to stop once it is deleted.
+	StopSeconds int64
+	// Mistake describes an annotation that was ignored.
+	Mistake string
+	// HoldKeys are the values of the hold taint that the pod tolerates by name.
+	HoldKeys []string
+	// HasTolerations is false when spec.tolerations is absent.
+	HasTolerations bool
+
+	resources      wire.Resources
+	priority       int64
+	startedAt      time.Time
+	deletedAt      time.Time
+	running, ready bool
+	grace          time.Duration
+	checkpointable bool
+	checkpointedAt time.Time
+	task           string
+	repels         []repulsion
+	// placement is nil unless the pod is waiting for the scheduler.
+	placement *placement
+}
+
+// Membership is what puts a pod in an app. The pod's owner can edit all of it.
+type Membership struct {
+	App string
+	// gangSize is 0 in a gang that does not state its size.
+	gang      bool
+	gangSize  int64
+	daemonSet types.UID
+	ownerless bool
+	static    bool
+}
+
+// Waiting reports whether the pod is waiting for a node.
+func (p *Pod) Waiting() bool { return p.placement != nil }
+
+// Stopping reports whether the pod has been deleted.
+func (p *Pod) Stopping() bool { return !p.deletedAt.IsZero() }
+
+// InGang reports whether the pod has the gang label.
+func (m Membership) InGang() bool { return m.gang }
+
+// NewPod keeps what the bridge needs of a pod.
+func NewPod(pod *corev1.Pod) *Pod {
+	p := &Pod{
+		ObjectMeta:     identity(pod),
+		ID:             pod.Namespace + "/" + pod.Name + "/" + string(pod.UID),
+		Node:           pod.Spec.NodeName,
+		Deadline:       pod.Annotations[DeadlineAnnotation],
+		Finished:       pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+		StopSeconds:    corev1.DefaultTerminationGracePeriodSeconds,
+		HasTolerations: len(pod.Spec.Tolerations) > 0,
+		priority:       int64(scheduling.PodPriority(pod)),
+		startedAt:      pod.CreationTimestamp.UTC(),
+		running:        pod.Status.Phase == corev1.PodRunning,
+	}
+	if p.Finished {
+		return p
+	}
+	p.Labels = pod.Labels
+	p.resources = amounts(podresource.PodRequests(pod, podresource.PodResourcesOptions{
+		UseStatusResources: true,
+		InPlacePodLevelResourcesVerticalScalingEnabled: true,
+	}))
+	p.resources[string(corev1.ResourcePods)] = 1
+	p.readLifetime(pod)
+	p.readMembership(pod)
+	p.readCheckpointFacts(pod)
+	for _, toleration := range pod.Spec.Tolerations {
+		if isHoldKey(toleration) {
+			p.HoldKeys = append(p.HoldKeys, toleration.Value)
+		}
+	}
+	if p.Node != "" {
+		p.repels = repulsions(pod)
+	} else if pod.DeletionTimestamp == nil && len(pod.Spec.SchedulingGates) == 0 {
+		p.placement = newPlacement(pod, p.resources)
+	}
+	return p
+}
+
+func (p *Pod) readLifetime(pod *corev1.Pod) {
+	if pod.Status.StartTime != nil && plausible(pod.Status.StartTime.Time) {
+		p.startedAt = pod.Status.StartTime.UTC()
+	}
+	for _, condition := range pod.Status.Conditions {
+		switch {
+		case condition.Status != corev1.ConditionTrue:
+		case condition.Type == corev1.PodReady:
+			p.ready = true
+		case condition.Type == corev1.PodScheduled && plausible(condition.LastTransitionTime.Time):
+			// The binding comes first and never moves. A start that moved would
+			// make the service take the pod for a new one.
+			p.startedAt = condition.LastTransitionTime.UTC()
+		}
+	}
+	if seconds := pod.Spec.TerminationGracePeriodSeconds; seconds != nil {
+		p.StopSeconds = max(*seconds, 0)
+	}
+	if pod.DeletionTimestamp != nil {
+		p.StopSeconds = 0
+		if seconds := pod.DeletionGracePeriodSeconds; seconds != nil {
+			p.StopSeconds = max(*seconds, 0)
+		}
+		// The timestamp is the end of the grace period, not its start.
+		p.deletedAt = time.Unix(max(pod.DeletionTimestamp.Unix()-p.StopSeconds, 0), 0).UTC()
+	}
+}
+
+func plausible(at time.Time) bool { return at.Unix() > 0 && at.Year() < 3000 }
+
+func (p *Pod) readMembership(pod *corev1.Pod) {
+	_, p.static = pod.Annotations[corev1.MirrorPodAnnotationKey]
+	owner := metav1.GetControllerOfNoCopy(pod)
+	p.ownerless = owner == nil
+	if owner != nil && owner.Kind == "DaemonSet" {
+		p.daemonSet = owner.UID
+	}
+	switch gang := pod.Labels[GangLabel]; {
+	case gang != "":
+		// A kind starts with a capital, so no owner has this id.
+		p.App, p.gang = pod.Namespace+"/gang/"+gang, true
+		size, err := strconv.ParseInt(pod.Annotations[GangSizeAnnotation], 10, 32)
+		if err != nil || size < 1 {
+			p.ignore(pod, GangSizeAnnotation, "the number of pods that the gang needs")
+		} else {
+			p.gangSize = size
+		}
+	case owner == nil:
+		p.App = pod.Namespace + "/Pod/" + pod.Name
+	case isKind(owner.Kind) && len(validation.IsDNS1123Subdomain(owner.Name)) == 0:
+		p.App = pod.Namespace + "/" + owner.Kind + "/" + owner.Name
+	default:
+		// The API server takes any text of any length in an owner reference.
+		p.App = pod.Namespace + "/Owner/" + digest(owner.Kind, owner.Name)
+	}
+}
+
+func isKind(kind string) bool {
+	return len(validation.IsValidLabelValue(kind)) == 0 && kind != "" && 'A' <= kind[0] && kind[0] <= 'Z'
+}
+
+func (p *Pod) readCheckpointFacts(pod *corev1.Pod) {
+	if text, ok := pod.Annotations[GraceAnnotation]; ok {
+		if grace, err := time.ParseDuration(text); err == nil && grace >= 0 {
+			p.grace = min(grace, longestGrace)
+		} else {
+			p.ignore(pod, GraceAnnotation, `a duration such as "90s"`)
+		}
+	}
+	if text, ok := pod.Annotations[CheckpointableAnnotation]; ok {
+		var err error
+		if p.checkpointable, err = strconv.ParseBool(text); err != nil {
+			p.ignore(pod, CheckpointableAnnotation, `"true" or "false"`)
+		}
+	}
+	if text, ok := pod.Annotations[CheckpointedAtAnnotation]; ok {
+		if at, err := time.Parse(time.RFC3339, text); err == nil && plausible(at) {
+			p.checkpointedAt = at.UTC()
+		} else {
+			p.ignore(pod, CheckpointedAtAnnotation, `a time such as "2026-01-02T15:04:05Z"`)
+		}
+	}
+	if p.checkpointable {
+		p.task = cmp.Or(pod.Labels[batchv1.JobCompletionIndexAnnotation], pod.Name)
+	}
+	if text, ok := pod.Annotations[TaskAnnotation]; ok {
+		if text != "" && len(text) <= maxTaskBytes && strconv.CanBackquote(text) {
+			p.task = text
+		} else {
+			p.ignore(pod, TaskAnnotation, fmt.Sprintf("one line of 1 to %d bytes", maxTaskBytes))
+		}
+	}
+}
+
+func (p *Pod) ignore(pod *corev1.Pod, annotation, want string) {
+	p.Mistake = cmp.Or(p.Mistake, fmt.Sprintf("The annotation %s must be %s, not %.64q.", annotation, want, pod.Annotations[annotation]))
+}
+
+// identity is the part of an object's metadata that a cache needs.
+func identity(object metav1.Object) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name: object.GetName(), Namespace: object.GetNamespace(), UID: object.GetUID(),
+		ResourceVersion: object.GetResourceVersion(), CreationTimestamp: object.GetCreationTimestamp(),
+	}
+}
+
+func amounts(list corev1.ResourceList) wire.Resources {
+	resources := make(wire.Resources, len(list)+1)
+	for name, quantity := range list {
+		resources[string(name)] = config.Amount(name, quantity)
+	}
+	maps.DeleteFunc(resources, func(_ string, amount int64) bool { return amount == 0 })
+	return resources
+}
+
+// digest is a short name for its parts, the same in every process.
+func digest(parts ...string) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(hash, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}

@@ -1,0 +1,95 @@
+package translate
+
+import (
+	"cmp"
+	"maps"
+	"math/bits"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/preemptd/preemptd/kube/internal/config"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// maxResourceNames is the service's limit for one snapshot.
+const maxResourceNames = 64
+
+// resourceTable keeps a snapshot's resources within what the service accepts,
+// whatever pods and nodes state.
+type resourceTable struct {
+	// offered has every name that some node has, and tracked the names that are sent.
+	offered, tracked map[string]bool
+	// most is so small that no sum of amounts can overflow.
+	most int64
+}
+
+func newResourceTable(cfg *config.Config, nodes []*Node, pods []*Pod) *resourceTable {
+	t := &resourceTable{
+		offered: map[string]bool{},
+		tracked: map[string]bool{string(corev1.ResourceCPU): true, string(corev1.ResourceMemory): true, string(corev1.ResourcePods): true},
+		most:    1 << (62 - bits.Len(uint(len(nodes)+len(pods)))),
+	}
+	for _, name := range cfg.Policy.Governed {
+		t.tracked[name] = true
+	}
+	for _, queue := range cfg.Queues {
+		for _, quota := range append(slices.Collect(maps.Values(queue.Partitions)), queue.Quota) {
+			for _, resources := range []wire.Resources{quota.Guaranteed, quota.Max} {
+				for name := range resources {
+					t.tracked[name] = true
+				}
+			}
+		}
+	}
+	nodesWith := map[string]int{}
+	for _, node := range nodes {
+		for name := range node.allocatable {
+			nodesWith[name]++
+			t.offered[name] = true
+		}
+	}
+	// Pods have no say in which names are kept, so none can push another's out.
+	for _, name := range slices.SortedFunc(maps.Keys(nodesWith), func(a, b string) int {
+		return cmp.Or(nodesWith[b]-nodesWith[a], cmp.Compare(a, b))
+	}) {
+		if len(t.tracked) < maxResourceNames {
+			t.tracked[name] = true
+		}
+	}
+	return t
+}
+
+// fit returns resources itself unless something had to be cut.
+func (t *resourceTable) fit(resources wire.Resources) wire.Resources {
+	for name, amount := range resources {
+		if amount > t.most || !t.tracked[name] {
+			return t.cut(resources)
+		}
+	}
+	return resources
+}
+
+func (t *resourceTable) cut(resources wire.Resources) wire.Resources {
+	kept := wire.Resources{}
+	for name, amount := range resources {
+		if t.tracked[name] {
+			kept[name] = min(amount, t.most)
+		}
+	}
+	return kept
+}
+
+// untracked returns a name in resources that is not sent, preferring one that no node has.
+func (t *resourceTable) untracked(resources wire.Resources) (name string, offered bool) {
+	for _, candidate := range slices.Sorted(maps.Keys(resources)) {
+		switch {
+		case t.tracked[candidate]:
+		case !t.offered[candidate]:
+			return candidate, false
+		default:
+			name = candidate
+		}
+	}
+	return name, true
+}

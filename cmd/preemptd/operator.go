@@ -69,14 +69,6 @@ func (f *momentFlag) UnmarshalText(text []byte) error {
 	return err
 }
 
-type stepFlag time.Duration
-
-func (f *stepFlag) UnmarshalText(text []byte) error {
-	step, err := moment.ParseDuration(string(text))
-	*f = stepFlag(step)
-	return err
-}
-
 type periodFlags struct {
 	operatorFlags
 	Since momentFlag `placeholder:"WHEN" help:"From this time: 2h or 30d ago, or \"2026-01-31 03:00\", which is local unless it has an offset."`
@@ -197,8 +189,8 @@ func (c *replayCommand) Run(ctx context.Context) error {
 
 type reportCommand struct {
 	periodFlags
-	Step  stepFlag `placeholder:"LENGTH" help:"Add a timeline in steps such as 1h or 1d."`
-	Table string   `enum:",queues,takings,timeline" default:"" placeholder:"NAME" help:"Write only this table: queues, takings or timeline. CSV has queues by default."`
+	Step  moment.Length `placeholder:"LENGTH" help:"Add a timeline in steps such as 1h or 1d."`
+	Table string        `enum:",queues,takings,timeline" default:"" placeholder:"NAME" help:"Write only this table: queues, takings or timeline. CSV has queues by default."`
 }
 
 func (c *reportCommand) Run(ctx context.Context) error {

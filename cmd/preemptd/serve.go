@@ -13,6 +13,7 @@ import (
 	"github.com/preemptd/preemptd/internal/api"
 	"github.com/preemptd/preemptd/internal/cli/serve"
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/internal/text/moment"
 )
 
 type serviceCommands struct {
@@ -46,10 +47,10 @@ type serveCommand struct {
 	ReadTimeout         time.Duration `group:"Limits" default:"1m" help:"The longest that a caller may take to send a request."`
 	DatabaseConnections int           `group:"Limits" default:"21" help:"The most connections to Postgres, a third each for rounds, apps and operators."`
 
-	KeepQuietRounds serve.Age `group:"Retention (0 keeps for ever)" default:"1h" help:"The input and reply of a round with no new event."`
-	KeepInputs      serve.Age `group:"Retention (0 keeps for ever)" default:"7d" help:"The input of any other round, which replay needs."`
-	KeepReplies     serve.Age `group:"Retention (0 keeps for ever)" default:"30d" help:"The reply of any other round."`
-	KeepHistory     serve.Age `group:"Retention (0 keeps for ever)" default:"400d" help:"Summaries, preemptions, claims, outcomes and checkpoint records."`
+	KeepQuietRounds moment.Length `group:"Retention (0 keeps for ever)" default:"1h" help:"The input and reply of a round with no new event."`
+	KeepInputs      moment.Length `group:"Retention (0 keeps for ever)" default:"7d" help:"The input of any other round, which replay needs."`
+	KeepReplies     moment.Length `group:"Retention (0 keeps for ever)" default:"30d" help:"The reply of any other round."`
+	KeepHistory     moment.Length `group:"Retention (0 keeps for ever)" default:"400d" help:"Summaries, preemptions, claims, outcomes and checkpoint records."`
 }
 
 func (c *serveCommand) Validate() error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/cli/serve"
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/internal/text/moment"
 )
 
 type tokenCommands struct {
@@ -25,7 +26,7 @@ type tokenCreateCommand struct {
 	Cluster  []string      `sep:"none" env:"PREEMPTD_TOKEN_CLUSTER" placeholder:"NAME" help:"A cluster that it is for; repeat for more. Without it, an admin or viewer has all."`
 	App      string        `env:"PREEMPTD_TOKEN_APP" help:"The app that it is for, with --role app."`
 	Name     string        `env:"PREEMPTD_TOKEN_NAME" help:"Who holds it, for the list and the audit trail (default: the role)."`
-	TTL      serve.Age     `name:"ttl" env:"PREEMPTD_TOKEN_TTL" placeholder:"AGE" help:"How long it lasts, such as 12h or 90d (default: until revoked)."`
+	TTL      moment.Length `name:"ttl" env:"PREEMPTD_TOKEN_TTL" placeholder:"AGE" help:"How long it lasts, such as 12h or 90d (default: until revoked)."`
 	Database databaseFlags `embed:""`
 }
 

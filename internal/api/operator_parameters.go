@@ -162,7 +162,7 @@ func (q *parameters) step() time.Duration {
 		return 0
 	}
 	step, err := moment.ParseDuration(text)
-	if err != nil || step == 0 || step%time.Minute != 0 {
+	if err != nil || step <= 0 || step%time.Minute != 0 {
 		q.reject("step", "%q is not a length in whole minutes, such as 15m, 1h or 1d", text)
 	}
 	return step

@@ -151,16 +151,23 @@ func TestTLSFollowsARenewedCertificate(t *testing.T) {
 	expectServed(renewed)
 }
 
-func FuzzUnits(f *testing.F) {
-	for _, seed := range []string{"256MB", "1 GiB", "9999999999G", "7d", "65535d", "-1h", "0"} {
+func FuzzSize(f *testing.F) {
+	for _, seed := range []string{"256MB", "1 GiB", "9999999999G", "0"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var size serve.Size
-		var age serve.Age
-		_, _ = size.UnmarshalText(text), age.UnmarshalText(text)
-		if size < 0 || age < 0 {
-			t.Errorf("%q gives %d and %d", text, size, age)
+		if err := size.UnmarshalText(text); err == nil && size < 0 {
+			t.Errorf("%q gives %d", text, size)
 		}
 	})
+}
+
+func TestSize(t *testing.T) {
+	for text, want := range map[string]serve.Size{"512": 512, "2kb": 2 << 10, "256MB": 256 << 20, "1 GiB": 1 << 30, "1.5GB": 0, "1TB": 0, "1025G": 0} {
+		var got serve.Size
+		if err := got.UnmarshalText([]byte(text)); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q is %d, %v; want %d", text, got, err, want)
+		}
+	}
 }

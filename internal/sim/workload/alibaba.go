@@ -52,7 +52,7 @@ func (r *jobReader) readAlibabaPods() error {
 		if len(job.Size) == 0 {
 			return errors.New("the pod asks for nothing")
 		}
-		return r.add(job, moment{seconds: created.Seconds()}, 1, deleted-scheduled)
+		return r.add(job, submission{seconds: created.Seconds()}, 1, deleted-scheduled)
 	})
 	r.note("Read as Alibaba's GPU cluster trace (Weng et al., USENIX ATC 2023). Each pod's queue is its QoS class.")
 	if unscheduled > 0 {

@@ -73,7 +73,7 @@ type jobReader struct {
 	*Workload
 	saving Saving
 	// submitted has one entry for each job, and lines the line of each job's id.
-	submitted []moment
+	submitted []submission
 	lines     map[string]int
 	tasks     int64
 	// leaves is empty when no queues are stated.
@@ -102,12 +102,12 @@ func (r *jobReader) readJobs() error {
 
 func (r *jobReader) readJob(resources []string) error {
 	job := Job{ID: r.text("job"), User: r.text("user"), Size: wire.Resources{}, Saving: r.saving}
-	var submitted moment
+	var submitted submission
 	var needs time.Duration
 	tasks := int64(1)
 	err := cmp.Or(
 		required(r.table, "queue", &job.Queue, parseText),
-		required(r.table, "submit", &submitted, parseMoment),
+		required(r.table, "submit", &submitted, parseSubmission),
 		required(r.table, "duration", &needs, parseDuration),
 		optional(r.table, "tasks", &tasks, parseAmount),
 		optional(r.table, "gang", &job.Gang, parseYesNo),
@@ -132,7 +132,7 @@ func (r *jobReader) readJob(resources []string) error {
 	return r.add(job, submitted, tasks, needs)
 }
 
-func (r *jobReader) add(job Job, submitted moment, tasks int64, needs time.Duration) error {
+func (r *jobReader) add(job Job, submitted submission, tasks int64, needs time.Duration) error {
 	job.ID = cmp.Or(job.ID, fmt.Sprintf("row-%d", len(r.Jobs)+1))
 	r.tasks += tasks
 	switch {
@@ -168,7 +168,7 @@ func (r *jobReader) checkSpelling(queue string) error {
 
 // startAtZero makes the first submission the start of the simulation.
 func (r *jobReader) startAtZero() error {
-	first := slices.MinFunc(r.submitted, func(a, b moment) int { return cmp.Compare(a.seconds, b.seconds) })
+	first := slices.MinFunc(r.submitted, func(a, b submission) int { return cmp.Compare(a.seconds, b.seconds) })
 	for i, submitted := range r.submitted {
 		after := submitted.seconds - first.seconds
 		if after > MaxDuration.Seconds() {

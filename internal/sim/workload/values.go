@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/preemptd/preemptd/internal/text/moment"
 )
 
 const (
@@ -22,7 +24,6 @@ var (
 	grouped = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// stopwatch is how spreadsheets and Slurm write a length of time.
 	stopwatch = regexp.MustCompile(`^(?:(\d{1,4})-)?(\d{1,5}):([0-5]\d):([0-5]\d)$`)
-	inDays    = regexp.MustCompile(`^(\d{1,4})d(.*)$`)
 
 	timestampLayouts = []string{
 		"2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
@@ -82,16 +83,11 @@ func parseSeconds(text string) (float64, error) {
 	if parts := stopwatch.FindStringSubmatch(text); parts != nil {
 		units = fmt.Sprintf("%s%sh%sm%ss", strings.TrimPrefix(parts[1]+"d", "d"), parts[2], parts[3], parts[4])
 	}
-	var days int
-	if parts := inDays.FindStringSubmatch(units); parts != nil {
-		days, _ = strconv.Atoi(parts[1])
-		units = "0s" + parts[2]
-	}
-	rest, err := time.ParseDuration(units)
+	length, err := moment.ParseDuration(units)
 	if err != nil {
 		return 0, fmt.Errorf("%q is not a length of time such as 5400 (seconds), 1h30m or 1:30:00", text)
 	}
-	return float64(days)*Day.Seconds() + rest.Seconds(), nil
+	return length.Seconds(), nil
 }
 
 func parseDuration(text string) (time.Duration, error) {
@@ -107,23 +103,23 @@ func parseDuration(text string) (time.Duration, error) {
 	return seconds(count), nil
 }
 
-// moment is a submission time, in seconds from any origin.
-type moment struct {
+// submission is a submission time, in seconds from any origin.
+type submission struct {
 	seconds float64
 	dated   bool
 }
 
-func parseMoment(text string) (moment, error) {
+func parseSubmission(text string) (submission, error) {
 	stamp := strings.ReplaceAll(strings.Replace(strings.ToUpper(text), " ", "T", 1), " ", "")
 	stamp = strings.Replace(strings.ReplaceAll(stamp, "/", "-"), "UTC", "Z", 1)
 	for _, layout := range timestampLayouts {
 		if at, err := time.Parse(layout, stamp); err == nil {
-			return moment{float64(at.Unix()), true}, nil
+			return submission{float64(at.Unix()), true}, nil
 		}
 	}
 	count, err := parseSeconds(text)
 	if err != nil && !grouped.MatchString(text) {
 		err = fmt.Errorf("%q is not a time such as 2026-01-31 09:30:00 (year first), 5400 (seconds) or 1h30m", text)
 	}
-	return moment{seconds: count}, err
+	return submission{seconds: count}, err
 }

@@ -1,4 +1,4 @@
-// Package moment reads the bounds of a period as people write them.
+// Package moment reads times and lengths of time as people write them.
 package moment
 
 import (
@@ -30,7 +30,8 @@ var layouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04
 
 // Parse reads "2h", "30d", a date, or a date and time. One with no offset is in zone.
 func Parse(text string, zone *time.Location) (Moment, error) {
-	if ago, err := ParseDuration(text); err == nil {
+	// A bare 0 could be meant as the epoch.
+	if ago, err := ParseDuration(text); err == nil && ago >= 0 && strings.ContainsAny(text, "dhms") {
 		return Moment{Ago: &ago}, nil
 	}
 	stamp := strings.ToUpper(strings.Replace(strings.TrimSpace(text), " ", "T", 1))
@@ -50,19 +51,27 @@ func Parse(text string, zone *time.Location) (Moment, error) {
 }
 
 // Five digits of days fit in a time.Duration.
-var leadingDays = regexp.MustCompile(`^(\d{1,5})d(\d.*)?$`)
+var leadingDays = regexp.MustCompile(`^0*(\d{1,5})d(.*)$`)
 
-// ParseDuration is time.ParseDuration with days of 24 hours, and nothing negative.
+// ParseDuration is time.ParseDuration with days of 24 hours.
 func ParseDuration(text string) (time.Duration, error) {
-	plain := strings.TrimSpace(text)
-	if match := leadingDays.FindStringSubmatch(plain); match != nil {
+	text = strings.TrimSpace(text)
+	if match := leadingDays.FindStringSubmatch(text); match != nil {
 		days, _ := strconv.Atoi(match[1])
-		plain = fmt.Sprintf("%dh%s", 24*days, match[2])
+		text = fmt.Sprintf("%dh%s", 24*days, match[2])
 	}
-	duration, err := time.ParseDuration(plain)
-	// A bare 0 could be meant as the epoch.
-	if err != nil || duration < 0 || !strings.ContainsAny(plain, "hms") {
-		return 0, fmt.Errorf("%q is not a length of time such as 15m, 2h or 30d", text)
+	return time.ParseDuration(text)
+}
+
+// Length is a flag's length of time, which may be written in days and is never negative.
+type Length time.Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *Length) UnmarshalText(text []byte) error {
+	parsed, err := ParseDuration(string(text))
+	if err != nil || parsed < 0 {
+		return fmt.Errorf("%q is not a length of time such as 90m, 12h or 7d", text)
 	}
-	return duration, nil
+	*l = Length(parsed)
+	return nil
 }

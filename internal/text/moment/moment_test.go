@@ -50,3 +50,21 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestLength(t *testing.T) {
+	const day = 24 * time.Hour
+	for text, want := range map[string]time.Duration{
+		"0": 0, "0d": 0, "+5m": 5 * time.Minute, "1.5h": 90 * time.Minute, "250ms": 250 * time.Millisecond, "  2h  ": 2 * time.Hour,
+		"7d": 7 * day, "0000007d": 7 * day, "99999d": 99999 * day, "1d12h": day + 12*time.Hour, "1d.5h": day + 30*time.Minute,
+	} {
+		var got moment.Length
+		if err := got.UnmarshalText([]byte(text)); err != nil || time.Duration(got) != want {
+			t.Errorf("%q is %s, %v; want %s", text, time.Duration(got), err, want)
+		}
+	}
+	for _, text := range []string{"", "d", "7", "-1h", "-1d", "1.5d", "1d2", "1d-2h", "1h1d", "999999d"} {
+		if new(moment.Length).UnmarshalText([]byte(text)) == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Size is a number of bytes, written as in 256MB. A KB is 1,024 bytes.
@@ -28,23 +27,5 @@ func (s *Size) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is too large", text)
 	}
 	*s = Size(count << shift)
-	return nil
-}
-
-// Age is a length of time that may be written in days, as in 7d.
-type Age time.Duration
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (a *Age) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
-	if days, ok := strings.CutSuffix(string(text), "d"); ok {
-		var count uint64
-		count, err = strconv.ParseUint(days, 10, 16)
-		parsed = time.Duration(count) * 24 * time.Hour
-	}
-	if err != nil || parsed < 0 {
-		return fmt.Errorf("%q is not a length of time such as 90m, 12h or 7d", text)
-	}
-	*a = Age(parsed)
 	return nil
 }

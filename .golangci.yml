@@ -21,7 +21,8 @@ linters:
       rules:
         pure:
           files:
-            - "**/wire/*.go"
+            - "**/{wire,engine}/*.go"
+            - "**/internal/api/decode/*.go"
             - "**/internal/{model,share,selector,event,preempt}/**/*.go"
             - "**/internal/{model,share,selector,event,preempt}/*.go"
             - "!$test"
@@ -30,6 +31,8 @@ linters:
             - {pkg: os, desc: the engine does no I/O}
             - {pkg: database, desc: the engine does no I/O}
             - {pkg: github.com/jackc, desc: the engine does no I/O}
+            - {pkg: github.com/prometheus, desc: the engine does no I/O}
+            - {pkg: github.com/preemptd/preemptd/internal/store, desc: the engine does no I/O}
             - {pkg: log, desc: the engine does not log}
             - {pkg: math/rand, desc: the engine is deterministic}
             - {pkg: crypto/rand, desc: the engine is deterministic}
@@ -44,7 +47,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path-except: ^(wire|internal/(model|share|selector|event|preempt))/
+      - path-except: ^(wire|engine|internal/(api/decode|model|share|selector|event|preempt))/
         linters: [forbidigo]
 formatters:
   enable: [gofmt, goimports]

@@ -895,6 +895,7 @@ components:
         lostSeconds: {type: integer, format: int64, description: "The work that goes with the container: expected in a warning, real in a kill."}
         repeat: {type: boolean, description: The previous decision said the same.}
         deadline: {type: string, format: date-time}
+        grace: {type: string, example: 15s, description: "In a warning or a kill, the time from the warning to `deadline`. Left out when there is none."}
         for: {$ref: "#/components/schemas/Claimant"}
         stuck: {type: boolean, description: Marks the cancel of a kill that was never carried out.}
     Claimant:
@@ -1152,7 +1153,7 @@ components:
       type: object
       required: [identical, decision, diff, engineVersion, recordedEngineVersion]
       properties:
-        identical: {type: boolean, description: The new decision equals the stored one in every field.}
+        identical: {type: boolean, description: The new decision equals the stored one in every field that the stored one's version had.}
         decision: {$ref: "#/components/schemas/Decision"}
         diff: {$ref: "#/components/schemas/Diff"}
         engineVersion: {type: string, description: The engine that made the new decision.}

@@ -82,7 +82,10 @@ type Event struct {
 	// Repeat is true when the previous decision said the same.
 	Repeat   bool      `json:"repeat"`
 	Deadline time.Time `json:"deadline,omitzero"`
-	For      *Claimant `json:"for,omitzero"`
+	// Grace is the time from the warning to Deadline. Whoever passes a warning on
+	// late still owes the container this long.
+	Grace Duration  `json:"grace,omitzero"`
+	For   *Claimant `json:"for,omitzero"`
 	// Stuck marks the cancel of a kill that was never carried out.
 	Stuck bool `json:"stuck,omitzero"`
 }

@@ -163,7 +163,8 @@ type ReplayRequest struct {
 
 // Replay is a stored round, decided again.
 type Replay struct {
-	// Identical is true when Decision equals the stored one in every field.
+	// Identical is true when Decision equals the stored one in every field that
+	// the stored one's version had.
 	Identical bool     `json:"identical"`
 	Decision  Decision `json:"decision"`
 	Diff      Diff     `json:"diff"`

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/preemptd/preemptd/internal/api/decode"
 	"github.com/preemptd/preemptd/internal/api/encode"
-	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/wire"
@@ -28,11 +26,7 @@ const (
 	largeDocument = 1 << 20
 )
 
-// leadingCluster finds the cluster's name where most callers put it. It is only a guess.
-var leadingCluster = regexp.MustCompile(`^\s*\{\s*"cluster"\s*:\s*"([^"\\]+)"`)
-
-// decide is POST /decide. While the snapshot is decoded, it is also compressed
-// for the store, and its cluster's memory is loaded.
+// decide is POST /decide. While the snapshot is decoded, it is also compressed for the store.
 func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	request, err := roundOptions(r)
 	if err != nil {
@@ -56,7 +50,6 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 		// The body counts against the budget for as long as anything reads it.
 		defer request.Snapshot()
 	}
-	recalled := s.recallAhead(r, body.json)
 	if request.Cluster, err = decode.Snapshot(body.json); err != nil {
 		return err
 	}
@@ -65,7 +58,6 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	}
 	request.SHA256 = digest()
 	decoded := time.Now()
-	request.Recalled = recalled()
 
 	outcome, err := s.runRound(r.Context(), request)
 	if err != nil {
@@ -109,20 +101,6 @@ func roundOptions(r *http.Request) (store.RoundRequest, error) {
 	return request, nil
 }
 
-func (s *Server) recallAhead(r *http.Request, snapshot []byte) func() *store.Recalled {
-	if len(snapshot) >= largeDocument {
-		match := leadingCluster.FindSubmatch(snapshot[:2*cluster.MaxText])
-		if match != nil && callerOf(r).Sees(string(match[1])) {
-			return meanwhile(func() *store.Recalled {
-				ctx, cancel := context.WithTimeout(r.Context(), time.Second)
-				defer cancel()
-				return s.store.Recall(ctx, string(match[1]))
-			})
-		}
-	}
-	return func() *store.Recalled { return nil }
-}
-
 // compressOnTwoCores relies on zstd frames reading as one when they are joined.
 func compressOnTwoCores(data []byte) []byte {
 	if len(data) < largeDocument {
@@ -161,11 +139,11 @@ func (s *Server) runRound(ctx context.Context, request store.RoundRequest) (*rou
 	}
 	outcome := &roundOutcome{round: round, decision: &result.Decision, deciding: time.Since(began)}
 	if request.DryRun {
-		outcome.answer = encode.Decision(nil, &result.Decision)
+		outcome.answer = encode.Decision(&result.Decision)
 		return outcome, nil
 	}
 	answer := meanwhile(func() []byte {
-		outcome.answer = encode.Decision(nil, &result.Decision)
+		outcome.answer = encode.Decision(&result.Decision)
 		return compressOnTwoCores(outcome.answer)
 	})
 	if err := round.Commit(ctx, result, answer); err != nil {

@@ -249,3 +249,20 @@ func TestUnknownRoutesAndMethodsAreProblems(t *testing.T) {
 	service.Call(t, "BREW", "/decide", nil).Expect(t, 405)
 	service.Call(t, "HEAD", "/healthz", nil).Expect(t, 200)
 }
+
+func TestAnEventsGraceRunsFromItsWarning(t *testing.T) {
+	t.Parallel()
+	service := st.Start(t)
+	// The app's longer grace counts, and a later change to it moves neither the deadline nor the grace.
+	for _, step := range []struct {
+		second   int
+		appGrace time.Duration
+		want     wire.EventType
+	}{{0, 40 * time.Second, wire.Warn}, {10, 0, wire.Warn}, {45, time.Minute, wire.Kill}} {
+		snapshot := st.Contended("c", step.second)
+		snapshot.Apps[0].Grace = wire.Duration(step.appGrace)
+		if events := service.Decide(t, snapshot).Events; len(events) != 1 || events[0].Type != step.want || events[0].Grace.String() != "40s" {
+			t.Errorf("second %d: %+v, want a %s with 40s of grace", step.second, events, step.want)
+		}
+	}
+}

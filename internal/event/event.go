@@ -95,6 +95,7 @@ func (s *stage) emit(kind wire.EventType, container int32, selector, message str
 func (s *stage) warnOrKill(victim *selector.Victim, next *memory.Preemption) {
 	event := s.emit(wire.Warn, victim.Container, victim.Selector, victim.Reason)
 	event.For, event.Deadline = victim.For, next.Deadline.Time()
+	event.Grace = wire.Duration(event.Deadline.Sub(next.WarnedAt.Time()))
 	wasKilled, state := next.KilledAt != cluster.Unset, wire.PreemptionWarned
 	open := s.OpenOf(victim.Container)
 	continues := open != nil && !open.Restart

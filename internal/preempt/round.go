@@ -14,7 +14,7 @@ import (
 
 // Version names the engine's behaviour. Raise it with any change that can give
 // a stored round another answer, so that a replay can explain the difference.
-const Version = "1"
+const Version = "2"
 
 // MaxClockLead is how far a snapshot's time may be ahead of the database's clock.
 const MaxClockLead = 30 * time.Second

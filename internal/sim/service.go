@@ -2,10 +2,9 @@ package sim
 
 import (
 	"context"
+	"time"
 
-	"github.com/preemptd/preemptd/internal/model/cluster"
-	"github.com/preemptd/preemptd/internal/model/memory"
-	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/engine"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -16,61 +15,41 @@ type Service interface {
 	ReportOutcome(ctx context.Context, app, container string, outcome wire.Outcome) error
 }
 
-// Engine is a Service that calls the engine itself, and keeps in memory what the
-// store would keep in Postgres. Its zero value is a cluster with no history.
+// Engine is a Service in this process. Its zero value is a cluster with no history.
 type Engine struct {
-	previous memory.Previous
-	memory   memory.Memory
-	// saved holds the latest checkpoint of each task, by app.
-	saved map[string]map[string]cluster.Instant
+	state engine.State
+	// saved and completed have come since the last round, which may be long ago.
+	saved     map[engine.Task]time.Time
+	completed []engine.Task
 }
 
 // Decide runs one round.
 func (e *Engine) Decide(ctx context.Context, snapshot *wire.Snapshot) (*wire.Decision, error) {
-	c, err := cluster.FromWire(snapshot)
-	if err != nil {
-		return nil, err
+	reports := engine.Reports{Forgotten: e.completed}
+	for task, at := range e.saved {
+		reports.Checkpoints = append(reports.Checkpoints, engine.Checkpoint{Task: task, TakenAt: at})
 	}
-	now, err := preempt.Admit(c, e.previous, snapshot.Time)
-	if err != nil {
-		return nil, err
+	decision, next, err := engine.Step(ctx, e.state, snapshot, engine.Options{Reports: reports})
+	if err == nil {
+		*e = Engine{state: next}
 	}
-	round := preempt.Round{
-		ID:       e.previous.ID + 1,
-		Time:     now,
-		Policy:   wire.EffectivePolicy(c.Policy, wire.PolicyPatch{}),
-		Previous: e.previous,
-		Memory:   e.memory,
-	}
-	for _, app := range preempt.TaskApps(c, &e.memory) {
-		for task, at := range e.saved[app] {
-			round.Reports.Checkpoints = append(round.Reports.Checkpoints, memory.Checkpoint{App: app, Task: task, TakenAt: at})
-		}
-	}
-	result, err := preempt.Decide(ctx, c, round)
-	if err != nil {
-		return nil, err
-	}
-	e.previous, e.memory = memory.Previous{ID: round.ID, Time: now, Epoch: c.Epoch}, result.Memory
-	return &result.Decision, nil
+	return decision, err
 }
 
-// RecordCheckpoint remembers when the task last saved.
+// RecordCheckpoint tells the next round when the task last saved.
 func (e *Engine) RecordCheckpoint(_ context.Context, app, task string, checkpoint wire.Checkpoint) error {
 	if e.saved == nil {
-		e.saved = map[string]map[string]cluster.Instant{}
+		e.saved = map[engine.Task]time.Time{}
 	}
-	if e.saved[app] == nil {
-		e.saved[app] = map[string]cluster.Instant{}
-	}
-	e.saved[app][task] = cluster.InstantOf(checkpoint.TakenAt)
+	e.saved[engine.Task{App: app, Name: task}] = checkpoint.TakenAt
 	return nil
 }
 
 // ReportOutcome forgets the checkpoint of a task that has completed.
 func (e *Engine) ReportOutcome(_ context.Context, app, _ string, outcome wire.Outcome) error {
-	if outcome.Outcome == wire.OutcomeCompleted {
-		delete(e.saved[app], outcome.Task)
+	if task := (engine.Task{App: app, Name: outcome.Task}); outcome.Outcome == wire.OutcomeCompleted {
+		delete(e.saved, task)
+		e.completed = append(e.completed, task)
 	}
 	return nil
 }

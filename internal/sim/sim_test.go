@@ -215,12 +215,14 @@ type observer struct {
 	Engine
 	t        *testing.T
 	gpuHours float64
+	rounds   int64
 }
 
 func (o *observer) Decide(ctx context.Context, snapshot *wire.Snapshot) (*wire.Decision, error) {
-	if *snapshot.Applied != o.previous.ID {
-		o.t.Errorf("applied is %d after decision %d", *snapshot.Applied, o.previous.ID)
+	if *snapshot.Applied != o.rounds {
+		o.t.Errorf("applied is %d after decision %d", *snapshot.Applied, o.rounds)
 	}
+	o.rounds++
 	free := map[[2]string]int64{}
 	for _, node := range snapshot.Nodes {
 		for name, amount := range node.Capacity {

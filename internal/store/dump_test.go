@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/preemptd/preemptd/internal/cli/serve"
-	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/store"
 	st "github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
@@ -92,8 +91,8 @@ func expectDumpWorks(t *testing.T, service *st.Service) {
 			t.Errorf("decision %d reads as %+v", id, decision)
 		}
 		replay := st.Read[wire.Replay](t, service.Call(t, "POST", path+"/replay", nil), 200)
-		if !replay.Identical && replay.RecordedEngineVersion == preempt.Version {
-			t.Errorf("decision %d replays with other %s, although preempt.Version is the same", id, replay.Diff.Fields)
+		if !replay.Identical {
+			t.Errorf("decision %d of engine %s replays with other %s", id, replay.RecordedEngineVersion, replay.Diff.Fields)
 		}
 	}
 	if events := service.Decide(t, st.Contended("c", 36)).Events; len(events) != 1 || events[0].Type != wire.Kill || events[0].LostSeconds != 36 {

@@ -23,7 +23,7 @@ const (
 	// lockPatience is how long a round keeps a connection while another replica has
 	// its cluster. Then it goes to the back of the pool's line and tries again.
 	lockPatience = "250ms"
-	// frozenMargin is how far past its limit a round may be before it counts as frozen.
+	// frozenMargin is how much longer than its limit a round may be silent before it counts as frozen.
 	frozenMargin = time.Second
 	// cleanupTimeout bounds what must still be done after a request has ended.
 	cleanupTimeout = 2 * time.Second
@@ -42,8 +42,6 @@ type RoundRequest struct {
 	SHA256         []byte
 	// Snapshot waits for the request's body in the form of Compress. A dry run needs none.
 	Snapshot func() []byte
-	// Recalled may be the cluster's memory, if Recall has loaded it ahead.
-	Recalled *Recalled
 	// Limit is how long the round may hold its cluster's lock.
 	Limit time.Duration
 }
@@ -132,7 +130,7 @@ func (r *Round) lock(ctx context.Context) (*clusterState, error) {
 			return state, err
 		}
 		r.release()
-		if err := r.store.endFrozenRounds(ctx); err != nil {
+		if err := r.store.endFrozenRounds(ctx, r.request.Limit+frozenMargin); err != nil {
 			return nil, err
 		}
 	}
@@ -145,14 +143,13 @@ func (r *Round) queueLock(batch *pgx.Batch) {
 	batch.Queue(`
 		SELECT coalesce((SELECT last_decision FROM clusters WHERE name = $1), 0),
 		       set_config('lock_timeout', $2, true), set_config('jit', 'off', true),
-		       set_config('idle_in_transaction_session_timeout', $3, true),
-		       set_config('application_name', 'preemptd round ' || $3, true)`,
+		       set_config('idle_in_transaction_session_timeout', $3, true)`,
 		name, lockPatience, frozenAfter,
 	).QueryRow(func(row pgx.Row) error {
 		if r.firstSeen != nil {
-			return row.Scan(nil, nil, nil, nil, nil)
+			return row.Scan(nil, nil, nil, nil)
 		}
-		return row.Scan(&r.firstSeen, nil, nil, nil, nil)
+		return row.Scan(&r.firstSeen, nil, nil, nil)
 	})
 	batch.Queue(`INSERT INTO clusters (name) VALUES ($1) ON CONFLICT DO NOTHING`, name)
 	batch.Queue(`SELECT FROM clusters WHERE name = $1 FOR UPDATE`, name)
@@ -160,14 +157,13 @@ func (r *Round) queueLock(batch *pgx.Batch) {
 		QueryRow(func(row pgx.Row) error { return row.Scan(&r.Input.ID, nil) })
 }
 
-// endFrozenRounds disconnects rounds that are past the limit in their
-// application_name. Postgres's own timeouts miss a client that froze halfway
-// through sending or reading a statement.
-func (s *Store) endFrozenRounds(ctx context.Context) error {
+// endFrozenRounds disconnects writers of clusters that stopped halfway through
+// sending or reading a statement, where Postgres's own timeouts miss them.
+func (s *Store) endFrozenRounds(ctx context.Context, frozenAfter time.Duration) error {
 	_, err := s.roundPool.Exec(ctx, `
-		SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-		WHERE datname = current_database() AND usename = current_user AND xact_start <
-		      now() - substring(application_name FROM '^preemptd round (\d+)$')::bigint * interval '1 millisecond'`)
+		SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN pg_locks USING (pid)
+		WHERE datname = current_database() AND usename = current_user AND relation = 'clusters'::regclass AND mode = 'RowExclusiveLock'
+			AND state = 'active' AND wait_event_type = 'Client' AND query_start < now() - $1::interval`, frozenAfter)
 	return err
 }
 
@@ -176,10 +172,10 @@ func (r *Round) queueReads(batch *pgx.Batch, state *clusterState) {
 	batch.Queue(`
 		SELECT clock_timestamp(), coalesce(c.last_decision, 0), c.time, coalesce(c.epoch, 0),
 		       coalesce(c.undelivered, false), coalesce(c.unheard_since, 0), c.memory_id,
-		       (SELECT body FROM memories WHERE id = c.memory_id AND id <> $3),
+		       (SELECT body FROM memories WHERE id = c.memory_id),
 		       coalesce((SELECT policy FROM policy_overrides WHERE cluster = $1), '{}'),
 		       $2::bigint IS NOT NULL AND (SELECT cluster FROM decisions WHERE id = $2) IS DISTINCT FROM $1
-		FROM (SELECT) always LEFT JOIN clusters c ON c.name = $1`, c.Name, c.Applied, r.request.Recalled.memoryID(),
+		FROM (SELECT) always LEFT JOIN clusters c ON c.name = $1`, c.Name, c.Applied,
 	).QueryRow(func(row pgx.Row) error {
 		var previousTime pgtype.Timestamptz
 		err := row.Scan(&r.clock, &in.Previous.ID, &previousTime, &in.Previous.Epoch, &state.undelivered,
@@ -248,9 +244,7 @@ func (r *Round) load(ctx context.Context, state *clusterState) (err error) {
 	if state.undelivered || r.overlapped || r.firstSeen != nil && *r.firstSeen != in.Previous.ID {
 		in.Reports.UndeliveredSince = r.unheardSince
 	}
-	if recalled := r.request.Recalled; r.memoryID != nil && *r.memoryID == recalled.memoryID() {
-		in.Memory, r.memoryGob = recalled.memory, recalled.gob
-	} else if r.memoryGob, err = decodeGob(state.memory, &in.Memory); err != nil {
+	if r.memoryGob, err = decodeGob(state.memory, &in.Memory); err != nil {
 		return err
 	}
 	apps := preempt.TaskApps(c, &in.Memory)

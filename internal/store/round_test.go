@@ -19,7 +19,7 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit time.Duration, changes ...func(*store.RoundRequest)) (round *store.Round, commit func() error) {
+func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit time.Duration) (round *store.Round, commit func() error) {
 	t.Helper()
 	c, err := cluster.FromWire(snapshot)
 	if err != nil {
@@ -28,9 +28,6 @@ func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit ti
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	request := store.RoundRequest{Cluster: c, Limit: limit, Snapshot: func() []byte { return store.Compress(st.JSON(t, snapshot)) }}
-	for _, change := range changes {
-		change(&request)
-	}
 	if round, err = db.BeginRound(ctx, request); err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +38,7 @@ func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit ti
 		if err != nil {
 			return err
 		}
-		return round.Commit(ctx, result, func() []byte { return store.Compress(encode.Decision(nil, &result.Decision)) })
+		return round.Commit(ctx, result, func() []byte { return store.Compress(encode.Decision(&result.Decision)) })
 	}
 }
 
@@ -82,25 +79,6 @@ func TestAStoredRoundIsTheOneThatWasDecided(t *testing.T) {
 	}
 	if _, err := db.LoadRound(t.Context(), 1000); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("an unknown decision gives %v", err)
-	}
-}
-
-func TestAMemoryLoadedAheadIsUsedOnlyWhileItIsCurrent(t *testing.T) {
-	t.Parallel()
-	db := st.Store(t, st.Database(t))
-	playRound(t, db, st.Contended("c", 0))
-	warned := db.Recall(t.Context(), "c")
-	if warned == nil || db.Recall(t.Context(), "unseen") != nil {
-		t.Fatal("only a cluster with a decision has a memory")
-	}
-	for _, killed := range []bool{false, true} {
-		round, commit := beginRound(t, db, st.Contended("c", 15), time.Minute, func(r *store.RoundRequest) { r.Recalled = warned })
-		if open := round.Input.Memory.Open; len(open) != 1 || (open[0].KilledAt != cluster.Unset) != killed {
-			t.Errorf("the round remembers %+v, want killed %t", open, killed)
-		}
-		if err := commit(); err != nil {
-			t.Fatal(err)
-		}
 	}
 }
 
@@ -181,11 +159,16 @@ func TestAFrozenReplicaLosesItsLockAndCannotCommit(t *testing.T) {
 			url := st.Database(t)
 			frozen, thaw := beginRound(t, st.Store(t, url), st.Contended("c", 0), 100*time.Millisecond)
 			freeze(frozen)
-			playRound(t, st.Store(t, url), st.Contended("c", 1))
+			// A round of another cluster that is slow, but within its own limit, is left alone.
+			_, commitSlow := beginRound(t, st.Store(t, url), st.Contended("slow", 0), time.Minute)
+			_, commitNext := beginRound(t, st.Store(t, url), st.Contended("c", 1), 3*time.Second)
+			if err := errors.Join(commitNext(), commitSlow()); err != nil {
+				t.Fatal(err)
+			}
 			if err := thaw(); !store.Unavailable(err) {
 				t.Errorf("the frozen round's commit gives %v", err)
 			}
-			if stored := st.Query[int](t, url, `SELECT count(*) FROM decisions`); stored != 1 {
+			if stored := st.Query[int](t, url, `SELECT count(*) FROM decisions`); stored != 2 {
 				t.Errorf("%d decisions are stored", stored)
 			}
 		})

@@ -31,7 +31,7 @@ func decides(t *testing.T, c *cluster.Cluster) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if reply := encode.Decision(nil, &result.Decision); json.Unmarshal(reply, new(wire.Decision)) != nil {
+		if reply := encode.Decision(&result.Decision); json.Unmarshal(reply, new(wire.Decision)) != nil {
 			t.Fatalf("the reply cannot be read: %s", reply)
 		}
 		for _, share := range result.Decision.Shares {

@@ -19,7 +19,7 @@ import (
 const (
 	// MaxNesting is how deep objects and lists may lie.
 	MaxNesting = 32
-	// MaxItems bounds each list and map of a policy, or of a body that Strict reads.
+	// MaxItems bounds each list of a policy, or of a body that Strict reads.
 	MaxItems = 10_000
 )
 

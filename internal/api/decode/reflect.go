@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,8 +10,8 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// value reads into a Go value by reflection, which is quick enough for what is
-// small. Nothing that it stores points into the body.
+// value reads into a Go value by reflection, so that a small body has the same
+// spellings and faults as a snapshot. Nothing that it stores points into the body.
 func (s *scanner) value(into reflect.Value) {
 	switch target := into.Addr().Interface().(type) {
 	case *wire.Duration:
@@ -24,11 +23,6 @@ func (s *scanner) value(into reflect.Value) {
 	case *wire.PolicyPatch:
 		s.structure(into)
 		s.faults.CheckPolicy(s.pointer(), target)
-	case *json.RawMessage:
-		s.peek()
-		start := s.at
-		s.skip()
-		*target = slices.Clone(s.body[start:s.at])
 	default:
 		s.valueByKind(into)
 	}
@@ -57,13 +51,6 @@ func (s *scanner) valueByKind(into reflect.Value) {
 			}
 			into.Set(reflect.Append(into, reflect.Zero(into.Type().Elem())))
 			s.value(into.Index(i))
-		}
-	case reflect.Map:
-		into.Set(reflect.MakeMap(into.Type()))
-		for key := range s.entries(MaxItems, "items") {
-			element := reflect.New(into.Type().Elem()).Elem()
-			s.value(element)
-			into.SetMapIndex(reflect.ValueOf(s.checkedCopy(key)).Convert(into.Type().Key()), element)
 		}
 	default:
 		panic("decode: cannot read into " + into.Type().String())

@@ -1,7 +1,6 @@
 package decode_test
 
 import (
-	"encoding/json"
 	"errors"
 	"reflect"
 	"strings"
@@ -18,13 +17,11 @@ import (
 type smallBody struct {
 	wire.Checkpoint
 	Policy *wire.PolicyPatch `json:"policy"`
-	Raw    json.RawMessage   `json:"raw"`
-	Sizes  wire.Resources    `json:"sizes"`
 }
 
 func TestStrictReadsLikeASnapshot(t *testing.T) {
 	body := []byte(`{"checkpointId": "c", "bytes": 1e3, "durationMs": null, "takenAt": "2026-01-01 01:00:00+01:00",
-		"policy": {"selectors": []}, "raw": [1, {}], "sizes": {"gpu": 1, "cpu": null}}`)
+		"policy": {"selectors": []}}`)
 	got := smallBody{Checkpoint: wire.Checkpoint{DurationMs: 7}}
 	if err := decode.Strict(body, &got); err != nil {
 		t.Fatal(err)
@@ -32,7 +29,7 @@ func TestStrictReadsLikeASnapshot(t *testing.T) {
 	clear(body)
 	want := smallBody{
 		wire.Checkpoint{CheckpointID: "c", Bytes: 1000, DurationMs: 7, TakenAt: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)},
-		&wire.PolicyPatch{Selectors: []string{}}, json.RawMessage(`[1, {}]`), wire.Resources{"gpu": 1},
+		&wire.PolicyPatch{Selectors: []string{}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

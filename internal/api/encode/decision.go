@@ -1,29 +1,26 @@
-// Package encode writes decisions as JSON, several times as fast as encoding/json.
+// Package encode writes decisions as JSON. The lists that grow with the victims
+// are written by hand, because a library would make a large request a quarter slower.
 package encode
 
-import (
-	"slices"
+import "github.com/preemptd/preemptd/wire"
 
-	"github.com/preemptd/preemptd/wire"
-)
-
-// Decision appends d to dst as JSON. Its meaning is that of encoding/json's,
+// Decision is d as JSON. Its meaning is that of encoding/json's,
 // except that a nil list or map is written as an empty one. Equal decisions give
 // equal bytes.
-func Decision(dst []byte, d *wire.Decision) []byte {
-	w := &writer{out: slices.Grow(dst, roughSize(d))}
+func Decision(d *wire.Decision) []byte {
+	w := &writer{out: make([]byte, 0, roughSize(d))}
 	w.integer(`{"id":`, d.ID)
 	w.text(`,"cluster":`, d.Cluster)
 	w.time(`,"time":`, d.Time)
 	w.time(`,"validUntil":`, d.ValidUntil)
-	w.policy(`,"policy":`, &d.Policy)
-	objects(w, `,"notices":`, d.Notices, w.notice)
-	objects(w, `,"shares":`, d.Shares, w.share)
+	w.value(`,"policy":`, &d.Policy)
+	w.value(`,"notices":`, d.Notices)
+	w.value(`,"shares":`, d.Shares)
 	objects(w, `,"events":`, d.Events, w.event)
 	objects(w, `,"claims":`, d.Claims, w.claim)
 	objects(w, `,"unserved":`, d.Unserved, w.unserved)
 	objects(w, `,"messages":`, d.Messages, w.message)
-	objects(w, `,"executionTypes":`, d.ExecutionTypes, w.executionCount)
+	w.value(`,"executionTypes":`, d.ExecutionTypes)
 	w.texts(`,"promotions":`, d.Promotions)
 	objects(w, `,"observed":`, d.Observed, w.event)
 	w.raw("}")
@@ -45,50 +42,6 @@ func roughSize(d *wire.Decision) int {
 	return size
 }
 
-func (w *writer) policy(key string, p *wire.Policy) {
-	w.raw(key)
-	w.texts(`{"selectors":`, p.Selectors)
-	w.text(`,"grace":`, p.Grace.String())
-	w.text(`,"balanceGrace":`, p.BalanceGrace.String())
-	w.text(`,"opportunisticGrace":`, p.OpportunisticGrace.String())
-	w.text(`,"maxGrace":`, p.MaxGrace.String())
-	w.text(`,"patience":`, p.Patience.String())
-	w.texts(`,"governed":`, p.Governed)
-	w.float(`,"roundLimit":`, p.RoundLimit)
-	w.float(`,"tolerance":`, p.Tolerance)
-	w.float(`,"damping":`, p.Damping)
-	w.float(`,"masterReserve":`, p.MasterReserve)
-	w.text(`,"minRuntime":`, p.MinRuntime.String())
-	w.text(`,"intraQueueOrder":`, p.IntraQueueOrder)
-	w.text(`,"executionPolicy":`, p.ExecutionPolicy)
-	w.text(`,"stuckAfter":`, p.StuckAfter.String())
-	w.text(`,"maxGap":`, p.MaxGap.String())
-	w.text(`,"backoff":`, p.Backoff.String())
-	w.boolean(`,"observeOnly":`, p.ObserveOnly)
-	w.raw("}")
-}
-
-func (w *writer) notice(n *wire.Notice) {
-	w.text(`"code":`, string(n.Code))
-	if n.Queue != "" {
-		w.text(`,"queue":`, n.Queue)
-	}
-	w.text(`,"message":`, n.Message)
-}
-
-func (w *writer) share(s *wire.Share) {
-	w.text(`"queue":`, s.Queue)
-	if s.Parent != "" {
-		w.text(`,"parent":`, s.Parent)
-	}
-	w.text(`,"partition":`, s.Partition)
-	w.resources(`,"guaranteed":`, s.Guaranteed)
-	w.resources(`,"used":`, s.Used)
-	w.resources(`,"pending":`, s.Pending)
-	w.resources(`,"ideal":`, s.Ideal)
-	w.resources(`,"fair":`, s.Fair)
-}
-
 func (w *writer) event(e *wire.Event) {
 	w.text(`"type":`, string(e.Type))
 	w.text(`,"container":`, e.Container)
@@ -102,6 +55,9 @@ func (w *writer) event(e *wire.Event) {
 	w.boolean(`,"repeat":`, e.Repeat)
 	if !e.Deadline.IsZero() {
 		w.time(`,"deadline":`, e.Deadline)
+	}
+	if e.Grace != 0 {
+		w.text(`,"grace":`, e.Grace.String())
 	}
 	if e.For != nil {
 		w.text(`,"for":{"queue":`, e.For.Queue)
@@ -150,11 +106,4 @@ func (w *writer) action(a *wire.Action) {
 	w.text(`"container":`, a.Container)
 	w.text(`,"action":`, string(a.Action))
 	w.time(`,"deadline":`, a.Deadline)
-}
-
-func (w *writer) executionCount(c *wire.ExecutionCount) {
-	w.text(`"app":`, c.App)
-	w.text(`,"request":`, c.Request)
-	w.integer(`,"guaranteed":`, c.Guaranteed)
-	w.integer(`,"opportunistic":`, c.Opportunistic)
 }

@@ -92,8 +92,7 @@ func tokens(t *testing.T, text []byte) []any {
 	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
 		if number, ok := token.(json.Number); ok {
 			token, _ = number.Float64()
-			if whole, err := number.Int64(); err == nil && all[len(all)-1] != "roundLimit" && all[len(all)-1] != "tolerance" &&
-				all[len(all)-1] != "damping" && all[len(all)-1] != "masterReserve" {
+			if whole, err := number.Int64(); err == nil {
 				token = whole
 			}
 		}
@@ -110,16 +109,15 @@ func TestDecisionMeansWhatEncodingJSONWrites(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, want := tokens(t, encode.Decision(nil, &d)), tokens(t, want); !reflect.DeepEqual(got, want) {
+		if got, want := tokens(t, encode.Decision(&d)), tokens(t, want); !reflect.DeepEqual(got, want) {
 			t.Fatalf("seed %d (-encoding/json +ours):\n%s", seed, cmp.Diff(want, got))
 		}
 	}
 }
 
-func TestDecisionAppendsAndWritesNoNull(t *testing.T) {
+func TestDecisionWritesNoNull(t *testing.T) {
 	d := wire.Decision{Shares: make([]wire.Share, 1), Claims: make([]wire.Claim, 1), Messages: make([]wire.Message, 1)}
-	got, appended := bytes.CutPrefix(encode.Decision([]byte("before"), &d), []byte("before"))
-	if !appended || !json.Valid(got) || bytes.Contains(got, []byte("null")) {
+	if got := encode.Decision(&d); !json.Valid(got) || bytes.Contains(got, []byte("null")) {
 		t.Errorf("got %s", got)
 	}
 }
@@ -140,7 +138,7 @@ func BenchmarkDecision(b *testing.B) {
 	b.Run("ours", func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
-			b.SetBytes(int64(len(encode.Decision(nil, d))))
+			b.SetBytes(int64(len(encode.Decision(d))))
 		}
 	})
 	b.Run("encoding-json", func(b *testing.B) {

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/preemptd/preemptd/wire"
@@ -33,9 +34,10 @@ func (w *writer) integer(key string, value int64) {
 	w.out = strconv.AppendInt(append(w.out, key...), value, 10)
 }
 
-// float needs a finite value, as a validated policy has.
-func (w *writer) float(key string, value float64) {
-	w.out = strconv.AppendFloat(append(w.out, key...), value, 'g', -1, 64)
+// value leaves the work to the library. It cannot fail on a validated policy, whose numbers are finite.
+func (w *writer) value(key string, value any) {
+	text, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	w.out = append(append(w.out, key...), text...)
 }
 
 func (w *writer) boolean(key string, value bool) {

@@ -4,11 +4,10 @@ package replay
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/preemptd/preemptd/internal/api/decode"
 	"github.com/preemptd/preemptd/internal/api/encode"
@@ -36,26 +35,15 @@ func Run(ctx context.Context, stored *store.StoredRound, whatIf wire.PolicyPatch
 	replay := &wire.Replay{Decision: result.Decision, EngineVersion: preempt.Version, RecordedEngineVersion: stored.EngineVersion}
 
 	before, fields := &result.Decision, []string{}
-	if !bytes.Equal(bytes.TrimSpace(stored.Answer), bytes.TrimSpace(encode.Decision(nil, &result.Decision))) {
+	if !bytes.Equal(bytes.TrimSpace(stored.Answer), bytes.TrimSpace(encode.Decision(&result.Decision))) {
 		before = new(wire.Decision)
-		if err := json.Unmarshal(stored.Answer, before); err != nil {
+		known, err := vocabularyOf(stored.Answer, stored.EngineVersion)
+		if err = errors.Join(err, json.Unmarshal(stored.Answer, before)); err != nil {
 			return nil, fmt.Errorf("reading the stored decision: %w", err)
 		}
-		if fields, err = differingFields(before, &result.Decision); err != nil {
-			return nil, err
-		}
+		fields = known.differingFields(before, &result.Decision)
 	}
 	replay.Diff = compare(before, &result.Decision)
 	replay.Diff.Fields, replay.Identical = fields, len(fields) == 0
 	return replay, nil
-}
-
-// differingFields writes both decisions the same way, so that a change to the
-// spelling of JSON between versions is no difference.
-func differingFields(before, after *wire.Decision) ([]string, error) {
-	var was, now map[string]json.RawMessage
-	if err := errors.Join(json.Unmarshal(encode.Decision(nil, before), &was), json.Unmarshal(encode.Decision(nil, after), &now)); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(field string) bool { return bytes.Equal(was[field], now[field]) }), nil
 }

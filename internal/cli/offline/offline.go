@@ -15,11 +15,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/preemptd/preemptd/engine"
 	"github.com/preemptd/preemptd/internal/api/decode"
 	"github.com/preemptd/preemptd/internal/api/encode"
-	"github.com/preemptd/preemptd/internal/model/cluster"
-	"github.com/preemptd/preemptd/internal/model/memory"
-	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/text/terminal"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -31,44 +29,32 @@ const maxFileBytes = 256 << 20
 // round, with now for the database's clock. Errors call the file name, and have
 // a line for each fault.
 func Decide(ctx context.Context, name string, file io.Reader, now time.Time) (*wire.Decision, error) {
-	c, body, err := read(name, file)
+	body, err := read(name, file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	decision, _, err := engine.StepJSON(ctx, engine.State{}, body, engine.Options{Now: now, DryRun: true})
 	if err != nil {
 		return nil, explain(name, body, err)
 	}
-	at, err := preempt.Admit(c, memory.Previous{}, now)
-	if errors.Is(err, preempt.ErrAhead) {
-		detail := fmt.Sprintf("is more than %s ahead of this machine's clock", preempt.MaxClockLead)
-		err = &cluster.InvalidError{Faults: []wire.Fault{{Pointer: "/time", Detail: detail}}}
-	}
-	if err != nil {
-		return nil, explain(name, body, err)
-	}
-	result, err := preempt.Decide(ctx, c, preempt.Round{Time: at, Policy: wire.EffectivePolicy(c.Policy, wire.PolicyPatch{})})
-	if err != nil {
-		return nil, err
-	}
-	return &result.Decision, nil
+	return decision, nil
 }
 
-// read also returns the file as JSON, with everything on the line that it was on.
-func read(name string, file io.Reader) (c *cluster.Cluster, body []byte, err error) {
+// read returns the file as JSON, with everything on the line that it was on.
+func read(name string, file io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	content := bytes.TrimSpace(text)
 	switch {
 	case err != nil:
-		return nil, nil, err
+		return nil, err
 	case len(text) > maxFileBytes:
-		return nil, nil, fmt.Errorf("is past the limit of %d MB", maxFileBytes>>20)
+		return nil, fmt.Errorf("is past the limit of %d MB", maxFileBytes>>20)
 	case len(content) == 0:
-		return nil, nil, errEmpty
+		return nil, errEmpty
+	case isJSON(name, content):
+		return text, nil
 	}
-	if isJSON(name, content) {
-		body = text
-	} else if body, err = yamlToJSON(text); err != nil {
-		return nil, nil, err
-	}
-	c, err = decode.Snapshot(body)
-	return c, body, err
+	return yamlToJSON(text)
 }
 
 var errEmpty = errors.New("is empty; expected a snapshot in JSON or YAML")
@@ -88,10 +74,7 @@ func isJSON(name string, content []byte) bool {
 
 // explain puts the file's name on err, and the line on each of its faults.
 func explain(name string, body []byte, err error) error {
-	invalid, ok := errors.AsType[*cluster.InvalidError](err)
-	if limit, isLimit := errors.AsType[*cluster.LimitError](err); isLimit && limit.Pointer != "" {
-		invalid, ok = &cluster.InvalidError{Faults: []wire.Fault{{Pointer: limit.Pointer, Detail: limit.Detail}}}, true
-	}
+	invalid, ok := errors.AsType[*engine.InvalidError](err)
 	if !ok {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -116,7 +99,7 @@ func explain(name string, body []byte, err error) error {
 // WriteJSON writes the reply of POST /decide, indented.
 func WriteJSON(out io.Writer, d *wire.Decision) error {
 	var indented bytes.Buffer
-	if err := json.Indent(&indented, encode.Decision(nil, d), "", "  "); err != nil {
+	if err := json.Indent(&indented, encode.Decision(d), "", "  "); err != nil {
 		return err
 	}
 	indented.WriteByte('\n')

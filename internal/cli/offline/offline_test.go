@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/preemptd/preemptd/internal/api/decode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -38,7 +39,11 @@ func mustDecide(t *testing.T, name, text string) *wire.Decision {
 
 func mustRead(t *testing.T, name, text string) *cluster.Cluster {
 	t.Helper()
-	c, _, err := read(name, strings.NewReader(text))
+	body, err := read(name, strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := decode.Snapshot(body)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -152,7 +157,7 @@ func TestTables(t *testing.T) {
 		},
 		Events: []wire.Event{
 			{Type: wire.Warn, Container: "c\t2", App: "a", Queue: "q", Node: "n", Resources: wire.Resources{"gpu": 4, "cpu": 8},
-				Deadline: now.Add(15 * time.Second), Selector: "fit", Message: "why"},
+				Grace: wire.Duration(15 * time.Second), Deadline: now.Add(15 * time.Second), Selector: "fit", Message: "why"},
 		},
 		Claims:         []wire.Claim{{App: "b", Request: "r", Queue: "ads", Node: "n", Count: 2, Ready: 1, Selector: "fit", Victims: []string{"c1", "c2"}}},
 		Unserved:       []wire.Unserved{{App: "b", Request: "s", Queue: "ads", Count: 3, Reason: wire.InBackoff, Until: now, Message: "wait"}},

@@ -33,13 +33,13 @@ func WriteTables(out io.Writer, d *wire.Decision) error {
 	}
 	fmt.Fprintf(&text, "Cluster %s at %s, with %s\n", terminal.Safe(d.Cluster), d.Time.Format(time.RFC3339), chain)
 
-	victims := eventTable("Victims", d.Events, d.Time)
+	victims := eventTable("Victims", d.Events)
 	victims.none = "Nothing is preempted."
 	for _, t := range []table{
 		noticeTable(d.Notices),
 		shareTable(d.Shares),
 		victims,
-		eventTable("Withheld by observeOnly", d.Observed, d.Time),
+		eventTable("Withheld by observeOnly", d.Observed),
 		claimTable(d.Claims),
 		unservedTable(d.Unserved),
 		actionTable(d.Messages),
@@ -116,7 +116,7 @@ func shareTable(shares []wire.Share) table {
 	return t
 }
 
-func eventTable(title string, events []wire.Event, now time.Time) table {
+func eventTable(title string, events []wire.Event) table {
 	t := table{title: title, header: []string{"EVENT", "CONTAINER", "APP", "QUEUE", "NODE", "RESOURCES", "GRACE", "SELECTOR", "REASON"}}
 	for _, e := range events {
 		var amounts []string
@@ -124,8 +124,8 @@ func eventTable(title string, events []wire.Event, now time.Time) table {
 			amounts = append(amounts, name+"="+number(e.Resources[name]))
 		}
 		grace := ""
-		if e.Deadline.After(now) {
-			grace = wire.Duration(e.Deadline.Sub(now)).String()
+		if e.Grace > 0 {
+			grace = e.Grace.String()
 		}
 		t.add(string(e.Type), e.Container, e.App, e.Queue, e.Node, strings.Join(amounts, ","), grace, e.Selector, e.Message)
 	}

@@ -20,8 +20,8 @@ const (
 
 // TuneCollector suits the garbage collector to a heap that is nearly empty
 // between rounds. By default it would run several times in each round, and still
-// let the heap double at the round's peak. It is for the whole process, and
-// yields to GOGC and GOMEMLIMIT.
+// let the heap double at the round's peak: a request would take over a tenth
+// longer. It is for the whole process, and yields to GOGC and GOMEMLIMIT.
 func TuneCollector(limits api.Limits) {
 	const floor, perByteInFlight = 1 << 30, 3
 	if os.Getenv("GOMEMLIMIT") == "" {

@@ -171,7 +171,7 @@ func TestSweeps(t *testing.T) {
 
 func TestKillThatIsNewToTheBridgeGetsAFullGrace(t *testing.T) {
 	r := newRound().order(wire.Kill, noon.Add(-time.Minute), "v")
-	r.decision.Policy, r.Snapshot.Apps = wire.DefaultPolicy(), []wire.App{{Grace: wire.Duration(time.Minute)}}
+	r.decision.Events[0].Grace = wire.Duration(time.Minute)
 	var ws warnings
 	ws.update(r)
 	ws.open["v"].toldAt = noon

@@ -72,7 +72,8 @@ func (ws *warnings) update(r *round) {
 		w := ws.open[pod.ID]
 		if w == nil {
 			// The service may have warned long ago, in replies that were lost or withdrawn.
-			grace := max(event.Deadline.Sub(r.decision.Time), r.fullGrace(event))
+			// One that is older than the bridge states only the deadline.
+			grace := max(event.Deadline.Sub(r.decision.Time), time.Duration(event.Grace))
 			w = &warning{membership: pod.Membership, before: ws.latest, grace: grace, until: r.decision.Time.Add(grace)}
 		}
 		if event.Deadline.After(w.until) {
@@ -84,19 +85,6 @@ func (ws *warnings) update(r *round) {
 		open[pod.ID] = w
 	}
 	*ws = warnings{open: open, latest: r.decision.ID, cancelled: cancelled}
-}
-
-// fullGrace is what the service gives the victim of an event when it first warns it.
-func (r *round) fullGrace(event wire.Event) time.Duration {
-	policy, apps := r.decision.Policy, r.Snapshot.Apps
-	grace := policy.Grace
-	if event.Selector == "balance" || event.Selector == "fifo-balance" {
-		grace = policy.BalanceGrace
-	}
-	if at, ok := slices.BinarySearchFunc(apps, event.App, func(app wire.App, id string) int { return cmp.Compare(app.ID, id) }); ok {
-		grace = max(grace, min(apps[at].Grace, policy.MaxGrace))
-	}
-	return time.Duration(grace)
 }
 
 // applied is the last decision all of whose warnings have reached their pods.

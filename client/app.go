@@ -84,15 +84,11 @@ func (a *App) Checkpoint(ctx context.Context, task string) (*wire.CheckpointReco
 }
 
 func (a *App) checkpoint(ctx context.Context, call call) (*wire.CheckpointRecord, error) {
-	var record wire.CheckpointRecord
-	call.into = &record
-	if err := a.client.do(ctx, call); err != nil {
-		return nil, err
-	}
-	if record.CheckpointID == "" {
+	record, err := fetch[wire.CheckpointRecord](ctx, a.client, call)
+	if err == nil && record.CheckpointID == "" {
 		return nil, fmt.Errorf("%w (it names no checkpoint)", errForeignReply)
 	}
-	return &record, nil
+	return record, err
 }
 
 // ForgetCheckpoint makes the task's next attempt start from nothing. The audit
@@ -104,10 +100,6 @@ func (a *App) ForgetCheckpoint(ctx context.Context, task string) error {
 // IssueToken makes a token that is good for this app's routes alone, for a
 // scheduler to hand to the app's containers. A ttl of 0 takes the service's default.
 func (a *App) IssueToken(ctx context.Context, ttl time.Duration) (*wire.IssuedToken, error) {
-	var token wire.IssuedToken
 	request := wire.TokenRequest{TTL: wire.Duration(ttl)}
-	if err := a.client.do(ctx, call{method: http.MethodPost, path: a.path("tokens"), body: request, into: &token, once: true}); err != nil {
-		return nil, err
-	}
-	return &token, nil
+	return fetch[wire.IssuedToken](ctx, a.client, call{method: http.MethodPost, path: a.path("tokens"), body: request, once: true})
 }

@@ -34,13 +34,10 @@ func (c *Client) decide(ctx context.Context, snapshot *wire.Snapshot, call call)
 	if sent.Apps == nil {
 		sent.Apps = []wire.App{}
 	}
-	var decision wire.Decision
-	call.method, call.path, call.body, call.into = http.MethodPost, []string{"decide"}, &sent, &decision
-	if err := c.do(ctx, call); err != nil {
-		return nil, err
-	}
-	if decision.Cluster != snapshot.Cluster {
+	call.method, call.path, call.body = http.MethodPost, []string{"decide"}, &sent
+	decision, err := fetch[wire.Decision](ctx, c, call)
+	if err == nil && decision.Cluster != snapshot.Cluster {
 		return nil, fmt.Errorf("%w (it is no decision for the cluster %q)", errForeignReply, snapshot.Cluster)
 	}
-	return &decision, nil
+	return decision, err
 }

@@ -26,7 +26,7 @@ func (c *Client) Decisions(ctx context.Context, query DecisionQuery) (*wire.Page
 
 // Decision returns a decision as it was answered.
 func (c *Client) Decision(ctx context.Context, id int64) (*wire.Decision, error) {
-	return operatorCall[wire.Decision](ctx, c, call{method: http.MethodGet, path: decisionPath(id)})
+	return fetch[wire.Decision](ctx, c, call{method: http.MethodGet, path: decisionPath(id)})
 }
 
 // DecisionSnapshot returns the JSON that a decision was made from. Once
@@ -39,7 +39,7 @@ func (c *Client) DecisionSnapshot(ctx context.Context, id int64) (json.RawMessag
 
 // Replay decides a stored round again, with whatIf laid over its policy, and writes nothing.
 func (c *Client) Replay(ctx context.Context, id int64, whatIf wire.PolicyPatch) (*wire.Replay, error) {
-	return operatorCall[wire.Replay](ctx, c, call{
+	return fetch[wire.Replay](ctx, c, call{
 		method: http.MethodPost, path: append(decisionPath(id), "replay"), body: wire.ReplayRequest{Policy: whatIf},
 	})
 }
@@ -82,18 +82,18 @@ func (c *Client) Report(ctx context.Context, query ReportQuery) (*wire.Report, e
 	if query.Step != 0 {
 		f["step"] = query.Step.String()
 	}
-	return operatorCall[wire.Report](ctx, c, call{method: http.MethodGet, path: []string{"report"}, query: query.with(f)})
+	return fetch[wire.Report](ctx, c, call{method: http.MethodGet, path: []string{"report"}, query: query.with(f)})
 }
 
 // Overrides returns the operator's overrides of a cluster's policy.
 func (c *Client) Overrides(ctx context.Context, cluster string) (*wire.PolicyPatch, error) {
-	return operatorCall[wire.PolicyPatch](ctx, c, call{method: http.MethodGet, path: overridesPath(cluster)})
+	return fetch[wire.PolicyPatch](ctx, c, call{method: http.MethodGet, path: overridesPath(cluster)})
 }
 
 // SetOverrides replaces all of a cluster's overrides. The reason, which may be
 // empty, goes to the audit trail.
 func (c *Client) SetOverrides(ctx context.Context, cluster string, overrides wire.PolicyPatch, reason string) (*wire.PolicyPatch, error) {
-	return operatorCall[wire.PolicyPatch](ctx, c, call{
+	return fetch[wire.PolicyPatch](ctx, c, call{
 		method: http.MethodPut, path: overridesPath(cluster), query: filters{"reason": reason}.values(), body: overrides,
 	})
 }
@@ -101,7 +101,7 @@ func (c *Client) SetOverrides(ctx context.Context, cluster string, overrides wir
 // EditOverrides changes some overrides in one step, so that it cannot undo
 // what another operator sets at the same time. It returns them all.
 func (c *Client) EditOverrides(ctx context.Context, cluster string, edit wire.OverridesEdit, reason string) (*wire.PolicyPatch, error) {
-	return operatorCall[wire.PolicyPatch](ctx, c, call{
+	return fetch[wire.PolicyPatch](ctx, c, call{
 		method: http.MethodPatch, path: overridesPath(cluster), query: filters{"reason": reason}.values(), body: edit,
 	})
 }
@@ -116,14 +116,5 @@ func decisionPath(id int64) []string { return []string{"decisions", strconv.Form
 func overridesPath(cluster string) []string { return []string{"clusters", cluster, "policy"} }
 
 func readOperatorList[T any](ctx context.Context, c *Client, name string, query url.Values) (*wire.Page[T], error) {
-	return operatorCall[wire.Page[T]](ctx, c, call{method: http.MethodGet, path: []string{name}, query: query})
-}
-
-func operatorCall[T any](ctx context.Context, c *Client, call call) (*T, error) {
-	reply := new(T)
-	call.into = reply
-	if err := c.do(ctx, call); err != nil {
-		return nil, err
-	}
-	return reply, nil
+	return fetch[wire.Page[T]](ctx, c, call{method: http.MethodGet, path: []string{name}, query: query})
 }

@@ -83,6 +83,16 @@ func (c *Client) do(ctx context.Context, call call) error {
 	}
 }
 
+// fetch makes the call and returns its reply.
+func fetch[T any](ctx context.Context, c *Client, call call) (*T, error) {
+	reply := new(T)
+	call.into = reply
+	if err := c.do(ctx, call); err != nil {
+		return nil, err
+	}
+	return reply, nil
+}
+
 func (c *Client) target(call call) (string, error) {
 	if slices.Contains(call.path, "") {
 		return "", fmt.Errorf("%s /%s: an id is empty", call.method, strings.Join(call.path, "/"))

@@ -31,6 +31,15 @@ func readJSON(r *http.Request, into any) error {
 	return decode.Strict(body, into)
 }
 
+// readOptionalJSON leaves into as it is if there is no body.
+func readOptionalJSON(r *http.Request, into any) error {
+	body, err := readSmallBody(r)
+	if err != nil || len(bytes.TrimSpace(body)) == 0 {
+		return err
+	}
+	return decode.Strict(body, into)
+}
+
 func noContent(w http.ResponseWriter, err error) error {
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
@@ -134,15 +143,9 @@ func (s *Server) forgetCheckpoint(w http.ResponseWriter, r *http.Request) error 
 }
 
 func (s *Server) issueToken(w http.ResponseWriter, r *http.Request) error {
-	body, err := readSmallBody(r)
-	if err != nil {
-		return err
-	}
 	var request wire.TokenRequest
-	if len(bytes.TrimSpace(body)) > 0 {
-		if err := decode.Strict(body, &request); err != nil {
-			return err
-		}
+	if err := readOptionalJSON(r, &request); err != nil {
+		return err
 	}
 	ttl := cmp.Or(time.Duration(request.TTL), defaultTokenTTL)
 	if ttl < time.Second || ttl > longestTokenTTL {

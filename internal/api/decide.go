@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -78,18 +77,18 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 
 func roundOptions(r *http.Request) (store.RoundRequest, error) {
 	var request store.RoundRequest
-	// A misspelt dryRun must not order real kills.
-	query, err := url.ParseQuery(r.URL.RawQuery)
+	q, err := readParameters(r)
 	if err != nil {
-		return request, refuse(http.StatusBadRequest, "the query is not valid: %v", err)
+		return request, err
 	}
-	for name, values := range query {
-		if name != "dryRun" {
-			return request, refuse(http.StatusUnprocessableEntity, "unknown parameter %.40q: the only one is dryRun", name)
+	if text := q.text("dryRun", maxWordBytes); text != "" {
+		if request.DryRun, err = strconv.ParseBool(text); err != nil {
+			q.reject("dryRun", "it must be true or false")
 		}
-		if request.DryRun, err = strconv.ParseBool(values[0]); err != nil || len(values) > 1 {
-			return request, refuse(http.StatusUnprocessableEntity, "dryRun must be given once, as true or false")
-		}
+	}
+	// A misspelt dryRun must not order real kills.
+	if err := q.finish(); err != nil {
+		return request, err
 	}
 	key := r.Header.Get("Idempotency-Key")
 	if len(key) > maxKeyBytes || strings.ContainsFunc(key, func(c rune) bool { return c < ' ' || c > '~' }) {

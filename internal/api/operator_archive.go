@@ -12,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
 	"github.com/preemptd/preemptd/internal/api/replay"
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/wire"
@@ -78,27 +77,17 @@ func (a *archive) document(w http.ResponseWriter, r *http.Request, q *parameters
 }
 
 func (a *archive) replay(w http.ResponseWriter, r *http.Request, q *parameters) error {
-	whatIf, err := readWhatIf(r)
-	if err != nil {
+	var request wire.ReplayRequest
+	if err := readOptionalJSON(r, &request); err != nil {
 		return err
 	}
 	return a.withDecision(r, q, func(id int64) error {
-		replayed, err := a.runReplay(r.Context(), id, whatIf)
+		replayed, err := a.runReplay(r.Context(), id, request.Policy)
 		if err != nil {
 			return err
 		}
 		return writeJSON(w, http.StatusOK, replayed)
 	})
-}
-
-func readWhatIf(r *http.Request) (wire.PolicyPatch, error) {
-	var request wire.ReplayRequest
-	body, err := readSmallBody(r)
-	if err != nil || len(bytes.TrimSpace(body)) == 0 {
-		return request.Policy, err
-	}
-	err = decode.Strict(body, &request)
-	return request.Policy, err
 }
 
 func (a *archive) runReplay(ctx context.Context, id int64, whatIf wire.PolicyPatch) (*wire.Replay, error) {

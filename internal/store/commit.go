@@ -42,7 +42,7 @@ func (r *Round) writeInput(ctx context.Context) (err error) {
 // answer waits for that reply in the form of Compress, so that it can still be
 // in the making while Postgres writes the rows.
 func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func() []byte) error {
-	summary := summarize(&result.Decision)
+	summary := summarize(r.request.Cluster, result)
 	rows := &pgx.Batch{}
 	r.queueSummary(rows, &result.Decision, summary)
 	r.queuePreemptions(rows, result.Preemptions)
@@ -51,7 +51,7 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 	if err := r.queueMessages(rows, result.Decision.Messages); err != nil {
 		return err
 	}
-	queueRoundMetrics(rows, r.request.Cluster, result)
+	queueRoundMetrics(rows, r.request.Cluster.Name, result, summary.standing)
 
 	if err := r.writes.Wait(); err != nil {
 		return err
@@ -97,16 +97,18 @@ func (r *Round) MarkUndelivered() {
 		r.request.Cluster.Name, r.Input.ID)
 }
 
-// summary counts a decision's events that are no repeats.
+// summary is the figures of a decision.
 type summary struct {
-	fresh   map[wire.EventType]int
-	changed bool
-	// shortestGrace is that of the new warnings, at least promptReply, or 0 with none.
+	// fresh counts the events that are no repeats.
+	fresh    map[wire.EventType]int
+	changed  bool
+	standing *Standing
+	// shortestGrace is the least that is left of a new warning's, at least promptReply, or 0 with none.
 	shortestGrace time.Duration
 }
 
-func summarize(decision *wire.Decision) summary {
-	s := summary{fresh: map[wire.EventType]int{}}
+func summarize(c *cluster.Cluster, result *preempt.Result) summary {
+	decision, s := &result.Decision, summary{fresh: map[wire.EventType]int{}, standing: standingOf(c, result)}
 	for i := range decision.Events {
 		event := &decision.Events[i]
 		if event.Repeat {
@@ -155,12 +157,6 @@ func (r *Round) queueMemory(batch *pgx.Batch, result *preempt.Result, s summary)
 
 func (r *Round) queueCluster(batch *pgx.Batch, result *preempt.Result, s summary, memoryID *int64) {
 	in := &r.Input
-	kills := 0
-	for i := range result.Memory.Open {
-		if result.Memory.Open[i].KilledAt != cluster.Unset {
-			kills++
-		}
-	}
 	var deliverBy *time.Time
 	if s.shortestGrace > 0 {
 		deliverBy = new(r.clock.Add(s.shortestGrace))
@@ -175,7 +171,7 @@ func (r *Round) queueCluster(batch *pgx.Batch, result *preempt.Result, s summary
 		WHERE name = $1`,
 		r.request.Cluster.Name, in.ID, in.Time.Time(), r.request.Cluster.Epoch, memoryID, r.clock,
 		r.clock.Add(time.Duration(in.Policy.MaxGap)), deliverBy, unheardSince,
-		len(result.Memory.Open)-kills, kills, openClaims(result.Memory.Claims))
+		s.standing.Warned, s.standing.Killed, openClaims(result.Memory.Claims))
 }
 
 // openClaims counts the records of the audit trail that these keep open. Several may share one.

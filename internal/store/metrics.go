@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/preemptd/preemptd/internal/model/audit"
-	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -15,11 +14,11 @@ import (
 // queueRoundMetrics adds a round to the figures behind /metrics. It shares the
 // round's transaction, so nothing is counted twice or without its decision. It
 // must follow the round's changes to preemptions and claims, which it reads.
-func queueRoundMetrics(batch *pgx.Batch, c *cluster.Cluster, result *preempt.Result) {
-	queueStanding(batch, c.Name, standingOf(c, result))
-	queueEventTotals(batch, c.Name, result.Decision.Events)
-	queuePreemptionTotals(batch, c.Name, result.Preemptions)
-	queueClaimTotals(batch, c.Name, result.Claims)
+func queueRoundMetrics(batch *pgx.Batch, name string, result *preempt.Result, standing *Standing) {
+	queueStanding(batch, name, standing)
+	queueEventTotals(batch, name, result.Decision.Events)
+	queuePreemptionTotals(batch, name, result.Preemptions)
+	queueClaimTotals(batch, name, result.Claims)
 }
 
 func queueStanding(batch *pgx.Batch, name string, standing *Standing) {

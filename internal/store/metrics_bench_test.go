@@ -23,6 +23,6 @@ func BenchmarkRoundMetrics(b *testing.B) {
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		queueRoundMetrics(&pgx.Batch{}, c, result)
+		queueRoundMetrics(&pgx.Batch{}, c.Name, result, standingOf(c, result))
 	}
 }

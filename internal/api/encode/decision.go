@@ -1,4 +1,4 @@
-// Package encode writes decisions as JSON. The lists that grow with the victims
+// Package encode writes decisions as JSON. The lists that grow with the apps
 // are written by hand, because a library would make a large request a quarter slower.
 package encode
 
@@ -20,7 +20,7 @@ func Decision(d *wire.Decision) []byte {
 	objects(w, `,"claims":`, d.Claims, w.claim)
 	objects(w, `,"unserved":`, d.Unserved, w.unserved)
 	objects(w, `,"messages":`, d.Messages, w.message)
-	w.value(`,"executionTypes":`, d.ExecutionTypes)
+	objects(w, `,"executionTypes":`, d.ExecutionTypes, w.executionCount)
 	w.texts(`,"promotions":`, d.Promotions)
 	objects(w, `,"observed":`, d.Observed, w.event)
 	w.raw("}")
@@ -106,4 +106,11 @@ func (w *writer) action(a *wire.Action) {
 	w.text(`"container":`, a.Container)
 	w.text(`,"action":`, string(a.Action))
 	w.time(`,"deadline":`, a.Deadline)
+}
+
+func (w *writer) executionCount(c *wire.ExecutionCount) {
+	w.text(`"app":`, c.App)
+	w.text(`,"request":`, c.Request)
+	w.integer(`,"guaranteed":`, c.Guaranteed)
+	w.integer(`,"opportunistic":`, c.Opportunistic)
 }

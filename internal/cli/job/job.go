@@ -36,26 +36,24 @@ const (
 	exitNotFound      = 127
 )
 
-// Job is one attempt at a task.
+// Job is one attempt at a task, with the flags of "preemptd run".
 type Job struct {
 	// App should make one attempt per call: a Job does its own retries.
-	App             *client.App
-	Container, Task string
-	Command         []string
-	// Signal asks the command to save its work. With AwaitHandler it is held back
-	// until some process of the command handles it.
-	Signal       Signal
-	AwaitHandler bool
-	// Interval is the time between heartbeats.
-	Interval time.Duration
-	// StartTimeout and ReportTimeout bound the wait for the service before the
-	// command starts and after it ends.
-	StartTimeout, ReportTimeout time.Duration
-	// ExitWithin is the longest that the command takes to exit once it has saved.
-	ExitWithin time.Duration
-	// PreemptedExitCode, unless 0, replaces the exit code of a preempted command.
-	PreemptedExitCode int
-	Log               io.Writer
+	App *client.App `kong:"-"`
+	Log io.Writer   `kong:"-"`
+
+	Container string `required:"" help:"This run's id."`
+	Task      string `required:"" help:"The name of the work across runs. Checkpoints are kept under it."`
+
+	Signal            Signal        `default:"USR1" help:"The signal that asks the command to save its work."`
+	AwaitHandler      bool          `default:"true" negatable:"" help:"Hold the signal back until the command has a handler for it."`
+	Interval          time.Duration `default:"1s" help:"The time between heartbeats."`
+	StartTimeout      time.Duration `default:"30s" help:"How long to ask for the task's checkpoint before giving up with exit code 75."`
+	ReportTimeout     time.Duration `default:"30s" help:"How long to try to report the last checkpoint and the outcome."`
+	ExitWithin        time.Duration `default:"30s" help:"The longest that the command takes to exit once it has saved. After a warning ends, only a later exit counts as completed."`
+	PreemptedExitCode uint8         `placeholder:"CODE" help:"Exit with this, not the command's code, when it was preempted."`
+
+	Command []string `arg:"" passthrough:"partial" help:"The command and its arguments."`
 }
 
 // Run runs the command to its end, and returns the code to exit with.
@@ -100,7 +98,7 @@ func (j *Job) Run(ctx context.Context) int {
 	run.reports.finish(outcome, signals)
 
 	if outcome == wire.OutcomePreempted && j.PreemptedExitCode != 0 {
-		return j.PreemptedExitCode
+		return int(j.PreemptedExitCode)
 	}
 	return ended.exitCode()
 }

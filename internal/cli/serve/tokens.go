@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/preemptd/preemptd/internal/store"
@@ -32,8 +31,7 @@ func CheckGrant(grant store.Grant) error {
 
 // PrintTokens writes a table for people.
 func PrintTokens(out io.Writer, tokens []store.Token) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tNAME\tROLE\tCLUSTERS\tAPP\tCREATED\tSTATE")
+	var rows [][]string
 	for _, token := range tokens {
 		clusters, state := "(all)", "active"
 		if token.Clusters != nil {
@@ -47,8 +45,9 @@ func PrintTokens(out io.Writer, tokens []store.Token) error {
 		case token.ExpiresAt != nil:
 			state = "active until " + token.ExpiresAt.UTC().Format(time.RFC3339)
 		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\n", token.ID, terminal.Safe(token.Name), token.Role,
-			terminal.Safe(clusters), terminal.Safe(token.App), token.CreatedAt.UTC().Format(time.RFC3339), state)
+		rows = append(rows, []string{
+			fmt.Sprint(token.ID), token.Name, string(token.Role), clusters, token.App, token.CreatedAt.UTC().Format(time.RFC3339), state,
+		})
 	}
-	return table.Flush()
+	return terminal.Table(out, []string{"ID", "NAME", "ROLE", "CLUSTERS", "APP", "CREATED", "STATE"}, rows)
 }

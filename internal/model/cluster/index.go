@@ -47,39 +47,24 @@ func (h *hashIndex) insert(hash uint32, index int32) {
 	h.slots[at] = uint64(hash)<<32 | uint64(index+1)
 }
 
-func (h *hashIndex) double() {
-	old := h.slots
-	h.slots = make([]uint64, 2*len(old))
-	for _, slot := range old {
-		if slot != 0 {
-			h.insert(uint32(slot>>32), int32(slot)-1)
-		}
-	}
-}
-
 // names numbers texts in the order in which they are first seen. The empty text is always 0.
 type names struct {
-	list  []string
-	index hashIndex
+	list    []string
+	numbers map[string]int32
 }
 
-func newNames() names { return names{[]string{""}, newHashIndex(8)} }
+func newNames() names { return names{[]string{""}, map[string]int32{}} }
 
 // number reports too whether name is new.
 func (n *names) number(name string) (int32, bool) {
 	if name == "" {
 		return 0, false
 	}
-	hash := n.index.hash(name)
-	if number := n.index.find(hash, func(i int32) bool { return n.list[i] == name }); number != None {
-		return number, false
+	number, known := n.numbers[name]
+	if !known {
+		// Copies lie close together, and so are found in the cache.
+		number, n.list = int32(len(n.list)), push(n.list, strings.Clone(name))
+		n.numbers[n.list[number]] = number
 	}
-	if 2*len(n.list) > len(n.index.slots) {
-		n.index.double()
-	}
-	number := int32(len(n.list))
-	// Copies lie close together, and so are found in the cache.
-	n.list = push(n.list, strings.Clone(name))
-	n.index.insert(hash, number)
-	return number, true
+	return number, !known
 }

@@ -22,28 +22,34 @@ const maxSeeds = 100
 
 // Options are the command's flags.
 type Options struct {
-	Seed  uint64
-	Seeds int
-	// Duration is 0 for the workload's own.
-	Duration        time.Duration
-	FailureInterval time.Duration
-	Scheduler       sim.Scheduler
+	Workload string `arg:"" optional:"" help:"Jobs as CSV, or Alibaba's pod list; - for standard input. Default: a built-in workload."`
 
-	// Policies and CheckpointingPolicies are as sim.ParsePolicy reads them.
-	Policies, CheckpointingPolicies []string
-	// Only names the built-in policies to run, or is empty for all.
-	Only []string
+	Seed     uint64        `default:"1" help:"Seed of the built-in workload and of node failures."`
+	Seeds    int           `default:"1" help:"How many seeds to run, from --seed on."`
+	Duration time.Duration `help:"Time to simulate. Default: 24h, or for a file until its last job could end."`
+	JSON     bool          `help:"Print every figure as JSON."`
+	Report   string        `placeholder:"FILE" help:"Also write one HTML page with plots."`
 
-	// Workload, Snapshot and NodeList are paths.
-	Workload, Snapshot, NodeList string
-	Nodes, Queues                []string
-	Measure                      string
-	From, Save, Restore          time.Duration
+	Policies              []string `name:"policy" group:"Policies" sep:"none" placeholder:"NAME=JSON|FILE" help:"Add a policy, such as 'patient={\"patience\":\"2m\"}'. Repeatable."`
+	CheckpointingPolicies []string `name:"checkpointing-policy" group:"Policies" sep:"none" placeholder:"NAME=JSON|FILE" help:"The same, with apps that checkpoint when warned."`
+	Only                  []string `group:"Policies" placeholder:"NAME" help:"The built-in policies to run, of none, yarn, fifo, default and checkpointing."`
 
-	JSON   bool
-	Report string
+	Nodes    []string      `group:"For a file of jobs" sep:"none" placeholder:"COUNT:SIZE" help:"Add nodes, such as 4:gpu=8,cpu=96. Repeatable."`
+	Queues   []string      `name:"queue" group:"For a file of jobs" sep:"none" placeholder:"NAME:GUARANTEE" help:"Add a queue, such as ads:gpu=16. Repeatable."`
+	Snapshot string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes and queues of this snapshot."`
+	NodeList string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes of this node list from Alibaba's trace."`
+	From     time.Duration `group:"For a file of jobs" help:"Start this long after the first job, with what is left of the earlier ones."`
+	Save     time.Duration `group:"For a file of jobs" default:"20s" help:"Time to write a checkpoint, where a job states none."`
+	Restore  time.Duration `group:"For a file of jobs" default:"30s" help:"Time to load a checkpoint, where a job states none."`
+
+	Measure         string        `group:"Model" placeholder:"RESOURCE" help:"The resource in which work is counted. Default: GPUs, or else processors."`
+	Interval        time.Duration `group:"Model" default:"3s" help:"Time between rounds."`
+	KillDelay       time.Duration `group:"Model" default:"10s" help:"Time from a kill until its room is free."`
+	Cautious        bool          `group:"Model" help:"Lend nothing while a queue is owed room that no claim holds."`
+	FailureInterval time.Duration `group:"Model" default:"168h" help:"Mean time between failures of one node; 0 for none."`
+
 	// Progress is where a long run draws its bar, or nil for none.
-	Progress io.Writer
+	Progress io.Writer `kong:"-"`
 }
 
 // Run simulates every policy with every seed and writes the results to out.
@@ -51,7 +57,7 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 	if err := options.check(); err != nil {
 		return err
 	}
-	comparison := &sim.Comparison{Scheduler: options.Scheduler}
+	comparison := &sim.Comparison{Scheduler: sim.Scheduler{Interval: options.Interval, KillDelay: options.KillDelay, Cautious: options.Cautious}}
 	var err error
 	if comparison.Policies, err = options.policies(); err != nil {
 		return err
@@ -86,7 +92,7 @@ func (o *Options) check() error {
 		value, least time.Duration
 	}{
 		{"--duration", o.Duration, 0}, {"--from", o.From, 0}, {"--failure-interval", o.FailureInterval, 0}, {"--save", o.Save, 0},
-		{"--restore", o.Restore, 0}, {"--kill-delay", o.Scheduler.KillDelay, 0}, {"--interval", o.Scheduler.Interval, time.Second},
+		{"--restore", o.Restore, 0}, {"--kill-delay", o.KillDelay, 0}, {"--interval", o.Interval, time.Second},
 	} {
 		if flag.value < flag.least || flag.value > workload.MaxDuration || flag.value%time.Second != 0 {
 			return fmt.Errorf("%s must be whole seconds, from %s to ten years", flag.name, flag.least)

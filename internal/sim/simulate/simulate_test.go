@@ -16,7 +16,7 @@ import (
 
 func example() Options {
 	return Options{
-		Seed: 1, Seeds: 1, Scheduler: sim.DefaultScheduler, Save: 20 * time.Second, Restore: 30 * time.Second,
+		Seed: 1, Seeds: 1, Interval: sim.DefaultScheduler.Interval, KillDelay: sim.DefaultScheduler.KillDelay, Save: 20 * time.Second, Restore: 30 * time.Second,
 		Workload: "../../../examples/workload.csv",
 		Nodes:    []string{"4:gpu=8,cpu=96"},
 		Queues:   []string{"batch:gpu=8", "research:gpu=8", "training:gpu=16"},
@@ -42,7 +42,7 @@ func write(t *testing.T, name, text string) string {
 }
 
 func TestOneSeedGivesOneOutput(t *testing.T) {
-	options := Options{Seed: 3, Seeds: 1, Duration: 2 * time.Hour, FailureInterval: 24 * time.Hour, Scheduler: sim.DefaultScheduler, JSON: true}
+	options := Options{Seed: 3, Seeds: 1, Duration: 2 * time.Hour, FailureInterval: 24 * time.Hour, Interval: sim.DefaultScheduler.Interval, KillDelay: sim.DefaultScheduler.KillDelay, JSON: true}
 	first := output(t, options)
 	if output(t, options) != first {
 		t.Error("two runs with one seed differ")
@@ -85,7 +85,7 @@ func TestMistakesInOptionsAreNamed(t *testing.T) {
 		"two policies are called":   func(o *Options) { o.Policies = []string{`fifo={}`} },
 		"no opportunistic":          func(o *Options) { o.Policies = []string{`x={"executionPolicy":"share"}`} },
 		"none, yarn, fifo":          func(o *Options) { o.Only = []string{"hadoop"} },
-		"--interval must be":        func(o *Options) { o.Scheduler.Interval = 0 },
+		"--interval must be":        func(o *Options) { o.Interval = 0 },
 		"--seeds must be":           func(o *Options) { o.Seeds = 0 },
 		"its own nodes and queues":  func(o *Options) { o.Workload = "" },
 		`measured in "tpu"`:         func(o *Options) { o.Measure = "tpu" },
@@ -104,7 +104,7 @@ func TestMistakesInOptionsAreNamed(t *testing.T) {
 
 func TestUsersTextStaysTextAndTheReportStandsAlone(t *testing.T) {
 	const name = "<script>\x1b[2J"
-	options := Options{Seed: 1, Seeds: 2, Scheduler: sim.DefaultScheduler, Policies: []string{name + "={}"}}
+	options := Options{Seed: 1, Seeds: 2, Interval: sim.DefaultScheduler.Interval, KillDelay: sim.DefaultScheduler.KillDelay, Policies: []string{name + "={}"}}
 	options.Workload = write(t, "jobs.csv", "queue,submit,duration,gpu\n"+name+",0,60,1\n")
 	options.Report = filepath.Join(t.TempDir(), "report.html")
 	if table := output(t, options); strings.Contains(table, "\x1b") || !strings.Contains(table, `mean  <script>\x1b[2J`) {

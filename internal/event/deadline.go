@@ -9,11 +9,11 @@ import (
 
 // schedule gives each victim its preemption with this round's deadline, and
 // counts those that start again.
-func (s *stage) schedule(victims []selector.Victim) (next []memory.Preemption, restarted int64) {
+func (s *stage) schedule(victims []*selector.Victim) (next []memory.Preemption, restarted int64) {
 	next = make([]memory.Preemption, len(victims))
 	groups := int32(0)
 	for i := range victims {
-		victim, p := &victims[i], &next[i]
+		victim, p := victims[i], &next[i]
 		open := s.OpenOf(victim.Container)
 		switch {
 		case open == nil:
@@ -28,7 +28,7 @@ func (s *stage) schedule(victims []selector.Victim) (next []memory.Preemption, r
 			p.Heard = open.Acknowledged
 		}
 		c := &s.Containers[victim.Container]
-		p.Selector, p.Claim = victim.Selector, victim.Claim
+		p.Selector, p.Claim = victim.Selector.Name, victim.Claim
 		p.Task, p.Started, p.Saved = c.Task, c.Started, c.Checkpointed
 		groups = max(groups, victim.Group)
 	}
@@ -41,12 +41,12 @@ func (s *stage) schedule(victims []selector.Victim) (next []memory.Preemption, r
 // start gives a full grace from now. A deadline never moves earlier.
 func (s *stage) start(p *memory.Preemption, victim *selector.Victim) {
 	p.Announced, p.WarnedAt, p.KilledAt, p.Heard = s.ID, s.Now, cluster.Unset, false
-	p.Deadline = max(p.Deadline, s.Now.Add(s.Grace(victim.Container, victim.Grace)))
+	p.Deadline = max(p.Deadline, s.Now.Add(s.Grace(victim.Container, victim.Selector.Grace)))
 }
 
 // align makes the victims of one group go together: killing some of them early
 // would lose work and let nothing start. Late arrivals cannot put one off for ever.
-func (s *stage) align(victims []selector.Victim, next []memory.Preemption, groups int32) {
+func (s *stage) align(victims []*selector.Victim, next []memory.Preemption, groups int32) {
 	type group struct {
 		latest  cluster.Instant
 		longest wire.Duration
@@ -58,7 +58,7 @@ func (s *stage) align(victims []selector.Victim, next []memory.Preemption, group
 	for i := range victims {
 		g := &all[victims[i].Group]
 		g.latest = max(g.latest, next[i].Deadline)
-		g.longest = max(g.longest, s.Grace(victims[i].Container, victims[i].Grace))
+		g.longest = max(g.longest, s.Grace(victims[i].Container, victims[i].Selector.Grace))
 	}
 	for i := range victims {
 		if g, p := all[victims[i].Group], &next[i]; victims[i].Group != 0 && p.KilledAt == cluster.Unset {

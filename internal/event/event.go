@@ -37,14 +37,14 @@ type stage struct {
 }
 
 // Order gives the events for this round's victims, which are sorted by container.
-func Order(v *round.View, victims []selector.Victim) *Orders {
+func Order(v *round.View, victims []*selector.Victim) *Orders {
 	s := &stage{View: v}
 	next, restarted := s.schedule(victims)
 	needed := make([]bool, len(v.Containers))
 	continued := 0
 	for i := range victims {
 		needed[victims[i].Container] = true
-		if v.Is(victims[i].Container, round.Pending) {
+		if v.Is(victims[i].Container, round.Warned) {
 			continued++
 		}
 	}
@@ -64,7 +64,7 @@ func Order(v *round.View, victims []selector.Victim) *Orders {
 	var unreserved []int32
 	s.StillOpen = next[:0]
 	for i := range victims {
-		if victim := &victims[i]; v.Containers[victim.Container].State == cluster.Reserved {
+		if victim := victims[i]; v.Containers[victim.Container].State == cluster.Reserved {
 			s.unreserve(victim)
 			unreserved = append(unreserved, victim.Container)
 		} else {
@@ -93,7 +93,7 @@ func (s *stage) emit(kind wire.EventType, container int32, selector, message str
 // warnOrKill is the one place that orders a kill: only for a victim of this
 // round, and only once its deadline has come.
 func (s *stage) warnOrKill(victim *selector.Victim, next *memory.Preemption) {
-	event := s.emit(wire.Warn, victim.Container, victim.Selector, victim.Reason)
+	event := s.emit(wire.Warn, victim.Container, victim.Selector.Name, victim.Reason)
 	event.For, event.Deadline = victim.For, next.Deadline.Time()
 	event.Grace = wire.Duration(event.Deadline.Sub(next.WarnedAt.Time()))
 	wasKilled, state := next.KilledAt != cluster.Unset, wire.PreemptionWarned
@@ -107,7 +107,7 @@ func (s *stage) warnOrKill(victim *selector.Victim, next *memory.Preemption) {
 		event.Repeat, event.LostSeconds = wasKilled, s.LostSeconds(victim.Container)
 	} else {
 		event.Repeat = continues && open.Deadline == next.Deadline
-		event.LostSeconds = s.ExpectedLoss(victim.Container, victim.Grace)
+		event.LostSeconds = s.ExpectedLoss(victim.Container, victim.Selector.Grace)
 		s.Warnings = append(s.Warnings, Warning{victim.Container, next.Deadline, victim.Fungible})
 	}
 	if !event.Repeat || open.Selector != next.Selector || s.claimantChanged(open, victim) {
@@ -124,7 +124,7 @@ func (s *stage) claimantChanged(open *round.Open, victim *selector.Victim) bool 
 }
 
 func (s *stage) unreserve(victim *selector.Victim) {
-	event := s.emit(wire.Unreserve, victim.Container, victim.Selector, victim.Reason)
+	event := s.emit(wire.Unreserve, victim.Container, victim.Selector.Name, victim.Reason)
 	event.Repeat = s.Is(victim.Container, round.Unreserved)
 	change := audit.Preemption{Opened: s.ID, State: wire.PreemptionReleased, Closed: true}
 	if open := s.OpenOf(victim.Container); open != nil {

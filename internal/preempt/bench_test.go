@@ -1,11 +1,13 @@
 package preempt_test
 
 import (
+	"encoding/json"
 	"fmt"
-	"maps"
 	"testing"
 	"time"
 
+	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/api/encode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/preempt"
@@ -18,7 +20,8 @@ var everyClaimSelector = []string{"fit", "balance", "intra-queue", "opportunisti
 // benchRounds times a cluster's first round, and a later one that repeats its warnings.
 func benchRounds(b *testing.B, snapshot func() *wire.Snapshot, selectors []string) {
 	b.Helper()
-	c, err := cluster.FromWire(snapshot())
+	s := snapshot()
+	c, err := cluster.FromWire(s)
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -40,7 +43,7 @@ func benchRounds(b *testing.B, snapshot func() *wire.Snapshot, selectors []strin
 			b.ReportMetric(float64(len(result.Decision.Unserved)), "unserved")
 		}
 	}
-	first := preempt.Round{ID: 1, Time: c.Time, Policy: wire.DefaultPolicy().With(wire.PolicyPatch{Selectors: selectors})}
+	first := preempt.Round{ID: 1, Time: c.Time, Policy: wire.DefaultPolicy().With(s.Policy).With(wire.PolicyPatch{Selectors: selectors})}
 	b.Run("first", measure(first))
 	b.Run("later", func(b *testing.B) {
 		later := first
@@ -76,9 +79,11 @@ func BenchmarkHardShapes(b *testing.B) {
 		{"containersPerNode", synth.SmallContainers, 1000},
 		{"unservable", synth.Unservable, 50000},
 		{"gang", synth.Gangs, 1000},
-		{"hopelessInBatch", withHopelessRequests, 5000},
-		{"distinctInBatch", withDistinctSizes, 5000},
-		{"capacityOnly", asOneNode, 5000},
+		{"hopelessInBatch", synth.WithHopelessRequests, 5000},
+		{"distinctInBatch", synth.WithDistinctSizes, 5000},
+		{"capacityOnly", synth.AsOneNode, 5000},
+		{"hopelessGangs", synth.WithHopelessGangs, 5000},
+		{"settled", synth.Settled, 5000},
 	}
 	for _, shape := range shapes {
 		for _, size := range []int{shape.size / 10, shape.size} {
@@ -89,61 +94,49 @@ func BenchmarkHardShapes(b *testing.B) {
 	}
 }
 
-// withHopelessRequests gives the starved queues one more request for each node.
-// Each has its own size, just short of a whole node, and every node runs a daemon.
-func withHopelessRequests(nodes int, seed uint64) *wire.Snapshot {
-	s := synth.Batch(nodes, seed)
-	var starved []string
-	for _, app := range s.Apps {
-		if len(app.Requests) > 0 {
-			starved = append(starved, app.Queue)
-		}
+// Each of these is a Batch cluster with something added. It is timed beside
+// the plain one, from JSON to JSON, and "ratio" is how many times as long it takes.
+func BenchmarkBesideOrdinary(b *testing.B) {
+	shapes := []struct {
+		name  string
+		make  func(nodes int, seed uint64) *wire.Snapshot
+		nodes int
+	}{
+		{"roundLimit", synth.PastRoundLimit, 2000},
+		{"priorities", synth.DistinctPriorities, 5000},
+		{"users", synth.ManyUsers, 5000},
+		{"selectors", synth.OverlappingSelectors, 5000},
 	}
-	daemons := wire.App{ID: "daemons"}
-	for i, node := range s.Nodes {
-		size := maps.Clone(node.Capacity)
-		size["memory"] -= int64(i)
-		daemons.Containers = append(daemons.Containers, wire.Container{ID: "daemon-" + node.ID, Node: node.ID, Resources: wire.Resources{"vcores": 1}})
-		s.Apps = append(s.Apps, wire.App{
-			ID: fmt.Sprint("hopeless-", i), Queue: starved[i%len(starved)], Requests: []wire.Request{{ID: "r", Resources: size}},
+	for _, shape := range shapes {
+		b.Run(shape.name, func(b *testing.B) {
+			ordinary, awkward := timer(b, synth.Batch(shape.nodes, 1)), timer(b, shape.make(shape.nodes, 1))
+			var plain, slow time.Duration
+			for b.Loop() {
+				plain, slow = plain+ordinary(), slow+awkward()
+			}
+			b.ReportMetric(float64(slow.Milliseconds())/float64(b.N), "ms")
+			b.ReportMetric(float64(slow)/float64(plain), "ratio")
 		})
 	}
-	s.Apps = append(s.Apps, daemons)
-	return s
 }
 
-// withDistinctSizes gives every pending container a request and a size of its own.
-func withDistinctSizes(nodes int, seed uint64) *wire.Snapshot {
-	s, shaved := synth.Batch(nodes, seed), int64(0)
-	for i := range s.Apps {
-		var requests []wire.Request
-		for _, request := range s.Apps[i].Requests {
-			for range request.Count {
-				size := maps.Clone(request.Resources)
-				shaved++
-				size["memory"] -= shaved % 2048
-				requests = append(requests, wire.Request{ID: fmt.Sprint("r", shaved), Resources: size})
-			}
-		}
-		s.Apps[i].Requests = requests
+// timer returns a function that times a first round of s.
+func timer(b *testing.B, s *wire.Snapshot) func() time.Duration {
+	body, err := json.Marshal(s)
+	if err != nil {
+		b.Fatal(err)
 	}
-	return s
-}
-
-// asOneNode leaves out the node list, as a caller may.
-func asOneNode(nodes int, seed uint64) *wire.Snapshot {
-	s := synth.Batch(nodes, seed)
-	s.Capacity = wire.Resources{}
-	for _, node := range s.Nodes {
-		for name, amount := range node.Capacity {
-			s.Capacity[name] += amount
+	return func() time.Duration {
+		start := time.Now()
+		c, err := decode.Snapshot(body)
+		if err != nil {
+			b.Fatal(err)
 		}
-	}
-	s.Nodes = nil
-	for _, app := range s.Apps {
-		for i := range app.Containers {
-			app.Containers[i].Node = ""
+		result, err := preempt.Decide(b.Context(), c, preempt.Round{ID: 1, Time: c.Time, Policy: wire.DefaultPolicy().With(c.Policy)})
+		if err != nil {
+			b.Fatal(err)
 		}
+		encode.Decision(&result.Decision)
+		return time.Since(start)
 	}
-	return s
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector"
+	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/share"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -18,11 +19,15 @@ import (
 // Decide is a pure function of c and r. It fails only when ctx ends first, or
 // when the policy names a selector that does not exist.
 func Decide(ctx context.Context, c *cluster.Cluster, r Round) (*Result, error) {
+	return decide(ctx, c, r, claim.Defaults)
+}
+
+func decide(ctx context.Context, c *cluster.Cluster, r Round, options claim.Options) (*Result, error) {
 	v := round.New(c, r.ID, r.Time, r.Policy, r.Previous, &r.Memory, r.Reports)
 	execution := app.ExecutionPolicyOf(r.Policy)
 
 	shares := share.Compute(v, execution.Promotes())
-	selection, err := selector.Run(ctx, v, shares)
+	selection, err := selector.Run(ctx, v, shares, options)
 	if err != nil {
 		return nil, err
 	}

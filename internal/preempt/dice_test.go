@@ -105,7 +105,7 @@ func (d dice) quotaCluster() *wire.Snapshot {
 
 // recipe bounds a busy cluster.
 type recipe struct {
-	fewestNodes, nodes int
+	nodes int
 	// A node has scale times 8 gpu, and at most as many containers.
 	scale  int
 	chains [][]string
@@ -131,13 +131,13 @@ func (d dice) size() wire.Resources {
 func (d dice) busyCluster(r recipe) *wire.Snapshot {
 	queues, leaves := d.tree(6)
 	s := &wire.Snapshot{Cluster: "test", Time: origin, Queues: queues, Policy: d.policy(r)}
-	for i := range d.between(max(r.fewestNodes, 1), r.nodes) {
+	for i := range d.between(1, r.nodes) {
 		node := wire.Node{ID: fmt.Sprint("n", i), Capacity: wire.Resources{"gpu": 8 * int64(r.scale), "cpu": pick[int64](d, 32, 16, 16) * int64(r.scale)}}
 		node.Unschedulable = d.oneIn(20)
 		s.Nodes = append(s.Nodes, node)
 	}
 	d.quotas(s, leaves, r)
-	for i := range d.between(2, 6) + int64(r.fewestNodes) {
+	for i := range d.between(2, 6) {
 		s.Apps = append(s.Apps, d.app(fmt.Sprint("app", i), pick(d, leaves...)))
 	}
 	if d.oneIn(10) {
@@ -261,7 +261,15 @@ func (d dice) newcomer(id string, m *model) wire.App {
 
 // contendedCluster is a busy cluster with many requests.
 func (d dice) contendedCluster(chains [][]string) *wire.Snapshot {
-	s := d.busyCluster(recipe{nodes: pick(d, 4, 4, 2), scale: pick(d, 1, 1, 1, 1, 1, 3), chains: chains, maxima: d.oneIn(2), reservations: d.oneIn(3)})
+	s := d.smallContendedCluster(chains, pick(d, 1, 1, 1, 1, 1, 3))
+	if d.oneIn(8) {
+		s = withManyNodes(*s)
+	}
+	return s
+}
+
+func (d dice) smallContendedCluster(chains [][]string, scale int) *wire.Snapshot {
+	s := d.busyCluster(recipe{nodes: pick(d, 4, 4, 2), scale: scale, chains: chains, maxima: d.oneIn(2), reservations: d.oneIn(3)})
 	for i := range s.Apps {
 		if app := &s.Apps[i]; app.Queue != "" && d.oneIn(4) {
 			app.Requests = append(app.Requests, d.request("more", s))
@@ -277,9 +285,6 @@ func (d dice) contendedCluster(chains [][]string) *wire.Snapshot {
 	}
 	if len(s.Nodes) > 1 && d.oneIn(8) {
 		d.splitOffPartition(s)
-	}
-	if d.oneIn(8) {
-		s = withManyNodes(*s)
 	}
 	if d.oneIn(5) {
 		s.Policy.RoundLimit = new(pick(d, 0.5, 0.25, 0.1))

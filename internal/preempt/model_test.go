@@ -20,6 +20,9 @@ type model struct {
 	runs   []run
 	onNode map[string][]run
 	ofApp  map[*wire.App][]run
+	// unkillable lists the containers whose kill got stuck.
+	unkillable []string
+	divided    map[[2]string]shares
 }
 
 // run is a container with its app and the partition of its node.
@@ -37,7 +40,7 @@ func (r run) opportunistic() bool { return r.ExecutionType == wire.Opportunistic
 
 func modelOf(s *wire.Snapshot) *model {
 	m := &model{Snapshot: s, policy: wire.EffectivePolicy(s.Policy, wire.PolicyPatch{}), nodes: s.Nodes}
-	m.onNode, m.ofApp = map[string][]run{}, map[*wire.App][]run{}
+	m.onNode, m.ofApp, m.divided = map[string][]run{}, map[*wire.App][]run{}, map[[2]string]shares{}
 	if s.Nodes == nil {
 		m.nodes = []wire.Node{{Capacity: s.Capacity}}
 	}
@@ -247,9 +250,9 @@ func (m *model) protected(queue string) bool {
 	return inherited(m, queue, func(q wire.Queue) *bool { return q.Protected }, false)
 }
 
-// shielded is off limits, leaving aside youth, budgets and what memory knows.
+// shielded is off limits, leaving aside youth and budgets.
 func (m *model) shielded(r run) bool {
-	return r.Protected || r.app.Queue == "" || !r.opportunistic() && m.protected(r.app.Queue)
+	return r.Protected || slices.Contains(m.unkillable, r.ID) || r.app.Queue == "" || !r.opportunistic() && m.protected(r.app.Queue)
 }
 
 func (m *model) since(t time.Time) time.Duration {
@@ -346,4 +349,21 @@ func (m *model) grace(r run, selector string) time.Duration {
 		grace = m.policy.BalanceGrace
 	}
 	return time.Duration(max(grace, min(r.app.Grace, m.policy.MaxGrace)))
+}
+
+// shares is stage 1's answer for one resource of one partition, by queue.
+type shares struct{ guarantee, tolerated, fair map[string]int64 }
+
+func (m *model) shares(partition, resource string) shares {
+	key := [2]string{partition, resource}
+	if _, known := m.divided[key]; !known {
+		d := division{m, partition, resource}
+		s := shares{map[string]int64{}, map[string]int64{}, d.shares(false)}
+		for _, q := range m.Queues {
+			s.guarantee[q.Name] = d.guarantee(q.Name)
+			s.tolerated[q.Name] = roundDown(product(whole(m.stated(q.Name, partition)[resource]), sum(whole(1), decimal(m.policy.Tolerance))))
+		}
+		m.divided[key] = s
+	}
+	return m.divided[key]
 }

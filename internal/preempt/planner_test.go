@@ -1,57 +1,188 @@
 package preempt_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/selector/claim"
+	"github.com/preemptd/preemptd/internal/selector/nodes"
+	planned "github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/wire"
 )
 
-// firstPlans are those of the first selector in the chain that has any.
-func firstPlans(s *wire.Snapshot, warned []string) []plan {
-	for _, selector := range modelOf(s).policy.Selectors {
-		if plans := twinOf(s, selector, warned).plans(); plans != nil {
-			return plans
-		}
-	}
-	return nil
+// small makes a few nodes take the paths of a large cluster.
+var small = nodes.Thresholds{Nodes: 1, Candidates: 2, Containers: 5}
+
+// examiner asks the twin about every answer that the planner gives.
+type examiner struct {
+	thresholds nodes.Thresholds
+	// exact demands the best set, and not only one that works.
+	exact bool
+	// seen counts the kinds of answer that were checked, so that a test can tell that it has tested something.
+	seen map[string]int
+
+	model *model
+	// asked holds the selectors that have failed to serve each request or gang, in the chain's latest run.
+	asked map[string][]string
+	// takenWhole holds the apps that were, in any run of the chain.
+	takenWhole map[string]bool
+	plan       *planned.Plan
+	faults     []string
 }
 
-func victimsOf(d *wire.Decision) (ids []string) {
-	for _, e := range d.Events {
-		if e.Type == wire.Warn || e.Type == wire.Kill {
-			ids = append(ids, e.Container)
-		}
-	}
-	slices.Sort(ids)
-	return ids
+func newExaminer(thresholds nodes.Thresholds) *examiner {
+	return &examiner{thresholds: thresholds, exact: thresholds == nodes.DefaultThresholds, seen: map[string]int{}}
 }
 
-// disagreement is "" if the decision is one of the best plans.
-func disagreement(d *wire.Decision, plans []plan) string {
+// decide is a round in which the twin watches.
+func (e *examiner) decide(t failer, engine *service, s *wire.Snapshot) *preempt.Result {
+	t.Helper()
+	e.model, e.takenWhole, e.asked, e.faults = modelOf(s), map[string]bool{}, nil, nil
+	engine.options = &claim.Options{Thresholds: e.thresholds, Watch: e.check}
+	result := engine.decide(t, s)
+	e.checkAllWereAsked(&result.Decision)
+	if e.faults != nil {
+		t.Fatalf("%s\n%s%s", e.faults[0], scriptOf(s), transcriptOf(result))
+	}
+	return result
+}
+
+func (e *examiner) twinAt(a claim.Answer) *twin {
+	p, w := a.Plan, &twin{model: e.model, selector: a.Selector, keepClaimants: a.Plan.KeepClaimants}
+	w.app, w.request, _ = e.model.request(a.Request.Claimant.App, a.Request.Claimant.Request)
+	for i := range p.Claims {
+		c := earlierClaim{node: p.Nodes[p.Claims[i].Node].ID, count: p.Claims[i].Count}
+		c.app, c.request, _ = e.model.request(p.Claims[i].Request.Claimant.App, p.Claims[i].Request.Claimant.Request)
+		for range p.VictimsOf(&p.Claims[i]) {
+			c.hasVictims = true
+		}
+		w.claims = append(w.claims, c)
+	}
+	for v := range p.Victims() {
+		r, _ := e.model.run(p.Containers[v.Container].ID)
+		w.victims = append(w.victims, r)
+	}
+	for _, open := range p.Open {
+		if !open.Ended {
+			w.warned = append(w.warned, open.Container)
+		}
+	}
+	// The model knows nothing of kills that got stuck.
+	e.model.unkillable = nil
+	for _, stuck := range p.Unkillable {
+		e.model.unkillable = append(e.model.unkillable, stuck.Container)
+	}
+	return w
+}
+
+func (e *examiner) check(a claim.Answer) {
+	if a.Plan != e.plan {
+		e.plan, e.asked = a.Plan, map[string][]string{}
+	}
+	w := e.twinAt(a)
+	fail := func(format string, arguments ...any) {
+		e.faults = append(e.faults, fmt.Sprintf("%s/%s under %s, after %d claims and the victims %v: ", w.app.ID, w.request.ID, a.Selector, len(w.claims), idsOf(w.victims))+
+			fmt.Sprintf(format, arguments...))
+	}
+	plans, complete := w.plans(a.Again)
+	if a.Node == cluster.None {
+		e.asked[w.app.ID], e.asked[w.app.ID+"/"+w.request.ID] = append(e.asked[w.app.ID], a.Selector), append(e.asked[w.app.ID+"/"+w.request.ID], a.Selector)
+		if plans != nil {
+			fail("it is left unserved, but %v works", plans[0])
+		}
+		if complete && w.mayClaim(false) {
+			e.seen["unserved"]++
+		}
+		return
+	}
+	node, victims := a.Plan.Nodes[a.Node].ID, e.victimsIn(a, w)
+	own, all := w.plansOn(node, victims, true)
+	chosen, allowed := find(own, func(p plan) bool { return slices.Equal(p.victims, idsOf(victims)) })
+	if (!allowed && all) || !w.mayClaim(a.Again) || !accepts(w.node(node), w.request) {
+		fail("%v on %s is not allowed", idsOf(victims), node)
+	}
+	if !allowed || !complete {
+		e.seen["too many sets"]++
+		return
+	}
+	e.seen[fmt.Sprint(min(len(victims), 2), " victims")]++
+	if a.Again {
+		e.seen["again"]++
+		if len(victims) > 0 {
+			plans = filter(plans, func(p plan) bool { return p.node == node })
+		}
+	}
+	best := slices.MinFunc(append(plans, chosen), func(a, b plan) int { return cmp.Or(a.compare(b), len(a.victims)-len(b.victims)) })
 	switch {
-	case plans == nil && len(d.Claims) == 0:
-		return ""
-	case plans == nil:
-		return fmt.Sprintf("no set works, but there is a claim: %+v", d.Claims)
+	case len(best.victims) == 0 && len(victims) > 0:
+		fail("%v is taken, but %s has room", chosen, best.node)
+	case !e.exact || len(w.passedMaxima(nil)) > 0:
+	case chosen.compare(best) != 0 || (w.warned == nil && len(chosen.victims) != len(best.victims)):
+		fail("it takes %v, but the best is %v", chosen, best)
 	}
-	best := slices.MinFunc(plans, plan.compare)
-	if len(d.Claims) != 1 {
-		return fmt.Sprintf("%d claims, but the best is %v; unserved: %+v", len(d.Claims), best, d.Unserved)
+}
+
+func (e *examiner) victimsIn(a claim.Answer, w *twin) (victims []run) {
+	for _, choice := range a.Victims {
+		v, _ := e.model.run(a.Plan.Containers[choice.Container].ID)
+		if choice.Whole {
+			victims, e.takenWhole[v.app.ID] = append(victims, w.stillRunning(v.app, victims)...), true
+		} else {
+			victims = append(victims, v)
+		}
 	}
-	chosen, ok := find(plans, func(p plan) bool { return p.node == d.Claims[0].Node && slices.Equal(p.victims, victimsOf(d)) })
-	switch {
-	case !ok:
-		return fmt.Sprintf("%v on %s is not allowed; the best is %v", victimsOf(d), d.Claims[0].Node, best)
-	case chosen.compare(best) != 0:
-		return fmt.Sprintf("chose %v; the best is %v", chosen, best)
+	return victims
+}
+
+// checkAllWereAsked leaves the planner no way to pass a request over without an answer that the twin has seen.
+func (e *examiner) checkAllWereAsked(d *wire.Decision) {
+	for _, u := range d.Unserved {
+		app, _, _ := e.model.request(u.App, u.Request)
+		losesAny := e.takenWhole[u.App] || slices.ContainsFunc(d.Events, func(event wire.Event) bool { return event.App == u.App && event.Type != wire.Cancel })
+		for _, selector := range d.Policy.Selectors {
+			// A gang is not tried if its queue may not have all of it, which only intra-queue never asks.
+			key, asks := u.App+"/"+u.Request, selector != "opportunistic" && u.Reason != wire.InBackoff && u.Reason != wire.OverShare
+			if app.MinContainers > 0 {
+				key, asks = u.App, asks && selector == "intra-queue" && u.Reason != wire.NeverFits && e.asksEnough(app)
+			}
+			if asks && !losesAny && len(e.plan.Memory.Strikes) == 0 && !d.Policy.ObserveOnly && !slices.Contains(e.asked[key], selector) {
+				e.faults = append(e.faults, fmt.Sprintf("%s is unserved, and %s never tried it", key, selector))
+			}
+		}
 	}
-	return ""
+}
+
+func (e *examiner) asksEnough(app *wire.App) bool {
+	asked := int64(len(e.model.liveRuns(app)))
+	for _, request := range e.model.requestsOf(app) {
+		if slices.ContainsFunc(e.model.nodes, func(n wire.Node) bool { return accepts(n, request) && covers(n.Capacity, request.Resources) }) {
+			asked += countOf(request)
+		}
+	}
+	return asked >= app.MinContainers
+}
+
+// requireSeen fails a test whose clusters did not lead to enough answers of these kinds.
+func (e *examiner) requireSeen(t *testing.T, least int, kinds ...string) {
+	t.Helper()
+	t.Log(e.seen)
+	for _, kind := range kinds {
+		if e.seen[kind] < least || e.seen[kind] < e.seen["too many sets"] {
+			t.Errorf("too few answers of the kind %q were checked: %v", kind, e.seen)
+		}
+	}
+}
+
+func bothThresholds(t *testing.T, test func(*testing.T, *examiner)) {
+	t.Run("exact", func(t *testing.T) { test(t, newExaminer(nodes.DefaultThresholds)) })
+	t.Run("shortcuts", func(t *testing.T) { test(t, newExaminer(small)) })
 }
 
 func (d dice) oneRequest() *wire.Snapshot {
@@ -62,43 +193,54 @@ func (d dice) oneRequest() *wire.Snapshot {
 	return s
 }
 
-func TestPlannerAgreesWithTryingEverySet(t *testing.T) {
-	cases, severalVictims := 0, 0
-	forRandomCases(t, 3000, func(t *rapid.T) {
-		s := dice{t}.oneRequest()
-		decision := decideOnce(t, s)
-		if fault := disagreement(decision, firstPlans(s, nil)); fault != "" {
-			t.Fatalf("%s\n%s", fault, scriptOf(s))
-		}
-		cases++
-		if len(decision.Events) > 1 {
-			severalVictims++
-		}
-	})
-	if severalVictims*20 < cases {
-		t.Errorf("only %d of %d clusters needed several victims", severalVictims, cases)
-	}
-}
-
-// Past 200 nodes only a shortlist is priced, but a set that works must still be found.
-func TestPlannerFindsASetAmongManyNodes(t *testing.T) {
-	forRandomCases(t, 500, func(t *rapid.T) {
-		s := dice{t}.oneRequest()
-		plans := firstPlans(s, nil)
-		decision := decideOnce(t, withManyNodes(*s))
-		if chosen := filter(plans, func(p plan) bool { return slices.Equal(p.victims, victimsOf(decision)) }); chosen != nil {
-			plans = chosen
-		}
-		if fault := disagreement(decision, plans); fault != "" {
-			t.Fatalf("%s\n%s", fault, scriptOf(s))
-		}
+func TestPlannerAgreesWithTheTwinOnOneRequest(t *testing.T) {
+	bothThresholds(t, func(t *testing.T, e *examiner) {
+		forRandomCases(t, 1500, func(t *rapid.T) { e.decide(t, &service{}, dice{t}.oneRequest()) })
+		e.requireSeen(t, 100, "1 victims", "2 victims", "unserved")
 	})
 }
 
-// After a first round the prices change. The claim keeps its node, and the
-// victims that were warned cost nothing.
-func TestPlannerAgreesInASecondRound(t *testing.T) {
-	forRandomCases(t, 1500, func(t *rapid.T) {
+func TestPlannerAgreesWithTheTwinOverSeveralRounds(t *testing.T) {
+	bothThresholds(t, func(t *testing.T, e *examiner) {
+		forRandomCases(t, 250, func(t *rapid.T) {
+			d := dice{t}
+			s := scheduler{Snapshot: d.smallContendedCluster(claimChains, 1), dying: map[string]int{}, killRounds: d.below(2)}
+			var engine service
+			for range 4 {
+				if decision := &e.decide(t, &engine, s.Snapshot).Decision; d.oneIn(2) {
+					s.obey(decision)
+				} else {
+					d.disturb(s.Snapshot, &engine)
+				}
+			}
+		})
+		e.requireSeen(t, 100, "0 victims", "1 victims", "2 victims", "unserved", "again")
+	})
+}
+
+// Many requests of many sizes compete, so that whatever one failure leaves in a cache is met by the next.
+func TestOneRequestsFailureNeverDecidesAnothers(t *testing.T) {
+	bothThresholds(t, func(t *testing.T, e *examiner) {
+		forRandomCases(t, 200, func(t *rapid.T) {
+			d := dice{t}
+			s := d.busyCluster(recipe{nodes: 5, scale: 1, chains: [][]string{{"fit"}, {"fit"}, {"balance"}, {"intra-queue"}}})
+			m := modelOf(s)
+			for i := range 12 {
+				app := d.newcomer(fmt.Sprint("new", i), m)
+				app.Requests[0].Count = max(d.between(1, 2), app.MinContainers)
+				app.Requests[0].Resources = wire.Resources{"gpu": d.between(1, 4), "cpu": d.between(1, 24)}
+				s.Apps = append(s.Apps, app)
+			}
+			e.decide(t, &service{}, s)
+		})
+		e.requireSeen(t, 200, "1 victims", "unserved")
+	})
+}
+
+// After a first round the prices change, and the claim stays on its node unless another has room.
+func TestAClaimKeepsItsNodeWhileThatWorks(t *testing.T) {
+	kept := 0
+	forRandomCases(t, 1000, func(t *rapid.T) {
 		d := dice{t}
 		s := d.oneRequest()
 		s.Policy.OpportunisticGrace = new(seconds(15))
@@ -107,7 +249,7 @@ func TestPlannerAgreesInASecondRound(t *testing.T) {
 		if len(first.Events) == 0 {
 			return
 		}
-		before := scriptOf(s)
+		warned := first.Claims[0].Victims
 		s.Time = s.Time.Add(5 * time.Second)
 		for _, r := range modelOf(s).runs {
 			switch {
@@ -115,83 +257,43 @@ func TestPlannerAgreesInASecondRound(t *testing.T) {
 				r.CheckpointedAt = s.Time
 			case d.oneIn(12):
 				r.Protected = true
-			case d.oneIn(12) && !slices.Contains(victimsOf(first), r.ID):
+			case d.oneIn(12) && !slices.Contains(warned, r.ID):
 				r.TerminatingSince = s.Time
 			}
 		}
-		plans := twinOf(s, first.Claims[0].Selector, victimsOf(first)).plans()
-		kept := filter(plans, func(p plan) bool { return p.node == first.Claims[0].Node })
-		free := func(p plan) bool { return p.victims == nil }
-		switch {
-		case kept == nil:
-			return
-		case slices.ContainsFunc(kept, free) || !slices.ContainsFunc(plans, free):
-			plans = kept
-		}
-		if fault := disagreement(&engine.decide(t, s).Decision, plans); fault != "" {
-			t.Fatalf("%s\nfirst round, with victims %v:\n%s\nsecond round:\n%s", fault, victimsOf(first), before, scriptOf(s))
+		w := &twin{model: modelOf(s), selector: first.Claims[0].Selector, warned: warned}
+		w.app, w.request, _ = w.model.request("want", "r")
+		plans, _ := w.plans(true)
+		stays := func(p plan) bool { return p.node == first.Claims[0].Node }
+		second := newExaminer(nodes.DefaultThresholds).decide(t, &engine, s).Decision
+		if slices.ContainsFunc(plans, stays) && !slices.ContainsFunc(plans, func(p plan) bool { return p.victims == nil && !stays(p) }) {
+			if kept++; len(second.Claims) != 1 || second.Claims[0].Node != first.Claims[0].Node {
+				t.Fatalf("the claim moved from %s: %+v\n%s", first.Claims[0].Node, second.Claims, scriptOf(s))
+			}
 		}
 	})
-}
-
-// missedPlan returns a set that would serve a request under fit once a decision has been carried out.
-func missedPlan(s *wire.Snapshot, d *wire.Decision, u wire.Unserved) (plan, bool) {
-	h := &hearing{model: modelOf(s), decision: d, orders: map[string]wire.Event{}}
-	h.readEvents()
-	after := *s
-	after.Apps, after.Budgets = nil, slices.Clone(s.Budgets)
-	for i, budget := range after.Budgets {
-		after.Budgets[i].Allowed -= int64(len(filter(h.victims, func(v run) bool { return v.Budget == budget.Name })))
-	}
-	for _, app := range s.Apps {
-		app.Containers = filter(app.Containers, func(c wire.Container) bool { return h.orders[c.ID].Container == "" })
-		app.Requests = filter(app.Requests, func(r wire.Request) bool { return app.ID == u.App && r.ID == u.Request })
-		after.Apps = append(after.Apps, app)
-	}
-	holds := wire.App{ID: "holds"}
-	for _, c := range d.Claims {
-		_, request, _ := h.request(c.App, c.Request)
-		holds.Containers = append(holds.Containers, slices.Repeat([]wire.Container{{Node: c.Node, Resources: request.Resources}}, int(c.Count))...)
-	}
-	after.Apps = append(after.Apps, holds)
-	w := twinOf(&after, "fit", nil)
-	w.claimed = map[string]wire.Resources{}
-	for _, q := range w.path(u.Queue) {
-		w.claimed[q] = h.claimed(q, "")
-	}
-	return find(w.plans(), func(plan) bool { return true })
-}
-
-// requireNoRoomIsTrue lets many requests compete under fit until the answer stands.
-func requireNoRoomIsTrue(t *rapid.T, r recipe, requests int64) {
-	const mostChecked = 3
-	d := dice{t}
-	s := d.busyCluster(r)
-	m := modelOf(s)
-	for i := range requests {
-		app := d.newcomer(fmt.Sprint("new", i), m)
-		app.MinContainers, app.Requests[0].Count = 0, d.between(1, 3)
-		app.Requests[0].Resources = wire.Resources{"gpu": d.between(1, 8), "cpu": d.between(1, 24)}
-		s.Apps = append(s.Apps, app)
-	}
-	decision := untilUnchanged(t, s)
-	left := filter(decision.Unserved, func(u wire.Unserved) bool { return u.Reason == wire.NoRoom })
-	for _, u := range left[:min(len(left), mostChecked)] {
-		if missed, found := missedPlan(s, decision, u); found {
-			t.Fatalf("%s is told no_room, but %v works\n%s%s", u.App, missed, scriptOf(s), strings.Join(victimsOf(decision), " "))
-		}
+	if kept < 100 {
+		t.Errorf("only %d claims could stay", kept)
 	}
 }
 
-func TestNoRoomMeansThatNoSetWorks(t *testing.T) {
-	forRandomCases(t, 500, func(t *rapid.T) {
-		requireNoRoomIsTrue(t, recipe{nodes: 5, scale: 1, chains: [][]string{{"fit"}}}, 6)
-	})
-}
-
-// These clusters are past the sizes at which every node, and every shape of request, is priced.
-func TestNoRoomMeansThatNoSetWorksInALargeCluster(t *testing.T) {
-	forRandomCases(t, 6, func(t *rapid.T) {
-		requireNoRoomIsTrue(t, recipe{fewestNodes: 220, nodes: 260, scale: 1, chains: [][]string{{"fit"}}}, 90)
-	})
+// The borrower is over only in cores, which only the larger request lacks.
+func TestASmallRequestDoesNotRuleOutALargerOneInALargeCluster(t *testing.T) {
+	const count = 210
+	quota := func(gpu, cpu int64) wire.Quota { return wire.Quota{Guaranteed: wire.Resources{"gpu": gpu, "cpu": cpu}} }
+	s := &wire.Snapshot{Cluster: "test", Time: origin,
+		Queues: []wire.Queue{{Name: "first", Priority: 1, Quota: quota(8, 16)}, {Name: "second", Quota: quota(8, 16)}, {Name: "borrower", Quota: quota(8*count, 8)}},
+		Apps: []wire.App{
+			{ID: "hog", Queue: "borrower"},
+			{ID: "small", Queue: "first", Requests: []wire.Request{{ID: "r", Resources: wire.Resources{"gpu": 1, "cpu": 1}}}},
+			{ID: "large", Queue: "second", Requests: []wire.Request{{ID: "r", Resources: wire.Resources{"gpu": 2, "cpu": 12}}}},
+		}}
+	for i := range count {
+		node := fmt.Sprint("n", i)
+		s.Nodes = append(s.Nodes, wire.Node{ID: node, Capacity: wire.Resources{"gpu": 8, "cpu": 16}})
+		s.Apps[0].Containers = append(s.Apps[0].Containers, wire.Container{ID: "c" + node, Node: node, Resources: wire.Resources{"gpu": 8, "cpu": 8}})
+	}
+	if claims := decideOnce(t, s).Claims; !slices.ContainsFunc(claims, func(c wire.Claim) bool { return c.App == "large" && len(c.Victims) == 1 }) {
+		t.Errorf("the larger request has no claim with a victim: %+v", claims)
+	}
 }

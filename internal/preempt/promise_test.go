@@ -3,8 +3,10 @@ package preempt_test
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/preemptd/preemptd/internal/preempt"
@@ -68,7 +70,18 @@ func (r *referee) judge(s *wire.Snapshot, result *preempt.Result) []string {
 	return h.faults
 }
 
-func hasNumbers(message string) bool { return strings.ContainsAny(message, "0123456789") }
+// aNumber is an amount or a length of time. The digits of an id such as n1 are neither.
+var aNumber = regexp.MustCompile(`(^|[ (])-?\d+([dhms]\d*)*([ ,;.)]|$)`)
+
+func hasNumbers(message string) bool { return aNumber.MatchString(message) }
+
+func TestAnIdIsNoNumber(t *testing.T) {
+	for message, want := range map[string]bool{"on node n1 for app2/r3.": false, "needs 4 on n1.": true, "the least work (2h5m).": true} {
+		if hasNumbers(message) != want {
+			t.Errorf("hasNumbers(%q) is not %t", message, want)
+		}
+	}
+}
 
 func (h *hearing) readEvents() {
 	seen := map[string]bool{}

@@ -12,6 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/selector/claim"
+	"github.com/preemptd/preemptd/internal/selector/nodes"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -65,7 +67,7 @@ func TestPromisesHoldWhateverTheCallerDoes(t *testing.T) {
 		if d.oneIn(5) {
 			s.Policy.ExecutionPolicy = new(wire.ExecutionShare)
 		}
-		var engine service
+		engine := service{options: &claim.Options{Thresholds: pick(d, nodes.DefaultThresholds, small)}}
 		var judge referee
 		var story history
 		for range 8 {
@@ -131,9 +133,7 @@ func TestHugeAmountsArePlannedExactly(t *testing.T) {
 			enlarge(r.Resources)
 		}
 		enlarge(s.Apps[len(s.Apps)-1].Requests[0].Resources)
-		if fault := disagreement(decideOnce(t, s), firstPlans(s, nil)); fault != "" {
-			t.Fatalf("%s\n%s", fault, scriptOf(s))
-		}
+		newExaminer(nodes.DefaultThresholds).decide(t, &service{}, s)
 	})
 }
 

@@ -1,6 +1,7 @@
 package preempt_test
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -27,7 +29,7 @@ var origin = time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)
 
 func TestMain(m *testing.M) {
 	// These are defaults: the command line is parsed later. -rapid.seed=0 picks a new seed.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true", "rapid.shrinktime": "5s"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -54,6 +56,8 @@ type service struct {
 	previous memory.Previous
 	memory   memory.Memory
 	reports  memory.Reports
+	// options are nil for those of a real round.
+	options *claim.Options
 }
 
 // try decides a round and keeps nothing of it.
@@ -73,14 +77,14 @@ func (s *service) try(t failer, snapshot *wire.Snapshot) *preempt.Result {
 		return !slices.Contains(taskApps, saved.App)
 	})
 	reports.ForeignApplied = snapshot.Applied != nil && *snapshot.Applied > s.previous.ID
-	result, err := preempt.Decide(context.Background(), c, preempt.Round{
+	result, err := preempt.DecideWith(context.Background(), c, preempt.Round{
 		ID:       s.previous.ID + 1,
 		Time:     now,
 		Policy:   wire.EffectivePolicy(snapshot.Policy, wire.PolicyPatch{}),
 		Previous: s.previous,
 		Memory:   s.memory,
 		Reports:  reports,
-	})
+	}, *cmp.Or(s.options, &claim.Defaults))
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

@@ -1,119 +1,156 @@
 // Package selector is stage 2: the chain that chooses victims.
 //
-// fifo and fifo-balance take an amount. The claim selectors each supply a
-// claimRule to one planner, which takes only what lets a named request start.
+// fifo and fifo-balance take an amount. Each claim selector only says who may claim
+// and who may be taken, and leaves the rest to the packages below this one.
+// docs/planner.md shows how they fit together.
 package selector
 
 import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/model/audit"
-	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
+	"github.com/preemptd/preemptd/internal/selector/claim"
+	"github.com/preemptd/preemptd/internal/selector/cost"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/recall"
 	"github.com/preemptd/preemptd/internal/share"
 	"github.com/preemptd/preemptd/wire"
 )
 
 // selector is one link of the chain. It sees all that earlier ones selected.
 type selector interface {
-	run()
+	run(planner *claim.Planner)
 }
 
-// registry makes each selector for one round, given its name.
-var registry = map[string]func(name string, l *ledger) selector{
-	"fit":           newFit,
-	"balance":       newBalance,
-	"intra-queue":   newIntraQueue,
-	"opportunistic": newOpportunistic,
-	"fifo":          newFifo,
-	"fifo-balance":  newFifoBalance,
+// base is what every selector has.
+type base struct {
+	plan     *plan.Plan
+	costs    *cost.Table
+	selector plan.Selector
+}
+
+// Selector is part of claim.Rule.
+func (b *base) Selector() plan.Selector { return b.selector }
+
+// registry describes each selector. A slow one has the policy's balanceGrace.
+var registry = map[string]struct {
+	make         func(base) selector
+	claims, slow bool
+}{
+	"fit":           {make: newFit, claims: true},
+	"balance":       {make: newBalance, claims: true, slow: true},
+	"intra-queue":   {make: newIntraQueue, claims: true},
+	"opportunistic": {make: newOpportunistic, claims: true},
+	"fifo":          {make: newFifo},
+	"fifo-balance":  {make: newFifoBalance, slow: true},
 }
 
 // Names lists the selectors that a policy may name.
 func Names() []string { return slices.Sorted(maps.Keys(registry)) }
 
 // Victim is a container that this round needs.
-type Victim struct {
-	Container int32
-	Selector  string
-	// Grace is the selector's, before the app's own is allowed for.
-	Grace wire.Duration
-	// Fungible is set when other containers of the same total would do.
-	Fungible bool
-	// Group is shared by victims that go together, and 0 for one that goes alone.
-	Group int32
-	// Claim is 1 + the index in Selection.Held of the claim that it serves, or 0.
-	Claim int32
-	For   *wire.Claimant
-	// Reason is a whole sentence.
-	Reason string
-}
+type Victim = plan.Victim
 
 // Selection is the outcome of the chain.
 type Selection struct {
+	claim.Outcome
 	// Victims are sorted by container.
-	Victims  []Victim
-	Claims   []wire.Claim
-	Unserved []wire.Unserved
+	Victims []*Victim
 	// BudgetLeft is how many more containers of each budget may be disrupted.
 	BudgetLeft []int64
-	// Held and Strikes are for the next round's memory.
-	Held    []memory.Claim
-	Strikes []memory.Strikes
-	Changes []audit.Claim
 }
 
-// The chain runs again if an app that was given claims ends up losing everything.
+// The chain runs again if an app that was given claims ends up losing everything,
+// because nobody must die to make room for it. The last run takes no such app.
 const mostRuns = 3
 
 // Run runs the policy's chain. It fails if ctx ends first.
-func Run(ctx context.Context, v *round.View, shares share.Shares) (*Selection, error) {
+func Run(ctx context.Context, v *round.View, shares share.Shares, options claim.Options) (*Selection, error) {
+	claims := false
 	for _, name := range v.Policy.Selectors {
-		if registry[name] == nil {
+		if registry[name].make == nil {
 			return nil, fmt.Errorf("there is no selector %q", name)
 		}
+		claims = claims || registry[name].claims
 	}
-	var l *ledger
-	doomed := make([]bool, len(v.Apps))
-	for run := 1; run <= mostRuns; run++ {
-		l = newLedger(ctx, v, shares)
-		l.doomed, l.lastRun = doomed, run == mostRuns
-		runChain(l)
-		if l.lastRun || l.planner == nil || !l.planner.doomClaimants() {
-			break
+	selection, doomed := &Selection{}, make([]bool, len(v.Apps))
+	for run := 1; ; run++ {
+		p := plan.New(v, shares, claims)
+		p.KeepClaimants = run == mostRuns
+		switch planner := runChain(ctx, p, doomed, options); {
+		case planner == nil:
+			selection = Empty(v)
+		case !p.KeepClaimants && doomClaimants(p, doomed):
+			continue
+		default:
+			selection.Outcome = planner.Finish()
 		}
+		selection.Victims, selection.BudgetLeft = p.SortedVictims(), p.BudgetLeft
+		return selection, ctx.Err()
 	}
-	var selection *Selection
-	if l.planner != nil {
-		selection = l.planner.finish()
-	} else {
-		selection = Empty(v)
-	}
-	selection.Victims, selection.BudgetLeft = l.sortedVictims(), l.budgetLeft
-	return selection, ctx.Err()
 }
 
-func runChain(l *ledger) {
+// runChain returns a planner if the chain has a claim selector.
+func runChain(ctx context.Context, p *plan.Plan, doomed []bool, options claim.Options) (planner *claim.Planner) {
 	var chain []selector
-	for _, name := range l.Policy.Selectors {
-		link := registry[name](name, l)
-		if rule, claims := link.(claimRule); claims {
-			l.planner.rules = append(l.planner.rules, rule)
+	var rules []claim.Rule
+	costs := cost.NewTable(p)
+	for _, name := range p.Policy.Selectors {
+		kind, grace := registry[name], p.Policy.Grace
+		if kind.slow {
+			grace = p.Policy.BalanceGrace
 		}
-		chain = append(chain, link)
+		link := kind.make(base{p, costs, plan.Selector{Name: name, Grace: grace}})
+		if chain = append(chain, link); kind.claims {
+			rules = append(rules, link.(claim.Rule))
+		}
 	}
-	if l.planner != nil {
-		l.planner.carry()
+	if rules != nil {
+		planner = claim.New(ctx, p, costs, rules, doomed, options)
+		planner.PlaceAgain()
 	}
-	for _, link := range chain {
-		link.run()
+	for i := 0; i < len(chain) && ctx.Err() == nil; i++ {
+		chain[i].run(planner)
 	}
+	return planner
+}
+
+// doomClaimants marks the apps that hold claims and have since been taken whole, and reports whether there are any.
+func doomClaimants(p *plan.Plan, doomed []bool) (found bool) {
+	for app := range int32(len(doomed)) {
+		if p.App(app).TakenWhole > 0 && p.App(app).Claimed > 0 {
+			doomed[app], found = true, true
+		}
+	}
+	return found
 }
 
 // Empty is a selection with no victims, which drops last round's claims.
 func Empty(v *round.View) *Selection {
-	return &Selection{Claims: []wire.Claim{}, Unserved: []wire.Unserved{}, Strikes: v.Memory.Strikes, Changes: dropAll(v.Memory.Claims)}
+	return &Selection{Outcome: claim.Outcome{Record: recall.DropAll(v.Memory.Claims), Unserved: []wire.Unserved{}, Strikes: v.Memory.Strikes}}
+}
+
+// sayUse writes "queue batch uses 8", with the usage that the snapshot shows.
+func (b *base) sayUse(text *round.Text, partition, queue int32, r int) *round.Text {
+	return text.Add("queue ", b.plan.Queues[queue].Name, " uses ").Number(b.plan.Usage[partition].AtStart.Row(queue)[r])
+}
+
+// level is how far r's leaf has come toward an entitlement.
+func (b *base) level(r *plan.Request, entitlement resource.Table) (level float64) {
+	u := &b.plan.Usage[r.Partition]
+	for in := range u.FairTested(r.Held).All() {
+		held := float64(u.Held(r.Leaf, in))
+		if entitled := entitlement.Row(r.Leaf)[in]; entitled > 0 {
+			level = max(level, held/float64(entitled))
+		} else {
+			// Leaves that are entitled to nothing come after all others, and still take turns.
+			level = max(level, math.MaxInt64*(1+held))
+		}
+	}
+	return level
 }

@@ -7,16 +7,17 @@ import (
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
+	"github.com/preemptd/preemptd/internal/selector/claim"
+	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/share"
-	"github.com/preemptd/preemptd/wire"
 )
 
 // fifo is YARN's classic rule: each leaf gives back an amount, newest first,
 // blind to nodes, requests, gangs and fences.
 type fifo struct {
-	*ledger
-	name  string
-	grace wire.Duration
+	*plan.Plan
+	selector plan.Selector
+	text     round.Text
 	// aim is the share that leaves are brought down to.
 	aim func(*share.Partition) resource.Table
 
@@ -24,30 +25,28 @@ type fifo struct {
 	scratch                []int32
 }
 
-func newFifo(name string, l *ledger) selector {
-	return &fifo{ledger: l, name: name, grace: l.Policy.Grace,
-		aim: func(p *share.Partition) resource.Table { return p.Ideal }}
+func newFifo(b base) selector {
+	return &fifo{Plan: b.plan, selector: b.selector, aim: func(p *share.Partition) resource.Table { return p.Ideal }}
 }
 
-func newFifoBalance(name string, l *ledger) selector {
-	return &fifo{ledger: l, name: name, grace: l.Policy.BalanceGrace,
-		aim: func(p *share.Partition) resource.Table { return p.Fair }}
+func newFifoBalance(b base) selector {
+	return &fifo{Plan: b.plan, selector: b.selector, aim: func(p *share.Partition) resource.Table { return p.Fair }}
 }
 
-func (f *fifo) run() {
+func (f *fifo) run(planner *claim.Planner) {
 	f.damping, f.masterReserve = resource.FractionOf(f.Policy.Damping), resource.FractionOf(f.Policy.MasterReserve)
 	owed := make([]resource.Table, len(f.Partitions))
 	for partition := range int32(len(owed)) {
 		owed[partition] = f.owed(partition)
 	}
-	if f.planner != nil {
-		f.planner.putBack()
+	if planner != nil {
+		planner.PutBack()
 	}
-	for v := range f.standing() {
+	for v := range f.Victims() {
 		if c := &f.Containers[v.Container]; round.Counted(c) {
 			debt := owed[f.PartitionOf(v.Container)].Row(f.Apps[c.App].Queue)
-			if v.owedTo == nil && !f.OffLimits(v.Container) && debt.Held()&f.Held[c.Shape] != 0 {
-				v.owedTo = f
+			if v.Adopt == nil && !f.OffLimits(v.Container) && debt.Held()&f.Held[c.Shape] != 0 {
+				v.Adopt = f.adopt
 			}
 			debt.Sub(f.Shapes[c.Shape])
 		}
@@ -60,7 +59,7 @@ func (f *fifo) run() {
 	}
 	for partition := range int32(len(owed)) {
 		for leaf := range int32(len(f.Queues)) {
-			if debt := owed[partition].Row(leaf); debt.Held() != 0 && f.ctx.Err() == nil {
+			if debt := owed[partition].Row(leaf); debt.Held() != 0 {
 				(&collection{fifo: f, partition: partition, leaf: leaf, owed: debt}).collect(apps[leaf])
 			}
 		}
@@ -69,7 +68,7 @@ func (f *fifo) run() {
 
 // owed is what each leaf is to give back in this round.
 func (f *fifo) owed(partition int32) resource.Table {
-	p, owed := &f.shares[partition], resource.NewTable(len(f.Queues), len(f.Resources))
+	p, owed := &f.Shares[partition], resource.NewTable(len(f.Queues), len(f.Resources))
 	aim, total := f.aim(p), make(resource.Vector, len(f.Resources))
 	for q := range int32(len(f.Queues)) {
 		if queue := &f.Queues[q]; len(queue.Children) == 0 && !queue.Protected {
@@ -81,7 +80,7 @@ func (f *fifo) owed(partition int32) resource.Table {
 	}
 	// The one factor that brings every resource within the round limit.
 	numerator, denominator := int64(1), int64(1)
-	for r, limit := range f.roundLimit(partition) {
+	for r, limit := range f.RoundLimit(partition) {
 		if resource.CompareProducts(limit, denominator, numerator, total[r]) < 0 {
 			numerator, denominator = limit, total[r]
 		}
@@ -91,7 +90,7 @@ func (f *fifo) owed(partition int32) resource.Table {
 		for r := range row.Held().All() {
 			scaled, _ := resource.MulDiv(row[r], numerator, denominator)
 			row[r] = f.damping.Ceil(scaled)
-			if p.Used.Row(q)[r] <= f.tolerated(p.Guaranteed.Row(q)[r]) {
+			if p.Used.Row(q)[r] <= f.Tolerated(p.Guaranteed.Row(q)[r]) {
 				row[r] = 0
 			}
 		}
@@ -100,12 +99,12 @@ func (f *fifo) owed(partition int32) resource.Table {
 }
 
 // adopt keeps a victim that no claim needs any more, because its leaf's debt was reckoned with it.
-func (f *fifo) adopt(v *victim) {
-	v.Selector, v.Grace, v.Fungible, v.Claim, v.For = f.name, f.grace, true, 0, nil
-	leaf, p := f.AppOf(v.Container).Queue, &f.shares[f.PartitionOf(v.Container)]
-	v.Reason = f.text.Add("queue ", f.Queues[leaf].Name, " uses ").Number(p.Used.Row(leaf)[v.because]).Add(" ", f.Resources[v.because]).
-		Add(" of a guaranteed ").Number(p.Guaranteed.Row(leaf)[v.because]).Add("; this container counts toward what it gives back (").
-		Seconds(f.ExpectedLoss(v.Container, v.Grace)).Add(" of work).").Done()
+func (f *fifo) adopt(v *plan.Victim) {
+	v.Selector, v.Fungible = f.selector, true
+	leaf, p := f.AppOf(v.Container).Queue, &f.Shares[f.PartitionOf(v.Container)]
+	v.Reason = f.text.Add("queue ", f.Queues[leaf].Name, " uses ").Number(p.Used.Row(leaf)[v.Because]).Add(" ", f.Resources[v.Because]).
+		Add(" of a guaranteed ").Number(p.Guaranteed.Row(leaf)[v.Because]).Add("; this container counts toward what it gives back (").
+		Seconds(f.ExpectedLoss(v.Container, f.selector.Grace)).Add(" of work).").Done()
 }
 
 // collection takes what one leaf owes in one partition.
@@ -120,7 +119,7 @@ type collection struct {
 	asked   resource.Vector
 }
 
-const goesFirst = round.Offered | round.Pending
+const goesFirst = round.Offered | round.Warned
 
 func (c *collection) collect(apps []int32) {
 	c.asked, c.preface = slices.Clone(c.owed), map[int]string{}
@@ -128,8 +127,8 @@ func (c *collection) collect(apps []int32) {
 		appA, appB := &c.Apps[a], &c.Apps[b]
 		return cmp.Or(cmp.Compare(appA.Priority, appB.Priority), cmp.Compare(appB.Submitted, appA.Submitted), cmp.Compare(b, a))
 	})
-	for _, marks := range []round.Mark{goesFirst, round.Offered, round.Pending, 0} {
-		if (marks&round.Offered != 0 && len(c.Offered) == 0) || (marks&round.Pending != 0 && len(c.Open) == 0) {
+	for _, marks := range []round.Mark{goesFirst, round.Offered, round.Warned, 0} {
+		if (marks&round.Offered != 0 && len(c.Offered) == 0) || (marks&round.Warned != 0 && len(c.Open) == 0) {
 			continue
 		}
 		for _, app := range apps {
@@ -149,7 +148,7 @@ func (c *collection) collect(apps []int32) {
 func (c *collection) inOrder(app int32, marks round.Mark) []int32 {
 	list, span := c.scratch[:0], c.Apps[app].Containers
 	for i := span.End - 1; i >= span.Start; i-- {
-		if c.Marks(i)&goesFirst == marks && !c.selected(i) && round.Counted(&c.Containers[i]) && c.PartitionOf(i) == c.partition {
+		if c.Marks(i)&goesFirst == marks && !c.Taken(i) && round.Counted(&c.Containers[i]) && c.PartitionOf(i) == c.partition {
 			list = append(list, i)
 		}
 	}
@@ -172,7 +171,7 @@ func (c *collection) collectMasters() {
 	for _, master := range c.masters {
 		kept.Add(c.Size(master))
 	}
-	guarantee := c.shares[c.partition].Guaranteed.Row(c.leaf)
+	guarantee := c.Shares[c.partition].Guaranteed.Row(c.leaf)
 	for _, master := range c.masters {
 		pastReserve := false
 		for r := range c.owed.Held().All() {
@@ -190,21 +189,19 @@ func (c *collection) collectMasters() {
 func (c *collection) try(container int32) bool {
 	size := c.Size(container)
 	helps := c.Held[c.Containers[container].Shape] & c.owed.Held()
-	if helps == 0 || c.OffLimits(container) || !c.budgetAllows(container) || !c.withinLimit(c.partition, size) {
+	if helps == 0 || c.OffLimits(container) || !c.BudgetAllows(container) || !c.WithinLimit(c.partition, size) {
 		return false
 	}
-	if c.claimedReservation(container) {
+	if reservation := c.Reservation(container); reservation != nil && reservation.Claimed > 0 {
 		return false
 	}
-	c.take(victim{Victim: Victim{
-		Container: container, Selector: c.name, Grace: c.grace, Fungible: true, Reason: c.reason(container, helps),
-	}})
+	c.Take(plan.Victim{Choice: plan.Choice{Container: container}, Selector: c.selector, Fungible: true, Reason: c.reason(container, helps)})
 	c.owed.Sub(size)
 	return true
 }
 
 func (c *collection) reason(container int32, helps resource.Set) string {
-	p := &c.shares[c.partition]
+	p := &c.Shares[c.partition]
 	r := cmp.Or(helps&p.Governed, helps).First()
 	preface, known := c.preface[r]
 	if !known {
@@ -223,5 +220,5 @@ func (c *collection) reason(container int32, helps resource.Set) string {
 	default:
 		c.text.Add("this container is next in line, by priority and then newest first (")
 	}
-	return c.text.Seconds(c.ExpectedLoss(container, c.grace)).Add(" of work).").Done()
+	return c.text.Seconds(c.ExpectedLoss(container, c.selector.Grace)).Add(" of work).").Done()
 }

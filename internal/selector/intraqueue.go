@@ -4,100 +4,148 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
+	"github.com/preemptd/preemptd/internal/selector/claim"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/search"
 	"github.com/preemptd/preemptd/wire"
 )
 
 // intraQueue settles a leaf's own affairs: between its apps' priorities, and between its users.
-type intraQueue struct{ claiming }
+type intraQueue struct{ base }
 
-func newIntraQueue(name string, l *ledger) selector {
-	return &intraQueue{claiming{l.plan(), name, l.Policy.Grace}}
+func newIntraQueue(b base) selector { return &intraQueue{b} }
+
+func (q *intraQueue) run(planner *claim.Planner) { planner.Serve(q) }
+
+func (q *intraQueue) Entitled(*plan.Request, bool) int64 { return math.MaxInt64 }
+
+func (q *intraQueue) Level(r *plan.Request) float64 {
+	return q.level(r, q.plan.Usage[r.Partition].Fair)
 }
 
-func (q *intraQueue) run() { q.serve(q) }
+func (q *intraQueue) Permission(r *plan.Request) search.Permission {
+	l := q.within(r)
+	if tested := q.plan.Usage[r.Partition].FairTested(r.Held); l.users.StaysWithin(l.user, r.Size, tested) {
+		l.byUserRule, l.tested = true, tested
+	} else if q.costs.AppsBelow(r.Leaf, l.priority) == 0 {
+		return nil
+	}
+	// Claimants share more where the user cannot change an answer.
+	if l.users.AtStart.Row(l.user).Held() == 0 || (!l.userFirst && !l.byUserRule) {
+		l.user = cluster.None
+	}
+	return l
+}
 
-func (q *intraQueue) entitlement(u *usage) resource.Table { return u.Fair }
+func (q *intraQueue) within(r *plan.Request) ownLeaf {
+	users := q.plan.Users(r.Partition, r.Leaf)
+	return ownLeaf{
+		plan: q.plan, users: users, leaf: r.Leaf, governed: q.plan.Usage[r.Partition].Governed,
+		user: users.Of(r.App), priority: q.plan.Apps[r.App].Priority, userFirst: q.plan.Policy.IntraQueueOrder == wire.OrderUser,
+	}
+}
 
-func (q *intraQueue) allowance(*ask) int64 { return math.MaxInt64 }
+// ownLeaf is the permission to take from the claimant's own leaf.
+type ownLeaf struct {
+	plan     *plan.Plan
+	users    *plan.Users
+	leaf     int32
+	governed resource.Set
+	// user and priority are the claimant's.
+	user      int32
+	priority  int64
+	userFirst bool
+	// byUserRule is set if the claimant's user stays within its part in the tested resources.
+	byUserRule bool
+	tested     resource.Set
+}
 
-func (q *intraQueue) licence(a *ask) licence {
-	claimant, split := &q.Apps[a.App], q.splitOf(a.Partition, a.leaf)
-	tested := q.usage[a.Partition].FairTested(a.held)
-	byUser := split.staysWithin(q.census.userOf[a.App], a.size, tested)
-	if !byUser && q.census.appRank(a.leaf, claimant.Priority) == 0 {
-		return q.opportunisticOnly(a)
+func (l ownLeaf) Family() int32 { return l.leaf }
+
+func (l ownLeaf) Tested(to []int32, _ int32) []int32 { return to }
+
+func (l ownLeaf) Excess(int32, int) int64 { return 0 }
+
+// Shared leaves the priority out: claimants come in falling priority, so what one cannot take, the next cannot.
+func (l ownLeaf) Shared() []search.Permission {
+	l.priority = math.MaxInt64
+	anyUser, ownUser := l, l
+	anyUser.user = cluster.None
+	ownUser.byUserRule, ownUser.tested = false, 0
+	switch {
+	case !l.userFirst || l.user == cluster.None:
+		return []search.Permission{anyUser}
+	case !l.byUserRule:
+		return []search.Permission{ownUser}
 	}
-	userFirst := q.Policy.IntraQueueOrder == wire.OrderUser
-	own := q.opportunisticOnly(a)
-	own.key.anchor, own.key.reach, own.under = a.leaf, familyOnly, a.leaf
-	// Only what can change the test goes into the key, so that many claimants share a market.
-	runs := split.atStart.Row(q.census.userOf[a.App]).Held() != 0
-	mayBeOver := runs && a.held != tested
-	if mayBeOver || (userFirst && runs) {
-		own.key.scope = "user " + claimant.User
+	return []search.Permission{anyUser, ownUser}
+}
+
+// outranks reports whether priority alone lets the claimant take from an app.
+func (l *ownLeaf) outranks(app int32) bool {
+	return l.plan.Apps[app].Priority < l.priority && (!l.userFirst || l.users.Of(app) == l.user)
+}
+
+// userOver is the resources in which the user rule lets the claimant take from an app.
+func (l *ownLeaf) userOver(app int32, before *search.Losses) (over resource.Set) {
+	if !l.byUserRule || (!l.userFirst && l.plan.Apps[app].Priority != l.priority) {
+		return 0
 	}
-	if runs || !userFirst {
-		own.key.priority = q.census.standing(a.leaf, claimant.Priority)
-	}
-	if byUser {
-		own.key.tested = tested
-	}
-	own.test = func(victim *resident, held, lacks resource.Set) resource.Set {
-		if victim.leaf != a.leaf {
-			return 0
+	user := l.users.Of(app)
+	for r := 0; r < len(l.plan.Resources) && user != l.user; r++ {
+		if !before.UseUp(l.users.PastLargestPart(user, r), r, func(loss *search.Loss) bool { return l.users.Of(loss.App) == user }) {
+			over = over.With(r)
 		}
-		app := victim.app
-		switch owner := &q.Apps[app]; {
-		case q.outranks(claimant.Priority, owner.Priority, claimant.User == owner.User):
-			return held & lacks
-		case !byUser || (mayBeOver && claimant.User == owner.User) || (!userFirst && owner.Priority != claimant.Priority):
-			return 0
-		}
-		over, governed := split.over(q.census.userOf[app]), held&q.usage[a.Partition].Governed
-		switch {
-		case held&lacks&^tested != 0:
-			// What the claim lacks has no part to be over, so any that the container holds will do.
-			return over & cmp.Or(governed, held)
-		case governed != 0 && over&governed == 0:
-			// Its user could take it straight back, being tested in what is governed.
-			return 0
-		}
+	}
+	return over
+}
+
+func (l ownLeaf) Reaches(app int32) bool {
+	return l.plan.Apps[app].Queue == l.leaf && (l.outranks(app) || l.userOver(app, nil) != 0)
+}
+
+func (l ownLeaf) Over(victim search.Loss, held, lacks resource.Set, before *search.Losses) resource.Set {
+	if victim.Leaf != l.leaf {
+		return 0
+	}
+	if l.outranks(victim.App) {
+		return held & lacks
+	}
+	switch over, governed := l.userOver(victim.App, before), held&l.governed; {
+	case held&lacks&^l.tested != 0:
+		// What the claim lacks has no part to be over, so any that the container holds will do.
+		return over & cmp.Or(governed, held)
+	case governed != 0 && over&governed == 0:
+		// Its user could take it straight back, being tested in what is governed.
+		return 0
+	default:
 		return over & held & lacks
 	}
-	return own
 }
 
-// outranks reports whether priority alone lets the claimant take from the owner.
-func (q *intraQueue) outranks(claimant, owner int64, sameUser bool) bool {
-	return owner < claimant && (sameUser || q.Policy.IntraQueueOrder == wire.OrderPriority)
-}
-
-func (q *intraQueue) byPriority(a *ask, app int32) bool {
-	return q.outranks(q.Apps[a.App].Priority, q.Apps[app].Priority, q.Apps[a.App].User == q.Apps[app].User)
-}
-
-func (q *intraQueue) accuse(a *ask, app int32, because int) {
-	q.text.Add("in queue ", a.claimant.Queue, ", ")
-	if q.byPriority(a, app) {
-		q.text.Add("app ", q.Apps[app].ID, " has priority ").Number(q.Apps[app].Priority)
+func (q *intraQueue) SayOwner(text *round.Text, r *plan.Request, app int32, because int) {
+	text.Add("in queue ", r.Claimant.Queue, ", ")
+	if l := q.within(r); l.outranks(app) {
+		text.Add("app ", q.plan.Apps[app].ID, " has priority ").Number(q.plan.Apps[app].Priority)
 	} else {
-		q.sayUser(a, app, because)
+		q.sayUser(text, r, app, because)
 	}
 }
 
-func (q *intraQueue) plead(a *ask, victimApp int32, prefer resource.Set) int {
-	if q.Apps[victimApp].Queue != a.leaf || q.byPriority(a, victimApp) || prefer == 0 {
-		q.text.Add("app ", a.claimant.App, " has priority ").Number(q.Apps[a.App].Priority).Add(" and ")
+func (q *intraQueue) SayClaimant(text *round.Text, r *plan.Request, victimApp int32, prefer resource.Set) int {
+	if l := q.within(r); q.plan.Apps[victimApp].Queue != r.Leaf || l.outranks(victimApp) || prefer == 0 {
+		text.Add("app ", r.Claimant.App, " has priority ").Number(l.priority).Add(" and ")
 		return -1
 	}
-	q.sayUser(a, a.App, prefer.First())
-	q.text.Add(" and ")
+	q.sayUser(text, r, r.App, prefer.First()).Add(" and ")
 	return prefer.First()
 }
 
-func (q *intraQueue) sayUser(a *ask, app int32, r int) {
-	split, user := q.splitOf(a.Partition, a.leaf), q.census.userOf[app]
-	q.text.Add(`user "`, q.Apps[app].User, `" uses `).Number(split.atStart.Row(user)[r]).Add(" ", q.Resources[r]).
-		Add(" of an even part of ").Number(split.parts.Row(user)[r])
+func (q *intraQueue) sayUser(text *round.Text, r *plan.Request, app int32, in int) *round.Text {
+	users := q.plan.Users(r.Partition, r.Leaf)
+	return text.Add(`user "`, q.plan.Apps[app].User, `" uses `).Number(users.AtStart.Row(users.Of(app))[in]).Add(" ", q.plan.Resources[in]).
+		Add(" of an even part of ").Number(users.Parts.Row(users.Of(app))[in])
 }

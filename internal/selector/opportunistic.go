@@ -6,41 +6,42 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
+	"github.com/preemptd/preemptd/internal/selector/claim"
+	"github.com/preemptd/preemptd/internal/selector/cost"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/search"
 )
 
 // opportunistic takes back spare room that was lent to opportunistic containers.
-type opportunistic struct{ fairClaimant }
+type opportunistic struct{ withinFair }
 
-func newOpportunistic(name string, l *ledger) selector {
-	return &opportunistic{fairClaimant{claiming{l.plan(), name, l.Policy.Grace}}}
-}
+func newOpportunistic(b base) selector { return &opportunistic{withinFair{b}} }
 
-func (o *opportunistic) run() {
-	if len(o.lent) > 0 {
+func (o *opportunistic) run(planner *claim.Planner) {
+	if len(o.plan.Opportunistic) > 0 {
 		o.relieveOverfullNodes()
-		o.serve(o)
+		planner.Serve(o)
 	}
 }
 
-// allowance lets a claim outlive the partition's last opportunistic container,
+// Entitled lets a claim outlive the partition's last opportunistic container,
 // or the room that one was killed for would go to whoever came first.
-func (o *opportunistic) allowance(a *ask) int64 {
-	if !o.hasOpportunistic[a.Partition] && !o.carrying {
+func (o *opportunistic) Entitled(r *plan.Request, again bool) int64 {
+	if !again && !o.plan.Usage[r.Partition].HasOpportunistic {
 		return 0
 	}
-	return o.fairRoom(a, a.leaf)
+	return o.fairRoom(r, r.Leaf)
 }
 
-func (o *opportunistic) licence(a *ask) licence { return o.opportunisticOnly(a) }
+func (o *opportunistic) Permission(*plan.Request) search.Permission { return nil }
 
-// accuse has nothing to say: this rule takes no guaranteed container.
-func (o *opportunistic) accuse(*ask, int32, int) {}
+// SayOwner has nothing to say: this rule takes no guaranteed container.
+func (o *opportunistic) SayOwner(*round.Text, *plan.Request, int32, int) {}
 
 // overfull is the resources in which a node's remaining containers exceed its capacity.
-func (o *opportunistic) overfull(node int32) resource.Set {
-	var over resource.Set
-	for r, room := range o.room.Row(node) {
-		if room+o.claimed.Row(node)[r] < 0 {
+func (o *opportunistic) overfull(node int32) (over resource.Set) {
+	for r, room := range o.plan.Room(node) {
+		if room+o.plan.Claimed(node)[r] < 0 {
 			over = over.With(r)
 		}
 	}
@@ -48,46 +49,35 @@ func (o *opportunistic) overfull(node int32) resource.Set {
 }
 
 func (o *opportunistic) relieveOverfullNodes() {
-	candidates := slices.DeleteFunc(slices.Clone(o.lent), func(i int32) bool {
-		return o.Containers[i].Leaving() || o.overfull(o.Containers[i].Node) == 0 || o.Shielded(i)
+	p := o.plan
+	candidates := slices.DeleteFunc(slices.Clone(p.Opportunistic), func(i int32) bool {
+		return o.overfull(p.Containers[i].Node) == 0 || !o.costs.IsCandidate(i)
 	})
 	slices.SortFunc(candidates, func(a, b int32) int {
-		return cmp.Or(round.TrueFirst(!o.Containers[a].Master, !o.Containers[b].Master), o.NewestFirst(a, b))
+		return cmp.Or(round.TrueFirst(!p.Containers[a].Master, !p.Containers[b].Master), p.NewestFirst(a, b))
 	})
+	var text round.Text
 	for _, i := range candidates {
-		c := &o.Containers[i]
-		over := o.overfull(c.Node) & o.Held[c.Shape]
-		if over == 0 || o.selected(i) || !o.budgetAllows(i) || !o.withinLimit(o.PartitionOf(i), o.Size(i)) {
+		c := &p.Containers[i]
+		over, whole := o.overfull(c.Node)&p.Held[c.Shape], p.TakesWhole(c.App, c.Master, 0)
+		if over == 0 || p.Taken(i) || !p.BudgetAllows(i) || !p.WithinLimit(p.PartitionOf(i), p.Size(i)) || (whole && !o.mayLoseAll(i)) {
 			continue
 		}
-		entry := victim{Victim: Victim{Container: i, Selector: o.name, Grace: o.grace}}
-		whole := o.takesWhole(c.App, c.Master, 0)
-		if whole && !o.mayLoseAll(c.App, o.PartitionOf(i)) {
-			continue
-		}
-		entry.Reason = o.overfullReason(c.Node, over.First(), whole)
+		r := over.First()
+		capacity := p.Nodes[c.Node].Capacity[r]
+		text.Add("this container's node runs ").Number(capacity-p.Vacant(c.Node)[r]).
+			Add(" ", p.Resources[r], " and has only ").Number(capacity).Add("; the newest opportunistic containers there go until the rest fit")
 		if whole {
-			o.takeWhole(entry)
-		} else {
-			o.take(entry)
+			text.Add(", and this app cannot run without one of them")
 		}
+		p.Take(plan.Victim{Choice: plan.Choice{Container: i, Whole: whole}, Selector: o.selector, Reason: text.Add(".").Done()})
 	}
 }
 
-// mayLoseAll reports whether an app is all opportunistic and nothing shields any of it.
-func (o *opportunistic) mayLoseAll(app, partition int32) bool {
-	w := o.wholeOf(app, partition, o.grace)
-	overBudget := func(b budgetUse) bool { return b.count > o.budgetLeft[b.budget] }
-	return o.mayGoWhole(app, w) && w.price.flags&guaranteedVictim == 0 &&
-		!slices.ContainsFunc(w.budgets, overBudget) && o.withinLimit(partition, w.total)
-}
-
-func (o *opportunistic) overfullReason(node int32, r int, whole bool) string {
-	capacity := o.Nodes[node].Capacity[r]
-	o.text.Add("this container's node runs ").Number(capacity-o.vacant.Row(node)[r]).
-		Add(" ", o.Resources[r], " and has only ").Number(capacity).Add("; the newest opportunistic containers there go until the rest fit")
-	if whole {
-		o.text.Add(", and this app cannot run without one of them")
-	}
-	return o.text.Add(".").Done()
+// mayLoseAll reports whether a container's app is all opportunistic and nothing shields any of it.
+func (o *opportunistic) mayLoseAll(container int32) bool {
+	p, partition := o.plan, o.plan.PartitionOf(container)
+	w := o.costs.Whole(p.Containers[container].App, partition, cost.ByRank, o.selector.Grace)
+	return w != nil && !w.Guaranteed && p.WithinLimit(partition, w.Total) &&
+		!slices.ContainsFunc(w.Budgets, func(use cost.BudgetUse) bool { return use.Count > p.BudgetLeft[use.Budget] })
 }

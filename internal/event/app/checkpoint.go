@@ -90,8 +90,8 @@ func (m *messenger) spendBudget(budget int32) bool {
 	return m.budgetLeft[budget] >= 0
 }
 
-func isVictim(victims []selector.Victim, container int32) bool {
-	_, found := slices.BinarySearchFunc(victims, container, func(v selector.Victim, container int32) int {
+func isVictim(victims []*selector.Victim, container int32) bool {
+	_, found := slices.BinarySearchFunc(victims, container, func(v *selector.Victim, container int32) int {
 		return cmp.Compare(v.Container, container)
 	})
 	return found

@@ -16,7 +16,7 @@ type ExecutionPolicy interface {
 	// Promotes reports whether running opportunistic containers are demand for stage 1.
 	Promotes() bool
 	// Assign gives the types of the pending containers, and the ids of running ones to promote.
-	Assign(v *round.View, shares share.Shares, victims []selector.Victim) ([]wire.ExecutionCount, []string)
+	Assign(v *round.View, shares share.Shares, victims []*selector.Victim) ([]wire.ExecutionCount, []string)
 }
 
 // ExecutionPolicyOf is the one that a policy names.
@@ -31,7 +31,7 @@ type allGuaranteed struct{}
 
 func (allGuaranteed) Promotes() bool { return false }
 
-func (allGuaranteed) Assign(*round.View, share.Shares, []selector.Victim) ([]wire.ExecutionCount, []string) {
+func (allGuaranteed) Assign(*round.View, share.Shares, []*selector.Victim) ([]wire.ExecutionCount, []string) {
 	return []wire.ExecutionCount{}, []string{}
 }
 
@@ -40,7 +40,7 @@ type byShare struct{}
 
 func (byShare) Promotes() bool { return true }
 
-func (byShare) Assign(v *round.View, shares share.Shares, victims []selector.Victim) ([]wire.ExecutionCount, []string) {
+func (byShare) Assign(v *round.View, shares share.Shares, victims []*selector.Victim) ([]wire.ExecutionCount, []string) {
 	spare := spareShares{v, shares, make([]resource.Table, len(shares))}
 	for i := range shares {
 		spare.left[i] = shares[i].Fair.Clone()
@@ -72,7 +72,7 @@ func (s *spareShares) spend(partition, leaf, shape int32, count int64, must bool
 	return count
 }
 
-func (s *spareShares) promote(victims []selector.Victim) []string {
+func (s *spareShares) promote(victims []*selector.Victim) []string {
 	var candidates []int32
 	for i := range int32(len(s.Containers)) {
 		if c := &s.Containers[i]; c.Opportunistic && round.Alive(c) && s.AppOf(i).Queue != cluster.None && !isVictim(victims, i) {
@@ -95,7 +95,7 @@ func (s *spareShares) assign() []wire.ExecutionCount {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int {
-		return s.ClaimOrder(round.WantOf(&s.Requests[a]), round.WantOf(&s.Requests[b]))
+		return s.ClaimOrder(s.WantOf(&s.Requests[a]), s.WantOf(&s.Requests[b]))
 	})
 	counts := make([]wire.ExecutionCount, len(s.Requests))
 	for _, i := range order {

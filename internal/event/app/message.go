@@ -28,7 +28,7 @@ var preemptionPolicies = map[wire.OnPreempt]preemptionPolicy{
 // messenger is what the policies of one round share.
 type messenger struct {
 	*round.View
-	victims    []selector.Victim
+	victims    []*selector.Victim
 	budgetLeft []int64
 	// saving lists the containers that are checkpointing for a fungible ask.
 	saving []int32

@@ -57,3 +57,25 @@ func rearrange[T any](list []T, order []int32) {
 		list[to], order[to] = first, to
 	}
 }
+
+// GroupBy sorts the indexes below count by their group, leaving out those whose
+// group is None. Group g is members[starts[g]:starts[g+1]].
+func GroupBy(count, groups int, groupOf func(int32) int32) (members, starts []int32) {
+	starts, of := make([]int32, groups+2), make([]int32, count)
+	for i := range of {
+		if of[i] = groupOf(int32(i)); of[i] != None {
+			starts[of[i]+2]++
+		}
+	}
+	for g := 2; g < len(starts); g++ {
+		starts[g] += starts[g-1]
+	}
+	members = make([]int32, starts[groups+1])
+	for i, group := range of {
+		if group != None {
+			members[starts[group+1]] = int32(i)
+			starts[group+1]++
+		}
+	}
+	return members, starts[:groups+1]
+}

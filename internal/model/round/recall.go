@@ -28,14 +28,11 @@ func (o *Open) Killed() bool { return o.KilledAt != cluster.Unset }
 
 // OpenOf is the container's open preemption, or nil.
 func (v *View) OpenOf(container int32) *Open {
-	if !v.Is(container, Pending) {
+	if !v.Is(container, Warned) {
 		return nil
 	}
 	return &v.Open[v.openOf[container]]
 }
-
-// OpenIndex is the position in Open of a Pending container.
-func (v *View) OpenIndex(container int32) int32 { return v.openOf[container] }
 
 // NewLeader reports whether the epoch has risen since the last decision.
 func (v *View) NewLeader() bool { return v.Previous.ID != 0 && v.Epoch > v.Previous.Epoch }
@@ -92,7 +89,7 @@ func (v *View) recallOpen(reports memory.Reports) {
 		if open.Ended = open.Index == cluster.None || v.Containers[open.Index].Leaving(); open.Ended {
 			continue
 		}
-		v.marks[open.Index] |= Pending
+		v.marks[open.Index] |= Warned
 		v.openOf[open.Index] = int32(i)
 		open.Acknowledged = open.Heard || applied >= open.Announced
 		undelivered := !open.Killed() && reports.UndeliveredSince > 0 && open.Announced >= reports.UndeliveredSince

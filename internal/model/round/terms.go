@@ -111,6 +111,8 @@ func (v *View) NewestFirst(a, b int32) int {
 type Want struct {
 	App, Shape, Partition int32
 	Reservation, Master   bool
+	// Part is its largest fraction of any resource of the partition.
+	Part float64
 }
 
 // ClaimOrder is the order in which a leaf's pending containers are served:
@@ -121,20 +123,19 @@ type Want struct {
 //  4. the older app.
 func (v *View) ClaimOrder(a, b Want) int {
 	appA, appB := &v.Apps[a.App], &v.Apps[b.App]
-	size := func(w Want) float64 { return v.Shapes[w.Shape].LargestFraction(v.Partitions[w.Partition].Capacity) }
 	return cmp.Or(
 		cmp.Compare(appB.Priority, appA.Priority),
 		TrueFirst(a.Reservation, b.Reservation),
 		TrueFirst(a.Master, b.Master),
-		cmp.Compare(size(b), size(a)),
+		cmp.Compare(b.Part, a.Part),
 		cmp.Compare(appA.Submitted, appB.Submitted),
 		cmp.Compare(a.App, b.App),
 	)
 }
 
 // WantOf describes a request for ClaimOrder.
-func WantOf(r *cluster.Request) Want {
-	return Want{App: r.App, Shape: r.Shape, Partition: r.Partition, Master: r.Master}
+func (v *View) WantOf(r *cluster.Request) Want {
+	return Want{App: r.App, Shape: r.Shape, Partition: r.Partition, Master: r.Master, Part: v.Shapes[r.Shape].LargestFraction(v.Partitions[r.Partition].Capacity)}
 }
 
 // TrueFirst orders true before false.

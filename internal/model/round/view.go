@@ -4,6 +4,8 @@
 package round
 
 import (
+	"slices"
+
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/model/resource"
@@ -28,6 +30,8 @@ type View struct {
 	TakenOffers []memory.Offer
 	// Held has the resources of each shape.
 	Held []resource.Set
+	// AnyMinRuntime is set if some queue has one.
+	AnyMinRuntime bool
 
 	marks       []Mark
 	openOf      []int32
@@ -40,9 +44,9 @@ type taskKey struct{ app, task string }
 // Mark is what the memory says of a container.
 type Mark uint8
 
-// The marks. A container is Pending while it has an open warning or kill.
+// The marks. A container is Warned while it has an open warning or kill.
 const (
-	Pending Mark = 1 << iota
+	Warned Mark = 1 << iota
 	Offered
 	Unkillable
 	Saving
@@ -62,6 +66,7 @@ func New(c *cluster.Cluster, id int64, now cluster.Instant, policy wire.Policy,
 	for shape, size := range c.Shapes {
 		v.Held[shape] = size.Held()
 	}
+	v.AnyMinRuntime = slices.ContainsFunc(c.TopDown, func(q int32) bool { return v.MinRuntime(q) > 0 })
 	for _, checkpoint := range reports.Checkpoints {
 		v.checkpoints[taskKey{checkpoint.App, checkpoint.Task}] = checkpoint.TakenAt
 	}

@@ -1,0 +1,155 @@
+package selector
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/search"
+)
+
+// borrowers is the permission to take from other leaves, which fit and balance share.
+type borrowers struct {
+	plan  *plan.Plan
+	usage *plan.Usage
+	// from is the claimant's leaf or, in a shared permission, one of its ancestors.
+	from int32
+	// levels has a byte for each depth, which is open where the claimant's
+	// ancestor at that depth may take from its siblings' families.
+	levels string
+	// family is the parent of the outermost of those siblings.
+	family int32
+	// pastFair also requires the victim's queues to be over their fair share.
+	pastFair bool
+	// pastFairInLacks requires them to be over it in what the claim lacks. It is for a
+	// request that asks for nothing governed: two queues that are guaranteed
+	// nothing could otherwise take each other's room for ever.
+	pastFairInLacks bool
+}
+
+const (
+	closed = '-'
+	open   = '+'
+	// A deep tree has many open levels. This many at each end are shared.
+	sharedLevels = 2
+)
+
+// openTo completes b for one request. entitled is asked of its leaf and then of each ancestor, up to its fence.
+func (b borrowers) openTo(p *plan.Plan, r *plan.Request, entitled func(q int32) bool) search.Permission {
+	b.plan, b.usage, b.from, b.family = p, &p.Usage[r.Partition], r.Leaf, r.Leaf
+	levels := bytes.Repeat([]byte{closed}, int(p.Queues[r.Leaf].Depth)+1)
+	for q := r.Leaf; q != p.Tree.Fence(r.Leaf); q = p.Tree.Parent(q) {
+		if entitled(q) && len(p.Tree.Siblings(q)) > 1 {
+			levels[p.Queues[q].Depth], b.family = open, p.Tree.Parent(q)
+		}
+	}
+	if b.family == r.Leaf {
+		return nil
+	}
+	b.levels = string(levels)
+	return b
+}
+
+func (b borrowers) Family() int32 { return b.family }
+
+// Shared gives one permission for each open level, which is the same for every claimant in that family.
+func (b borrowers) Shared() (shared []search.Permission) {
+	for q := range b.plan.Tree.Path(b.from) {
+		if depth := int(b.plan.Queues[q].Depth); b.levels[depth] == open {
+			level := b
+			level.from, level.family, level.levels = b.plan.Tree.Parent(q), b.plan.Tree.Parent(q), strings.Repeat(string(closed), depth)+string(open)
+			shared = append(shared, level)
+		}
+	}
+	if len(shared) > 2*sharedLevels {
+		shared = slices.Delete(shared, sharedLevels, len(shared)-sharedLevels)
+	}
+	slices.Reverse(shared)
+	return shared
+}
+
+// borrowing walks from a victim's leaf up to the claimant's family. It returns the resources in which all those
+// queues are over their guarantee, and over their fair share, and whether none is guaranteed anything.
+func (b *borrowers) borrowing(leaf int32, before *search.Losses) (over, overFair resource.Set, unguaranteed bool) {
+	tree, u := &b.plan.Tree, b.usage
+	over, overFair, unguaranteed = ^resource.Set(0), ^resource.Set(0), true
+	for q := leaf; leaf != b.from; q = tree.Parent(q) {
+		over, overFair, unguaranteed = over&u.OverGuarantee(q), overFair&u.OverFair(q), unguaranteed && u.Unguaranteed(q)
+		if !before.Empty() {
+			over, overFair = b.stillOver(q, over, before, u.PastGuarantee), b.stillOver(q, overFair, before, u.PastFair)
+		}
+		if over == 0 && !unguaranteed {
+			break
+		}
+		if tree.Under(b.from, tree.Parent(q)) {
+			if depth := int(b.plan.Queues[q].Depth); depth < len(b.levels) && b.levels[depth] == open {
+				return over, overFair, unguaranteed
+			}
+			break
+		}
+	}
+	return 0, 0, false
+}
+
+func (b *borrowers) stillOver(q int32, over resource.Set, before *search.Losses, past func(q int32, r int) int64) (still resource.Set) {
+	for r := range over.All() {
+		if !before.UseUp(past(q, r), r, func(loss *search.Loss) bool { return b.plan.Tree.Under(loss.Leaf, q) }) {
+			still = still.With(r)
+		}
+	}
+	return still
+}
+
+func (b borrowers) Reaches(app int32) bool {
+	over, overFair, unguaranteed := b.borrowing(b.plan.Apps[app].Queue, nil)
+	if b.pastFair {
+		over &= overFair
+	}
+	return over&b.usage.Governed != 0 || unguaranteed
+}
+
+func (b borrowers) Over(victim search.Loss, held, lacks resource.Set, before *search.Losses) resource.Set {
+	over, overFair, unguaranteed := b.borrowing(victim.Leaf, before)
+	wanted, governed := held&lacks, b.usage.Governed
+	if b.pastFairInLacks && overFair&wanted == 0 {
+		return 0
+	}
+	if b.pastFair {
+		over &= overFair
+	}
+	switch ungoverned := wanted &^ governed; {
+	case ungoverned == 0:
+		return over & wanted
+	case held&governed != 0:
+		return over & held & governed
+	case unguaranteed:
+		return ungoverned
+	}
+	return over & governed
+}
+
+func (b borrowers) Tested(to []int32, leaf int32) []int32 {
+	if b.usage.Unguaranteed(leaf) && bits.OnesCount64(uint64(b.usage.Governed)) < len(b.plan.Resources) {
+		// Its containers may pass for holding only what is not governed.
+		return to
+	}
+	for q := range b.plan.Tree.Path(leaf) {
+		if to = append(to, q); b.plan.Tree.Under(b.from, b.plan.Tree.Parent(q)) {
+			break
+		}
+	}
+	return to
+}
+
+func (b borrowers) Excess(q int32, r int) int64 {
+	switch {
+	case !b.usage.Governed.Has(r):
+		return 0
+	case b.pastFair:
+		return min(b.usage.PastGuarantee(q, r), b.usage.PastFair(q, r))
+	}
+	return b.usage.PastGuarantee(q, r)
+}

@@ -1,0 +1,131 @@
+package claim
+
+import (
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/recall"
+	"github.com/preemptd/preemptd/internal/selector/search"
+)
+
+// oldClaim is one of last round's claims while it is being placed again.
+type oldClaim struct {
+	*recall.Claim
+	index int32
+	rule  Rule
+	// waiting is how many of its containers have not been placed yet.
+	waiting int64
+}
+
+// PlaceAgain places last round's claims, each under its own selector and in
+// the order in which they were made, so that an unchanged cluster keeps its victims.
+func (p *Planner) PlaceAgain() {
+	live := make([]oldClaim, 0, len(p.recalled.Claims))
+	for i := range p.recalled.Claims {
+		c := &p.recalled.Claims[i]
+		switch rule := p.ruleNamed(c.Selector); {
+		case c.Pending == 0 || c.Request == nil || rule == nil:
+		case c.WasReady() && p.plan.Now >= c.ReadySince.Add(p.plan.Policy.StuckAfter):
+			p.recalled.Strike(c)
+		default:
+			live = append(live, oldClaim{Claim: c, index: int32(i), rule: rule})
+		}
+	}
+	// An app that turns out to deserve none of its claims must not have crowded out the others.
+	for len(live) > 0 && p.ctx.Err() == nil {
+		var failed map[int32]bool
+		if p.plan.Try(func() bool { p.placeAll(live); failed = p.failedApps(); return len(failed) == 0 }) {
+			return
+		}
+		live = slices.DeleteFunc(live, func(c oldClaim) bool { return failed[c.App] || c.Struck })
+	}
+}
+
+// placeAll first places the claims that need no new victim, since a later claim's
+// victims may be what an earlier one was counting on.
+func (p *Planner) placeAll(live []oldClaim) {
+	for i := range live {
+		p.earmark(&live[i], live[i].Pending)
+	}
+	for i := range live {
+		p.placeOld(&live[i], true)
+	}
+	for i := range live {
+		c := &live[i]
+		if c.waiting > 0 && c.Paid && p.mayAsk(c.Request) && c.rule.Entitled(c.Request, true) > 0 {
+			p.recalled.Strike(c.Claim)
+		} else {
+			p.placeOld(c, false)
+		}
+		p.earmark(c, -c.waiting)
+	}
+}
+
+// earmark keeps claims that move from taking the room of one that has yet to be placed.
+func (p *Planner) earmark(c *oldClaim, count int64) {
+	if c.waiting += count; c.Node != cluster.None && count != 0 {
+		p.plan.Earmark(c.Node, c.Request.Size, count)
+	}
+}
+
+// placeOld places as many of c's waiting containers as it can.
+func (p *Planner) placeOld(c *oldClaim, warnedOnly bool) {
+	r := c.Request
+	for c.waiting > 0 && p.mayAsk(r) && c.Node != cluster.None && r.Nodes.Has(c.Node) && p.ctx.Err() == nil {
+		most := min(c.waiting, c.rule.Entitled(r, true))
+		if most == 0 {
+			return
+		}
+		placed := p.placeOldOnce(c, min(most, p.plan.UnderMax(r)), warnedOnly)
+		if placed == nil {
+			return
+		}
+		if placed.Node == c.Node {
+			placed.Recalled = c.index + 1
+		}
+		p.earmark(c, -placed.Count)
+	}
+}
+
+// placeOldOnce places up to free containers with no victim, or else one with victims.
+func (p *Planner) placeOldOnce(c *oldClaim, free int64, warnedOnly bool) *plan.Claim {
+	r := c.Request
+	onFreeRoom := func(node int32, count int64) *plan.Claim {
+		p.show(c.rule, r, true, node, nil)
+		return p.plan.Add(plan.Claim{Request: r, Selector: c.rule.Selector(), Node: node, Count: min(free, count)}, nil)
+	}
+	if count := p.plan.Room(c.Node).Holds(r.Size); free > 0 && count > 0 {
+		return onFreeRoom(c.Node, count)
+	}
+	var q search.Query
+	var found *search.Set
+	if r.Preempts() {
+		q = p.query(c.rule, r)
+		q.WarnedOnly = warnedOnly
+		found = p.nodes.BestOn(&q, c.Node, c.Victims, c.OnNode)
+	}
+	// A claim that has lost what was paid for is to be struck, not moved.
+	if free > 0 && (found != nil || !c.Paid) {
+		if node := p.nodes.Free(r); node != cluster.None {
+			return onFreeRoom(node, p.nodes.FreeFor(r, node))
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	p.show(c.rule, r, true, found.Node, found.Victims)
+	return p.claimWith(c.rule, &q, found)
+}
+
+// failedApps lists those with claims that are now in backoff, or are gangs that cannot be made whole.
+func (p *Planner) failedApps() map[int32]bool {
+	failed := map[int32]bool{}
+	for i := range len(p.plan.Claims) {
+		app, selector := p.plan.Claims[i].Request.App, p.plan.Claims[i].Selector.Name
+		if !failed[app] && (p.recalled.PausedUntil(app) != cluster.Unset || (p.plan.Missing(app) > 0 && !p.completeGang(p.ruleNamed(selector), app))) {
+			failed[app] = true
+		}
+	}
+	return failed
+}

@@ -1,0 +1,126 @@
+// Package claim serves requests and gangs in order, and says why it leaves any unserved.
+// Each claim selector gives it a Rule.
+package claim
+
+import (
+	"context"
+
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
+	"github.com/preemptd/preemptd/internal/selector/cost"
+	"github.com/preemptd/preemptd/internal/selector/nodes"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/recall"
+	"github.com/preemptd/preemptd/internal/selector/search"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Rule is all that sets one claim selector apart: who may claim, and who may be taken.
+type Rule interface {
+	Selector() plan.Selector
+	// Entitled is how many more containers of r may claim free room, or that of
+	// opportunistic containers. With again it is for claims that the last round made.
+	Entitled(r *plan.Request, again bool) int64
+	// Level is how far r's leaf has come toward what it is entitled to. The lowest is served first.
+	Level(r *plan.Request) float64
+	// Permission says whose guaranteed containers r's next claim may take. It is nil for nobody's.
+	Permission(r *plan.Request) search.Permission
+	// SayOwner writes why an app may lose a guaranteed container to r, in the resource that its test gave.
+	SayOwner(text *round.Text, r *plan.Request, app int32, because int)
+	// SayClaimant writes what entitles r, ending in words that "needs" can follow.
+	// It returns the resource that it spoke of, which is one of prefer if it can be, or -1.
+	SayClaimant(text *round.Text, r *plan.Request, victimApp int32, prefer resource.Set) int
+}
+
+// Options are for tests. The zero value is not usable: start from Defaults.
+type Options struct {
+	nodes.Thresholds
+	// Watch, if set, sees each answer to "where does this container go?" before the plan takes it in.
+	Watch func(Answer)
+}
+
+// Defaults are the options of a real round.
+var Defaults = Options{Thresholds: nodes.DefaultThresholds}
+
+// Answer is the planner's choice for one container, or that it has none.
+type Answer struct {
+	Plan     *plan.Plan
+	Request  *plan.Request
+	Selector string
+	// Again is set for a claim of the last round.
+	Again bool
+	// Node is None if nothing works.
+	Node    int32
+	Victims []plan.Choice
+}
+
+// Planner makes the claims of one run of the chain.
+type Planner struct {
+	ctx      context.Context
+	plan     *plan.Plan
+	costs    *cost.Table
+	nodes    *nodes.Chooser
+	recalled *recall.Round
+	rules    []Rule
+	watch    func(Answer)
+	// doomed marks the apps that get no claims, because an earlier run of the chain took them whole.
+	doomed []bool
+	// lastFree is 1 + the index of each request's latest claim on free room.
+	lastFree map[*plan.Request]int
+	text     round.Text
+}
+
+// New returns a planner for a plan with no claims yet. Once ctx has ended its results mean nothing.
+func New(ctx context.Context, p *plan.Plan, costs *cost.Table, rules []Rule, doomed []bool, options Options) *Planner {
+	return &Planner{
+		ctx: ctx, plan: p, costs: costs, nodes: nodes.New(ctx, p, costs, options.Thresholds), recalled: recall.Read(p, costs),
+		rules: rules, watch: options.Watch, doomed: doomed, lastFree: map[*plan.Request]int{},
+	}
+}
+
+// Outcome is all that the claim selectors add to a decision, but for their victims, which are in the plan.
+type Outcome struct {
+	recall.Record
+	Unserved []wire.Unserved
+	Strikes  []memory.Strikes
+}
+
+// Finish puts back the victims that no claim needs, and explains the rest.
+func (p *Planner) Finish() Outcome {
+	p.PutBack()
+	p.plan.MarkReady()
+	p.explainVictims()
+	return Outcome{p.recalled.Record(), p.unserved(), p.recalled.Strikes()}
+}
+
+// mayAsk reports whether r is still to be served at all. An app that is about
+// to lose everything has no use for more room.
+func (p *Planner) mayAsk(r *plan.Request) bool {
+	return r.Remaining() > 0 && !p.plan.Withdrawn(r) && p.plan.App(r.App).TakenWhole == 0 && !p.doomed[r.App] &&
+		p.recalled.PausedUntil(r.App) == cluster.Unset
+}
+
+// query describes r's next claim under a rule.
+func (p *Planner) query(rule Rule, r *plan.Request) search.Query {
+	return search.Query{Request: r, Maxima: p.plan.MaximaInTheWay(r), Terms: search.Terms{
+		Permission: rule.Permission(r), Partition: r.Partition, Fence: p.plan.Tree.Fence(r.Leaf),
+		Limited: p.plan.Limited(r), Grace: rule.Selector().Grace,
+	}}
+}
+
+func (p *Planner) ruleNamed(name string) Rule {
+	for _, rule := range p.rules {
+		if rule.Selector().Name == name {
+			return rule
+		}
+	}
+	return nil
+}
+
+func (p *Planner) show(rule Rule, r *plan.Request, again bool, node int32, victims []plan.Choice) {
+	if p.watch != nil {
+		p.watch(Answer{p.plan, r, rule.Selector().Name, again, node, victims})
+	}
+}

@@ -1,0 +1,42 @@
+package plan
+
+// Needed reports whether some claim would no longer fit, on its node or under a maximum, if a victim stayed.
+func (p *Plan) Needed(container int32) bool {
+	c, size := &p.Containers[container], p.Size(container)
+	if p.Room(c.Node).Lacks(size)&p.Claimed(c.Node).Held() != 0 {
+		return true
+	}
+	u := &p.Usage[p.PartitionOf(container)]
+	for q := p.Apps[c.App].Queue; u.capped(q) && !c.Opportunistic; q = p.Tree.Parent(q) {
+		if u.FitsUnder(u.Max, q, size, u.Claimed.Row(q).Held()&p.Held[c.Shape]) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// PutBack spares all of the victims, unless a claim needs one of them.
+func (p *Plan) PutBack(victims []*Victim) {
+	back := 0
+	for ; back < len(victims) && !p.Needed(victims[back].Container); back++ {
+		p.vacate(victims[back].Container, -1)
+	}
+	for _, v := range victims[:back] {
+		p.vacate(v.Container, 1)
+	}
+	if back < len(victims) {
+		return
+	}
+	p.widen()
+	for _, v := range victims {
+		if v.Adopt == nil {
+			p.spare(v)
+			continue
+		}
+		if v.Whole {
+			p.apps[p.Containers[v.Container].App].TakenWhole--
+		}
+		v.Whole, v.Claim, v.For = false, 0, nil
+		v.Adopt(v)
+	}
+}

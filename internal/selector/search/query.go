@@ -1,0 +1,127 @@
+// Package search finds the best victims on one node for one claim. It reads the plan and never changes it.
+package search
+
+import (
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/selector/cost"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Query is one claim in search of victims.
+type Query struct {
+	Terms
+	Request *plan.Request
+	// Maxima are those that the claim would pass. Victims below them, on any node, make up the difference.
+	Maxima []plan.Maximum
+	// WarnedOnly allows no victim that is not warned already.
+	WarnedOnly bool
+	// AnyWillDo asks only whether some set works.
+	AnyWillDo bool
+}
+
+// Terms decide which containers a claim may take, and at what price. Claims
+// with equal terms have the same candidates, so Terms can be the key of a cache.
+type Terms struct {
+	// Permission is nil for a claim that may take only opportunistic containers.
+	Permission Permission
+	Partition  int32
+	// Fence is the queue that all victims must lie below, or None.
+	Fence int32
+	// Limited is set when the round limit binds the claim.
+	Limited bool
+	Lifted  Protection
+	Order   cost.Order
+	Grace   wire.Duration
+}
+
+// Protection is one that a query can lift, to learn whether it is what stands in a request's way.
+type Protection uint8
+
+// The protections, but for the round limit, which Terms.Limited covers.
+const (
+	Nothing Protection = iota
+	Budgets
+	MinRuntime
+)
+
+// Permission says whose guaranteed containers a claim may take. It is a
+// comparable value that holds all that its answers depend on, besides the plan.
+// Taking more victims never makes a test pass.
+type Permission interface {
+	// Over is the resources in which the victim's owner has so much that it may lose
+	// it to a claim that lacks these, after the losses before it. It is empty if it may not.
+	Over(victim Loss, held, lacks resource.Set, before *Losses) resource.Set
+	// Reaches is false for an app of which Over passes nothing.
+	Reaches(app int32) bool
+	// Family is a queue that all the apps that it reaches lie below, or None.
+	Family() int32
+	// Tested appends the queues that must have an excess for a leaf's containers to pass, from the leaf up.
+	Tested(to []int32, leaf int32) []int32
+	// Excess is how much one of those can lose before no more pass.
+	Excess(queue int32, r int) int64
+	// Shared lists permissions that many claims have in common, and whose cheapest nodes are likely to be this one's.
+	// The widest comes first.
+	Shared() []Permission
+}
+
+// Loss is guaranteed containers that an app loses.
+type Loss struct {
+	App, Leaf int32
+	Amount    resource.Vector
+}
+
+// Losses are the earlier victims of a set that is being tried. Nil has none.
+type Losses struct {
+	each  []Loss
+	total resource.Vector
+}
+
+// UseUp reports whether the losses that count add up to an excess, in one resource.
+func (l *Losses) UseUp(excess int64, r int, counts func(*Loss) bool) bool {
+	if l == nil || l.total[r] < excess {
+		return excess <= 0
+	}
+	for i := range l.each {
+		if counts(&l.each[i]) {
+			excess -= l.each[i].Amount[r]
+		}
+	}
+	return excess <= 0
+}
+
+// Empty reports whether nothing has been lost.
+func (l *Losses) Empty() bool { return l == nil || len(l.each) == 0 }
+
+func (l *Losses) push(loss Loss) {
+	l.each = append(l.each, loss)
+	l.total.Add(loss.Amount)
+}
+
+func (l *Losses) pop() {
+	l.total.Sub(l.each[len(l.each)-1].Amount)
+	l.each = l.each[:len(l.each)-1]
+}
+
+// Set is the best set of victims found so far.
+type Set struct {
+	Exists bool
+	Node   int32
+	Price  cost.Price
+	// Lacks is what the node is short of without them.
+	Lacks   resource.Set
+	Victims []plan.Choice
+}
+
+// Reset makes s a set that any other beats.
+func (s *Set) Reset() *Set {
+	s.Exists, s.Price, s.Victims = false, cost.Impossible, s.Victims[:0]
+	return s
+}
+
+// CopyFrom shares no memory with other.
+func (s *Set) CopyFrom(other *Set) {
+	victims := append(s.Victims[:0], other.Victims...)
+	*s = *other
+	s.Victims = victims
+}

@@ -79,11 +79,11 @@ func BenchmarkHardShapes(b *testing.B) {
 		{"containersPerNode", synth.SmallContainers, 1000},
 		{"unservable", synth.Unservable, 50000},
 		{"gang", synth.Gangs, 1000},
-		{"hopelessInBatch", synth.WithHopelessRequests, 5000},
-		{"distinctInBatch", synth.WithDistinctSizes, 5000},
-		{"capacityOnly", synth.AsOneNode, 5000},
-		{"hopelessGangs", synth.WithHopelessGangs, 5000},
-		{"settled", synth.Settled, 5000},
+		{"hopelessInBatch", withHopelessRequests, 5000},
+		{"distinctInBatch", withDistinctSizes, 5000},
+		{"capacityOnly", asOneNode, 5000},
+		{"hopelessGangs", withHopelessGangs, 5000},
+		{"settled", settled, 5000},
 	}
 	for _, shape := range shapes {
 		for _, size := range []int{shape.size / 10, shape.size} {
@@ -102,10 +102,10 @@ func BenchmarkBesideOrdinary(b *testing.B) {
 		make  func(nodes int, seed uint64) *wire.Snapshot
 		nodes int
 	}{
-		{"roundLimit", synth.PastRoundLimit, 2000},
-		{"priorities", synth.DistinctPriorities, 5000},
-		{"users", synth.ManyUsers, 5000},
-		{"selectors", synth.OverlappingSelectors, 5000},
+		{"roundLimit", pastRoundLimit, 2000},
+		{"priorities", distinctPriorities, 5000},
+		{"users", manyUsers, 5000},
+		{"selectors", overlappingSelectors, 5000},
 	}
 	for _, shape := range shapes {
 		b.Run(shape.name, func(b *testing.B) {
@@ -127,7 +127,7 @@ func timer(b *testing.B, s *wire.Snapshot) func() time.Duration {
 		b.Fatal(err)
 	}
 	return func() time.Duration {
-		start := time.Now()
+		start := b.Elapsed()
 		c, err := decode.Snapshot(body)
 		if err != nil {
 			b.Fatal(err)
@@ -137,6 +137,6 @@ func timer(b *testing.B, s *wire.Snapshot) func() time.Duration {
 			b.Fatal(err)
 		}
 		encode.Decision(&result.Decision)
-		return time.Since(start)
+		return b.Elapsed() - start
 	}
 }

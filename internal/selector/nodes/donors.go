@@ -48,7 +48,8 @@ func (c *Chooser) findDonors(q *search.Query) bool {
 		if i == 0 || m.Queue != q.Maxima[i-1].Queue {
 			list, known := c.donorsBelow(q, m.Queue), c.donors
 			c.donors, list.candidates = c.appendLikeliest(c.donors, list.candidates, &q.Terms, need, likeliestDonors)
-			c.donors = append(known, slices.DeleteFunc(c.donors[len(known):], func(d cost.Candidate) bool { return slices.Contains(known, d) })...)
+			added := slices.DeleteFunc(c.donors[len(known):], func(d cost.Candidate) bool { return slices.Contains(known, d) })
+			c.donors = c.donors[:len(known)+len(added)]
 		}
 	}
 	if c.search.Improve(q, search.Among{Node: cluster.None, Donors: c.donors}, c.own.Reset()) {

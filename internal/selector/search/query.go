@@ -121,7 +121,8 @@ func (s *Set) Reset() *Set {
 
 // CopyFrom shares no memory with other.
 func (s *Set) CopyFrom(other *Set) {
-	victims := append(s.Victims[:0], other.Victims...)
+	own := s.Victims[:0]
 	*s = *other
-	s.Victims = victims
+	s.Victims = own
+	s.Victims = append(s.Victims, other.Victims...)
 }

@@ -1,4 +1,4 @@
-package synth
+package preempt_test
 
 import (
 	"fmt"
@@ -6,10 +6,18 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/preemptd/preemptd/internal/testing/synth"
 	"github.com/preemptd/preemptd/wire"
 )
 
-// Each of these clusters is Batch with one change that makes it hard to plan.
+// Each of these clusters is synth.Batch with one change that makes it hard to plan.
+
+// These are as in synth.Batch.
+const nodeCores, memoryPerCore = 64, 4096
+
+func cores(count int64) wire.Resources {
+	return wire.Resources{"memory": count * memoryPerCore, "vcores": count}
+}
 
 // waitingQueues lists the queue of each app that has requests.
 func waitingQueues(s *wire.Snapshot) (queues []string) {
@@ -35,10 +43,10 @@ func addWaiting(s *wire.Snapshot, queue string, size wire.Resources, count int64
 	return &s.Apps[len(s.Apps)-1]
 }
 
-// WithHopelessRequests gives the starved queues one more request for each node.
+// withHopelessRequests gives the starved queues one more request for each node.
 // Each has its own size, just short of a whole node, and every node runs a daemon.
-func WithHopelessRequests(nodes int, seed uint64) *wire.Snapshot {
-	s := Batch(nodes, seed)
+func withHopelessRequests(nodes int, seed uint64) *wire.Snapshot {
+	s := synth.Batch(nodes, seed)
 	starved := waitingQueues(s)
 	for i, node := range s.Nodes {
 		size := maps.Clone(node.Capacity)
@@ -49,9 +57,9 @@ func WithHopelessRequests(nodes int, seed uint64) *wire.Snapshot {
 	return s
 }
 
-// WithHopelessGangs adds a gang for every tenth node. Fifteen of its members could be placed, and the last needs a whole node.
-func WithHopelessGangs(nodes int, seed uint64) *wire.Snapshot {
-	s := Batch(nodes, seed)
+// withHopelessGangs adds a gang for every tenth node. Fifteen of its members could be placed, and the last needs a whole node.
+func withHopelessGangs(nodes int, seed uint64) *wire.Snapshot {
+	s := synth.Batch(nodes, seed)
 	starved := waitingQueues(s)
 	for i := range nodes / 10 {
 		gang := addWaiting(s, starved[i%len(starved)], cores(4), 15)
@@ -62,9 +70,9 @@ func WithHopelessGangs(nodes int, seed uint64) *wire.Snapshot {
 	return s
 }
 
-// Settled is a cluster in which every borrower is barely over its guarantee, with a large request of its own size for each node.
-func Settled(nodes int, seed uint64) *wire.Snapshot {
-	s := Batch(nodes, seed)
+// settled is a cluster in which every borrower is barely over its guarantee, with a large request of its own size for each node.
+func settled(nodes int, seed uint64) *wire.Snapshot {
+	s := synth.Batch(nodes, seed)
 	used := map[string]int64{}
 	for _, app := range s.Apps {
 		for _, c := range app.Containers {
@@ -73,13 +81,13 @@ func Settled(nodes int, seed uint64) *wire.Snapshot {
 	}
 	s.Queues = nil
 	for _, queue := range slices.Sorted(maps.Keys(used)) {
-		s.Queues = append(s.Queues, wire.Queue{Name: queue, Parent: borrower, Quota: wire.Quota{Guaranteed: cores(used[queue] - 1)}})
+		s.Queues = append(s.Queues, wire.Queue{Name: queue, Parent: "borrowers", Quota: wire.Quota{Guaranteed: cores(used[queue] - 1)}})
 	}
 	var total int64
 	for _, amount := range used {
 		total += amount
 	}
-	s.Queues = append(s.Queues, wire.Queue{Name: borrower, Quota: wire.Quota{Guaranteed: cores(total - 2)}}, wire.Queue{Name: owner, Quota: wire.Quota{Guaranteed: cores(total / 10)}})
+	s.Queues = append(s.Queues, wire.Queue{Name: "borrowers", Quota: wire.Quota{Guaranteed: cores(total - 2)}}, wire.Queue{Name: "owner", Quota: wire.Quota{Guaranteed: cores(total / 10)}})
 	for i := range s.Apps {
 		s.Apps[i].Requests = nil
 		for c := range s.Apps[i].Containers {
@@ -87,14 +95,14 @@ func Settled(nodes int, seed uint64) *wire.Snapshot {
 		}
 	}
 	for i := range int64(nodes) {
-		addWaiting(s, owner, wire.Resources{"vcores": nodeCores*3/4 + i%8, "memory": nodeCores*3/4*memoryPerCore + i}, 1)
+		addWaiting(s, "owner", wire.Resources{"vcores": nodeCores*3/4 + i%8, "memory": nodeCores*3/4*memoryPerCore + i}, 1)
 	}
 	return s
 }
 
-// WithDistinctSizes gives every pending container a request and a size of its own.
-func WithDistinctSizes(nodes int, seed uint64) *wire.Snapshot {
-	s, shaved := Batch(nodes, seed), int64(0)
+// withDistinctSizes gives every pending container a request and a size of its own.
+func withDistinctSizes(nodes int, seed uint64) *wire.Snapshot {
+	s, shaved := synth.Batch(nodes, seed), int64(0)
 	for i := range s.Apps {
 		var requests []wire.Request
 		for _, request := range s.Apps[i].Requests {
@@ -110,9 +118,9 @@ func WithDistinctSizes(nodes int, seed uint64) *wire.Snapshot {
 	return s
 }
 
-// AsOneNode leaves out the node list, as a caller may.
-func AsOneNode(nodes int, seed uint64) *wire.Snapshot {
-	s := Batch(nodes, seed)
+// asOneNode leaves out the node list, as a caller may.
+func asOneNode(nodes int, seed uint64) *wire.Snapshot {
+	s := synth.Batch(nodes, seed)
 	s.Capacity = wire.Resources{}
 	for _, node := range s.Nodes {
 		for name, amount := range node.Capacity {
@@ -128,9 +136,9 @@ func AsOneNode(nodes int, seed uint64) *wire.Snapshot {
 	return s
 }
 
-// PastRoundLimit has a low round limit, and ten more requests for each node, each of its own size.
-func PastRoundLimit(nodes int, seed uint64) *wire.Snapshot {
-	s, random := Batch(nodes, seed), rand.New(rand.NewPCG(seed, 1))
+// pastRoundLimit has a low round limit, and ten more requests for each node, each of its own size.
+func pastRoundLimit(nodes int, seed uint64) *wire.Snapshot {
+	s, random := synth.Batch(nodes, seed), rand.New(rand.NewPCG(seed, 1))
 	starved := waitingQueues(s)
 	for range 10 * nodes {
 		addWaiting(s, starved[random.IntN(len(starved))], wire.Resources{"memory": 2048 + random.Int64N(62*1024), "vcores": 1 + random.Int64N(16)}, 1)
@@ -139,9 +147,9 @@ func PastRoundLimit(nodes int, seed uint64) *wire.Snapshot {
 	return s
 }
 
-// oneAppEach is Batch with every pending container in an app of its own.
+// oneAppEach is synth.Batch with every pending container in an app of its own.
 func oneAppEach(nodes int, seed uint64) *wire.Snapshot {
-	s := Batch(nodes, seed)
+	s := synth.Batch(nodes, seed)
 	for i := range len(s.Apps) {
 		for _, request := range s.Apps[i].Requests {
 			for range request.Count {
@@ -162,8 +170,8 @@ func inOneQueue(nodes int, seed uint64) *wire.Snapshot {
 	return s
 }
 
-// DistinctPriorities has one queue under intra-queue, in which no two apps have the same priority.
-func DistinctPriorities(nodes int, seed uint64) *wire.Snapshot {
+// distinctPriorities has one queue under intra-queue, in which no two apps have the same priority.
+func distinctPriorities(nodes int, seed uint64) *wire.Snapshot {
 	s := inOneQueue(nodes, seed)
 	for i, priority := range rand.New(rand.NewPCG(seed, 1)).Perm(len(s.Apps)) {
 		s.Apps[i].Priority = int64(priority)
@@ -171,8 +179,8 @@ func DistinctPriorities(nodes int, seed uint64) *wire.Snapshot {
 	return s
 }
 
-// ManyUsers has one queue that is split among a user for every fifth node.
-func ManyUsers(nodes int, seed uint64) *wire.Snapshot {
+// manyUsers has one queue that is split among a user for every fifth node.
+func manyUsers(nodes int, seed uint64) *wire.Snapshot {
 	s, random := inOneQueue(nodes, seed), rand.New(rand.NewPCG(seed, 1))
 	s.Policy.IntraQueueOrder = new(wire.OrderUser)
 	for i := range s.Apps {
@@ -181,8 +189,8 @@ func ManyUsers(nodes int, seed uint64) *wire.Snapshot {
 	return s
 }
 
-// OverlappingSelectors lets each pending container use a different quarter of the nodes.
-func OverlappingSelectors(nodes int, seed uint64) *wire.Snapshot {
+// overlappingSelectors lets each pending container use a different quarter of the nodes.
+func overlappingSelectors(nodes int, seed uint64) *wire.Snapshot {
 	const features = 24
 	s, random := oneAppEach(nodes, seed), rand.New(rand.NewPCG(seed, 1))
 	labels := func(count int) map[string]string {

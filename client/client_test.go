@@ -133,6 +133,7 @@ func TestWhatIsRetried(t *testing.T) {
 		"a bug":                 {decide, refuse(500, ""), 1},
 		"asked to wait an hour": {decide, refuse(503, "3600"), 1},
 		"a token, lost":         {issue, hangUp, 1},
+		"a token, perhaps made": {issue, refuse(503, ""), 1},
 		"a token, not begun":    {issue, refuse(429, ""), 2},
 	} {
 		service, calls := scripted(t, []http.HandlerFunc{test.handler}, client.WithAttempts(2))

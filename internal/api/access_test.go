@@ -184,6 +184,7 @@ func TestTheOpenServiceAnswersOnlyItsOwnMachineAndNoOtherWebsite(t *testing.T) {
 		{"Origin", "null", 403},
 		{"Sec-Fetch-Site", "cross-site", 403},
 		{"X-Forwarded-For", "192.0.2.1", 403},
+		{"Forwarded", "for=192.0.2.1", 403},
 	} {
 		if got := service.Call(t, "POST", "/decide", st.Contended("c", 0), c.header, c.value).Status; got != c.status {
 			t.Errorf("%s: %s gives %d, want %d", c.header, c.value, got, c.status)

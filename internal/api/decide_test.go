@@ -266,3 +266,23 @@ func TestAnEventsGraceRunsFromItsWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestADryRunIgnoresAKeyThatARoundHasUsed(t *testing.T) {
+	t.Parallel()
+	service := st.Start(t)
+	service.Decide(t, st.Contended("c", 0), "Idempotency-Key", "k")
+	reply := service.Call(t, "POST", "/decide?dryRun=true", st.Contended("c", 15), "Idempotency-Key", "k")
+	expectOrders(t, st.Read[wire.Decision](t, reply, 200), "kill new")
+}
+
+func TestAKillThatIsNeverCarriedOutIsRecordedAsStuck(t *testing.T) {
+	t.Parallel()
+	service := st.Start(t)
+	for _, second := range []int{0, 15, 100, 135} {
+		service.Decide(t, st.Contended("c", second))
+	}
+	found := st.Read[wire.Page[wire.Preemption]](t, service.Call(t, "GET", "/preemptions?container=new", nil), 200).Items
+	if len(found) != 1 || found[0].State != wire.PreemptionCancelled || !found[0].Stuck {
+		t.Errorf("the audit trail has %+v", found)
+	}
+}

@@ -3,6 +3,7 @@ package api_test
 import (
 	"bytes"
 	"context"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -78,6 +79,10 @@ func TestAStalledRoundHoldsUpNothingElseAndRepliesOnlyAfterItsCommit(t *testing.
 	}
 }
 
+type brokenPipe struct{ http.ResponseWriter }
+
+func (brokenPipe) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
+
 func TestNoKillFollowsAWarningThatWasNotDelivered(t *testing.T) {
 	t.Parallel()
 	expectRestart := func(t *testing.T, service *st.Service, due wire.Decision) {
@@ -118,6 +123,16 @@ func TestNoKillFollowsAWarningThatWasNotDelivered(t *testing.T) {
 		hangUp()
 		resume()
 		awaitMark(t, service)
+		expectRestart(t, service, service.Decide(t, st.Contended("c", 15)))
+	})
+	t.Run("the reply could not be written, twice", func(t *testing.T) {
+		t.Parallel()
+		service := st.Start(t)
+		handler := api.New(api.Options{Store: service.Store, Insecure: true, Limits: api.Limits{Round: time.Minute}})
+		for second := range 2 {
+			body := bytes.NewReader(st.JSON(t, st.Contended("c", second)))
+			handler.ServeHTTP(brokenPipe{httptest.NewRecorder()}, httptest.NewRequest(http.MethodPost, "http://localhost/decide", body))
+		}
 		expectRestart(t, service, service.Decide(t, st.Contended("c", 15)))
 	})
 	t.Run("the commit outlasted the grace", func(t *testing.T) {

@@ -7,8 +7,10 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/wire"
 )
 
 func TestAPanicFailsOneRequest(t *testing.T) {
@@ -31,5 +33,23 @@ func TestAPanicFailsOneRequest(t *testing.T) {
 		if reply.Code != http.StatusInternalServerError || strings.Contains(reply.Body.String(), cause) || !strings.Contains(log.String(), cause) {
 			t.Errorf("a panic %s gave %d %s, and logged %s", cause, reply.Code, reply.Body, &log)
 		}
+	}
+}
+
+func TestALargeSnapshotGetsLonger(t *testing.T) {
+	for size, want := range map[int]time.Duration{32<<20 - 1: time.Second, 32 << 20: 2 * time.Second, 64 << 20: 3 * time.Second} {
+		if got := (Limits{Round: time.Second}).roundFor(make([]byte, size)); got != want {
+			t.Errorf("%d bytes get %s, want %s", size, got, want)
+		}
+	}
+}
+
+func TestWaitingListsTheStandingVictimsOfTheWantedClaims(t *testing.T) {
+	waiting, err := waitingIn([]byte(`{
+		"claims": [{"app": "a", "victims": ["warned", "stuck"]}, {"app": "b", "victims": ["other"]}],
+		"events": [{"type": "warn", "container": "warned"}, {"type": "cancel", "container": "stuck"}, {"type": "kill", "container": "other"}]
+	}`), wire.Claimant{App: "a"})
+	if err != nil || len(waiting.Victims) != 1 || waiting.Victims[0].Container != "warned" {
+		t.Errorf("got %+v, %v", waiting.Victims, err)
 	}
 }

@@ -79,3 +79,25 @@ func TestRetention(t *testing.T) {
 		t.Errorf("the open warning is forgotten: %+v", remembered)
 	}
 }
+
+// Without a token of its operator's, the service would be open again.
+func TestOnlyAppsTokensAreRemovedOnceTheyHaveExpired(t *testing.T) {
+	t.Parallel()
+	url := st.Database(t)
+	db := st.Store(t, url)
+	admin, err := db.CreateToken(t.Context(), store.Grant{Name: "operator", Role: store.RoleAdmin, TTL: time.Hour})
+	if err != nil {
+		t.Fatal(err)
+	}
+	grant := store.Grant{Name: "app", Role: store.RoleApp, Clusters: []string{"c"}, App: "a", TTL: time.Hour}
+	if _, err := db.IssueToken(t.Context(), store.Caller{TokenID: admin.ID}, grant); err != nil {
+		t.Fatal(err)
+	}
+	st.Exec(t, url, `UPDATE tokens SET expires_at = now() - interval '8 days'`)
+	if _, err := db.Prune(t.Context(), store.DefaultRetention()); err != nil {
+		t.Fatal(err)
+	}
+	if left, err := db.Tokens(t.Context(), true); err != nil || len(left) != 1 || left[0].ID != admin.ID {
+		t.Errorf("left are %+v, %v", left, err)
+	}
+}

@@ -175,6 +175,33 @@ func TestAFrozenReplicaLosesItsLockAndCannotCommit(t *testing.T) {
 	}
 }
 
+func TestASnapshotThatWaitedInThisProcessCannotHaveHeardTheReplyBeforeIt(t *testing.T) {
+	t.Parallel()
+	db := st.Store(t, st.Database(t))
+	first, commit := beginRound(t, db, st.Contended("c", 0), time.Minute)
+	c, err := cluster.FromWire(st.Contended("c", 15))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var waiter sync.WaitGroup
+	defer waiter.Wait()
+	waiter.Go(func() {
+		second, err := db.BeginRound(t.Context(), store.RoundRequest{Cluster: c, Limit: time.Minute, Snapshot: func() []byte { return []byte{} }})
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		defer second.Close()
+		if got := second.Input.Reports.UndeliveredSince; got != first.Input.ID {
+			t.Errorf("replies count as undelivered since decision %d, want %d", got, first.Input.ID)
+		}
+	})
+	st.Await(t, "the second round waits", func() bool { return db.RoundsInLine("c") == 2 })
+	if err := commit(); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestSettledIDStaysBelowARoundInFlight(t *testing.T) {
 	t.Parallel()
 	url := st.Database(t)

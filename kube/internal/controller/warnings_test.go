@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/preemptd/preemptd/wire"
@@ -51,5 +54,23 @@ func TestPodThatCannotBeToldIsPassedOver(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s: passed over in round %d, want %d", name, got, c.want)
 		}
+	}
+}
+
+func TestAWarningThatStatesNoGraceIsOwedTheTimeToItsDeadline(t *testing.T) {
+	var ws warnings
+	ws.update(newRound().order(wire.Warn, noon.Add(time.Minute), "v"))
+	w := ws.open["v"]
+	w.toldAt = noon.Add(30 * time.Second)
+	if w.served(noon.Add(time.Minute)) || !w.served(noon.Add(90*time.Second)) {
+		t.Errorf("the pod is owed %s", w.grace)
+	}
+}
+
+func TestABudgetRefusesAndABusyServerDoesNot(t *testing.T) {
+	busy, budget := apierrors.NewTooManyRequests("busy", 1), apierrors.NewTooManyRequests("budget", 0)
+	budget.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause}}
+	if isRefusal(busy) || !isRefusal(budget) {
+		t.Errorf("as refusals, a busy server is %t and a budget %t", isRefusal(busy), isRefusal(budget))
 	}
 }

@@ -73,6 +73,8 @@ func TestRefusedEvictionSparesTheWholeClaim(t *testing.T) {
 	w.addNode("n1", 2)
 	w.addNode("n2", 2)
 	w.borrow("dear", 1, 2, onNode("n2"))
+	// Work is counted in whole seconds, and in a tie the one victim would be cheaper than the two.
+	time.Sleep(time.Second)
 	w.borrow("a-cheap", 1, 1, onNode("n1"), hardlyStarted)
 	w.borrow("z-guarded", 1, 1, onNode("n1"), hardlyStarted)
 	p := w.startProxy()

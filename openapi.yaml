@@ -739,6 +739,9 @@ components:
         protected: {type: boolean, description: Its guaranteed containers are never victims. Children inherit it.}
         minRuntime: {type: string, format: go-duration, description: Younger guaranteed containers are not victims. Children inherit it.}
         fence: {type: boolean, description: Claims from inside it take victims only from inside it.}
+        lossAllowance: {type: string, format: go-duration, description: "The policy's, for this queue's requests. Children inherit it."}
+        urgency: {type: number, format: double, minimum: 0, description: "The policy's, for this queue's requests. Children inherit it."}
+        maxWait: {type: string, format: go-duration, description: "The policy's, for this queue's requests. Children inherit it."}
     Node:
       description: One live machine. Leave a dead one out.
       type: object
@@ -756,6 +759,7 @@ components:
         id: {type: string, minLength: 1}
         queue: {type: string, description: "A leaf. With none, the app only takes room and may have no requests."}
         grace: {type: string, format: go-duration, description: The time that it needs to save its work. It gets at most `maxGrace`.}
+        restartTime: {type: string, format: go-duration, description: "What a restart wastes besides the lost work: pulling, loading, warming up."}
         user: {type: string}
         priority: {type: integer, format: int64}
         submittedAt: {type: string, format: date-time, description: "With none, it is the oldest."}
@@ -783,6 +787,8 @@ components:
         task: {type: string, description: Names the work across runs. Checkpoints are stored under it.}
         checkpointable: {type: boolean}
         checkpointedAt: {type: string, format: date-time}
+        preempted: {type: integer, format: int64, minimum: 0, description: "How often this work has been preempted before. With none, the service counts."}
+        endsBy: {type: string, format: date-time, description: When a limit that the scheduler enforces will have ended it.}
     Request:
       description: Identical containers that an app is waiting for.
       type: object
@@ -795,7 +801,7 @@ components:
         nodeSelector: {type: object, additionalProperties: {type: string}, description: Labels that must all match.}
         nodes: {type: array, items: {type: string}, description: "The only nodes allowed. `[]` allows none."}
         master: {type: boolean}
-        pendingSince: {type: string, format: date-time, description: "With none, it has waited long enough."}
+        pendingSince: {type: string, format: date-time, description: "With none, it has waited past `patience` and `maxWait`, and gathers no room."}
         noPreempt: {type: boolean, description: "It may claim free room, but takes no victims."}
     Budget:
       type: object
@@ -831,8 +837,15 @@ components:
         maxGap: {type: string, format: go-duration, description: A longer silence restarts every warning. By default 2m.}
         backoff: {type: string, format: go-duration, description: The pause for an app that does not use the room freed for it. By default 10m.}
         observeOnly: {type: boolean, description: "Decide and record, but order nothing."}
+        lossAllowance: {type: string, format: go-duration, description: "The work that a claim may destroy at once, for each unit of its own size. By default a quarter of the mean age of the running work, from 10m to 1h."}
+        urgency: {type: number, format: double, minimum: 0, description: "The allowance grows by this many times the request's wait. By default 0."}
+        maxWait: {type: string, format: go-duration, description: "After this wait the allowance has no limit. 0s turns waiting off. By default 6h."}
+        victimOrder: {type: string, enum: [cost, rank], description: "Whether cost or priority decides which queue pays. By default `cost`."}
+        reclaimUngoverned: {type: boolean, description: "Lets `fit` take a container that holds nothing governed from a queue within its guarantee."}
+        gatherAfter: {type: string, format: go-duration, description: How long a request waits before room is gathered for it. By default 1h.}
+        gatherLimit: {type: number, format: double, minimum: 0, maximum: 1, description: "The largest fraction of a partition's nodes that gathers at once. 0 turns gathering off. By default 0.1."}
     Policy:
-      description: The policy that a decision was made under.
+      description: The policy that a decision was made under. One that an earlier version stored lacks the fields that came later.
       type: object
       required:
         [selectors, grace, balanceGrace, opportunisticGrace, maxGrace, patience, governed, roundLimit, tolerance, damping,
@@ -863,7 +876,7 @@ components:
       type: object
       required: [code, message]
       properties:
-        code: {type: string, enum: [guarantees_scaled, unknown_resource, missing_guarantee, warnings_restarted]}
+        code: {type: string, enum: [guarantees_scaled, unknown_resource, missing_guarantee, warnings_restarted, no_effect]}
         queue: {type: string}
         message: {type: string}
     Share:
@@ -919,8 +932,11 @@ components:
         selector: {type: string}
         victims: {type: array, items: {type: string}}
         ready: {type: integer, format: int64, description: How many of `count` can start now.}
+        gathering: {type: boolean, description: "Its room is not free yet, and nobody is being preempted for it."}
+        gatheringSince: {type: string, format: date-time, description: When its request began to gather. Not set for a claim that waits for a known end.}
+        idle: {$ref: "#/components/schemas/Resources"}
     Unserved:
-      description: The containers of one request that have no claim.
+      description: The containers of one request that have no claim, or only gather room.
       type: object
       required: [app, request, queue, count, reason, message]
       properties:
@@ -933,6 +949,17 @@ components:
           enum: [never_fits, over_max, over_share, backoff, not_preempting, gang_incomplete, round_limit, budget, min_runtime, no_room]
         message: {type: string}
         until: {type: string, format: date-time, description: Set where waiting will help.}
+        wait: {$ref: "#/components/schemas/Wait"}
+    Wait:
+      description: >-
+        Why a request does not take victims yet. Work is in seconds of the request's own size: that of one container,
+        or of all that a gang is short of.
+      type: object
+      required: [lossSeconds, allowedSeconds, urgency]
+      properties:
+        lossSeconds: {type: integer, format: int64, description: What the cheapest victims would lose.}
+        allowedSeconds: {type: integer, format: int64, description: What may be lost now.}
+        urgency: {type: number, format: double, description: How many seconds the allowance grows by every second.}
     ExecutionCount:
       type: object
       required: [app, request, guaranteed, opportunistic]

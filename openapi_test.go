@@ -75,7 +75,12 @@ func compareFields(t *testing.T, place string, goType reflect.Type, schema *open
 			continue
 		}
 		delete(described, name)
-		if options == "" && !slices.Contains(required, name) {
+		// Stored decisions are served as they were written, so a policy's later fields cannot be promised.
+		if last, _ := goType.FieldByName("ObserveOnly"); goType == reflect.TypeFor[wire.Policy]() && field.Index[0] > last.Index[0] {
+			if slices.Contains(required, name) {
+				t.Errorf("%s.%s is required, but a released decision lacks it", place, name)
+			}
+		} else if options == "" && !slices.Contains(required, name) {
 			t.Errorf("%s.%s is always written, but is not required", place, name)
 		}
 		compareSchema(t, place+"."+name, field.Type, property.Value)

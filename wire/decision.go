@@ -34,6 +34,7 @@ const (
 	NoticeUnknownResource   NoticeCode = "unknown_resource"
 	NoticeMissingGuarantee  NoticeCode = "missing_guarantee"
 	NoticeWarningsRestarted NoticeCode = "warnings_restarted"
+	NoticeNoEffect          NoticeCode = "no_effect"
 )
 
 // Notice points at something that is valid but probably a mistake.
@@ -109,6 +110,12 @@ type Claim struct {
 	Victims  []string `json:"victims"`
 	// Ready is how many of Count can start now.
 	Ready int64 `json:"ready"`
+	// Gathering is set when its room is not free yet, and nobody is being preempted for it.
+	Gathering bool `json:"gathering,omitzero"`
+	// GatheringSince is when its request began to gather. It is not set for a claim that waits for a known end.
+	GatheringSince time.Time `json:"gatheringSince,omitzero"`
+	// Idle is the room that a gathering claim holds and nothing uses.
+	Idle Resources `json:"idle,omitzero"`
 }
 
 // Reason says why pending containers have no claim.
@@ -138,6 +145,18 @@ type Unserved struct {
 	Message string `json:"message"`
 	// Until is set where waiting will help.
 	Until time.Time `json:"until,omitzero"`
+	// Wait is set when there are victims, and they would lose more than is allowed yet.
+	Wait *Wait `json:"wait,omitzero"`
+}
+
+// Wait is why a request does not take victims yet. Work is in seconds of the
+// request's own size: that of one container, or of all that a gang is short of.
+type Wait struct {
+	// LossSeconds is what the cheapest victims would lose.
+	LossSeconds int64 `json:"lossSeconds"`
+	// AllowedSeconds is what may be lost now. It grows by Urgency seconds every second.
+	AllowedSeconds int64   `json:"allowedSeconds"`
+	Urgency        float64 `json:"urgency"`
 }
 
 // ExecutionCount splits the containers of one request between the execution types.

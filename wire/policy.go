@@ -8,6 +8,12 @@ const (
 	OrderUser     = "user"
 )
 
+// The values of Policy.VictimOrder.
+const (
+	OrderCost = "cost"
+	OrderRank = "rank"
+)
+
 // The values of Policy.ExecutionPolicy.
 const (
 	ExecutionGuaranteed = "guaranteed"
@@ -36,6 +42,14 @@ type Policy struct {
 	MaxGap          Duration `json:"maxGap"`
 	Backoff         Duration `json:"backoff"`
 	ObserveOnly     bool     `json:"observeOnly"`
+	// LossAllowance is nil for one that follows the age of the running work. A Decision states it.
+	LossAllowance     *Duration `json:"lossAllowance,omitzero"`
+	Urgency           float64   `json:"urgency"`
+	MaxWait           Duration  `json:"maxWait"`
+	VictimOrder       string    `json:"victimOrder"`
+	ReclaimUngoverned bool      `json:"reclaimUngoverned"`
+	GatherAfter       Duration  `json:"gatherAfter"`
+	GatherLimit       float64   `json:"gatherLimit"`
 }
 
 // PolicyPatch sets some fields of a Policy and leaves the nil ones alone.
@@ -58,6 +72,13 @@ type PolicyPatch struct {
 	MaxGap             *Duration `json:"maxGap,omitzero"`
 	Backoff            *Duration `json:"backoff,omitzero"`
 	ObserveOnly        *bool     `json:"observeOnly,omitzero"`
+	LossAllowance      *Duration `json:"lossAllowance,omitzero"`
+	Urgency            *float64  `json:"urgency,omitzero"`
+	MaxWait            *Duration `json:"maxWait,omitzero"`
+	VictimOrder        *string   `json:"victimOrder,omitzero"`
+	ReclaimUngoverned  *bool     `json:"reclaimUngoverned,omitzero"`
+	GatherAfter        *Duration `json:"gatherAfter,omitzero"`
+	GatherLimit        *float64  `json:"gatherLimit,omitzero"`
 }
 
 // DefaultPolicy is the policy of a snapshot that states none.
@@ -75,6 +96,10 @@ func DefaultPolicy() Policy {
 		StuckAfter:      Duration(2 * time.Minute),
 		MaxGap:          Duration(2 * time.Minute),
 		Backoff:         Duration(10 * time.Minute),
+		MaxWait:         Duration(6 * time.Hour),
+		VictimOrder:     OrderCost,
+		GatherAfter:     Duration(time.Hour),
+		GatherLimit:     0.1,
 	}
 }
 
@@ -96,6 +121,9 @@ func (p Policy) With(patch PolicyPatch) Policy {
 	if patch.Governed != nil {
 		p.Governed = patch.Governed
 	}
+	if patch.LossAllowance != nil {
+		p.LossAllowance = patch.LossAllowance
+	}
 	replace(&p.Grace, patch.Grace)
 	replace(&p.BalanceGrace, patch.BalanceGrace)
 	replace(&p.OpportunisticGrace, patch.OpportunisticGrace)
@@ -112,6 +140,12 @@ func (p Policy) With(patch PolicyPatch) Policy {
 	replace(&p.MaxGap, patch.MaxGap)
 	replace(&p.Backoff, patch.Backoff)
 	replace(&p.ObserveOnly, patch.ObserveOnly)
+	replace(&p.Urgency, patch.Urgency)
+	replace(&p.MaxWait, patch.MaxWait)
+	replace(&p.VictimOrder, patch.VictimOrder)
+	replace(&p.ReclaimUngoverned, patch.ReclaimUngoverned)
+	replace(&p.GatherAfter, patch.GatherAfter)
+	replace(&p.GatherLimit, patch.GatherLimit)
 	return p
 }
 

@@ -51,6 +51,11 @@ type Queue struct {
 	MinRuntime *Duration `json:"minRuntime,omitzero"`
 	// Fence keeps claims from inside this queue to victims inside it.
 	Fence bool `json:"fence,omitzero"`
+	// LossAllowance, Urgency and MaxWait are the terms on which its requests wait
+	// before they take victims. Children inherit them, and the policy has the defaults.
+	LossAllowance *Duration `json:"lossAllowance,omitzero"`
+	Urgency       *float64  `json:"urgency,omitzero"`
+	MaxWait       *Duration `json:"maxWait,omitzero"`
 }
 
 // Node is one live machine.
@@ -87,6 +92,8 @@ type App struct {
 	OnPreempt     OnPreempt   `json:"onPreempt,omitzero"`
 	Containers    []Container `json:"containers,omitzero"`
 	Requests      []Request   `json:"requests,omitzero"`
+	// RestartTime is what a restart wastes besides the lost work: pulling, loading, warming up.
+	RestartTime Duration `json:"restartTime,omitzero"`
 }
 
 // ContainerState says whether a container has started.
@@ -129,6 +136,10 @@ type Container struct {
 	Task           string    `json:"task,omitzero"`
 	Checkpointable bool      `json:"checkpointable,omitzero"`
 	CheckpointedAt time.Time `json:"checkpointedAt,omitzero"`
+	// Preempted is how often this work has been preempted before. With nil, the service counts.
+	Preempted *int64 `json:"preempted,omitzero"`
+	// EndsBy is when a limit that the scheduler enforces will have ended it.
+	EndsBy time.Time `json:"endsBy,omitzero"`
 }
 
 // Request is a number of identical containers that an app is waiting for.

@@ -28,8 +28,15 @@ const commonFields = 6
 
 var policyFields = []field{
 	{Name: "selectors", Help: "In order, from " + strings.Join(selector.Names(), ", ")},
+	{Name: "lossAllowance", Help: "The work that a claim may destroy at once, for its own size"},
+	{Name: "urgency", Help: "The allowance grows by this many times the wait"},
+	{Name: "maxWait", Help: "After this wait the allowance has no limit"},
 	{Name: "grace", Help: "From warning to kill"},
 	{Name: "minRuntime", Help: "Younger containers are not victims"},
+	{Name: "victimOrder", Options: []string{wire.OrderCost, wire.OrderRank}, Help: "Whether cost or priority decides which queue pays"},
+	{Name: "gatherAfter", Help: "How long a request waits before room is gathered for it"},
+	{Name: "gatherLimit", Help: "The most of a partition's nodes that gather at once"},
+	{Name: "reclaimUngoverned", Options: []string{"false", "true"}, Help: "Whether a guarantee shields containers that hold nothing governed"},
 	{Name: "patience", Help: "How long a request waits before it may take victims"},
 	{Name: "tolerance", Help: "A queue this fraction over its guarantee is left alone"},
 	{Name: "roundLimit", Help: "The most of a partition that is taken at once"},

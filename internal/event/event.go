@@ -24,9 +24,10 @@ type Orders struct {
 	Notices []wire.Notice
 	// Warnings are sorted by container.
 	Warnings []Warning
-	// StillOpen and Unreserved are for the next round's memory.
+	// StillOpen, Unreserved and Cancelled, which is Memory.Withdrawn, are for the next round's memory.
 	StillOpen  []memory.Preemption
 	Unreserved []memory.Run
+	Cancelled  []memory.Withdrawn
 	Changes    []audit.Preemption
 }
 
@@ -56,9 +57,18 @@ func Order(v *round.View, victims []*selector.Victim) *Orders {
 	for i := range v.Open {
 		switch open := &v.Open[i]; {
 		case open.Ended:
-			s.close(open)
+			s.close(open, stateOf(open))
 		case !needed[open.Index]:
 			s.cancel(open)
+		}
+	}
+	for i := range v.Withdrawn {
+		switch kill := &v.Withdrawn[i]; {
+		case v.Now > v.Memory.Withdrawn[i].Until:
+		case kill.Ended:
+			s.close(kill, wire.PreemptionCancelled)
+		case !needed[kill.Index]:
+			s.Cancelled = append(s.Cancelled, v.Memory.Withdrawn[i])
 		}
 	}
 	var unreserved []int32
@@ -139,6 +149,10 @@ func (s *stage) cancel(open *round.Open) {
 	order, since := "warning", open.WarnedAt
 	if open.Killed() {
 		order, since = "kill", open.KilledAt
+		// The scheduler may have acted on the kill before it hears of the cancel.
+		kill := memory.Withdrawn{Preemption: *open.Preemption, Until: s.Now.Add(s.Policy.StuckAfter)}
+		kill.Claim = 0
+		s.Cancelled = append(s.Cancelled, kill)
 	}
 	switch {
 	case open.Stuck:

@@ -33,7 +33,7 @@ func (s *stage) record(container int32, event *wire.Event, change audit.Preempti
 
 // close ends a preemption whose container has gone or is leaving. Its work is
 // counted up to the last moment at which it is known to have run.
-func (s *stage) close(open *round.Open) {
+func (s *stage) close(open *round.Open, was wire.PreemptionState) {
 	ended, saved := s.Previous.Time, max(open.Saved, s.StoredCheckpoint(open.App, open.Task))
 	if open.Index != cluster.None {
 		c := &s.Containers[open.Index]
@@ -41,7 +41,7 @@ func (s *stage) close(open *round.Open) {
 	}
 	ended = min(max(ended, saved), s.Now)
 	change := audit.Preemption{
-		Container: open.Container, Opened: open.Opened, State: wire.PreemptionReleased, Was: stateOf(open), Closed: true,
+		Container: open.Container, Opened: open.Opened, State: wire.PreemptionReleased, Was: was, Closed: true,
 		AgeSeconds: ended.SecondsSince(open.Started),
 	}
 	change.LostSeconds = min(change.AgeSeconds, ended.SecondsSince(max(open.Started, saved)))

@@ -37,18 +37,23 @@ func decide(ctx context.Context, c *cluster.Cluster, r Round, options claim.Opti
 		ID: r.ID, Cluster: c.Name, Time: r.Time.Time(), ValidUntil: r.Time.Add(r.Policy.MaxGap).Time(),
 		Policy: r.Policy, Shares: shares.Wire(c), Unserved: selection.Unserved, Observed: []wire.Event{},
 	}
-	d.Policy.Governed = shares.GovernedNames(v)
+	d.Policy.Governed, d.Policy.LossAllowance = shares.GovernedNames(v), new(v.LossAllowance)
 	d.ExecutionTypes, d.Promotions = execution.Assign(v, shares, selection.Victims)
 	if r.Policy.ObserveOnly {
 		d.Observed = slices.DeleteFunc(orders.Events, func(e wire.Event) bool { return e.Type == wire.Cancel })
 		d.Promotions = []string{}
 		selection, orders = selector.Empty(v), event.Order(v, nil)
 	}
-	d.Events, d.Claims, d.Notices = orders.Events, selection.Claims, append(shares.Notices(c), orders.Notices...)
+	d.Events, d.Claims, d.Notices = orders.Events, selection.Claims, slices.Concat(shares.Notices(v), noEffect(v, shares), orders.Notices)
+
+	if d.Notices == nil {
+		d.Notices = []wire.Notice{}
+	}
 
 	next := memory.Memory{
 		Open: orders.StillOpen, Unreserved: orders.Unreserved, Unkillable: v.Unkillable, Offered: v.Offered,
-		Claims: selection.Held, Strikes: selection.Strikes,
+		Claims: selection.Held, Strikes: selection.Strikes, Gatherings: selection.Gatherings,
+		Preempted: v.CountPreempted(), Withdrawn: orders.Cancelled,
 	}
 	d.Messages, next.Saving = app.Messages(v, selection, orders.Warnings)
 	return &Result{Decision: d, Memory: next, Preemptions: orders.Changes, Claims: selection.Changes, TakenOffers: v.TakenOffers}, nil

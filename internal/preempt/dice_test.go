@@ -161,6 +161,16 @@ func (d dice) policy(r recipe) wire.PolicyPatch {
 	if d.oneIn(8) {
 		p.Governed = pick(d, []string{"gpu"}, []string{"cpu"}, resourceNames)
 	}
+	if d.oneIn(4) {
+		p.VictimOrder = new(wire.OrderRank)
+	}
+	if d.oneIn(8) {
+		p.ReclaimUngoverned = new(true)
+	}
+	if d.oneIn(2) {
+		p.LossAllowance, p.Urgency = new(seconds(pick[int64](d, 600, 0, 1800))), new(pick(d, 0, 1, 2.5))
+	}
+	p.MaxWait, p.GatherAfter, p.GatherLimit = new(seconds(pick[int64](d, 240, 200, 0))), new(seconds(pick[int64](d, 0, 60, 3600))), new(pick(d, 1, 0.3, 0))
 	if slices.Contains(p.Selectors, "intra-queue") && d.oneIn(2) {
 		p.IntraQueueOrder = new(wire.OrderUser)
 	}
@@ -184,6 +194,9 @@ func (d dice) quotas(s *wire.Snapshot, leaves []string, r recipe) {
 		if d.oneIn(10) {
 			q.Priority = 1
 		}
+		if d.oneIn(12) {
+			q.MaxWait, q.LossAllowance = new(seconds(pick[int64](d, 0, 300))), new(seconds(120))
+		}
 		if r.maxima && d.oneIn(4) {
 			q.Max = wire.Resources{pick(d, "gpu", "gpu", "cpu"): d.between(2, gpus)}
 		}
@@ -195,6 +208,9 @@ func (d dice) app(id, queue string) wire.App {
 	if d.oneIn(6) {
 		app.MinContainers = d.between(1, 3)
 	}
+	if d.oneIn(8) {
+		app.RestartTime = seconds(d.between(1, 900))
+	}
 	if d.oneIn(6) {
 		app.OnPreempt = wire.OnPreemptCheckpoint
 		app.Grace = seconds(pick[int64](d, 0, 40, 900))
@@ -203,7 +219,7 @@ func (d dice) app(id, queue string) wire.App {
 }
 
 func (d dice) fill(s *wire.Snapshot, r recipe) {
-	masters, opportunists, ranks := d.oneIn(3), d.oneIn(3), d.oneIn(4)
+	masters, opportunists, ranks, ends := d.oneIn(3), d.oneIn(3), d.oneIn(4), d.oneIn(3)
 	for _, node := range s.Nodes {
 		room := wire.Resources{}
 		addTo(room, node.Capacity, 1)
@@ -218,6 +234,12 @@ func (d dice) fill(s *wire.Snapshot, r recipe) {
 			c.Checkpointable = app.OnPreempt == wire.OnPreemptCheckpoint && !d.oneIn(3)
 			if ranks {
 				c.Priority = d.between(0, 2)
+			}
+			if ends && d.oneIn(2) {
+				c.EndsBy = origin.Add(time.Duration(seconds(pick[int64](d, 60, 10, -30, 150, 400, -500))))
+			}
+			if d.oneIn(12) {
+				c.Preempted = new(d.between(0, 12))
 			}
 			if s.Budgets != nil && d.oneIn(2) {
 				c.Budget = "web"
@@ -243,6 +265,9 @@ func (d dice) fill(s *wire.Snapshot, r recipe) {
 func (d dice) request(id string, s *wire.Snapshot) wire.Request {
 	request := wire.Request{ID: id, Resources: wire.Resources{"gpu": pick[int64](d, 2, 1, 3, 4, 4, 6, 0), "cpu": pick[int64](d, 1, 2, 4, 8, 12)}}
 	request.NoPreempt = d.oneIn(25)
+	if d.oneIn(2) {
+		request.PendingSince = d.ago(200)
+	}
 	if d.oneIn(8) {
 		request.Nodes = []string{pick(d, s.Nodes...).ID}
 	}
@@ -280,6 +305,7 @@ func (d dice) smallContendedCluster(chains [][]string, scale int) *wire.Snapshot
 		app.Requests[0].Count = max(d.between(1, 3), app.MinContainers-1)
 		if app.MinContainers > 1 {
 			app.Requests = append(app.Requests, d.request("second", s))
+			app.Requests[1].Master = d.oneIn(3)
 		}
 		s.Apps = append(s.Apps, app)
 	}

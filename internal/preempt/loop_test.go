@@ -77,6 +77,11 @@ func (s *scheduler) obey(d *wire.Decision) {
 			r.app.Requests = append(r.app.Requests, wire.Request{ID: "re-" + r.ID, Resources: r.Resources, Partition: r.partition, Master: r.Master})
 		}
 	}
+	for _, r := range m.runs {
+		if r.live() && !r.EndsBy.IsZero() && !r.EndsBy.After(s.Time) {
+			r.TerminatingSince = s.Time
+		}
+	}
 	if s.eager {
 		s.backfill(d)
 	}
@@ -165,7 +170,10 @@ func TestAClosedLoopComesToRest(t *testing.T) {
 					}
 					started := s.started
 					s.obey(&result.Decision)
-					if quiet++; len(result.Decision.Events)+len(result.Decision.Claims) > 0 || s.started > started {
+					// Gathering takes nothing from anyone, and may go on.
+					claims := filter(result.Decision.Claims, func(c wire.Claim) bool { return !gathers(c) })
+					waits := slices.ContainsFunc(result.Decision.Unserved, func(u wire.Unserved) bool { return u.Wait != nil })
+					if quiet++; len(result.Decision.Events)+len(claims) > 0 || waits || s.started > started {
 						quiet = 0
 					}
 				}

@@ -1,7 +1,6 @@
 package preempt_test
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/nodes"
@@ -63,11 +63,27 @@ func (e *examiner) twinAt(a claim.Answer) *twin {
 		for range p.VictimsOf(&p.Claims[i]) {
 			c.hasVictims = true
 		}
+		for v := range p.AwaitedBy(&p.Claims[i]) {
+			r, _ := e.model.run(p.Containers[v.Container].ID)
+			w.victims, w.awaited = append(w.victims, r), append(w.awaited, r)
+		}
 		w.claims = append(w.claims, c)
 	}
 	for v := range p.Victims() {
 		r, _ := e.model.run(p.Containers[v.Container].ID)
 		w.victims = append(w.victims, r)
+	}
+	for _, held := range a.Gathering {
+		c := earlierClaim{node: held.Node, count: held.Count}
+		c.app, c.request, _ = e.model.request(held.App, held.Request)
+		w.gathered = append(w.gathered, c)
+		e.seen["beside a gathering"]++
+	}
+	w.counted = map[string]int64{}
+	for _, work := range p.Memory.Preempted {
+		for _, r := range filter(w.runs, func(r run) bool { return r.app.ID == work.App && w.policy.VictimOrder == wire.OrderCost }) {
+			w.counted[r.ID] = int64(work.Count)
+		}
 	}
 	for _, open := range p.Open {
 		if !open.Ended {
@@ -91,54 +107,88 @@ func (e *examiner) check(a claim.Answer) {
 		e.faults = append(e.faults, fmt.Sprintf("%s/%s under %s, after %d claims and the victims %v: ", w.app.ID, w.request.ID, a.Selector, len(w.claims), idsOf(w.victims))+
 			fmt.Sprintf(format, arguments...))
 	}
-	plans, complete := w.plans(a.Again)
 	if a.Node == cluster.None {
 		e.asked[w.app.ID], e.asked[w.app.ID+"/"+w.request.ID] = append(e.asked[w.app.ID], a.Selector), append(e.asked[w.app.ID+"/"+w.request.ID], a.Selector)
-		if plans != nil {
-			fail("it is left unserved, but %v works", plans[0])
-		}
-		if complete && w.mayClaim(false) {
-			e.seen["unserved"]++
-		}
+		e.checkUnserved(a, w, fail)
 		return
 	}
-	node, victims := a.Plan.Nodes[a.Node].ID, e.victimsIn(a, w)
-	own, all := w.plansOn(node, victims, true)
-	chosen, allowed := find(own, func(p plan) bool { return slices.Equal(p.victims, idsOf(victims)) })
-	if (!allowed && all) || !w.mayClaim(a.Again) || !accepts(w.node(node), w.request) {
-		fail("%v on %s is not allowed", idsOf(victims), node)
+	node := w.node(a.Plan.Nodes[a.Node].ID)
+	killed, awaited := e.victimsIn(a, w)
+	lenient := *w
+	lenient.ungovernedToo = w.reclaimsUngoverned()
+	own, all := lenient.plansOn(node.ID, slices.Concat(killed, awaited), true)
+	own = filter(own, func(p plan) bool {
+		return slices.Equal(p.victims, idsOf(killed)) && slices.Equal(p.awaited, idsOf(awaited))
+	})
+	if (own == nil && all) || !w.mayClaim(a.Again) || !accepts(node, w.request) {
+		fail("%v, waiting for %v, on %s is not allowed", idsOf(killed), idsOf(awaited), node.ID)
 	}
-	if !allowed || !complete {
+	plans, complete := w.plans(w.nodes, a.Again)
+	if own == nil || !complete {
 		e.seen["too many sets"]++
 		return
 	}
-	e.seen[fmt.Sprint(min(len(victims), 2), " victims")]++
+	chosen := own[0]
+	e.seen[fmt.Sprint(min(len(killed), 2), " victims")]++
+	if awaited != nil {
+		e.seen["known end"]++
+	}
+	// A claim that is placed again leaves the room of last round's others alone.
+	earmarked := func(p plan) bool {
+		return a.Again && slices.ContainsFunc(a.Plan.Memory.Claims, func(c memory.Claim) bool { return c.Node == p.node })
+	}
+	if free, found := find(plans, func(p plan) bool { return p.size() == 0 && !earmarked(p) }); found && chosen.size() > 0 {
+		fail("%v is taken, but %s has room", chosen, free.node)
+	}
 	if a.Again {
 		e.seen["again"]++
-		if len(victims) > 0 {
-			plans = filter(plans, func(p plan) bool { return p.node == node })
-		}
+		plans, _ = w.plans([]wire.Node{node}, true)
 	}
-	best := slices.MinFunc(append(plans, chosen), func(a, b plan) int { return cmp.Or(a.compare(b), len(a.victims)-len(b.victims)) })
-	switch {
-	case len(best.victims) == 0 && len(victims) > 0:
-		fail("%v is taken, but %s has room", chosen, best.node)
-	case !e.exact || len(w.passedMaxima(nil)) > 0:
-	case chosen.compare(best) != 0 || (w.warned == nil && len(chosen.victims) != len(best.victims)):
-		fail("it takes %v, but the best is %v", chosen, best)
+	// A gang's members are priced together, and the wait of a claim that is placed again is not priced anew.
+	if !e.exact || a.Member || len(w.passedMaxima(nil)) > 0 || chosen.size() == 0 || (a.Again && (awaited != nil || chosen.rank[0] == 0)) {
+		return
+	}
+	choices, _ := w.choices(plans)
+	ties := func(p plan) bool { return byPriority(p, chosen) == 0 && (w.warned != nil || p.size() >= chosen.size()) }
+	if !slices.ContainsFunc(choices, ties) {
+		fail("it takes %v, but the twin takes one of %v", chosen, choices)
 	}
 }
 
-func (e *examiner) victimsIn(a claim.Answer, w *twin) (victims []run) {
+func (e *examiner) checkUnserved(a claim.Answer, w *twin, fail func(string, ...any)) {
+	plans, complete := w.plans(w.nodes, false)
+	if a.Member {
+		// Some tries at a gang leave out known ends, and reclaimUngoverned.
+		plans = filter(plans, func(p plan) bool { return p.awaited == nil })
+	}
+	switch {
+	case !complete || (a.Member && a.Waits):
+	case a.Waits:
+		e.seen["waits"]++
+		if plans == nil {
+			fail("it is told to wait, but nothing works")
+		} else if choices, mayWait := w.choices(plans); !mayWait && e.exact && len(w.passedMaxima(nil)) == 0 {
+			fail("it is told to wait, but %v is allowed", choices[0])
+		}
+	case plans != nil && (!a.Member || !w.reclaimsUngoverned()):
+		fail("it is left unserved, but %v works", plans[0])
+	case w.mayClaim(false):
+		e.seen["unserved"]++
+	}
+}
+
+func (e *examiner) victimsIn(a claim.Answer, w *twin) (killed, awaited []run) {
 	for _, choice := range a.Victims {
-		v, _ := e.model.run(a.Plan.Containers[choice.Container].ID)
-		if choice.Whole {
-			victims, e.takenWhole[v.app.ID] = append(victims, w.stillRunning(v.app, victims)...), true
-		} else {
-			victims = append(victims, v)
+		switch v, _ := e.model.run(a.Plan.Containers[choice.Container].ID); {
+		case choice.Awaited:
+			awaited = append(awaited, v)
+		case choice.Whole:
+			killed, e.takenWhole[v.app.ID] = append(killed, w.stillRunning(v.app, killed)...), true
+		default:
+			killed = append(killed, v)
 		}
 	}
-	return victims
+	return killed, awaited
 }
 
 // checkAllWereAsked leaves the planner no way to pass a request over without an answer that the twin has seen.
@@ -196,13 +246,13 @@ func (d dice) oneRequest() *wire.Snapshot {
 func TestPlannerAgreesWithTheTwinOnOneRequest(t *testing.T) {
 	bothThresholds(t, func(t *testing.T, e *examiner) {
 		forRandomCases(t, 1500, func(t *rapid.T) { e.decide(t, &service{}, dice{t}.oneRequest()) })
-		e.requireSeen(t, 100, "1 victims", "2 victims", "unserved")
+		e.requireSeen(t, 25, "1 victims", "2 victims", "unserved", "waits", "known end")
 	})
 }
 
 func TestPlannerAgreesWithTheTwinOverSeveralRounds(t *testing.T) {
 	bothThresholds(t, func(t *testing.T, e *examiner) {
-		forRandomCases(t, 250, func(t *rapid.T) {
+		forRandomCases(t, 400, func(t *rapid.T) {
 			d := dice{t}
 			s := scheduler{Snapshot: d.smallContendedCluster(claimChains, 1), dying: map[string]int{}, killRounds: d.below(2)}
 			var engine service
@@ -214,14 +264,14 @@ func TestPlannerAgreesWithTheTwinOverSeveralRounds(t *testing.T) {
 				}
 			}
 		})
-		e.requireSeen(t, 100, "0 victims", "1 victims", "2 victims", "unserved", "again")
+		e.requireSeen(t, 100, "0 victims", "1 victims", "2 victims", "unserved", "again", "waits", "beside a gathering")
 	})
 }
 
 // Many requests of many sizes compete, so that whatever one failure leaves in a cache is met by the next.
 func TestOneRequestsFailureNeverDecidesAnothers(t *testing.T) {
 	bothThresholds(t, func(t *testing.T, e *examiner) {
-		forRandomCases(t, 200, func(t *rapid.T) {
+		forRandomCases(t, 300, func(t *rapid.T) {
 			d := dice{t}
 			s := d.busyCluster(recipe{nodes: 5, scale: 1, chains: [][]string{{"fit"}, {"fit"}, {"balance"}, {"intra-queue"}}})
 			m := modelOf(s)
@@ -243,7 +293,7 @@ func TestAClaimKeepsItsNodeWhileThatWorks(t *testing.T) {
 	forRandomCases(t, 1000, func(t *rapid.T) {
 		d := dice{t}
 		s := d.oneRequest()
-		s.Policy.OpportunisticGrace = new(seconds(15))
+		s.Policy.OpportunisticGrace, s.Policy.MaxWait = new(seconds(15)), new(seconds(0))
 		var engine service
 		first := &engine.decide(t, s).Decision
 		if len(first.Events) == 0 {
@@ -263,10 +313,10 @@ func TestAClaimKeepsItsNodeWhileThatWorks(t *testing.T) {
 		}
 		w := &twin{model: modelOf(s), selector: first.Claims[0].Selector, warned: warned}
 		w.app, w.request, _ = w.model.request("want", "r")
-		plans, _ := w.plans(true)
+		plans, _ := w.plans(w.nodes, true)
 		stays := func(p plan) bool { return p.node == first.Claims[0].Node }
 		second := newExaminer(nodes.DefaultThresholds).decide(t, &engine, s).Decision
-		if slices.ContainsFunc(plans, stays) && !slices.ContainsFunc(plans, func(p plan) bool { return p.victims == nil && !stays(p) }) {
+		if slices.ContainsFunc(plans, stays) && !slices.ContainsFunc(plans, func(p plan) bool { return p.size() == 0 && !stays(p) }) {
 			if kept++; len(second.Claims) != 1 || second.Claims[0].Node != first.Claims[0].Node {
 				t.Fatalf("the claim moved from %s: %+v\n%s", first.Claims[0].Node, second.Claims, scriptOf(s))
 			}

@@ -99,16 +99,24 @@ func (h *hearing) readEvents() {
 	}
 }
 
+// gathers is set for a claim whose request is still listed as unserved.
+func gathers(c wire.Claim) bool { return !c.GatheringSince.IsZero() }
+
 // checkRequests wants every pending container either claimed or explained.
 func (h *hearing) checkRequests() {
 	answered := map[string]int64{}
 	h.claimsOn = map[string][]sizedClaim{}
 	for _, c := range h.decision.Claims {
-		_, request, known := h.request(c.App, c.Request)
+		app, request, known := h.request(c.App, c.Request)
 		h.require(known && accepts(h.node(c.Node), request), "%s/%s may not run on %s", c.App, c.Request, c.Node)
 		h.require(c.Count > 0 && c.Ready >= 0 && c.Ready <= c.Count, "%s/%s has %d of %d ready", c.App, c.Request, c.Ready, c.Count)
 		for _, id := range c.Victims {
 			h.require(h.orders[id].Container == id, "%s is a victim of %s/%s with no event", id, c.App, c.Request)
+		}
+		if h.require(!c.Gathering || (c.Ready < c.Count && len(c.Victims) == 0), "%s/%s gathers, and is ready or has victims", c.App, c.Request); gathers(c) {
+			h.require(h.Time.Sub(request.PendingSince) >= time.Duration(h.policy.GatherAfter) && h.policy.GatherLimit > 0 || app.MinContainers > 0,
+				"%s/%s gathers too soon", c.App, c.Request)
+			continue
 		}
 		answered[c.App+"/"+c.Request] += c.Count
 		h.claimsOn[c.Node] = append(h.claimsOn[c.Node], sizedClaim{c, request.Resources})
@@ -194,7 +202,7 @@ func (h *hearing) checkOffLimits() {
 func (h *hearing) claimed(queue, partition string) wire.Resources {
 	total := wire.Resources{}
 	for _, c := range h.decision.Claims {
-		if _, request, _ := h.request(c.App, c.Request); h.within(c.Queue, queue) && request.Partition == partition {
+		if _, request, _ := h.request(c.App, c.Request); h.within(c.Queue, queue) && request.Partition == partition && !gathers(c) {
 			addTo(total, request.Resources, c.Count)
 		}
 	}
@@ -214,7 +222,7 @@ func (h *hearing) checkGuarantees() {
 			}
 			h.require(slices.ContainsFunc(held(v.Resources), over), "%s is taken from a queue within its guarantee", v.ID)
 		}
-		if !forOthers(v) {
+		if !forOthers(v) || (h.policy.ReclaimUngoverned && !slices.ContainsFunc(held(v.Resources), func(r string) bool { return h.governed(v.partition, r) })) {
 			continue
 		}
 		// An app that goes whole is judged in the claim's partition, and loses what it runs elsewhere too.
@@ -253,7 +261,7 @@ func (h *hearing) checkWholeApps() {
 
 		var claimed, ready int64
 		for _, c := range h.decision.Claims {
-			if c.App == app.ID {
+			if c.App == app.ID && !gathers(c) {
 				claimed, ready = claimed+c.Count, ready+c.Ready
 			}
 		}
@@ -297,7 +305,7 @@ func (h *hearing) wanting(victims []run) []string {
 }
 
 func (h *hearing) checkRoom() {
-	wanting := h.wanting(h.victims)
+	wanting := h.wanting(slices.Concat(h.victims, filter(h.runs, func(r run) bool { return !r.EndsBy.IsZero() })))
 	h.require(wanting == nil, "the claims overflow %v", wanting)
 	busy := h.shortOn(h.freeNow, func(c wire.Claim) int64 { return c.Ready })
 	h.require(busy == nil, "claims are called ready on %v, where the room is not free", busy)

@@ -129,7 +129,7 @@ func (p *player) round(now time.Time, expected string) {
 var (
 	eventKinds      = []string{"warn", "kill", "cancel", "unreserve"}
 	exhaustiveKinds = append([]string{
-		"repeat", "stuck", "claim", "ready", "unserved", "until", "notice", "observed", "strict", "fungible",
+		"repeat", "stuck", "claim", "ready", "gathering", "unserved", "until", "notice", "observed", "strict", "fungible",
 		"checkpoint", "release", "promote", "types", "audit", "ledger",
 	}, eventKinds...)
 )
@@ -192,11 +192,16 @@ func factsOf(result *preempt.Result) map[string][]string {
 	}
 	for _, c := range d.Claims {
 		add("claim", true, "%s/%s@%s%s", c.App, c.Request, c.Node, times(c.Count))
+		add("gathering", c.Gathering, "%s/%s@%s%s", c.App, c.Request, c.Node, times(c.Count))
+		add("idle", c.Idle != nil, "%s/%s@%s=%s", c.App, c.Request, c.Node, amounts(c.Idle))
 		add("ready", c.Ready > 0, "%s/%s@%s%s", c.App, c.Request, c.Node, times(c.Ready))
 		add("by", true, "%s/%s=%s", c.App, c.Request, c.Selector)
 	}
 	for _, u := range d.Unserved {
 		add("unserved", true, "%s/%s=%s%s", u.App, u.Request, u.Reason, times(u.Count))
+		if u.Wait != nil {
+			add("wait", true, "%s/%s=%d/%d", u.App, u.Request, u.Wait.LossSeconds, u.Wait.AllowedSeconds)
+		}
 		add("until", !u.Until.IsZero(), "%s/%s@%s", u.App, u.Request, formatValue(u.Until))
 	}
 	for _, s := range d.Shares {
@@ -256,7 +261,7 @@ func transcriptOf(result *preempt.Result) string {
 		fmt.Fprintf(&out, "  unserved %s/%s%s [%s]: %s\n", u.App, u.Request, times(u.Count), u.Reason, u.Message)
 	}
 	facts := factsOf(result)
-	for _, kind := range []string{"checkpoint", "release", "promote", "types", "audit", "ledger"} {
+	for _, kind := range []string{"gathering", "checkpoint", "release", "promote", "types", "audit", "ledger"} {
 		if len(facts[kind]) > 0 {
 			fmt.Fprintf(&out, "  %s %s\n", kind, strings.Join(facts[kind], " "))
 		}

@@ -21,6 +21,10 @@ func (t *trail) check(h *hearing, result *preempt.Result) {
 	for _, change := range result.Preemptions {
 		same := func(p audit.Preemption) bool { return p.Container == change.Container && p.Opened == change.Opened }
 		row, exists := find(t.preemptions, same)
+		if change.Was == wire.PreemptionCancelled {
+			h.require(!exists && change.Closed && change.State == wire.PreemptionKilled, "a cancelled kill of %s is reopened: %+v", change.Container, change)
+			continue
+		}
 		h.require(exists != (change.Opened == t.round) && row.State == change.Was, "the audit change of %s follows no row: %+v", change.Container, change)
 		t.preemptions = slices.DeleteFunc(t.preemptions, same)
 		if !change.Closed {
@@ -46,7 +50,7 @@ func (t *trail) check(h *hearing, result *preempt.Result) {
 		}
 	}
 	recorded := 0
-	for _, c := range h.decision.Claims {
+	for _, c := range filter(h.decision.Claims, func(c wire.Claim) bool { return !gathers(c) }) {
 		_, exists := find(t.claims, func(row audit.Claim) bool { return row.App == c.App && row.Request == c.Request && row.Node == c.Node })
 		h.require(exists || len(c.Victims) == 0, "the claim of %s/%s has victims and no audit row", c.App, c.Request)
 		if exists {

@@ -2,19 +2,17 @@ package preempt_test
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"math/big"
 	"slices"
-	"strings"
-	"time"
 
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/wire"
 )
 
 // twin is the planner of docs/engine.md with no shortcuts. Given the claims and
 // victims so far, it lists every way to place one more container, by taking
-// victims in every order on every node. Its methods follow that page's headings.
+// victims in every order on every node. Its methods follow that page's headings,
+// here and in twin_choice_test.go.
 type twin struct {
 	*model
 	// warned holds the containers that have an open warning or kill.
@@ -27,6 +25,13 @@ type twin struct {
 	selector string
 	app      *wire.App
 	request  wire.Request
+	// gathered is the room that is being gathered, and counted the service's count of each container's preemptions.
+	gathered []earlierClaim
+	counted  map[string]int64
+	// awaited holds those of victims whose end is waited for.
+	awaited []run
+	// ungovernedToo is set while it looks for what reclaimUngoverned allows.
+	ungovernedToo bool
 }
 
 type earlierClaim struct {
@@ -86,9 +91,43 @@ func (w *twin) wouldHave(queue, r string, taken []run) int64 {
 	return w.runningOf(r, taken, w.under(queue)) + w.claimedBy(r, w.under(queue)) + w.request.Resources[r]
 }
 
+// promised is wouldHave, with the room that is gathered for the queue.
+func (w *twin) promised(queue, r string) int64 {
+	total := w.wouldHave(queue, r, nil)
+	for _, c := range w.gathered {
+		if c.request.Partition == w.here() && w.within(c.app.Queue, queue) {
+			total += c.count * c.request.Resources[r]
+		}
+	}
+	return total
+}
+
+// sponsor is the twin of the request whose quota this one is tested on: its own, or
+// for a gang's request for nothing governed, a governed member's with no size.
+func (w *twin) sponsor() (s *twin, asked []string) {
+	requests := w.requestsOf(w.app)
+	slices.SortStableFunc(requests[:len(w.app.Requests)], func(a, b wire.Request) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortStableFunc(requests, func(a, b wire.Request) int { return round.TrueFirst(a.Partition == w.here(), b.Partition == w.here()) })
+	short := w.app.MinContainers - int64(len(w.liveRuns(w.app)))
+	for _, other := range requests {
+		if !slices.ContainsFunc(held(other.Resources), func(r string) bool { return w.governed(other.Partition, r) }) {
+			short -= countOf(other)
+		}
+	}
+	needsGoverned := short > 0
+	for _, other := range requests {
+		s := *w
+		s.request = wire.Request{Partition: other.Partition}
+		if asked := s.governedOf(other.Resources); asked != nil && needsGoverned && w.governedOf(w.request.Resources) == nil {
+			return &s, asked
+		}
+	}
+	return w, w.governedOf(w.request.Resources)
+}
+
 func (w *twin) roomOn(node string, taken []run) wire.Resources {
 	room := w.freeWithout(node, slices.Concat(w.victims, taken))
-	for _, c := range w.claims {
+	for _, c := range slices.Concat(w.claims, w.gathered) {
 		if c.node == node {
 			addTo(room, c.request.Resources, -c.count)
 		}
@@ -99,12 +138,20 @@ func (w *twin) roomOn(node string, taken []run) wire.Resources {
 // Claims: who may claim
 
 func (w *twin) staysWithinGuarantee(queue string) bool {
-	asked := w.governedOf(w.request.Resources)
-	return asked != nil && every(asked, func(r string) bool { return w.wouldHave(queue, r, nil) <= w.shares(w.here(), r).guarantee[queue] })
+	s, asked := w.sponsor()
+	return asked != nil && every(asked, func(r string) bool { return s.promised(queue, r) <= w.stated(queue, s.here())[r] })
 }
 
 func (w *twin) staysWithinFair(queue string) bool {
-	return every(w.tested(w.request.Resources), func(r string) bool { return w.wouldHave(queue, r, nil) <= w.shares(w.here(), r).fair[queue] })
+	s, asked := w.sponsor()
+	if asked == nil {
+		asked = held(w.request.Resources)
+	}
+	return every(asked, func(r string) bool { return s.promised(queue, r) <= w.shares(s.here(), r).fair[queue] })
+}
+
+func (w *twin) itselfStaysWithinFair(queue string) bool {
+	return every(w.tested(w.request.Resources), func(r string) bool { return w.promised(queue, r) <= w.shares(w.here(), r).fair[queue] })
 }
 
 // mayClaim is the test for free room and opportunistic containers.
@@ -129,20 +176,30 @@ func (w *twin) mayTake(v run, going []run, lacks []string, taken []run) bool {
 	switch {
 	case !w.mayPreempt(w.request) || w.young(v) || w.fencedOff(leaf, other) || slices.ContainsFunc(going, w.shielded):
 		return false
-	case !w.withinBudgets(slices.Concat(w.victims, taken, going)) || !w.withinRoundLimit(slices.Concat(taken, going)):
-		return false
 	case every(going, run.opportunistic):
 		return true
 	case w.selector == "intra-queue":
-		return leaf == other && w.outranks(v, lacks, taken)
+		return leaf == other && w.outranks(v, going, lacks, taken)
 	case leaf == other || w.selector == "opportunistic":
 		return false
 	}
+	if s, _ := w.sponsor(); s.here() != w.here() && w.selector == "fit" {
+		return false
+	}
 	mine := w.apart(leaf, other)
-	if w.selector == "fit" && !w.staysWithinGuarantee(mine[len(mine)-1]) || w.selector == "balance" && !every(mine, w.staysWithinFair) {
+	if w.selector == "fit" && !w.staysWithinGuarantee(mine[len(mine)-1]) || w.selector == "balance" && !every(mine, w.itselfStaysWithinFair) {
 		return false
 	}
 	theirs := w.apart(other, leaf)
+	holdsGoverned := func(c run) bool {
+		return c.partition == w.here() && (c == v || !c.opportunistic()) && w.governedOf(c.Resources) != nil
+	}
+	if w.ungovernedToo && !slices.ContainsFunc(going, holdsGoverned) {
+		return true
+	}
+	if w.selector == "balance" && !w.staysWithinGuarantee(leaf) && slices.ContainsFunc(theirs, func(q string) bool { return w.cutsIntoGuarantee(q, going, taken) }) {
+		return false
+	}
 	overFair := func(r string) bool {
 		return every(theirs, func(q string) bool { return w.answerable(q, r, taken) > w.shares(w.here(), r).fair[q] })
 	}
@@ -166,6 +223,23 @@ func (w *twin) mayTake(v run, going []run, lacks []string, taken []run) bool {
 	})
 }
 
+func (w *twin) cutsIntoGuarantee(queue string, going, taken []run) bool {
+	return slices.ContainsFunc(resourceNames, func(r string) bool {
+		guarantee, all := w.stated(queue, w.here())[r], func(run) bool { return true }
+		return w.governed(w.here(), r) && w.sumOf(going, r, all) > 0 && w.inUse(queue, w.here())[r] >= guarantee &&
+			w.runningOf(r, slices.Concat(taken, going), w.under(queue)) < guarantee
+	})
+}
+
+// withinLimits is for the victims that one claim kills.
+func (w *twin) withinLimits(killed []run) bool {
+	return w.withinBudgets(slices.Concat(w.killed(), killed)) && w.withinRoundLimit(killed)
+}
+
+func (w *twin) killed() []run {
+	return filter(w.victims, func(v run) bool { return !slices.Contains(w.awaited, v) })
+}
+
 // answerable is the usage by which a queue is a borrower. Its claims count only if it is a parent that borrows already.
 func (w *twin) answerable(queue, r string, taken []run) int64 {
 	used, atStart := w.runningOf(r, taken, w.under(queue)), w.sumOf(w.runs, r, func(c run) bool { return w.within(c.app.Queue, queue) })
@@ -181,7 +255,7 @@ func (w *twin) withinRoundLimit(taken []run) bool {
 		return true
 	}
 	all, own := wire.Resources{}, wire.Resources{}
-	for _, v := range filter(slices.Concat(w.victims, taken), func(v run) bool { return v.partition == w.here() }) {
+	for _, v := range filter(slices.Concat(w.killed(), taken), func(v run) bool { return v.partition == w.here() }) {
 		if addTo(all, v.Resources, 1); slices.Contains(taken, v) {
 			addTo(own, v.Resources, 1)
 		}
@@ -207,7 +281,7 @@ func (w *twin) passedMaxima(taken []run) map[string][]string {
 // Gangs and masters
 
 func (w *twin) stillRunning(app *wire.App, taken []run) []run {
-	return filter(w.liveRuns(app), func(r run) bool { return !slices.Contains(w.victims, r) && !slices.Contains(taken, r) })
+	return filter(w.liveRuns(app), func(r run) bool { return !slices.Contains(w.killed(), r) && !slices.Contains(taken, r) })
 }
 
 func (w *twin) claimsOf(app *wire.App) (count int64) {
@@ -223,13 +297,34 @@ func (w *twin) missing() int64 {
 	return w.app.MinContainers - int64(len(w.stillRunning(w.app, nil))) - w.claimsOf(w.app)
 }
 
+// withGang is the size of this claim and the others that its gang is short of.
+func (w *twin) withGang() wire.Resources {
+	total, missing := wire.Resources{}, max(w.missing(), 1)
+	others := filter(w.requestsOf(w.app), func(r wire.Request) bool { return r.ID != w.request.ID && r.Partition == w.here() })
+	slices.SortStableFunc(others, func(a, b wire.Request) int {
+		isReservation := func(r wire.Request) bool { _, is := w.run(r.ID); return is }
+		return cmp.Or(round.TrueFirst(!isReservation(a), !isReservation(b)), cmp.Compare(a.ID, b.ID))
+	})
+	for _, request := range append([]wire.Request{w.request}, others...) {
+		count := countOf(request)
+		for _, c := range filter(w.claims, func(c earlierClaim) bool { return c.app == w.app && c.request.ID == request.ID }) {
+			count -= c.count
+		}
+		addTo(total, request.Resources, min(count, missing))
+		missing -= min(count, missing)
+	}
+	return total
+}
+
 // goingWith is v alone, or all its app if it is a master or one too many for a gang. It is nil if the app may not go whole.
-func (w *twin) goingWith(v run, taken []run) []run {
-	rest := w.stillRunning(v.app, taken)
+func (w *twin) goingWith(v run, killed, awaited []run) []run {
+	rest := w.stillRunning(v.app, killed)
 	switch {
 	case !v.Master && int64(len(rest)) > v.app.MinContainers:
 		return []run{v}
-	case v.app == w.app || (w.keepClaimants && w.claimsOf(v.app) > 0):
+	case v.app == w.app || slices.ContainsFunc(slices.Concat(w.awaited, awaited), func(r run) bool { return r.app == v.app }):
+		return nil
+	case (w.keepClaimants && w.claimsOf(v.app) > 0):
 		return nil
 	}
 	return rest
@@ -237,12 +332,12 @@ func (w *twin) goingWith(v run, taken []run) []run {
 
 // intra-queue
 
-func (w *twin) outranks(v run, lacks []string, taken []run) bool {
+func (w *twin) outranks(v run, going []run, lacks []string, taken []run) bool {
 	lower, sameUser := v.app.Priority < w.app.Priority, v.app.User == w.app.User
 	if w.policy.IntraQueueOrder == wire.OrderUser {
-		return sameUser && lower || !sameUser && w.userRule(v, lacks, taken)
+		return sameUser && lower || !sameUser && w.userRule(v, going, lacks, taken)
 	}
-	return lower || v.app.Priority == w.app.Priority && !sameUser && w.userRule(v, lacks, taken)
+	return lower || v.app.Priority == w.app.Priority && !sameUser && w.userRule(v, going, lacks, taken)
 }
 
 func (w *twin) ofUser(user string) func(*wire.App) bool {
@@ -276,173 +371,27 @@ func (w *twin) parts(r string) map[string]int64 {
 	return parts
 }
 
-func (w *twin) userRule(v run, lacks []string, taken []run) bool {
-	mine := w.ofUser(w.app.User)
-	within := every(w.tested(w.request.Resources), func(r string) bool {
-		return w.runningOf(r, nil, mine)+w.claimedBy(r, mine)+w.request.Resources[r] <= w.parts(r)[w.app.User]
+func (w *twin) userRule(v run, going []run, lacks []string, taken []run) bool {
+	mine, tested := w.ofUser(w.app.User), w.tested(w.withGang())
+	within := every(tested, func(r string) bool {
+		return w.runningOf(r, nil, mine)+w.claimedBy(r, mine)+w.withGang()[r] <= w.parts(r)[w.app.User]
 	})
 	over := func(r string) bool {
 		return w.runningOf(r, taken, w.ofUser(v.app.User)) > slices.Max(slices.Collect(maps.Values(w.parts(r))))
 	}
-	return within && slices.ContainsFunc(lacks, func(r string) bool {
-		if v.Resources[r] == 0 || !slices.ContainsFunc(w.tested(v.Resources), over) {
+	// The victim's user must be over in something governed that it loses, if it loses any.
+	lost := maps.Clone(v.Resources)
+	for _, c := range filter(going, func(c run) bool { return !c.opportunistic() && c.partition == w.here() }) {
+		addTo(lost, c.Resources, 1)
+	}
+	overshoots := v.Master && slices.ContainsFunc(tested, func(r string) bool {
+		has := w.sumOf(w.runs, r, func(c run) bool { return mine(c.app) })
+		return w.sumOf(going, r, func(run) bool { return true }) > 0 && w.runningOf(r, slices.Concat(taken, going), w.ofUser(v.app.User)) < has
+	})
+	return within && !overshoots && slices.ContainsFunc(lacks, func(r string) bool {
+		if v.Resources[r] == 0 || !slices.ContainsFunc(w.tested(lost), over) {
 			return false
 		}
-		return !slices.Contains(w.tested(w.request.Resources), r) || over(r)
+		return !slices.Contains(tested, r) || over(r)
 	})
-}
-
-// The choice of victims
-
-// plan is a set of victims that works, with its place in the order of choice.
-type plan struct {
-	node    string
-	victims []string
-	// steps holds the first four steps of the order; the rank takes two places.
-	steps [5]int
-	lost  *big.Rat
-}
-
-func (p plan) String() string {
-	return fmt.Sprintf("%v on %s (steps %v, lost work %s)", p.victims, p.node, p.steps, p.lost.FloatString(3))
-}
-
-func (p plan) compare(o plan) int {
-	return cmp.Or(slices.Compare(p.steps[:], o.steps[:]), p.lost.Cmp(o.lost))
-}
-
-// lacksFor is what the claim lacks, on its node or under a maximum, of what v's going could give it.
-func (w *twin) lacksFor(v run, node string, taken []run) (lacks []string) {
-	if v.Node == node {
-		room := w.roomOn(node, taken)
-		lacks = filter(held(w.request.Resources), func(r string) bool { return room[r] < w.request.Resources[r] })
-	}
-	for queue, resources := range w.passedMaxima(taken) {
-		if v.partition == w.here() && !v.opportunistic() && w.within(v.app.Queue, queue) {
-			lacks = append(lacks, resources...)
-		}
-	}
-	return lacks
-}
-
-// tooManySets is where the twin gives up on a node.
-const tooManySets = 2000
-
-// plansOn lists the sets that work on a node, taking victims from these. With spare it also adds victims that give nothing.
-func (w *twin) plansOn(node string, from []run, spare bool) (plans []plan, complete bool) {
-	gives := func(v run, lacks []string) bool {
-		return slices.ContainsFunc(lacks, func(r string) bool { return v.Resources[r] > 0 })
-	}
-	lacks := map[run][]string{}
-	from = filter(from, func(v run) bool {
-		lacks[v] = w.lacksFor(v, node, nil)
-		return v.live() && !slices.Contains(w.victims, v) && gives(v, lacks[v])
-	})
-	seen := map[string]bool{}
-	var extend func(taken, triggers []run)
-	extend = func(taken, triggers []run) {
-		key := strings.Join(idsOf(taken), " ")
-		if seen[key] || len(seen) > tooManySets {
-			return
-		}
-		seen[key] = true
-		if covers(w.roomOn(node, taken), w.request.Resources) && len(w.passedMaxima(taken)) == 0 {
-			if plans = append(plans, w.price(node, taken, triggers, lacks)); !spare {
-				return
-			}
-		}
-		for _, v := range from {
-			if slices.Contains(taken, v) {
-				continue
-			}
-			going := w.goingWith(v, taken)
-			helps := spare || v.Master || v.app.MinContainers > 0 || gives(v, w.lacksFor(v, node, taken))
-			if helps && going != nil && w.mayTake(v, going, lacks[v], taken) {
-				extend(slices.Concat(taken, going), slices.Concat(triggers, slices.Repeat([]run{v}, len(going))))
-			}
-		}
-	}
-	extend(nil, nil)
-	return plans, len(seen) <= tooManySets
-}
-
-// plans lists the sets that work on any node.
-func (w *twin) plans(again bool) (plans []plan, complete bool) {
-	complete = true
-	for _, node := range w.nodes {
-		if accepts(node, w.request) && covers(node.Capacity, w.request.Resources) && w.mayClaim(again) {
-			more, all := w.plansOn(node.ID, w.runs, false)
-			plans, complete = append(plans, more...), complete && all
-		}
-	}
-	return plans, complete
-}
-
-// price needs to know, for each victim, the one that it went with.
-func (w *twin) price(node string, victims, triggers []run, lacks map[run][]string) plan {
-	p := plan{node: node, victims: idsOf(victims), lost: whole(0)}
-	for i, v := range victims {
-		p.steps[0] = max(p.steps[0], 1)
-		if !v.opportunistic() {
-			p.steps[0] = 2
-		}
-		if slices.Contains(w.warned, v.ID) {
-			continue
-		}
-		if v.Master {
-			p.steps[1] = 1
-		}
-		if every(lacks[triggers[i]], func(r string) bool {
-			return w.answerable(v.app.Queue, r, nil) <= w.shares(w.here(), r).fair[v.app.Queue]
-		}) {
-			p.steps[2] = 1
-		}
-		if rank := w.rank(v); slices.Compare(rank, p.steps[3:]) > 0 {
-			copy(p.steps[3:], rank)
-		}
-		p.lost = sum(p.lost, w.lostWork(v))
-	}
-	return p
-}
-
-// rank starts at 1, so that a set with no new victim comes before any with one.
-func (w *twin) rank(v run) []int {
-	apps, containers := map[int64]bool{}, map[int64]bool{}
-	for _, r := range filter(w.runs, run.live) {
-		if r.app.Queue == v.app.Queue && r.app.Priority < v.app.Priority {
-			apps[r.app.Priority] = true
-		}
-		if r.app == v.app && r.Priority < v.Priority {
-			containers[r.Priority] = true
-		}
-	}
-	return []int{1 + len(apps), len(containers)}
-}
-
-func (w *twin) lostWork(v run) *big.Rat {
-	lost := w.since(v.StartedAt)
-	if !v.CheckpointedAt.IsZero() {
-		lost = min(lost, w.since(v.CheckpointedAt))
-	}
-	grace := w.grace(v, w.selector)
-	if v.Checkpointable && v.app.OnPreempt == wire.OnPreemptCheckpoint && grace > 0 && time.Duration(v.app.Grace) <= grace {
-		lost = min(lost, grace)
-	}
-	return product(whole(int64(lost/time.Second)), w.sizeOf(v.Resources, v.partition))
-}
-
-func (w *twin) sizeOf(amounts wire.Resources, partition string) *big.Rat {
-	size, capacity := whole(0), w.capacity(partition)
-	for _, r := range held(capacity) {
-		size = slices.MaxFunc([]*big.Rat{size, big.NewRat(amounts[r], capacity[r])}, (*big.Rat).Cmp)
-	}
-	return size
-}
-
-func idsOf(runs []run) (ids []string) {
-	for _, r := range runs {
-		ids = append(ids, r.ID)
-	}
-	slices.Sort(ids)
-	return ids
 }

@@ -13,21 +13,22 @@ import (
 // withinFair is the part of a rule under which a leaf claims up to its fair share.
 type withinFair struct{ base }
 
-// fairRoom is how many more of r one queue's fair share covers.
-func (w *withinFair) fairRoom(r *plan.Request, q int32) int64 {
-	u := &w.plan.Usage[r.Partition]
-	return u.FitsUnder(u.Fair, q, r.Size, u.FairTested(r.Held))
+// fairRoom is how many more containers one queue's fair share covers.
+func fairRoom(quota *plan.Quota, q int32) int64 {
+	return quota.Usage.FitsUnder(quota.Usage.Fair, q, quota.Size, quota.Tested)
 }
 
 func (w *withinFair) Level(r *plan.Request) float64 {
-	return w.level(r, w.plan.Usage[r.Partition].Fair)
+	return w.level(r, r.Quota.Usage.Fair)
 }
 
 func (w *withinFair) SayClaimant(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {
-	u := &w.plan.Usage[r.Partition]
-	tested := u.FairTested(r.Held)
+	u, tested := r.Quota.Usage, r.Quota.Tested
+	if prefer != 0 && r.Own.Tested != 0 {
+		u, tested = r.Own.Usage, r.Own.Tested
+	}
 	in := cmp.Or(tested&prefer, tested).First()
-	w.sayUse(text, r.Partition, r.Leaf, in).Add(" ", w.plan.Resources[in], " of a fair share of ").Number(u.Fair.Row(r.Leaf)[in]).Add(" and ")
+	w.sayUse(text, u, r.Leaf, in).Add(" ", w.plan.Resources[in], " of a fair share of ").Number(u.Fair.Row(r.Leaf)[in]).Add(" and ")
 	return in
 }
 
@@ -38,19 +39,20 @@ func newBalance(b base) selector { return &balance{withinFair{b}} }
 
 func (b *balance) run(planner *claim.Planner) { planner.Serve(b) }
 
-func (b *balance) Entitled(r *plan.Request, _ bool) int64 { return b.fairRoom(r, r.Leaf) }
+func (b *balance) Entitled(r *plan.Request, _ bool) int64 { return fairRoom(&r.Quota, r.Leaf) }
 
+// Permission tests a gang's head in what it holds itself, as it would be tested as a victim.
 func (b *balance) Permission(r *plan.Request) search.Permission {
 	withinSoFar := true
-	test := borrowers{pastFair: true, pastFairInLacks: r.Held&b.plan.Usage[r.Partition].Governed == 0}
+	test := borrowers{pastFair: true, pastFairInLacks: r.Own.Governed == 0, keepsGuarantees: guaranteedRoom(r, r.Leaf) == 0}
 	return test.openTo(b.plan, r, func(q int32) bool {
-		withinSoFar = withinSoFar && b.fairRoom(r, q) > 0
+		withinSoFar = withinSoFar && fairRoom(&r.Own, q) > 0
 		return withinSoFar
 	})
 }
 
 func (b *balance) SayOwner(text *round.Text, r *plan.Request, app int32, because int) {
 	u, leaf := &b.plan.Usage[r.Partition], b.plan.Apps[app].Queue
-	b.sayUse(text, r.Partition, leaf, because).Add(" ", b.plan.Resources[because], " of a guaranteed ").Number(u.Stated.Row(leaf)[because]).
+	b.sayUse(text, u, leaf, because).Add(" ", b.plan.Resources[because], " of a guaranteed ").Number(u.Stated.Row(leaf)[because]).
 		Add(" and a fair share of ").Number(u.Fair.Row(leaf)[because])
 }

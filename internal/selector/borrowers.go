@@ -28,6 +28,10 @@ type borrowers struct {
 	// request that asks for nothing governed: two queues that are guaranteed
 	// nothing could otherwise take each other's room for ever.
 	pastFairInLacks bool
+	// keepsGuarantees is for a claim beyond its own guarantee, which may take no queue below its.
+	keepsGuarantees bool
+	// ungovernedToo also passes any container that holds nothing governed.
+	ungovernedToo bool
 }
 
 const (
@@ -103,7 +107,34 @@ func (b *borrowers) stillOver(q int32, over resource.Set, before *search.Losses,
 	return still
 }
 
+// faces reports whether a leaf is in a family that the claimant may take from.
+func (b *borrowers) faces(leaf int32) bool {
+	depth := int(b.plan.Queues[b.plan.Tree.Facing(leaf, b.from)].Depth)
+	return leaf != b.from && depth < len(b.levels) && b.levels[depth] == open
+}
+
+// cutsIntoGuarantee reports whether a loss takes one of its queues from its guarantee, or above, to below it.
+func (b *borrowers) cutsIntoGuarantee(victim search.Loss, before *search.Losses) bool {
+	tree, u := &b.plan.Tree, b.usage
+	for q := range tree.Path(victim.Leaf) {
+		for r := range (victim.Amount.Held() & u.Governed).All() {
+			guarantee := u.Stated.Row(q)[r]
+			left := u.Running.Row(q)[r] - victim.Amount[r] - guarantee
+			if u.AtStart.Row(q)[r] >= guarantee && before.UseUp(left+1, r, func(loss *search.Loss) bool { return tree.Under(loss.Leaf, q) }) {
+				return true
+			}
+		}
+		if tree.Under(b.from, tree.Parent(q)) {
+			break
+		}
+	}
+	return false
+}
+
 func (b borrowers) Reaches(app int32) bool {
+	if b.ungovernedToo && b.faces(b.plan.Apps[app].Queue) {
+		return true
+	}
 	over, overFair, unguaranteed := b.borrowing(b.plan.Apps[app].Queue, nil)
 	if b.pastFair {
 		over &= overFair
@@ -112,9 +143,12 @@ func (b borrowers) Reaches(app int32) bool {
 }
 
 func (b borrowers) Over(victim search.Loss, held, lacks resource.Set, before *search.Losses) resource.Set {
-	over, overFair, unguaranteed := b.borrowing(victim.Leaf, before)
 	wanted, governed := held&lacks, b.usage.Governed
-	if b.pastFairInLacks && overFair&wanted == 0 {
+	if b.ungovernedToo && (held|victim.Amount.Held())&governed == 0 && b.faces(victim.Leaf) {
+		return wanted
+	}
+	over, overFair, unguaranteed := b.borrowing(victim.Leaf, before)
+	if (b.pastFairInLacks && overFair&wanted == 0) || (b.keepsGuarantees && over != 0 && b.cutsIntoGuarantee(victim, before)) {
 		return 0
 	}
 	if b.pastFair {
@@ -132,7 +166,7 @@ func (b borrowers) Over(victim search.Loss, held, lacks resource.Set, before *se
 }
 
 func (b borrowers) Tested(to []int32, leaf int32) []int32 {
-	if b.usage.Unguaranteed(leaf) && bits.OnesCount64(uint64(b.usage.Governed)) < len(b.plan.Resources) {
+	if (b.ungovernedToo || b.usage.Unguaranteed(leaf)) && bits.OnesCount64(uint64(b.usage.Governed)) < len(b.plan.Resources) {
 		// Its containers may pass for holding only what is not governed.
 		return to
 	}

@@ -53,6 +53,11 @@ var registry = map[string]struct {
 // Names lists the selectors that a policy may name.
 func Names() []string { return slices.Sorted(maps.Keys(registry)) }
 
+// Claims reports whether a chain has a claim selector.
+func Claims(chain []string) bool {
+	return slices.ContainsFunc(chain, func(name string) bool { return registry[name].claims })
+}
+
 // Victim is a container that this round needs.
 type Victim = plan.Victim
 
@@ -71,21 +76,24 @@ const mostRuns = 3
 
 // Run runs the policy's chain. It fails if ctx ends first.
 func Run(ctx context.Context, v *round.View, shares share.Shares, options claim.Options) (*Selection, error) {
-	claims := false
 	for _, name := range v.Policy.Selectors {
 		if registry[name].make == nil {
 			return nil, fmt.Errorf("there is no selector %q", name)
 		}
-		claims = claims || registry[name].claims
 	}
 	selection, doomed := &Selection{}, make([]bool, len(v.Apps))
 	for run := 1; ; run++ {
-		p := plan.New(v, shares, claims)
+		p := plan.New(v, shares, Claims(v.Policy.Selectors))
 		p.KeepClaimants = run == mostRuns
 		switch planner := runChain(ctx, p, doomed, options); {
 		case planner == nil:
 			selection = Empty(v)
 		case !p.KeepClaimants && doomClaimants(p, doomed):
+			continue
+		case sparesDoomed(p, doomed):
+			// It was only worth taking in the room that its own claims made.
+			clear(doomed)
+			run = mostRuns - 1
 			continue
 		default:
 			selection.Outcome = planner.Finish()
@@ -112,9 +120,13 @@ func runChain(ctx context.Context, p *plan.Plan, doomed []bool, options claim.Op
 	}
 	if rules != nil {
 		planner = claim.New(ctx, p, costs, rules, doomed, options)
-		planner.PlaceAgain()
 	}
+	// Last round's claims wait for a fifo that leads the chain, because they may count on its victims.
+	firstToClaim := slices.IndexFunc(p.Policy.Selectors, func(name string) bool { return registry[name].claims })
 	for i := 0; i < len(chain) && ctx.Err() == nil; i++ {
+		if i == firstToClaim {
+			planner.PlaceAgain()
+		}
 		chain[i].run(planner)
 	}
 	return planner
@@ -130,21 +142,30 @@ func doomClaimants(p *plan.Plan, doomed []bool) (found bool) {
 	return found
 }
 
+// sparesDoomed reports whether an app that was denied its claims has not been taken whole after all.
+func sparesDoomed(p *plan.Plan, doomed []bool) bool {
+	for app := range int32(len(doomed)) {
+		if doomed[app] && p.App(app).TakenWhole == 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Empty is a selection with no victims, which drops last round's claims.
 func Empty(v *round.View) *Selection {
 	return &Selection{Outcome: claim.Outcome{Record: recall.DropAll(v.Memory.Claims), Unserved: []wire.Unserved{}, Strikes: v.Memory.Strikes}}
 }
 
 // sayUse writes "queue batch uses 8", with the usage that the snapshot shows.
-func (b *base) sayUse(text *round.Text, partition, queue int32, r int) *round.Text {
-	return text.Add("queue ", b.plan.Queues[queue].Name, " uses ").Number(b.plan.Usage[partition].AtStart.Row(queue)[r])
+func (b *base) sayUse(text *round.Text, u *plan.Usage, queue int32, r int) *round.Text {
+	return text.Add("queue ", b.plan.Queues[queue].Name, " uses ").Number(u.AtStart.Row(queue)[r])
 }
 
 // level is how far r's leaf has come toward an entitlement.
 func (b *base) level(r *plan.Request, entitlement resource.Table) (level float64) {
-	u := &b.plan.Usage[r.Partition]
-	for in := range u.FairTested(r.Held).All() {
-		held := float64(u.Held(r.Leaf, in))
+	for in := range r.Quota.Tested.All() {
+		held := float64(r.Quota.Usage.Promised(r.Leaf, in))
 		if entitled := entitlement.Row(r.Leaf)[in]; entitled > 0 {
 			level = max(level, held/float64(entitled))
 		} else {

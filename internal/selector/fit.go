@@ -17,48 +17,62 @@ func newFit(b base) selector { return &fit{b} }
 
 func (f *fit) run(planner *claim.Planner) { planner.Serve(f) }
 
-// guaranteedRoom is how many more of r one queue's guarantee covers.
-func (f *fit) guaranteedRoom(r *plan.Request, q int32) int64 {
-	u := &f.plan.Usage[r.Partition]
-	if r.Held&u.Governed == 0 {
+// guaranteedRoom is how many more of r one queue's guarantee covers. It goes by the stated guarantee, as the test
+// on a victim does: a dead node must not keep out a gang of just that size while borrowers hold the room.
+func guaranteedRoom(r *plan.Request, q int32) int64 {
+	if r.Quota.Governed == 0 {
 		return 0
 	}
-	return u.FitsUnder(u.Guaranteed, q, r.Size, r.Held&u.Governed)
+	return r.Quota.Usage.FitsUnder(r.Quota.Usage.Stated, q, r.Quota.Size, r.Quota.Governed)
 }
 
 func (f *fit) Entitled(r *plan.Request, _ bool) (most int64) {
 	for q := range f.plan.Tree.Path(r.Leaf) {
-		most = max(most, f.guaranteedRoom(r, q))
+		most = max(most, guaranteedRoom(r, q))
 	}
 	return most
 }
 
-func (f *fit) Level(r *plan.Request) float64 { return f.level(r, f.plan.Usage[r.Partition].Guaranteed) }
+func (f *fit) Level(r *plan.Request) float64 { return f.level(r, r.Quota.Usage.Guaranteed) }
 
-func (f *fit) Permission(r *plan.Request) search.Permission {
-	return borrowers{}.openTo(f.plan, r, func(q int32) bool { return f.guaranteedRoom(r, q) > 0 })
+func (f *fit) Permission(r *plan.Request) search.Permission { return f.permission(r, borrowers{}) }
+
+// Ungoverned is part of claim.UngovernedRule.
+func (f *fit) Ungoverned(r *plan.Request) search.Permission {
+	return f.permission(r, borrowers{ungovernedToo: true})
+}
+
+func (f *fit) permission(r *plan.Request, from borrowers) search.Permission {
+	// A gang's guarantee in one partition gives its head only free room in another.
+	if r.Quota.Usage != r.Own.Usage {
+		return nil
+	}
+	return from.openTo(f.plan, r, func(q int32) bool { return guaranteedRoom(r, q) > 0 })
 }
 
 func (f *fit) SayOwner(text *round.Text, r *plan.Request, app int32, because int) {
-	leaf := f.plan.Apps[app].Queue
-	f.sayUse(text, r.Partition, leaf, because).Add(" ", f.plan.Resources[because], " of a guaranteed ").
-		Number(f.plan.Usage[r.Partition].Stated.Row(leaf)[because])
+	leaf, u := f.plan.Apps[app].Queue, &f.plan.Usage[r.Partition]
+	if f.plan.Policy.ReclaimUngoverned && !u.Governed.Has(because) {
+		text.Add("this container holds nothing governed, so under reclaimUngoverned no guarantee shields its ", f.plan.Resources[because])
+		return
+	}
+	f.sayUse(text, u, leaf, because).Add(" ", f.plan.Resources[because], " of a guaranteed ").
+		Number(u.Stated.Row(leaf)[because])
 }
 
 // SayClaimant speaks of the leaf if its own guarantee covers the claim, and otherwise of the family whose does.
 func (f *fit) SayClaimant(text *round.Text, r *plan.Request, victimApp int32, prefer resource.Set) int {
-	u, q := &f.plan.Usage[r.Partition], r.Leaf
-	tested := r.Held & u.Governed
+	u, q, tested := r.Quota.Usage, r.Leaf, r.Quota.Governed
 	in := cmp.Or(tested&prefer, tested).First()
-	for top := f.plan.Tree.Facing(r.Leaf, f.plan.Apps[victimApp].Queue); q != top && u.Held(q, in) > u.Guaranteed.Row(q)[in]; {
+	for top := f.plan.Tree.Facing(r.Leaf, f.plan.Apps[victimApp].Queue); q != top && u.Held(q, in) > u.Stated.Row(q)[in]; {
 		q = f.plan.Tree.Parent(q)
 	}
-	if f.sayUse(text, r.Partition, q, in); prefer.Has(in) {
+	if f.sayUse(text, u, q, in); prefer.Has(in) {
 		text.Add(" of ")
 	} else {
 		text.Add(" ", f.plan.Resources[in], " of a guaranteed ")
 	}
-	text.Number(u.Guaranteed.Row(q)[in]).Add(" and ")
+	text.Number(u.Stated.Row(q)[in]).Add(" and ")
 	if q != r.Leaf {
 		text.Add("its queue ", r.Claimant.Queue, " ")
 	}

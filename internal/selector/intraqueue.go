@@ -23,12 +23,14 @@ func (q *intraQueue) run(planner *claim.Planner) { planner.Serve(q) }
 func (q *intraQueue) Entitled(*plan.Request, bool) int64 { return math.MaxInt64 }
 
 func (q *intraQueue) Level(r *plan.Request) float64 {
-	return q.level(r, q.plan.Usage[r.Partition].Fair)
+	return q.level(r, r.Quota.Usage.Fair)
 }
 
 func (q *intraQueue) Permission(r *plan.Request) search.Permission {
 	l := q.within(r)
-	if tested := q.plan.Usage[r.Partition].FairTested(r.Held); l.users.StaysWithin(l.user, r.Size, tested) {
+	// A gang is tested whole, or the user rule would let in one that it then takes out again.
+	size := q.plan.WithGang(r)
+	if tested := q.plan.Usage[r.Partition].FairTested(size.Held()); l.users.StaysWithin(l.user, size, tested) {
 		l.byUserRule, l.tested = true, tested
 	} else if q.costs.AppsBelow(r.Leaf, l.priority) == 0 {
 		return nil
@@ -114,7 +116,9 @@ func (l ownLeaf) Over(victim search.Loss, held, lacks resource.Set, before *sear
 	if l.outranks(victim.App) {
 		return held & lacks
 	}
-	switch over, governed := l.userOver(victim.App, before), held&l.governed; {
+	switch over, governed := l.userOver(victim.App, before), (held|victim.Amount.Held())&l.governed; {
+	case victim.ForMaster && l.user != cluster.None && l.overshoots(victim, before):
+		return 0
 	case held&lacks&^l.tested != 0:
 		// What the claim lacks has no part to be over, so any that the container holds will do.
 		return over & cmp.Or(governed, held)
@@ -124,6 +128,19 @@ func (l ownLeaf) Over(victim search.Loss, held, lacks resource.Set, before *sear
 	default:
 		return over & held & lacks
 	}
+}
+
+// overshoots reports whether a loss leaves its user with less than the claimant's has. An app that
+// needs only its master to start again would then take its part back, grow past it, and be taken again.
+func (l *ownLeaf) overshoots(victim search.Loss, before *search.Losses) bool {
+	user := l.users.Of(victim.App)
+	for r := range (victim.Amount.Held() & l.tested).All() {
+		spare := l.users.Running(user)[r] - victim.Amount[r] - l.users.AtStart.Row(l.user)[r]
+		if before.UseUp(spare+1, r, func(loss *search.Loss) bool { return l.users.Of(loss.App) == user }) {
+			return true
+		}
+	}
+	return false
 }
 
 func (q *intraQueue) SayOwner(text *round.Text, r *plan.Request, app int32, because int) {

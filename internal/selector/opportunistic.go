@@ -30,7 +30,7 @@ func (o *opportunistic) Entitled(r *plan.Request, again bool) int64 {
 	if !again && !o.plan.Usage[r.Partition].HasOpportunistic {
 		return 0
 	}
-	return o.fairRoom(r, r.Leaf)
+	return fairRoom(&r.Quota, r.Leaf)
 }
 
 func (o *opportunistic) Permission(*plan.Request) search.Permission { return nil }
@@ -41,7 +41,7 @@ func (o *opportunistic) SayOwner(*round.Text, *plan.Request, int32, int) {}
 // overfull is the resources in which a node's remaining containers exceed its capacity.
 func (o *opportunistic) overfull(node int32) (over resource.Set) {
 	for r, room := range o.plan.Room(node) {
-		if room+o.plan.Claimed(node)[r] < 0 {
+		if room+o.plan.Claimed(node)[r]+o.plan.Gathered(node)[r] < 0 {
 			over = over.With(r)
 		}
 	}

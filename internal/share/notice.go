@@ -1,16 +1,20 @@
 package share
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/wire"
 )
 
 // Notices points at quotas that are valid but probably mistakes, once for each code and queue.
-func (s Shares) Notices(c *cluster.Cluster) []wire.Notice {
+func (s Shares) Notices(v *round.View) []wire.Notice {
+	c := v.Cluster
 	type key struct {
 		code  wire.NoticeCode
 		queue int32
@@ -26,6 +30,12 @@ func (s Shares) Notices(c *cluster.Cluster) []wire.Notice {
 	var onNodes resource.Set
 	for i := range s {
 		onNodes |= c.Partitions[i].Capacity.Held()
+	}
+	for _, name := range v.Policy.Governed {
+		if r, found := slices.BinarySearch(c.Resources, name); !found || !onNodes.Has(r) {
+			add(wire.NoticeUnknownResource, cluster.None, "governed names %s, which no node has, so no request can reclaim it. The nodes have %s.",
+				name, cmp.Or(names(c, onNodes), "nothing"))
+		}
 	}
 	for i := range s {
 		for _, scaled := range s[i].scaled {

@@ -8,13 +8,17 @@ import (
 
 func TestARepeatVictimIsPreemptedMoreThanOnce(t *testing.T) {
 	rows := "a,0,9000,2,2\n"
+	atOnce, err := ParsePolicy(`at-once={"victimOrder":"rank","maxWait":"0s"}`)
+	if err != nil {
+		t.Fatal(err)
+	}
 	// Each request of b takes the task of a that started last, which is the one that was taken before.
 	for i, c := range []struct {
 		row  string
 		want float64
 	}{{"b,600,300,2\n", 0}, {"b,2000,300,2\n", 1}, {"b,3000,300,2\n", 1}} {
 		rows += c.row
-		if got := run(t, small(t, 1, 2*time.Hour, rows), Options{Policy: builtin(t, Default)}); got.Victims != i+1 || got.RepeatVictims != c.want {
+		if got := run(t, small(t, 1, 2*time.Hour, rows), Options{Policy: atOnce}); got.Victims != i+1 || got.RepeatVictims != c.want {
 			t.Errorf("%d victims and %v repeat victims, want %d and %v", got.Victims, got.RepeatVictims, i+1, c.want)
 		}
 	}

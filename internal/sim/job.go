@@ -152,7 +152,7 @@ func (s *simulation) save(u *unit, why phase) {
 
 // endSave exits if the room is still wanted, and otherwise works on.
 func (s *simulation) endSave(u *unit) {
-	u.saved = u.done
+	u.saved, s.rounds.stale = u.done, true
 	s.tally.checkpoints += len(u.tasks)
 	for i, task := range u.tasks {
 		checkpoint := wire.Checkpoint{

@@ -84,12 +84,18 @@ func (s *simulation) answerLastsUntil(decision *wire.Decision) time.Duration {
 	}
 	for _, unserved := range decision.Unserved {
 		notAfter(unserved.Until.Sub(s.Start))
+		// Short of a checkpoint, the victims' loss can only grow.
+		if wait := unserved.Wait; wait != nil && wait.Urgency > 0 {
+			seconds := min(float64(wait.LossSeconds-wait.AllowedSeconds-2)/wait.Urgency, s.workload.Duration.Seconds())
+			notAfter(s.now + max(time.Duration(seconds)*time.Second, time.Second))
+		}
 	}
 	for _, q := range s.leaves {
 		minRuntime := q.minRuntime(policy)
 		for _, j := range q.jobs {
 			if len(j.waiting) > 0 {
 				notAfter(j.waiting[0].since + time.Duration(policy.Patience))
+				notAfter(j.waiting[0].since + time.Duration(policy.GatherAfter))
 			}
 			for _, u := range j.running {
 				notAfter(u.started + minRuntime)

@@ -262,14 +262,17 @@ func TestAllRoomIsAccountedForAndNoNodeIsOverfilled(t *testing.T) {
 	}
 }
 
-// These are the comparisons that also hold over five whole days. One does not, and
-// so is not here: with no patience the default loses more work than fifo.
+// These are the comparisons that also hold over five whole days.
 func TestHowThePoliciesCompare(t *testing.T) {
 	patient, err := ParsePolicy(`patient={"patience":"15m"}`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	comparison := &Comparison{Policies: append(Policies(), patient), Scheduler: DefaultScheduler}
+	atOnce, err := ParsePolicy(`at-once={"victimOrder":"rank","maxWait":"0s","gatherLimit":0}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	comparison := &Comparison{Policies: append(Policies(), patient, atOnce), Scheduler: DefaultScheduler}
 	w := workload.Builtin(1, 12*time.Hour)
 	w.AddFailures(1, 7*workload.Day)
 	comparison.Trials = []Trial{{Seed: 1, Workload: w}}
@@ -287,7 +290,9 @@ func TestHowThePoliciesCompare(t *testing.T) {
 		{"time below guarantee: default against yarn", of[Default].BelowGuaranteeHours, of[YARN].BelowGuaranteeHours},
 		{"time below guarantee: patient against yarn", of[patient.Name].BelowGuaranteeHours, of[YARN].BelowGuaranteeHours},
 		{"work lost: patient against fifo", of[patient.Name].LostHours, of[FIFO].LostHours},
-		{"work lost: checkpointing against a tenth of the default", of[Checkpointing].LostHours, of[Default].LostHours / 10},
+		{"work lost: default against fifo", of[Default].LostHours, of[FIFO].LostHours},
+		{"work lost: default against taking victims at once", of[Default].LostHours, of[atOnce.Name].LostHours},
+		{"work lost: checkpointing against a tenth of taking victims at once", of[Checkpointing].LostHours, of[atOnce.Name].LostHours / 10},
 		{"victims: default against a third of fifo", of[Default].VictimsPerStart, of[FIFO].VictimsPerStart / 3},
 	} {
 		if test.ours >= test.theirs {

@@ -79,7 +79,7 @@ func (r *Round) queuePreemptions(batch *pgx.Batch, changes []audit.Preemption) {
 		// The row keeps the reason for which the container was chosen.
 		batch.Queue(`
 			UPDATE preemptions p SET state = n.state::preemption_state, stuck = n.stuck,
-				event = coalesce(nullif(n.event, ''), p.event), cancel_message = nullif(n.message, ''),
+				event = coalesce(nullif(n.event, ''), p.event), cancel_message = coalesce(nullif(n.message, ''), p.cancel_message),
 				age_seconds = n.age, lost_seconds = n.lost,
 				closed_decision = CASE WHEN n.closed THEN $1::bigint END,
 				closed_at = CASE WHEN n.closed THEN $2::timestamptz END,

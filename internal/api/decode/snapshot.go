@@ -113,6 +113,12 @@ func (r *snapshotReader) queue() {
 			q.Protected = new(r.boolean())
 		case "minRuntime":
 			q.MinRuntime = new(r.duration())
+		case "lossAllowance":
+			q.Waiting.LossAllowance = new(r.duration())
+		case "urgency":
+			q.Waiting.Urgency = new(r.float())
+		case "maxWait":
+			q.Waiting.MaxWait = new(r.duration())
 		case "fence":
 			q.Fence = r.boolean()
 		default:
@@ -165,6 +171,8 @@ func (r *snapshotReader) app() {
 			a.QueueName = r.text()
 		case "grace":
 			a.Grace = r.duration()
+		case "restartTime":
+			a.RestartTime = r.duration()
 		case "user":
 			a.User = r.text()
 		case "priority":
@@ -174,7 +182,7 @@ func (r *snapshotReader) app() {
 		case "minContainers":
 			a.MinContainers = r.integer()
 		case "onPreempt":
-			a.OnPreempt = wire.OnPreempt(r.text())
+			a.OnPreemptName = r.text()
 		case "containers":
 			r.each(r.container)
 		case "requests":
@@ -186,7 +194,7 @@ func (r *snapshotReader) app() {
 
 func (r *snapshotReader) container() {
 	var c cluster.ContainerDraft
-	c.Started, c.Checkpointed, c.TerminatingSince = cluster.Unset, cluster.Unset, cluster.Unset
+	c.Started, c.Checkpointed, c.TerminatingSince, c.EndsBy = cluster.Unset, cluster.Unset, cluster.Unset, cluster.Unset
 	for field := range r.fields(containerSchema) {
 		switch field {
 		case "id":
@@ -213,6 +221,10 @@ func (r *snapshotReader) container() {
 			c.TerminatingSince = r.instant()
 		case "terminationGrace":
 			c.TerminationGrace = r.duration()
+		case "preempted":
+			c.StatedPreempted = new(r.integer())
+		case "endsBy":
+			c.EndsBy = r.instant()
 		case "task":
 			c.Task = r.text()
 		case "checkpointable":

@@ -79,6 +79,15 @@ func (w *writer) claim(c *wire.Claim) {
 	w.text(`,"selector":`, c.Selector)
 	w.texts(`,"victims":`, c.Victims)
 	w.integer(`,"ready":`, c.Ready)
+	if c.Gathering {
+		w.boolean(`,"gathering":`, true)
+	}
+	if !c.GatheringSince.IsZero() {
+		w.time(`,"gatheringSince":`, c.GatheringSince)
+	}
+	if c.Idle != nil {
+		w.resources(`,"idle":`, c.Idle)
+	}
 }
 
 func (w *writer) unserved(u *wire.Unserved) {
@@ -90,6 +99,9 @@ func (w *writer) unserved(u *wire.Unserved) {
 	w.text(`,"message":`, u.Message)
 	if !u.Until.IsZero() {
 		w.time(`,"until":`, u.Until)
+	}
+	if u.Wait != nil {
+		w.value(`,"wait":`, u.Wait)
 	}
 }
 

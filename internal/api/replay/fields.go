@@ -17,7 +17,7 @@ import (
 // out when it is empty. A stored reply cannot show whether its version had these.
 var optionalSince = map[string]int{
 	"Notice.Queue": 1, "Share.Parent": 1, "Unserved.Until": 1, "Event.Deadline": 1, "Event.For": 1, "Event.Stuck": 1,
-	"Event.Grace": 2,
+	"Event.Grace": 2, "Claim.Gathering": 2, "Claim.GatheringSince": 2, "Claim.Idle": 2, "Unserved.Wait": 2,
 }
 
 // vocabulary knows which fields the version that wrote a reply had.

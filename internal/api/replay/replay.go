@@ -3,6 +3,7 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ func Run(ctx context.Context, stored *store.StoredRound, whatIf wire.PolicyPatch
 		return nil, fmt.Errorf("%w: %s", ErrUnreadable, err.Error())
 	}
 	round := stored.Round
+	// A policy from before victimOrder reads as one with no waiting and no gathering, as it was.
+	round.Policy.VictimOrder = cmp.Or(round.Policy.VictimOrder, wire.OrderRank)
 	round.Policy = round.Policy.With(whatIf)
 	result, err := preempt.Decide(ctx, snapshot, round)
 	if err != nil {

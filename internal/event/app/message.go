@@ -19,10 +19,10 @@ type preemptionPolicy interface {
 	actions(m *messenger, warnings []event.Warning) []wire.Action
 }
 
-var preemptionPolicies = map[wire.OnPreempt]preemptionPolicy{
-	wire.OnPreemptNoop:       noop{},
-	wire.OnPreemptKill:       kill{},
-	wire.OnPreemptCheckpoint: checkpoint{},
+var preemptionPolicies = map[cluster.OnPreempt]preemptionPolicy{
+	cluster.OnPreemptNoop:       noop{},
+	cluster.OnPreemptKill:       kill{},
+	cluster.OnPreemptCheckpoint: checkpoint{},
 }
 
 // messenger is what the policies of one round share.

@@ -13,8 +13,8 @@ type Preemption struct {
 	// Was is the state before this round, or "" for a new one. It equals State
 	// when only the deadline or the claimant changed, or a killed container went.
 	Was wire.PreemptionState
-	// Closed is set when no later round will change it. A reservation that is
-	// taken is new, released and closed at once.
+	// Closed is set when no later round will change it, unless a cancelled kill is then
+	// carried out after all. A reservation that is taken is new, released and closed at once.
 	Closed bool
 	// Event is this round's event for it, or nil when the container has gone.
 	Event *wire.Event

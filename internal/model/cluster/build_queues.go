@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -74,7 +75,7 @@ func (b *builder) inherit(from []int32) {
 		draft, queue := &b.queues[from[q]], &c.Queues[q]
 		if queue.Parent != None {
 			parent := &c.Queues[queue.Parent]
-			queue.Depth, queue.Protected, queue.MinRuntime = parent.Depth+1, parent.Protected, parent.MinRuntime
+			queue.Depth, queue.Protected, queue.MinRuntime, queue.Waiting = parent.Depth+1, parent.Protected, parent.MinRuntime, parent.Waiting
 		}
 		if queue.Depth == MaxQueueDepth {
 			b.Exceed(item("/queues", int(from[q])).pointer("parent"), MaxQueueDepth, "levels of queues")
@@ -82,8 +83,9 @@ func (b *builder) inherit(from []int32) {
 		if draft.Protected != nil {
 			queue.Protected = *draft.Protected
 		}
-		if draft.MinRuntime != nil {
-			queue.MinRuntime = draft.MinRuntime
+		own, inherited := draft.Waiting, queue.Waiting
+		queue.MinRuntime, queue.Waiting = cmp.Or(draft.MinRuntime, queue.MinRuntime), Waiting{
+			cmp.Or(own.LossAllowance, inherited.LossAllowance), cmp.Or(own.MaxWait, inherited.MaxWait), cmp.Or(own.Urgency, inherited.Urgency),
 		}
 		c.TopDown = append(c.TopDown, queue.Children...)
 	}

@@ -63,6 +63,13 @@ type Queue struct {
 	// MinRuntime is nil where the policy's applies.
 	MinRuntime *wire.Duration
 	Fence      bool
+	Waiting    Waiting
+}
+
+// Waiting is the terms on which a queue's requests wait before they take victims. Each is nil where the policy's applies.
+type Waiting struct {
+	LossAllowance, MaxWait *wire.Duration
+	Urgency                *float64
 }
 
 // Quota is a queue's limits in one partition, as stated. What is not stated is nil.
@@ -88,16 +95,25 @@ type Span struct{ Start, End int32 }
 
 // App is a job. Its Queue is a leaf, or None.
 type App struct {
-	ID, User      string
-	Queue         int32
-	Priority      int64
-	Submitted     Instant
-	Grace         wire.Duration
-	MinContainers int64
-	// OnPreempt is never empty.
-	OnPreempt            wire.OnPreempt
+	ID, User             string
+	Queue                int32
+	OnPreempt            OnPreempt
+	Priority             int64
+	Submitted            Instant
+	Grace, RestartTime   wire.Duration
+	MinContainers        int64
 	Containers, Requests Span
 }
+
+// OnPreempt is what an app does when it is warned.
+type OnPreempt uint8
+
+// The policies of an app.
+const (
+	OnPreemptNoop OnPreempt = iota
+	OnPreemptKill
+	OnPreemptCheckpoint
+)
 
 // State says whether a container has started.
 type State uint8
@@ -112,13 +128,18 @@ const (
 // Container is one run of a task. Times that were not stated are Unset.
 type Container struct {
 	ID, Task                                         string
-	Started, Checkpointed, TerminatingSince          Instant
+	Started, Checkpointed, TerminatingSince, EndsBy  Instant
 	TerminationGrace                                 wire.Duration
 	Priority                                         int64
 	App, Node, Shape, Budget                         int32
 	State                                            State
 	Master, Protected, Opportunistic, Checkpointable bool
+	// Preempted is 1 + the stated number of earlier preemptions, cut to MostDoublings, or 0 if none is stated.
+	Preempted uint8
 }
+
+// MostDoublings is how many earlier preemptions can raise a container's cost.
+const MostDoublings = 10
 
 // Leaving reports whether the container is already shutting down.
 func (c *Container) Leaving() bool { return c.TerminatingSince != Unset }

@@ -112,6 +112,7 @@ type QueueDraft struct {
 	Protected    *bool
 	MinRuntime   *wire.Duration
 	Fence        bool
+	Waiting      Waiting
 }
 
 // AddQueue adds the next queue.
@@ -124,6 +125,7 @@ func (d *Draft) AddQueue(q *QueueDraft) {
 	d.text(&at, "parent", q.Parent)
 	d.between(&at, "weight", q.Weight, math.MaxFloat64, "a finite number from 0 up")
 	d.duration(&at, "minRuntime", q.MinRuntime)
+	d.checkWaiting(&at, q.Waiting)
 	if q.Own.stated() {
 		d.checkQuota(&at, &q.Own)
 	}
@@ -216,15 +218,16 @@ func (d *Draft) AddBudget(b wire.Budget) {
 }
 
 // ContainerDraft is a wire.Container. Of the Container in it, the reader leaves
-// App, Node, Shape, Budget, State and Opportunistic alone.
+// App, Node, Shape, Budget, State, Opportunistic and Preempted alone.
 type ContainerDraft struct {
 	Container
 	NodeID, BudgetName       string
 	StateName, ExecutionType string
 	Resources                Amounts
+	StatedPreempted          *int64
 }
 
-// The values of the enumerations. The first is the default, and states are in the order of State.
+// The values of the enumerations. The first is the default, and they are in the order of State and OnPreempt.
 var (
 	states         = []string{string(wire.StateRunning), string(wire.StateReserved), string(wire.StateQueued)}
 	executionTypes = []string{string(wire.Guaranteed), string(wire.Opportunistic)}
@@ -246,6 +249,11 @@ func (d *Draft) AddContainer(draft *ContainerDraft) {
 	d.instant(&at, "startedAt", c.Started)
 	d.instant(&at, "checkpointedAt", c.Checkpointed)
 	d.instant(&at, "terminatingSince", c.TerminatingSince)
+	d.instant(&at, "endsBy", c.EndsBy)
+	if stated := draft.StatedPreempted; stated != nil {
+		d.notNegative(&at, "preempted", *stated)
+		c.Preempted = 1 + uint8(min(max(*stated, 0), MostDoublings))
+	}
 	d.duration(&at, "terminationGrace", &c.TerminationGrace)
 	c.App, c.Shape = int32(len(d.apps)), int32(draft.Resources)
 	c.Node = d.mentionNode(&at, "node", draft.NodeID)
@@ -300,11 +308,11 @@ func (d *Draft) AddRequest(draft *RequestDraft) {
 	d.requests = push(d.requests, r)
 }
 
-// AppDraft is a wire.App. Of the App in it, the reader leaves Queue, Containers
-// and Requests alone.
+// AppDraft is a wire.App. Of the App in it, the reader leaves Queue, OnPreempt,
+// Containers and Requests alone.
 type AppDraft struct {
 	App
-	QueueName string
+	QueueName, OnPreemptName string
 }
 
 // AddApp adds the next app, with the containers and requests added since the last.
@@ -318,13 +326,12 @@ func (d *Draft) AddApp(draft *AppDraft) {
 	d.text(&at, "user", a.User)
 	d.instant(&at, "submittedAt", a.Submitted)
 	d.duration(&at, "grace", &a.Grace)
+	d.duration(&at, "restartTime", &a.RestartTime)
 	d.notNegative(&at, "minContainers", a.MinContainers)
 	a.Queue = d.mention(&at, "queue", &d.queueNames, draft.QueueName, 2*MaxQueues, "different queue names")
-	policy := 0
-	if a.OnPreempt != "" {
-		policy = d.oneOf(&at, "onPreempt", string(a.OnPreempt), appPolicies)
+	if draft.OnPreemptName != "" {
+		a.OnPreempt = OnPreempt(d.oneOf(&at, "onPreempt", draft.OnPreemptName, appPolicies))
 	}
-	a.OnPreempt = wire.OnPreempt(appPolicies[policy])
 	a.Containers = Span{int32(d.ownedContainers), int32(len(d.containers))}
 	a.Requests = Span{int32(d.ownedRequests), int32(len(d.requests))}
 	if draft.QueueName == "" && len(d.requests) > d.ownedRequests {

@@ -73,6 +73,7 @@ func (w *wireReader) queue(q *wire.Queue) {
 	draft := QueueDraft{
 		Name: q.Name, Parent: q.Parent, Own: w.quota("", q.Quota), Weight: q.Weight,
 		Priority: q.Priority, Protected: q.Protected, MinRuntime: q.MinRuntime, Fence: q.Fence,
+		Waiting: Waiting{q.LossAllowance, q.MaxWait, q.Urgency},
 	}
 	for _, partition := range slices.Sorted(maps.Keys(q.Partitions)) {
 		draft.Partitions = append(draft.Partitions, w.quota(partition, q.Partitions[partition]))
@@ -87,11 +88,11 @@ func (w *wireReader) app(a *wire.App) {
 			Container: Container{
 				ID: c.ID, Task: c.Task, Priority: c.Priority,
 				Started: InstantOf(c.StartedAt), Checkpointed: InstantOf(c.CheckpointedAt),
-				TerminatingSince: InstantOf(c.TerminatingSince), TerminationGrace: c.TerminationGrace,
+				TerminatingSince: InstantOf(c.TerminatingSince), TerminationGrace: c.TerminationGrace, EndsBy: InstantOf(c.EndsBy),
 				Master: c.Master, Protected: c.Protected, Checkpointable: c.Checkpointable,
 			},
 			NodeID: c.Node, BudgetName: c.Budget, Resources: w.resources(c.Resources),
-			StateName: string(c.State), ExecutionType: string(c.ExecutionType),
+			StateName: string(c.State), ExecutionType: string(c.ExecutionType), StatedPreempted: c.Preempted,
 		})
 	}
 	for i := range a.Requests {
@@ -104,8 +105,8 @@ func (w *wireReader) app(a *wire.App) {
 			PartitionName: r.Partition, NodeIDs: r.Nodes, Resources: w.resources(r.Resources),
 		})
 	}
-	w.AddApp(&AppDraft{QueueName: a.Queue, App: App{
+	w.AddApp(&AppDraft{QueueName: a.Queue, OnPreemptName: string(a.OnPreempt), App: App{
 		ID: a.ID, User: a.User, Priority: a.Priority, Submitted: InstantOf(a.SubmittedAt),
-		Grace: a.Grace, MinContainers: a.MinContainers, OnPreempt: a.OnPreempt,
+		Grace: a.Grace, RestartTime: a.RestartTime, MinContainers: a.MinContainers,
 	}})
 }

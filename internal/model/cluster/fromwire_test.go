@@ -91,14 +91,14 @@ func TestEveryFieldIsIndexed(t *testing.T) {
 		},
 		Budgets: []wire.Budget{{Name: "db"}, {Name: "web", Allowed: 1}},
 		Apps: []cluster.App{
-			{ID: "y", Queue: none, Submitted: unset, OnPreempt: wire.OnPreemptNoop, Containers: cluster.Span{End: 1}},
-			{ID: "z", Queue: 1, User: "u", Priority: 3, Submitted: 1, Grace: *hour, MinContainers: 2, OnPreempt: wire.OnPreemptKill,
+			{ID: "y", Queue: none, Submitted: unset, OnPreempt: cluster.OnPreemptNoop, Containers: cluster.Span{End: 1}},
+			{ID: "z", Queue: 1, User: "u", Priority: 3, Submitted: 1, Grace: *hour, MinContainers: 2, OnPreempt: cluster.OnPreemptKill,
 				Containers: cluster.Span{Start: 1, End: 3}, Requests: cluster.Span{End: 3}},
 		},
 		Containers: []cluster.Container{
-			{ID: "r1", Node: 1, Shape: 1, Budget: none, State: cluster.Queued, Checkpointable: true, Started: unset, Checkpointed: unset, TerminatingSince: unset},
-			{ID: "c1", App: 1, Shape: 1, Budget: none, Started: 2, Checkpointed: 3, TerminatingSince: 4, TerminationGrace: *minute, Priority: 9, Protected: true, Opportunistic: true},
-			{ID: "c2", App: 1, Node: 2, Budget: 1, State: cluster.Reserved, Master: true, Task: "t", Started: unset, Checkpointed: unset, TerminatingSince: unset},
+			{ID: "r1", Node: 1, Shape: 1, Budget: none, State: cluster.Queued, Checkpointable: true, Started: unset, Checkpointed: unset, TerminatingSince: unset, EndsBy: unset},
+			{ID: "c1", App: 1, Shape: 1, Budget: none, Started: 2, Checkpointed: 3, TerminatingSince: 4, EndsBy: unset, TerminationGrace: *minute, Priority: 9, Protected: true, Opportunistic: true},
+			{ID: "c2", App: 1, Node: 2, Budget: 1, State: cluster.Reserved, Master: true, Task: "t", Started: unset, Checkpointed: unset, TerminatingSince: unset, EndsBy: unset},
 		},
 		Requests: []cluster.Request{
 			{ID: "c1", App: 1, Count: 1, Shape: 1, NodeSelector: zone, PendingSince: 5},

@@ -37,15 +37,27 @@ func (f *Faults) CheckPolicy(pointer string, p *wire.PolicyPatch) {
 	f.duration(at, "stuckAfter", p.StuckAfter)
 	f.duration(at, "maxGap", p.MaxGap)
 	f.duration(at, "backoff", p.Backoff)
+	f.duration(at, "gatherAfter", p.GatherAfter)
+	f.checkWaiting(at, Waiting{p.LossAllowance, p.MaxWait, p.Urgency})
 	const fraction = "a fraction from 0 to 1"
 	f.between(at, "roundLimit", p.RoundLimit, 1, fraction)
+	f.between(at, "gatherLimit", p.GatherLimit, 1, fraction)
 	f.between(at, "damping", p.Damping, 1, fraction)
 	f.between(at, "masterReserve", p.MasterReserve, 1, fraction)
 	f.between(at, "tolerance", p.Tolerance, math.MaxFloat64, "a finite number from 0 up")
 	if p.IntraQueueOrder != nil {
 		f.oneOf(at, "intraQueueOrder", *p.IntraQueueOrder, []string{wire.OrderPriority, wire.OrderUser})
 	}
+	if p.VictimOrder != nil {
+		f.oneOf(at, "victimOrder", *p.VictimOrder, []string{wire.OrderCost, wire.OrderRank})
+	}
 	if p.ExecutionPolicy != nil {
 		f.oneOf(at, "executionPolicy", *p.ExecutionPolicy, []string{wire.ExecutionGuaranteed, wire.ExecutionShare})
 	}
+}
+
+func (f *Faults) checkWaiting(at *place, w Waiting) {
+	f.duration(at, "lossAllowance", w.LossAllowance)
+	f.duration(at, "maxWait", w.MaxWait)
+	f.between(at, "urgency", w.Urgency, math.MaxFloat64, "a finite number from 0 up")
 }

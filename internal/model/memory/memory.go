@@ -49,6 +49,11 @@ type Memory struct {
 	Offered []Run
 	// Unreserved lists the reservations that the last round took.
 	Unreserved []Run
+	Gatherings []Gathering
+	// Preempted is sorted by app and task.
+	Preempted []Preempted
+	// Withdrawn lists the kills that were cancelled lately, and may yet be carried out.
+	Withdrawn []Withdrawn
 }
 
 // Run is one run of a container. The same id in another app, on another node
@@ -96,6 +101,8 @@ type Claim struct {
 	ReadySince cluster.Instant
 	// Running is how many containers its app ran on the node.
 	Running int64
+	// Awaits is the last of the known ends that it waits for, or 0.
+	Awaits cluster.Instant
 }
 
 // Strikes counts the times that an app did not use room that was held for it.
@@ -103,5 +110,38 @@ type Strikes struct {
 	App   string
 	Count int
 	// Until is the end of its backoff, or Unset.
+	Until cluster.Instant
+}
+
+// Gathering is a request, or with no Request a gang, for which room is being gathered.
+type Gathering struct {
+	App, Request string
+	Places       []Place
+	Since        cluster.Instant
+	// Short is the least that it has lacked, in containers, and Nearer is when it first lacked so little.
+	Short  float64
+	Nearer cluster.Instant
+	// RestUntil is set, and Places empty, once it has let go.
+	RestUntil cluster.Instant
+}
+
+// Place is room that is gathered on one node.
+type Place struct {
+	Request, Node string
+	Count         int64
+}
+
+// Preempted counts the preemptions of a task, or with no Task of an app.
+type Preempted struct {
+	App, Task string
+	Count     uint8
+	// Opened is the decision that began the last one, and At when that ended.
+	Opened int64
+	At     cluster.Instant
+}
+
+// Withdrawn is a kill that was ordered and then cancelled.
+type Withdrawn struct {
+	Preemption
 	Until cluster.Instant
 }

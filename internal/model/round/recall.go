@@ -103,6 +103,17 @@ func (v *View) recallOpen(reports memory.Reports) {
 	}
 }
 
+func (v *View) recallWithdrawn() {
+	runs := v.finder()
+	for i := range v.Memory.Withdrawn {
+		kill := Open{Preemption: &v.Memory.Withdrawn[i].Preemption}
+		kill.Index = runs.find(&kill.Run)
+		// After a silence, it may as well have run to its end.
+		kill.Ended = (kill.Index == cluster.None || v.Containers[kill.Index].Leaving()) && v.Now <= v.Memory.Withdrawn[i].Until
+		v.Withdrawn = append(v.Withdrawn, kill)
+	}
+}
+
 func (v *View) recallUnkillable() {
 	runs := v.finder()
 	for _, unkillable := range v.Memory.Unkillable {

@@ -91,12 +91,32 @@ func (v *View) LostSeconds(container int32) int64 {
 // no grace there is no warning, and so no checkpoint.
 func (v *View) ExpectedLoss(container int32, selectors wire.Duration) int64 {
 	lost := v.LostSeconds(container)
-	if app := v.AppOf(container); v.Containers[container].Checkpointable && app.OnPreempt == wire.OnPreemptCheckpoint {
+	if app := v.AppOf(container); v.Containers[container].Checkpointable && app.OnPreempt == cluster.OnPreemptCheckpoint {
 		if grace := v.Grace(container, selectors); grace > 0 && app.Grace <= grace {
 			return min(lost, v.Now.Add(grace).SecondsSince(v.Now))
 		}
 	}
 	return lost
+}
+
+// Waiting is the terms on which the requests of one queue wait before they take victims.
+type Waiting struct {
+	LossAllowance, MaxWait wire.Duration
+	Urgency                float64
+}
+
+// Waiting gives a queue's own terms, or else the policy's.
+func (v *View) Waiting(queue int32) Waiting {
+	own, policy := v.Queues[queue].Waiting, &v.Policy
+	return Waiting{*cmp.Or(own.LossAllowance, &v.LossAllowance), *cmp.Or(own.MaxWait, &policy.MaxWait), *cmp.Or(own.Urgency, &policy.Urgency)}
+}
+
+// KnownEnd is when a container will have ended, or Unset if it has no endsBy or is long past it.
+func (v *View) KnownEnd(container int32) cluster.Instant {
+	if end := v.Containers[container].EndsBy; end != cluster.Unset && v.Now < end.Add(v.Policy.StuckAfter) {
+		return end
+	}
+	return cluster.Unset
 }
 
 // NewestFirst orders containers by start, and then by the greater id.

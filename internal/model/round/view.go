@@ -30,13 +30,18 @@ type View struct {
 	TakenOffers []memory.Offer
 	// Held has the resources of each shape.
 	Held []resource.Set
+	// LossAllowance is the policy's, or the one that follows the running work if it states none.
+	LossAllowance wire.Duration
 	// AnyMinRuntime is set if some queue has one.
 	AnyMinRuntime bool
+	// Withdrawn has an entry for each of Memory.Withdrawn.
+	Withdrawn []Open
 
 	marks       []Mark
 	openOf      []int32
 	checkpoints map[taskKey]cluster.Instant
 	named       []wire.Resources
+	lastCounted memory.Preempted
 }
 
 type taskKey struct{ app, task string }
@@ -70,8 +75,10 @@ func New(c *cluster.Cluster, id int64, now cluster.Instant, policy wire.Policy,
 	for _, checkpoint := range reports.Checkpoints {
 		v.checkpoints[taskKey{checkpoint.App, checkpoint.Task}] = checkpoint.TakenAt
 	}
+	v.LossAllowance = v.lossAllowance()
 	v.recallUnkillable()
 	v.recallOpen(reports)
+	v.recallWithdrawn()
 	v.recallOffers(reports.Offers)
 	v.markAll(remembered.Saving, Saving)
 	v.markAll(remembered.Unreserved, Unreserved)

@@ -91,31 +91,60 @@ func (p *Planner) placeOld(c *oldClaim, warnedOnly bool) {
 // placeOldOnce places up to free containers with no victim, or else one with victims.
 func (p *Planner) placeOldOnce(c *oldClaim, free int64, warnedOnly bool) *plan.Claim {
 	r := c.Request
-	onFreeRoom := func(node int32, count int64) *plan.Claim {
-		p.show(c.rule, r, true, node, nil)
-		return p.plan.Add(plan.Claim{Request: r, Selector: c.rule.Selector(), Node: node, Count: min(free, count)}, nil)
+	answer := Answer{Request: r, Selector: c.Selector, Again: true, Node: c.Node}
+	if count := min(free, p.plan.Room(c.Node).Holds(r.Size)); count > 0 {
+		p.show(answer)
+		return p.plan.Add(plan.Claim{Request: r, Selector: c.rule.Selector(), Node: c.Node, Count: count}, nil)
 	}
-	if count := p.plan.Room(c.Node).Holds(r.Size); free > 0 && count > 0 {
-		return onFreeRoom(c.Node, count)
-	}
-	var q search.Query
 	var found *search.Set
-	if r.Preempts() {
-		q = p.query(c.rule, r)
-		q.WarnedOnly = warnedOnly
-		found = p.nodes.BestOn(&q, c.Node, c.Victims, c.OnNode)
+	var q search.Query
+	var chosen *offer
+	switch {
+	case !r.Preempts():
+	case warnedOnly:
+		q, found = p.findAgain(c)
+	default:
+		chosen, _ = p.choose(c.rule, r.Leaf, r.PendingSince, func(a attempt, _ *offer) *offer {
+			q := p.query(a, r)
+			if found := p.nodes.BestOn(&q, c.Node, c.Victims, c.OnNode); found != nil {
+				return p.addFound(nil, c.rule, &q, found)
+			}
+			return nil
+		})
 	}
 	// A claim that has lost what was paid for is to be struck, not moved.
-	if free > 0 && (found != nil || !c.Paid) {
-		if node := p.nodes.Free(r); node != cluster.None {
-			return onFreeRoom(node, p.nodes.FreeFor(r, node))
+	if found != nil || chosen != nil || !c.Paid {
+		if claim, ok := p.onFreeRoom(c.rule, r, free); ok {
+			answer.Node = claim.Node
+			p.show(answer)
+			return p.plan.Add(claim, nil)
 		}
 	}
-	if found == nil {
-		return nil
+	switch {
+	case found != nil:
+		answer.Victims = found.Victims
+		p.show(answer)
+		return p.plan.Add(claimFor(c.rule, &q, found), found.Victims)
+	case chosen != nil:
+		answer.Victims = chosen.steps[0].victims
+		p.show(answer)
+		return p.accept(chosen)
 	}
-	p.show(c.rule, r, true, found.Node, found.Victims)
-	return p.claimWith(c.rule, &q, found)
+	return nil
+}
+
+// findAgain looks for victims that are warned already, and ends no later than those that the claim waited for. Neither is priced again.
+func (p *Planner) findAgain(c *oldClaim) (search.Query, *search.Set) {
+	a := attempt{rule: c.rule, order: p.costs.FirstOrder(), awaitUntil: c.Awaits}
+	for {
+		q := p.query(a, c.Request)
+		q.WarnedOnly = true
+		found := p.nodes.BestOn(&q, c.Node, c.Victims, c.OnNode)
+		if found != nil || a.ungoverned || !p.reclaimsUngoverned(c.rule) {
+			return q, found
+		}
+		a.ungoverned = true
+	}
 }
 
 // failedApps lists those with claims that are now in backoff, or are gangs that cannot be made whole.
@@ -123,7 +152,7 @@ func (p *Planner) failedApps() map[int32]bool {
 	failed := map[int32]bool{}
 	for i := range len(p.plan.Claims) {
 		app, selector := p.plan.Claims[i].Request.App, p.plan.Claims[i].Selector.Name
-		if !failed[app] && (p.recalled.PausedUntil(app) != cluster.Unset || (p.plan.Missing(app) > 0 && !p.completeGang(p.ruleNamed(selector), app))) {
+		if !failed[app] && (p.recalled.PausedUntil(app) != cluster.Unset || (p.plan.Missing(app) > 0 && !p.gangOf(app).complete(p.ruleNamed(selector)))) {
 			failed[app] = true
 		}
 	}

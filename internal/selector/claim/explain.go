@@ -5,6 +5,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/wire"
 )
 
 // explainVictims gives each victim of a claim its group and its reason: why its owner
@@ -64,7 +65,10 @@ func (p *Planner) sayNeed(c *plan.Claim, spokenOf int, held resource.Set) {
 
 func (p *Planner) sayChoice(v *plan.Victim, victims int, onNode bool) {
 	first := "of those first in line there, "
-	if !onNode {
+	switch {
+	case p.plan.Policy.VictimOrder != wire.OrderRank:
+		first = "of the lowest priorities in the queues that pay, "
+	case !onNode:
 		first = "of those first in line, "
 	}
 	switch {
@@ -81,6 +85,12 @@ func (p *Planner) sayChoice(v *plan.Victim, victims int, onNode bool) {
 	lost := p.plan.ExpectedLoss(v.Container, v.Selector.Grace)
 	if p.text.Seconds(lost); lost < p.plan.LostSeconds(v.Container) {
 		p.text.Add(" if it checkpoints in time")
+	}
+	if restart := p.plan.AppOf(v.Container).RestartTime; restart > 0 {
+		p.text.Add(", and ", restart.String(), " to restart")
+	}
+	if times := p.plan.TimesPreempted(v.Container); times > 0 {
+		p.text.Add(", counted ").Number(1 << times).Add(" times over because it has been preempted before")
 	}
 	p.text.Add(").")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector/cost"
+	"github.com/preemptd/preemptd/internal/selector/gather"
 	"github.com/preemptd/preemptd/internal/selector/nodes"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/recall"
@@ -34,6 +35,12 @@ type Rule interface {
 	SayClaimant(text *round.Text, r *plan.Request, victimApp int32, prefer resource.Set) int
 }
 
+// UngovernedRule is a rule that reclaimUngoverned applies to.
+type UngovernedRule interface {
+	// Ungoverned is its Permission, and also passes any container that holds nothing governed.
+	Ungoverned(r *plan.Request) search.Permission
+}
+
 // Options are for tests. The zero value is not usable: start from Defaults.
 type Options struct {
 	nodes.Thresholds
@@ -49,8 +56,12 @@ type Answer struct {
 	Plan     *plan.Plan
 	Request  *plan.Request
 	Selector string
-	// Again is set for a claim of the last round.
-	Again bool
+	// Again is set for a claim of the last round, and Member for one of several tries at a gang.
+	Again, Member bool
+	// Waits is set if the allowance is all that stops it.
+	Waits bool
+	// Gathering is the room that is being gathered for others just now.
+	Gathering []wire.Claim
 	// Node is None if nothing works.
 	Node    int32
 	Victims []plan.Choice
@@ -63,12 +74,14 @@ type Planner struct {
 	costs    *cost.Table
 	nodes    *nodes.Chooser
 	recalled *recall.Round
+	gatherer *gather.Gatherer
 	rules    []Rule
 	watch    func(Answer)
 	// doomed marks the apps that get no claims, because an earlier run of the chain took them whole.
 	doomed []bool
 	// lastFree is 1 + the index of each request's latest claim on free room.
 	lastFree map[*plan.Request]int
+	waits    map[gather.Unit]*wait
 	text     round.Text
 }
 
@@ -76,6 +89,7 @@ type Planner struct {
 func New(ctx context.Context, p *plan.Plan, costs *cost.Table, rules []Rule, doomed []bool, options Options) *Planner {
 	return &Planner{
 		ctx: ctx, plan: p, costs: costs, nodes: nodes.New(ctx, p, costs, options.Thresholds), recalled: recall.Read(p, costs),
+		gatherer: gather.New(p, costs), waits: map[gather.Unit]*wait{},
 		rules: rules, watch: options.Watch, doomed: doomed, lastFree: map[*plan.Request]int{},
 	}
 }
@@ -83,16 +97,19 @@ func New(ctx context.Context, p *plan.Plan, costs *cost.Table, rules []Rule, doo
 // Outcome is all that the claim selectors add to a decision, but for their victims, which are in the plan.
 type Outcome struct {
 	recall.Record
-	Unserved []wire.Unserved
-	Strikes  []memory.Strikes
+	Unserved   []wire.Unserved
+	Strikes    []memory.Strikes
+	Gatherings []memory.Gathering
 }
 
 // Finish puts back the victims that no claim needs, and explains the rest.
 func (p *Planner) Finish() Outcome {
 	p.PutBack()
+	p.gatherer.Finish()
 	p.plan.MarkReady()
 	p.explainVictims()
-	return Outcome{p.recalled.Record(), p.unserved(), p.recalled.Strikes()}
+	gathering, next := p.gatherer.Record()
+	return Outcome{p.recalled.Record(gathering), p.unserved(), p.recalled.Strikes(), next}
 }
 
 // mayAsk reports whether r is still to be served at all. An app that is about
@@ -100,14 +117,6 @@ func (p *Planner) Finish() Outcome {
 func (p *Planner) mayAsk(r *plan.Request) bool {
 	return r.Remaining() > 0 && !p.plan.Withdrawn(r) && p.plan.App(r.App).TakenWhole == 0 && !p.doomed[r.App] &&
 		p.recalled.PausedUntil(r.App) == cluster.Unset
-}
-
-// query describes r's next claim under a rule.
-func (p *Planner) query(rule Rule, r *plan.Request) search.Query {
-	return search.Query{Request: r, Maxima: p.plan.MaximaInTheWay(r), Terms: search.Terms{
-		Permission: rule.Permission(r), Partition: r.Partition, Fence: p.plan.Tree.Fence(r.Leaf),
-		Limited: p.plan.Limited(r), Grace: rule.Selector().Grace,
-	}}
 }
 
 func (p *Planner) ruleNamed(name string) Rule {
@@ -119,8 +128,10 @@ func (p *Planner) ruleNamed(name string) Rule {
 	return nil
 }
 
-func (p *Planner) show(rule Rule, r *plan.Request, again bool, node int32, victims []plan.Choice) {
+func (p *Planner) show(a Answer) {
 	if p.watch != nil {
-		p.watch(Answer{p.plan, r, rule.Selector().Name, again, node, victims})
+		a.Plan = p.plan
+		a.Gathering, _ = p.gatherer.Record()
+		p.watch(a)
 	}
 }

@@ -16,6 +16,7 @@ func (p *Planner) PutBack() {
 		price   cost.Price
 	}
 	var units []unit
+	var awaited []*plan.Victim
 	wholeAt := map[int32]int{}
 	for v := range p.plan.Victims() {
 		switch app := p.plan.Containers[v.Container].App; {
@@ -31,15 +32,23 @@ func (p *Planner) PutBack() {
 			units = append(units, unit{victims: []*plan.Victim{v}})
 		}
 	}
+	for i := 0; i < len(p.plan.Claims) && p.plan.AnyKnownEnd; i++ {
+		for v := range p.plan.AwaitedBy(&p.plan.Claims[i]) {
+			awaited = append(awaited, v)
+		}
+	}
 	for i := range units {
 		for _, v := range units[i].victims {
 			candidate := p.costs.Describe(v.Container)
-			own := p.costs.Price(&candidate, cost.ByRank, v.Selector.Grace)
+			own := p.costs.Price(&candidate, cost.ByPriority, v.Selector.Grace)
 			units[i].price = units[i].price.Plus(&own)
 		}
 	}
 	slices.SortStableFunc(units, func(a, b unit) int { return b.price.Compare(&a.price) })
 	for _, u := range units {
 		p.plan.PutBack(u.victims)
+	}
+	for i := range awaited {
+		p.plan.PutBack(awaited[i : i+1])
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
-	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector/cost"
+	"github.com/preemptd/preemptd/internal/selector/gather"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/recall"
 	"github.com/preemptd/preemptd/internal/selector/search"
@@ -22,44 +22,91 @@ type whyNot struct {
 	text    *round.Text
 	// until is set by a reason for which waiting will help.
 	until cluster.Instant
+	wait  *wire.Wait
+	unit  gather.Unit
 }
 
-// reasons are tried in order. One that applies writes its message, and no other writes anything.
-var reasons = []struct {
+// test is one reason. If it applies it writes its message, and otherwise nothing.
+type test struct {
 	code    wire.Reason
 	applies func(*whyNot) bool
-}{
-	{wire.NeverFits, (*whyNot).neverFits},
-	{wire.OverMax, (*whyNot).overMax},
-	{wire.OverShare, (*whyNot).overShare},
-	{wire.InBackoff, (*whyNot).inBackoff},
-	{wire.NotPreempting, (*whyNot).notPreempting},
-	{wire.GangIncomplete, (*whyNot).gangIncomplete},
-	{wire.RoundLimit, (*whyNot).pastRoundLimit},
-	{wire.OverBudget, (*whyNot).pastBudget},
-	{wire.MinRuntime, (*whyNot).tooYoung},
-	{wire.NoRoom, (*whyNot).noRoom},
 }
+
+// The reasons, in the order in which they are tried.
+var (
+	stopsByQuota = []test{
+		{wire.NeverFits, (*whyNot).neverFits},
+		{wire.OverMax, (*whyNot).overMax},
+		{wire.OverShare, (*whyNot).overShare},
+		{wire.InBackoff, (*whyNot).inBackoff},
+	}
+	stopsByRoom = []test{
+		{wire.NotPreempting, (*whyNot).notPreempting},
+		{wire.RoundLimit, (*whyNot).pastRoundLimit},
+		{wire.OverBudget, (*whyNot).pastBudget},
+		{wire.MinRuntime, (*whyNot).tooYoung},
+		{wire.NoRoom, (*whyNot).noRoom},
+	}
+	allStops = slices.Concat(stopsByQuota, stopsByRoom)
+)
 
 func (p *Planner) unserved() []wire.Unserved {
 	list, w := []wire.Unserved{}, &whyNot{planner: p, plan: p.plan, text: &p.text}
+	var why reason
+	var explained gather.Unit
 	for i := 0; i < len(p.plan.Requests) && p.ctx.Err() == nil; i++ {
 		r := &p.plan.Requests[i]
 		if r.Remaining() == 0 || p.plan.Withdrawn(r) {
 			continue
 		}
-		w.request, w.until = r, cluster.Unset
-		for _, reason := range reasons {
-			if reason.applies(w) {
-				list = append(list, wire.Unserved{
-					App: r.Claimant.App, Request: r.Claimant.Request, Queue: r.Claimant.Queue, Count: r.Remaining(),
-					Reason: reason.code, Message: p.text.Add(".").Done(), Until: w.until.Time(),
-				})
-				break
-			}
+		if unit := p.unitOf(r); unit != explained || len(list) == 0 {
+			explained, why = unit, w.ofUnit(unit)
 		}
+		list = append(list, wire.Unserved{
+			App: r.Claimant.App, Request: r.Claimant.Request, Queue: r.Claimant.Queue, Count: r.Remaining(),
+			Reason: why.code, Message: why.message, Until: why.until.Time(), Wait: why.wait,
+		})
 	}
 	return list
+}
+
+func (p *Planner) unitOf(r *plan.Request) gather.Unit {
+	if p.plan.Missing(r.App) > 0 && p.plan.App(r.App).TakenWhole == 0 {
+		return gather.Unit{App: r.App}
+	}
+	return gather.Unit{App: r.App, Request: r}
+}
+
+// ofUnit is the reason of a request or a gang, with what is being gathered for it.
+func (w *whyNot) ofUnit(unit gather.Unit) (why reason) {
+	w.unit = unit
+	w.planner.gatherer.Without(unit, func() {
+		if unit.Request == nil {
+			why = w.ofGang(unit.App)
+		} else {
+			why = w.of(unit.Request, allStops)
+		}
+	})
+	w.text.Add(why.message)
+	switch since, nodes, restUntil := w.planner.gatherer.Status(unit); {
+	case nodes > 0:
+		w.text.Add("; room has been gathering for it for ").Seconds(w.plan.Now.SecondsSince(since)).Add(" (nodes: ").Number(int64(nodes)).Add(")")
+	case restUntil > w.plan.Now:
+		w.text.Add("; the room gathered for it came no nearer and was let go, and it gathers again in ").Seconds(restUntil.SecondsSince(w.plan.Now))
+	}
+	why.message = w.text.Add(".").Done()
+	return why
+}
+
+// of is the first of these reasons that applies to r. Its code is empty if none does.
+func (w *whyNot) of(r *plan.Request, tests []test) reason {
+	w.request, w.until, w.wait = r, cluster.Unset, nil
+	for _, t := range tests {
+		if t.applies(w) {
+			return reason{t.code, w.text.Done(), w.until, w.wait}
+		}
+	}
+	return reason{}
 }
 
 func (w *whyNot) usage() *plan.Usage { return &w.plan.Usage[w.request.Partition] }
@@ -101,25 +148,27 @@ func (w *whyNot) overMax() bool {
 }
 
 func (w *whyNot) overShare() bool {
-	request, u := w.request, w.usage()
+	request, quota := w.request, &w.request.Quota
 	if slices.ContainsFunc(w.planner.rules, func(rule Rule) bool { return rule.Entitled(request, false) > 0 }) {
 		return false
 	}
-	tested := u.FairTested(request.Held)
-	if tested == 0 {
+	if quota.Tested == 0 {
 		w.text.Add("this request asks for 0 of every resource, so there is no room to hold for it")
 		return true
 	}
-	r := tested.First()
-	for other := range tested.All() {
-		if u.Held(request.Leaf, other)+request.Size[other] > u.Guaranteed.Row(request.Leaf)[other] {
+	u, r := quota.Usage, quota.Tested.First()
+	for other := range quota.Tested.All() {
+		if u.Promised(request.Leaf, other)+quota.Size[other] > u.Stated.Row(request.Leaf)[other] {
 			r = other
 			break
 		}
 	}
-	w.sayHeld(request.Leaf, r).Add(", a guarantee of ").Number(u.Guaranteed.Row(request.Leaf)[r]).
-		Add(" and a fair share of ").Number(u.Fair.Row(request.Leaf)[r]).
-		Add("; none of the policy's selectors lets it claim ").Number(request.Size[r]).Add(" more, so it waits for the scheduler to find it idle room")
+	w.text.Add("queue ", request.Claimant.Queue, " has ").Number(u.Promised(request.Leaf, r)).Add(" ", w.plan.Resources[r])
+	if claimed := u.Promised(request.Leaf, r) - u.Running.Row(request.Leaf)[r]; claimed > 0 {
+		w.text.Add(" (").Number(claimed).Add(" of that claimed)")
+	}
+	w.text.Add(", a guarantee of ").Number(u.Stated.Row(request.Leaf)[r]).Add(" and a fair share of ").Number(u.Fair.Row(request.Leaf)[r]).
+		Add("; none of the policy's selectors lets it claim ").Number(quota.Size[r]).Add(" more, so it waits for the scheduler to find it idle room")
 	if until := w.planner.recalled.PausedUntil(request.App); until != cluster.Unset {
 		w.text.Add("; the app is also in backoff for another ").Seconds(until.SecondsSince(w.plan.Now))
 	}
@@ -136,6 +185,13 @@ func (w *whyNot) inBackoff() bool {
 }
 
 func (w *whyNot) notPreempting() bool {
+	if wait := w.planner.waits[w.unit]; wait != nil {
+		w.until, w.wait = wait.until, &wait.Wait
+		w.text.Add("the cheapest victims would lose as much work as this request does in ").Seconds(wait.LossSeconds).
+			Add(", and after a wait of ").Seconds(wait.waited).Add(" it is allowed ").Seconds(wait.AllowedSeconds).
+			Add("; it takes the first chance within its allowance, and any victims in ").Seconds(wait.until.SecondsSince(w.plan.Now)).Add(" at the latest")
+		return true
+	}
 	if w.request.Preempts() {
 		return false
 	}
@@ -150,33 +206,12 @@ func (w *whyNot) notPreempting() bool {
 	return true
 }
 
-func (w *whyNot) gangIncomplete() bool {
-	app := w.request.App
-	missing := w.plan.Missing(app)
-	if missing == 0 {
-		return false
-	}
-	var asked int64
-	for _, member := range w.plan.RequestsOf(app) {
-		if asked = resource.SaturatingAdd(asked, member.Count); asked >= missing {
-			break
-		}
-	}
-	w.text.Add("this gang is ").Number(missing).Add(" short of its minimum of ").Number(w.plan.Apps[app].MinContainers).Add(" containers")
-	if asked < missing {
-		w.text.Add(" and asks for only ").Number(asked).Add(", so no room is held for it")
-	} else {
-		w.text.Add(", and they cannot all be given room at once, so none is")
-	}
-	return true
-}
-
 // withLifted returns victims that would serve the request on other terms, or nil.
-func (w *whyNot) withLifted(lift func(*search.Query)) *search.Set {
+func (w *whyNot) withLifted(lift func(*search.Query, Rule)) *search.Set {
 	for _, rule := range w.planner.rules {
 		if w.planner.mayAsk(w.request) && rule.Entitled(w.request, false) > 0 {
-			q := w.planner.query(rule, w.request)
-			lift(&q)
+			q := w.planner.query(attempt{rule: rule, order: w.planner.costs.FirstOrder(), ungoverned: w.planner.reclaimsUngoverned(rule)}, w.request)
+			lift(&q, rule)
 			if found := w.planner.nodes.Best(&q); found != nil {
 				return found
 			}
@@ -189,7 +224,7 @@ func (w *whyNot) pastRoundLimit() bool {
 	if !w.plan.Limited(w.request) {
 		return false
 	}
-	found := w.withLifted(func(q *search.Query) { q.Limited, q.AnyWillDo = false, true })
+	found := w.withLifted(func(q *search.Query, _ Rule) { q.Limited, q.AnyWillDo = false, true })
 	if found == nil || len(found.Victims) == 0 {
 		return false
 	}
@@ -205,7 +240,7 @@ func (w *whyNot) pastBudget() bool {
 	if len(p.Budgets) == 0 {
 		return false
 	}
-	found := w.withLifted(func(q *search.Query) { q.Lifted = search.Budgets })
+	found := w.withLifted(func(q *search.Query, _ Rule) { q.Lifted = search.Budgets })
 	if found == nil {
 		return false
 	}
@@ -213,7 +248,7 @@ func (w *whyNot) pastBudget() bool {
 	for _, v := range found.Victims {
 		uses := []cost.BudgetUse{{Budget: p.Containers[v.Container].Budget, Count: 1}}
 		if v.Whole {
-			uses = w.planner.costs.Whole(p.Containers[v.Container].App, w.request.Partition, cost.ByRank, p.Policy.Grace).Budgets
+			uses = w.planner.costs.Whole(p.Containers[v.Container].App, w.request.Partition, cost.ByCost, p.Policy.Grace).Budgets
 		}
 		for _, use := range uses {
 			if needed[use.Budget] += use.Count; use.Budget != cluster.None && needed[use.Budget] > p.BudgetLeft[use.Budget] {
@@ -231,7 +266,7 @@ func (w *whyNot) tooYoung() bool {
 	if !w.plan.AnyMinRuntime {
 		return false
 	}
-	found := w.withLifted(func(q *search.Query) { q.Lifted, q.Order = search.MinRuntime, cost.Soonest })
+	found := w.withLifted(func(q *search.Query, _ Rule) { q.Lifted, q.Order = search.MinRuntime, cost.Soonest })
 	if found == nil || found.Price.Rank == 0 {
 		return false
 	}
@@ -253,6 +288,9 @@ func (w *whyNot) noRoom() bool {
 	w.text.Add("no matching node has ")
 	w.saySize().Add(" free, or enough containers that this request may take (matching nodes: ").Number(int64(len(request.Nodes.Open))).
 		Add("); the others are protected, or within their queue's share")
+	if w.planner.gatherer.Any(request.Partition) {
+		w.text.Add(", or on nodes where room is gathering for an earlier request")
+	}
 	if fence := p.Tree.Fence(request.Leaf); fence != cluster.None {
 		w.text.Add(", or outside the fence of queue ", p.Queues[fence].Name)
 	}
@@ -265,5 +303,28 @@ func (w *whyNot) noRoom() bool {
 			}
 		}
 	}
+	w.sayUngoverned()
 	return true
+}
+
+// sayUngoverned names a container that only reclaimUngoverned would take.
+func (w *whyNot) sayUngoverned() {
+	p := w.plan
+	if p.Policy.ReclaimUngoverned || !w.usage().HasUngoverned {
+		return
+	}
+	found := w.withLifted(func(q *search.Query, rule Rule) {
+		if rule, applies := rule.(UngovernedRule); applies {
+			q.Permission = rule.Ungoverned(w.request)
+		}
+		q.AnyWillDo = true
+	})
+	for i := 0; found != nil && i < len(found.Victims); i++ {
+		c := &p.Containers[found.Victims[i].Container]
+		if held := p.Held[c.Shape]; held&w.usage().Governed == 0 && !c.Opportunistic {
+			w.text.Add("; container ", c.ID, " of queue ", p.QueueName(p.Apps[c.App].Queue), " is in the way with ").
+				Amounts(p.Resources, p.Shapes[c.Shape], held).Add(" and nothing governed, and only reclaimUngoverned would let it be taken")
+			return
+		}
+	}
 }

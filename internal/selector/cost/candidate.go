@@ -3,6 +3,7 @@ package cost
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/round"
@@ -14,6 +15,8 @@ import (
 type Candidate struct {
 	Container, App, Leaf, Shape int32
 	Traits                      Traits
+	// doublings counts its earlier preemptions.
+	doublings uint8
 	// rate is its cost for each unit of its size. It, rank and cost are 0 for one that is warned already.
 	rate float32
 	rank int64
@@ -32,6 +35,7 @@ const (
 	IsBudgeted
 	IsWarned
 	Saves
+	HasKnownEnd
 
 	// MayTakeApp marks one whose loss may take its whole app.
 	MayTakeApp = IsMaster | IsGangMember
@@ -82,10 +86,17 @@ func (t *Table) Describe(container int32) Candidate {
 	if set(IsWarned, p.Is(container, round.Warned)); c.Is(IsWarned) {
 		return c
 	}
-	set(Saves, item.Checkpointable && app.OnPreempt == wire.OnPreemptCheckpoint)
-	seconds := float64(p.ExpectedLoss(container, p.Policy.Grace))
+	set(Saves, item.Checkpointable && app.OnPreempt == cluster.OnPreemptCheckpoint)
+	set(HasKnownEnd, p.KnownEnd(container) != cluster.Unset)
+	c.doublings = p.TimesPreempted(container)
+	seconds := t.seconds(container, p.Policy.Grace) * float64(int(1)<<c.doublings)
 	c.rank, c.rate, c.cost = t.ranks.of(item), float32(seconds), float64(seconds*t.size(container))
 	return c
+}
+
+// seconds is how long a container's work is set back if it is taken.
+func (t *Table) seconds(container int32, grace wire.Duration) float64 {
+	return float64(t.plan.ExpectedLoss(container, grace)) + time.Duration(t.plan.AppOf(container).RestartTime).Seconds()
 }
 
 // IsCandidate reports whether a container runs and nothing shields it for good.
@@ -108,39 +119,54 @@ func (t *Table) Price(c *Candidate, order Order, grace wire.Duration) Price {
 	if order == Soonest {
 		return Price{Rank: int64(max(t.plan.YoungUntil(c.Container), t.plan.Now) - t.plan.Now), Victims: 1}
 	}
-	price := Price{Flags: c.flags(), Rank: c.rank, Cost: c.cost, Victims: 1}
+	price := Price{Flags: c.flags(order), Rank: c.rankBy(order), Cost: c.cost, Victims: 1}
 	if c.Is(Saves) && grace != t.plan.Policy.Grace {
-		price.Cost = float64(float64(t.plan.ExpectedLoss(c.Container, grace)) * t.size(c.Container))
+		price.Cost = float64(t.seconds(c.Container, grace) * float64(int(1)<<c.doublings) * t.size(c.Container))
 	}
 	return price
 }
 
-func (c *Candidate) flags() (flags Flags) {
+func (c *Candidate) flags(order Order) (flags Flags) {
 	if !c.Is(IsOpportunistic) {
 		flags = Guaranteed
 	}
-	if c.Traits&(IsMaster|IsWarned) == IsMaster {
+	if c.Traits&(IsMaster|IsWarned) == IsMaster && order != ByCost {
 		flags |= Master
 	}
 	return flags
 }
 
+func (c *Candidate) rankBy(order Order) int64 {
+	if order == ByCost {
+		return min(c.rank, 1)
+	}
+	return c.rank
+}
+
 // Sort puts the likeliest victims first.
-func Sort(list []Candidate) {
-	slices.SortFunc(list, func(a, b Candidate) int { return a.Compare(&b) })
+func Sort(list []Candidate, order Order) {
+	slices.SortFunc(list, func(a, b Candidate) int { return a.Compare(&b, order) })
 }
 
 // Compare is negative if c is a likelier victim than other.
-func (c *Candidate) Compare(other *Candidate) int {
+func (c *Candidate) Compare(other *Candidate, order Order) int {
 	switch {
-	case c.flags() != other.flags():
-		return int(c.flags()) - int(other.flags())
-	case c.rank != other.rank:
+	case c.flags(order) != other.flags(order):
+		return int(c.flags(order)) - int(other.flags(order))
+	case c.rankBy(order) != other.rankBy(order):
 		return cmp.Compare(c.rank, other.rank)
 	case c.rate != other.rate:
 		return cmp.Compare(c.rate, other.rate)
 	}
 	return int(c.Container - other.Container)
+}
+
+// FirstOrder is the one in which the policy has most searches made.
+func (t *Table) FirstOrder() Order {
+	if t.plan.Policy.VictimOrder == wire.OrderRank {
+		return ByRank
+	}
+	return ByCost
 }
 
 // ContainersOn lists all of a node's containers.
@@ -162,7 +188,7 @@ func (t *Table) On(node int32) []Candidate {
 				list = append(list, t.Describe(i))
 			}
 		}
-		Sort(list)
+		Sort(list, t.FirstOrder())
 		t.onNode[node] = list
 	}
 	return t.onNode[node]

@@ -6,13 +6,13 @@ import (
 	"math"
 )
 
-// Price places a set of victims in the order of choice. Its fields are compared in turn:
+// Price places a set of victims in the order of choice. Its fields are compared in turn, and an Order says which count:
 //
 //  1. no victims, then only opportunistic ones;
 //  2. no master;
 //  3. no victim from a leaf that is within its fair share;
 //  4. the lowest top rank;
-//  5. the least lost work;
+//  5. the least cost, with that of waiting for known ends;
 //  6. the fewest victims, after the fewest that another claim had last round.
 //
 // Steps 2 to 5 pass over victims that are already warned, so a choice once
@@ -20,8 +20,11 @@ import (
 type Price struct {
 	Flags Flags
 	// Rank is 0 when every victim is warned already.
-	Rank            int64
-	Cost            float64
+	Rank int64
+	// Cost is in seconds of the whole partition, and doubled for earlier preemptions.
+	Cost float64
+	// Waiting is the claim's size times the time to the last end that it waits for.
+	Waiting         float64
 	Others, Victims int32
 }
 
@@ -42,14 +45,18 @@ var Impossible = Price{Flags: math.MaxUint8}
 type Order uint8
 
 const (
-	// ByRank is the order of choice.
-	ByRank Order = iota
+	// ByCost leaves out steps 2 to 4. It says who pays.
+	ByCost Order = iota
+	// ByPriority leaves out step 3. It chooses among the containers of those who pay.
+	ByPriority
+	// ByRank has every step.
+	ByRank
 	// Soonest puts first the set that minRuntime releases first. Its Rank is the microseconds until then.
 	Soonest
 )
 
-// sameCost allows for rounding, so that equal costs added up in another order still tie.
-const sameCost = 1 - 1e-12
+// SameCost allows for rounding, so that equal costs added up in another order still tie.
+const SameCost = 1 - 1e-12
 
 // Less reports whether p goes before other.
 func (p *Price) Less(other *Price) bool { return p.Compare(other) < 0 }
@@ -61,9 +68,9 @@ func (p *Price) Compare(other *Price) int {
 		return int(p.Flags) - int(other.Flags)
 	case p.Rank != other.Rank:
 		return cmp.Compare(p.Rank, other.Rank)
-	case p.Cost < other.Cost*sameCost:
+	case p.Total() < other.Total()*SameCost:
 		return -1
-	case other.Cost < p.Cost*sameCost:
+	case other.Total() < p.Total()*SameCost:
 		return 1
 	case p.Others != other.Others:
 		return int(p.Others - other.Others)
@@ -73,8 +80,14 @@ func (p *Price) Compare(other *Price) int {
 
 // Plus is the price of two sets together.
 func (p *Price) Plus(other *Price) Price {
-	return Price{p.Flags | other.Flags, max(p.Rank, other.Rank), p.Cost + other.Cost, p.Others + other.Others, p.Victims + other.Victims}
+	return Price{p.Flags | other.Flags, max(p.Rank, other.Rank), p.Cost + other.Cost, max(p.Waiting, other.Waiting), p.Others + other.Others, p.Victims + other.Victims}
 }
+
+// Total is step 5.
+func (p *Price) Total() float64 { return p.Cost + p.Waiting }
+
+// Lowest reports whether no set could come before this one by masters and ranks alone, but for one that is warned already.
+func (p *Price) Lowest() bool { return p.Flags&Master == 0 && p.Rank <= 1 }
 
 // Fresh reports whether the set has a victim that is not warned yet.
 func (p *Price) Fresh() bool { return p.Rank > 0 }

@@ -38,10 +38,10 @@ type wholeKey struct {
 }
 
 // Whole returns nil if the app may not be taken whole: one of its containers is
-// off limits for a reason other than youth, or the plan is to keep its claims.
+// off limits for a reason other than youth, a claim waits for it to end, or the plan is to keep its claims.
 func (t *Table) Whole(app, partition int32, order Order, grace wire.Duration) *Whole {
 	standing := t.plan.App(app)
-	if t.plan.KeepClaimants && standing.Claimed > 0 {
+	if standing.Awaited > 0 || (t.plan.KeepClaimants && standing.Claimed > 0) {
 		return nil
 	}
 	if t.wholes == nil {

@@ -117,7 +117,11 @@ func (c *Chooser) newCeiling(q *search.Query) *ceiling {
 func (c *Chooser) eachInReach(t *search.Terms, opportunisticUnder int32, visit func(container int32)) {
 	p := c.plan
 	if t.Permission != nil {
-		for _, app := range p.Tree.AppsUnder(t.Permission.Family()) {
+		family := t.Permission.Family()
+		if leaves := slices.Collect(t.Payers.All()); len(leaves) == 1 {
+			family = leaves[0]
+		}
+		for _, app := range p.Tree.AppsUnder(family) {
 			if span := p.Apps[app].Containers; span.Start < span.End && t.Permission.Reaches(app) {
 				for i := span.Start; i < span.End; i++ {
 					if !p.Containers[i].Opportunistic {
@@ -128,7 +132,7 @@ func (c *Chooser) eachInReach(t *search.Terms, opportunisticUnder int32, visit f
 		}
 	}
 	for _, i := range p.Opportunistic {
-		if leaf := p.AppOf(i).Queue; leaf != cluster.None && p.Tree.Under(leaf, opportunisticUnder) {
+		if leaf := p.AppOf(i).Queue; leaf != cluster.None && p.Tree.Under(leaf, opportunisticUnder) && t.Payers.Admits(leaf) {
 			visit(i)
 		}
 	}

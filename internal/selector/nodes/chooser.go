@@ -101,7 +101,7 @@ func (c *Chooser) Best(q *search.Query) *search.Set {
 
 // pastRoundLimit reports whether no node would have room even if victims used up all that is left of the round limit.
 func (c *Chooser) pastRoundLimit(q *search.Query) bool {
-	if !q.Limited {
+	if !q.Limited || c.plan.AnyKnownEnd {
 		return false
 	}
 	rest := c.scratch
@@ -138,9 +138,22 @@ func (c *Chooser) searchAll(q *search.Query, best *search.Set) {
 			return
 		}
 	}
-	if !best.Exists {
+	if !best.Exists && q.Payers == "" {
 		c.newCeiling(q)
 	}
+}
+
+// BestAmongPayers is Best for a query with Payers, who are known to have a set on one node.
+func (c *Chooser) BestAmongPayers(q *search.Query, node int32) *search.Set {
+	best, set := c.best.Reset(), q.Request.Nodes
+	if len(set.Open) <= c.thresholds.Nodes || !c.findDonors(q) {
+		return c.Best(q)
+	}
+	c.improveOn(q, node, best)
+	if c.searchShortlists(q, best); !best.Exists {
+		return nil
+	}
+	return best
 }
 
 // BestOn returns the best set on one node, or nil. Last round's victims are

@@ -81,7 +81,7 @@ func (c *Chooser) donorsBelow(q *search.Query, queue int32) *donorList {
 			}
 		}
 	}
-	cost.Sort(list.candidates)
+	cost.Sort(list.candidates, q.Order)
 	c.donorLists[key] = list
 	return list
 }

@@ -80,7 +80,8 @@ func (f *freeRoom) measure(slot int) (changed bool) {
 	vacant, claimed, earmarked := p.Vacant(node), p.Claimed(node), p.Earmarked(node)
 	for r, room := range p.Room(node) {
 		wasSoon, wasNow := soon[r], now[r]
-		soon[r], now[r] = max(room-earmarked[r], 0), max(vacant[r]-claimed[r]-earmarked[r], 0)
+		soon[r] = max(room-earmarked[r], 0)
+		now[r] = min(max(vacant[r]-claimed[r]-earmarked[r], 0), soon[r])
 		changed = changed || soon[r] != wasSoon || now[r] != wasNow
 	}
 	return changed

@@ -23,7 +23,7 @@ type roughPrice struct {
 var impossible = roughly(&cost.Impossible)
 
 func roughly(p *cost.Price) roughPrice {
-	return roughPrice{uint64(p.Flags)<<56 | uint64(p.Rank), float32(p.Cost)}
+	return roughPrice{uint64(p.Flags)<<56 | uint64(p.Rank), float32(p.Total())}
 }
 
 func (p roughPrice) less(other roughPrice) bool {

@@ -53,6 +53,8 @@ type shortlistKey struct {
 	set *plan.NodeSet
 	// with, if set, lends its candidates on the same nodes.
 	with *lenders
+	// forGang is set where victims are priced at their share for one member.
+	forGang bool
 	// shape is None where the shortlist is for a rough size.
 	shape int32
 	size  roughSize
@@ -95,13 +97,25 @@ func (c *Chooser) sharedLenders(q *search.Query) []*lenders {
 	if q.Permission != nil {
 		permissions = append(permissions, q.Permission.Shared()...)
 	}
-	list := make([]*lenders, len(permissions))
-	for i, permission := range permissions {
-		shared := terms
-		if shared.Permission = permission; c.lenders[shared] == nil {
-			c.lenders[shared] = c.newLenders(shared)
+	// Payers come in many combinations, so each has lenders of its own.
+	payers := []search.Leaves{""}
+	if q.Payers != "" {
+		payers = nil
+		for leaf := range q.Payers.All() {
+			payers = append(payers, search.LeavesOf([]int32{leaf}))
 		}
-		list[i] = c.lenders[shared]
+	}
+	list := []*lenders{}
+	for _, permission := range permissions {
+		for _, payer := range payers {
+			shared := terms
+			if shared.Permission, shared.Payers = permission, payer; c.lenders[shared] == nil {
+				c.lenders[shared] = c.newLenders(shared)
+			}
+			if l := c.lenders[shared]; len(l.nodes) > 0 {
+				list = append(list, l)
+			}
+		}
 	}
 	c.shared[terms] = list
 	return list
@@ -134,7 +148,7 @@ func (c *Chooser) newLenders(terms search.Terms) *lenders {
 		next[node]++
 	}
 	for slot, node := range l.nodes {
-		cost.Sort(l.candidates[slot])
+		cost.Sort(l.candidates[slot], terms.Order)
 		next[node] = 0
 	}
 	if 2*len(l.nodes) > len(p.Partitions[terms.Partition].Nodes) {
@@ -164,7 +178,7 @@ func (c *Chooser) likeliestOn(q *search.Query, all []*lenders, node int32) []cos
 		c.likeliest, l.candidates[slot] = c.appendLikeliest(c.likeliest, l.candidates[slot], &l.terms, need, likeliestOnNode)
 	}
 	if lists > 1 {
-		cost.Sort(c.likeliest)
+		cost.Sort(c.likeliest, q.Order)
 		c.likeliest = slices.Compact(c.likeliest)
 	}
 	return c.likeliest
@@ -226,7 +240,7 @@ func (c *Chooser) searchShortlists(q *search.Query, best *search.Set) {
 // shortlistFor returns the lenders' shortlist for q's size, brought up to date.
 func (c *Chooser) shortlistFor(l, with *lenders, q *search.Query) *shortlist {
 	p, r := c.plan, q.Request
-	key := shortlistKey{with: with, shape: r.Shape}
+	key := shortlistKey{with: with, forGang: q.Members > 1, shape: r.Shape}
 	if c.waitingWith(r.Shape) < popularFrom || (l.shortlists[key] == nil && len(l.shortlists) >= mostShortlists) {
 		key.shape, key.size = cluster.None, roughSizeOf(r, p.Partitions[r.Partition].Capacity)
 	}
@@ -294,7 +308,7 @@ func (c *Chooser) buy(l, with *lenders, slot int32, q *search.Query, checked boo
 		}
 	}
 	for len(first)+len(second) > 0 && left != 0 {
-		if len(first) == 0 || (len(second) > 0 && second[0].Compare(&first[0]) < 0) {
+		if len(first) == 0 || (len(second) > 0 && second[0].Compare(&first[0], q.Order) < 0) {
 			first, second, l, with = second, first, with, l
 		}
 		candidate := &first[0]
@@ -313,7 +327,9 @@ func (c *Chooser) buy(l, with *lenders, slot int32, q *search.Query, checked boo
 				left &^= resource.Set(0).With(r)
 			}
 		}
-		own.Cost = float64(own.Cost * part)
+		if own.Cost = float64(own.Cost * part); candidate.Is(cost.HasKnownEnd) && p.KnownEnd(candidate.Container) <= q.AwaitUntil {
+			own.Cost = min(own.Cost, float64(float64(p.KnownEnd(candidate.Container).SecondsSince(p.Now))*q.Request.Part))
+		}
 		price = price.Plus(&own)
 	}
 	if left != 0 {

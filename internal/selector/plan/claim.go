@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
 )
@@ -18,6 +20,8 @@ type Claim struct {
 	Recalled int32
 	// Ready is how many of Count can start now. MarkReady sets it.
 	Ready int64
+	// AwaitsEnd is set by MarkReady if it has no victims, and waits for a known end.
+	AwaitsEnd bool
 
 	victims cluster.Span
 	serial  int
@@ -39,7 +43,7 @@ func (p *Plan) Add(c Claim, victims []Choice) *Claim {
 	c.serial = p.serial
 	p.Claims = append(p.Claims, c)
 	p.hold(&c, c.Count)
-	if usage.firstTaker == 0 && len(victims) > 0 {
+	if usage.firstTaker == 0 && slices.ContainsFunc(victims, func(v Choice) bool { return !v.Awaited }) {
 		usage.firstTaker = len(p.Claims)
 	}
 	p.noteExcesses(before, r)

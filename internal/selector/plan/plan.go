@@ -28,12 +28,14 @@ type Plan struct {
 	Changed []int32
 	// Opportunistic lists the running opportunistic containers.
 	Opportunistic []int32
+	// AnyKnownEnd is set if a running container has an endsBy.
+	AnyKnownEnd bool
 	// KeepClaimants forbids taking an app whole once it has claims.
 	KeepClaimants bool
 
 	apps []App
 	// These have a row for each node. See the methods of the same names.
-	room, vacant, claimed, earmarked resource.Table
+	room, vacant, claimed, earmarked, gathered resource.Table
 	// These have a row for each partition.
 	limit, limitLeft resource.Table
 	// victims is a stack, and may hold some that were put back. victimOf is
@@ -56,6 +58,8 @@ type App struct {
 	Alive, Claimed int64
 	// TakenWhole counts the victims that went as part of the whole app.
 	TakenWhole int
+	// Awaited counts its containers whose ends claims wait for.
+	Awaited int
 	// Version changes whenever one of its containers is taken or put back.
 	Version  int
 	requests cluster.Span
@@ -97,7 +101,7 @@ func New(v *round.View, shares share.Shares, withClaims bool) *Plan {
 // occupy puts the containers on their nodes, and returns the reservations.
 func (p *Plan) occupy() (reservations []int32) {
 	table := func() resource.Table { return resource.NewTable(len(p.Nodes), len(p.Resources)) }
-	p.room, p.claimed, p.earmarked = table(), table(), table()
+	p.room, p.claimed, p.earmarked, p.gathered = table(), table(), table(), table()
 	for n := range int32(len(p.Nodes)) {
 		copy(p.room.Row(n), p.Nodes[n].Capacity)
 	}
@@ -111,6 +115,7 @@ func (p *Plan) occupy() (reservations []int32) {
 			continue
 		}
 		p.room.Row(c.Node).Sub(p.Shapes[c.Shape])
+		p.AnyKnownEnd = p.AnyKnownEnd || c.EndsBy != cluster.Unset
 		if c.Opportunistic {
 			p.Opportunistic = append(p.Opportunistic, i)
 		}
@@ -127,7 +132,7 @@ func (p *Plan) occupy() (reservations []int32) {
 	return reservations
 }
 
-// Room is what a node will have free. It is negative on an overfull one.
+// Room is what a node will have free. It is negative on one that is overfull, or on which room is gathered.
 func (p *Plan) Room(node int32) resource.Vector { return p.room.Row(node) }
 
 // Vacant is what a node has free as the snapshot shows it.

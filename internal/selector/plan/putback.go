@@ -3,12 +3,14 @@ package plan
 // Needed reports whether some claim would no longer fit, on its node or under a maximum, if a victim stayed.
 func (p *Plan) Needed(container int32) bool {
 	c, size := &p.Containers[container], p.Size(container)
-	if p.Room(c.Node).Lacks(size)&p.Claimed(c.Node).Held() != 0 {
-		return true
+	for r := range (p.Held[c.Shape] & p.Claimed(c.Node).Held()).All() {
+		if p.Room(c.Node)[r]+p.Gathered(c.Node)[r] < size[r] {
+			return true
+		}
 	}
 	u := &p.Usage[p.PartitionOf(container)]
 	for q := p.Apps[c.App].Queue; u.capped(q) && !c.Opportunistic; q = p.Tree.Parent(q) {
-		if u.FitsUnder(u.Max, q, size, u.Claimed.Row(q).Held()&p.Held[c.Shape]) == 0 {
+		if u.fitsUnderMax(q, size, u.Claimed.Row(q).Held()&p.Held[c.Shape]) == 0 {
 			return true
 		}
 	}

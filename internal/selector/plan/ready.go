@@ -1,11 +1,16 @@
 package plan
 
-import "github.com/preemptd/preemptd/internal/model/resource"
+import (
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/model/resource"
+)
 
 // readiness hands out the room that is free as the snapshot shows it.
 type readiness struct {
 	plan *Plan
-	left resource.Table
+	// left is what the ready claims leave of the free room, and unclaimed what all the claims so far do.
+	left, unclaimed resource.Table
 	// started is each queue's usage with the ready claims. A claim that waits for
 	// a victim under a maximum is not ready either: starting it would pass the
 	// maximum, and leave no claim for that victim to be taken for.
@@ -14,7 +19,7 @@ type readiness struct {
 
 // MarkReady sets how many containers of each claim can start now.
 func (p *Plan) MarkReady() {
-	r := readiness{p, p.vacant.Clone(), make([]resource.Table, len(p.Usage))}
+	r := readiness{p, p.vacant.Clone(), p.vacant.Clone(), make([]resource.Table, len(p.Usage))}
 	for i := range p.Usage {
 		r.started[i] = p.Usage[i].AtStart.Clone()
 	}
@@ -30,6 +35,36 @@ func (p *Plan) MarkReady() {
 			r.start(c, r.fitting(c))
 		} else if gang := gangs[c.Request.App]; gang[0] == c {
 			r.startTogether(gang)
+		}
+		r.unclaimed.Row(c.Node).AddTimes(c.Request.Size, -c.Count)
+	}
+	if p.AnyKnownEnd {
+		p.markAwaiting(gangs)
+	}
+}
+
+// markAwaiting finds the claims that wait for a known end and for no victim of their own.
+// What one claim waits for may be room for the next on its node, and holds up the rest of its gang.
+func (p *Plan) markAwaiting(gangs map[int32][]*Claim) {
+	awaitedOn, takes := map[int32]bool{}, map[*Claim]bool{}
+	for i := range p.Claims {
+		c := &p.Claims[i]
+		for v := range p.AwaitedBy(c) {
+			awaitedOn[p.Containers[v.Container].Node], awaitedOn[c.Node] = true, true
+		}
+		for range p.VictimsOf(c) {
+			takes[c] = true
+		}
+	}
+	for i := range p.Claims {
+		c := &p.Claims[i]
+		c.AwaitsEnd = c.Ready < c.Count && !takes[c] && awaitedOn[c.Node]
+	}
+	for _, gang := range gangs {
+		if slices.ContainsFunc(gang, func(c *Claim) bool { return c.AwaitsEnd }) {
+			for _, c := range gang {
+				c.AwaitsEnd = !takes[c]
+			}
 		}
 	}
 }
@@ -49,6 +84,11 @@ func (r *readiness) startTogether(gang []*Claim) {
 func (r *readiness) fitting(c *Claim) int64 {
 	request, u := c.Request, &r.plan.Usage[c.Request.Partition]
 	count := min(c.Count, r.left.Row(c.Node).Holds(request.Size))
+	// One with victims of its own does not start in an earlier claim's room: that claim may have no right to take them in its place.
+	for range r.plan.VictimsOf(c) {
+		count = min(count, r.unclaimed.Row(c.Node).Holds(request.Size))
+		break
+	}
 	for q := request.Leaf; u.capped(q); q = r.plan.Tree.Parent(q) {
 		for in := range request.Held.All() {
 			count = min(count, max(u.Max.Row(q)[in]-r.started[request.Partition].Row(q)[in], 0)/request.Size[in])

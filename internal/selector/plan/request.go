@@ -25,7 +25,20 @@ type Request struct {
 	Container int32
 	NoPreempt bool
 	// PatientUntil is when it may first take victims, or Unset if it may now.
-	PatientUntil cluster.Instant
+	PatientUntil, PendingSince cluster.Instant
+	// Quota is Own, unless it goes with its gang.
+	Quota, Own Quota
+}
+
+// Quota is how a request is tested against its queues' guarantees and shares. A
+// request for nothing governed goes with its gang, if that has a governed one.
+type Quota struct {
+	Usage *Usage
+	Size  resource.Vector
+	// Governed is the governed resources that are asked for.
+	Governed resource.Set
+	// Tested is those in which it is held to a fair share: the governed ones, or with none all that it asks for.
+	Tested resource.Set
 }
 
 // Remaining is how many of its containers have no claim.
@@ -43,6 +56,7 @@ func (p *Plan) listRequests(reservations []int32) {
 			stated := &p.Cluster.Requests[i]
 			r := p.addRequest(p.WantOf(stated), stated.ID, stated.Count)
 			r.Nodes, r.NoPreempt = p.nodeSets.matching(stated.Partition, stated.NodeSelector, stated.Nodes), stated.NoPreempt
+			r.PendingSince = stated.PendingSince
 			if until := stated.PendingSince.Add(p.Policy.Patience); until > p.Now && p.Policy.Patience > 0 {
 				r.PatientUntil = until
 			}
@@ -52,19 +66,68 @@ func (p *Plan) listRequests(reservations []int32) {
 			r := p.addRequest(p.WantOf(&cluster.Request{App: app, Shape: c.Shape, Partition: partition, Master: c.Master}), c.ID, 1)
 			r.Nodes, r.Reservation, r.Container = p.nodeSets.matching(partition, nil, []int32{c.Node}), true, reservations[0]
 		}
-		p.apps[app].requests.End = int32(len(p.Requests))
+		if p.apps[app].requests.End = int32(len(p.Requests)); p.Missing(app) > 0 {
+			p.joinUngoverned(p.RequestsOf(app), p.Missing(app))
+		}
 	}
 }
 
 func (p *Plan) addRequest(want round.Want, id string, count int64) *Request {
 	app, partition, size := &p.Apps[want.App], &p.Partitions[want.Partition], p.Shapes[want.Shape]
+	u, held := &p.Usage[want.Partition], p.Held[want.Shape]
+	own := Quota{u, size, held & u.Governed, u.FairTested(held)}
 	p.Requests = append(p.Requests, Request{
 		Want: want, Claimant: wire.Claimant{Queue: p.QueueName(app.Queue), App: app.ID, Request: id},
-		Leaf: app.Queue, Size: size, Held: p.Held[want.Shape], Count: count,
+		Leaf: app.Queue, Size: size, Held: held, Count: count,
 		InNodes:   want.Part * float64(len(partition.Nodes)),
-		Container: cluster.None, PatientUntil: cluster.Unset,
+		Container: cluster.None, PatientUntil: cluster.Unset, PendingSince: cluster.Unset,
+		Quota: own, Own: own,
 	})
 	return &p.Requests[len(p.Requests)-1]
+}
+
+// joinUngoverned gives a gang's requests for nothing governed the quota of a governed one, of their own partition if there is one.
+// They get none if they could complete the gang alone, because then no governed member need be entitled to anything.
+func (p *Plan) joinUngoverned(gang []Request, missing int64) {
+	var sponsors []Quota
+	for i := range gang {
+		quota := gang[i].Quota
+		if quota.Governed == 0 {
+			if missing -= gang[i].Count; missing <= 0 {
+				return
+			}
+		}
+		if quota.Governed != 0 && gang[i].Count > 0 && !slices.ContainsFunc(sponsors, func(q Quota) bool { return q.Usage == quota.Usage }) {
+			quota.Size = make(resource.Vector, len(p.Resources))
+			sponsors = append(sponsors, quota)
+		}
+	}
+	for i := 0; i < len(gang) && sponsors != nil; i++ {
+		if own := &gang[i].Quota; own.Governed == 0 {
+			*own = sponsors[max(slices.IndexFunc(sponsors, func(q Quota) bool { return q.Usage == own.Usage }), 0)]
+		}
+	}
+}
+
+// WithGang is the size of r's next claim, with those of the others that its gang is short of.
+func (p *Plan) WithGang(r *Request) resource.Vector {
+	missing := p.Missing(r.App)
+	if missing <= 1 {
+		return r.Size
+	}
+	total := make(resource.Vector, len(r.Size))
+	add := func(member *Request) {
+		count := min(member.Remaining(), missing)
+		total.AddTimes(member.Size, count)
+		missing -= count
+	}
+	add(r)
+	for i := range p.RequestsOf(r.App) {
+		if other := &p.RequestsOf(r.App)[i]; other != r && other.Partition == r.Partition {
+			add(other)
+		}
+	}
+	return total
 }
 
 // RequestsOf lists an app's requests.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math"
+	"slices"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
@@ -12,9 +13,11 @@ import (
 type Usage struct {
 	*share.Partition
 	// AtStart is Running before any victim. Neither counts reservations.
-	AtStart, Running, Claimed resource.Table
+	AtStart, Running, Claimed, Gathered resource.Table
 	// HasOpportunistic is set if opportunistic containers run in the partition.
 	HasOpportunistic bool
+	// HasUngoverned is set if the snapshot has a size that holds something, and nothing that is governed here.
+	HasUngoverned bool
 
 	tolerated resource.Table
 	queues    []standing
@@ -45,7 +48,7 @@ func (p *Plan) measureUsage(reservations []int32) {
 	table := func() resource.Table { return resource.NewTable(len(p.Queues), len(p.Resources)) }
 	for i := range p.Usage {
 		p.Usage[i] = Usage{
-			Partition: &p.Shares[i], Running: p.Shares[i].Used.Clone(), Claimed: table(), tolerated: table(),
+			Partition: &p.Shares[i], Running: p.Shares[i].Used.Clone(), Claimed: table(), Gathered: table(), tolerated: table(),
 			queues: make([]standing, len(p.Queues)), free: make(resource.Vector, len(p.Resources)),
 		}
 	}
@@ -69,6 +72,7 @@ func (p *Plan) measureUsage(reservations []int32) {
 	for i := range p.Usage {
 		u := &p.Usage[i]
 		u.AtStart = u.Running.Clone()
+		u.HasUngoverned = slices.ContainsFunc(p.Held, func(held resource.Set) bool { return held != 0 && held&u.Governed == 0 })
 		for _, q := range p.TopDown {
 			own := &u.queues[q]
 			own.unguaranteed, own.capped = u.Stated.Row(q).Held() == 0, u.capped(p.Tree.Parent(q))
@@ -145,11 +149,27 @@ func (u *Usage) capped(q int32) bool { return q != cluster.None && u.queues[q].c
 // Held is a queue's usage with its claims.
 func (u *Usage) Held(q int32, r int) int64 { return u.Running.Row(q)[r] + u.Claimed.Row(q)[r] }
 
-// FitsUnder is how many more of size a queue can have within bound, in the tested resources.
+// Promised is Held with the room that is being gathered for the queue.
+func (u *Usage) Promised(q int32, r int) int64 { return u.Held(q, r) + u.Gathered.Row(q)[r] }
+
+// FitsUnder is how many more containers one of a request's queues can have within bound, in the tested resources.
+// One that goes with its gang adds nothing to those, so all fit while the queue is within bound.
 func (u *Usage) FitsUnder(bound resource.Table, q int32, size resource.Vector, tested resource.Set) int64 {
 	count := int64(math.MaxInt64)
 	for r := range tested.All() {
-		count = min(count, max(bound.Row(q)[r]-u.Held(q, r), 0)/size[r])
+		if left := bound.Row(q)[r] - u.Promised(q, r); left < 0 {
+			return 0
+		} else if size[r] > 0 {
+			count = min(count, left/size[r])
+		}
+	}
+	return count
+}
+
+func (u *Usage) fitsUnderMax(q int32, size resource.Vector, tested resource.Set) int64 {
+	count := int64(math.MaxInt64)
+	for r := range tested.All() {
+		count = min(count, max(u.Max.Row(q)[r]-u.Held(q, r), 0)/size[r])
 	}
 	return count
 }
@@ -158,7 +178,7 @@ func (u *Usage) FitsUnder(bound resource.Table, q int32, size resource.Vector, t
 func (p *Plan) UnderMax(r *Request) int64 {
 	u, count := &p.Usage[r.Partition], int64(math.MaxInt64)
 	for q := r.Leaf; u.capped(q); q = p.Tree.Parent(q) {
-		count = min(count, u.FitsUnder(u.Max, q, r.Size, r.Held))
+		count = min(count, u.fitsUnderMax(q, r.Size, r.Held))
 	}
 	return count
 }

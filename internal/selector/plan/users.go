@@ -82,6 +82,9 @@ func (p *Plan) divideAmongUsers(partition, leaf int32) *Users {
 // Of is the row of an app's user.
 func (u *Users) Of(app int32) int32 { return u.rowOf[app] }
 
+// Running is what a user runs, without the victims so far.
+func (u *Users) Running(user int32) resource.Vector { return u.running.Row(user) }
+
 // StaysWithin reports whether a user can have one more of size within its part, in the tested resources.
 func (u *Users) StaysWithin(user int32, size resource.Vector, tested resource.Set) bool {
 	for r := range tested.All() {

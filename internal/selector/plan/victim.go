@@ -43,9 +43,11 @@ type Choice struct {
 	Because uint8
 	// Whole is set when all of its app goes with it.
 	Whole bool
+	// Awaited is set when it is no victim: the claim waits for its known end.
+	Awaited bool
 }
 
-// Taken reports whether a container is a victim.
+// Taken reports whether a container is a victim, or is waited for.
 func (p *Plan) Taken(container int32) bool { return p.taken[container>>6]>>(container&63)&1 != 0 }
 
 // Take makes a victim of v's container, and of the rest of its app if that goes whole.
@@ -78,18 +80,24 @@ func (p *Plan) spare(v *Victim) {
 func (p *Plan) account(v *Victim, sign int64) {
 	c := &p.Containers[v.Container]
 	p.taken[v.Container>>6] ^= 1 << (v.Container & 63)
-	if c.Budget != cluster.None {
-		p.BudgetLeft[c.Budget] -= sign
+	if !v.Awaited {
+		if c.Budget != cluster.None {
+			p.BudgetLeft[c.Budget] -= sign
+		}
+		p.limitLeft.Row(p.PartitionOf(v.Container)).AddTimes(p.Shapes[c.Shape], -sign)
 	}
-	p.limitLeft.Row(p.PartitionOf(v.Container)).AddTimes(p.Shapes[c.Shape], -sign)
 	if p.apps == nil || !round.Alive(c) {
 		return
 	}
 	app := &p.apps[c.App]
-	app.Alive -= sign
 	app.Version++
-	if v.Whole {
-		app.TakenWhole += int(sign)
+	switch {
+	case v.Awaited:
+		app.Awaited += int(sign)
+	case v.Whole:
+		app.Alive, app.TakenWhole = app.Alive-sign, app.TakenWhole+int(sign)
+	default:
+		app.Alive -= sign
 	}
 	p.vacate(v.Container, sign)
 	p.Changed = append(p.Changed, c.Node)
@@ -113,16 +121,23 @@ func (p *Plan) TakesWhole(app int32, master bool, others int) bool {
 
 // Victims yields the victims in the order in which they were taken.
 func (p *Plan) Victims() iter.Seq[*Victim] {
-	return p.victimsIn(cluster.Span{End: int32(len(p.victims))}, false)
+	return p.takenIn(cluster.Span{End: int32(len(p.victims))}, func(v *Victim) bool { return !v.Awaited })
 }
 
 // VictimsOf yields the victims of one claim.
-func (p *Plan) VictimsOf(c *Claim) iter.Seq[*Victim] { return p.victimsIn(c.victims, true) }
+func (p *Plan) VictimsOf(c *Claim) iter.Seq[*Victim] {
+	return p.takenIn(c.victims, func(v *Victim) bool { return !v.Awaited && v.Claim != 0 })
+}
 
-func (p *Plan) victimsIn(span cluster.Span, forClaims bool) iter.Seq[*Victim] {
+// AwaitedBy yields the containers whose ends one claim waits for.
+func (p *Plan) AwaitedBy(c *Claim) iter.Seq[*Victim] {
+	return p.takenIn(c.victims, func(v *Victim) bool { return v.Awaited })
+}
+
+func (p *Plan) takenIn(span cluster.Span, wanted func(*Victim) bool) iter.Seq[*Victim] {
 	return func(yield func(*Victim) bool) {
 		for i := span.Start; i < span.End; i++ {
-			if v := &p.victims[i]; p.victimOf[v.Container] == i+1 && (v.Claim != 0 || !forClaims) && !yield(v) {
+			if v := &p.victims[i]; p.victimOf[v.Container] == i+1 && wanted(v) && !yield(v) {
 				return
 			}
 		}
@@ -134,7 +149,9 @@ func (p *Plan) SortedVictims() []*Victim {
 	sorted := make([]*Victim, 0, len(p.victims))
 	for word, marked := range p.taken {
 		for ; marked != 0; marked &= marked - 1 {
-			sorted = append(sorted, &p.victims[p.victimOf[word<<6+bits.TrailingZeros64(marked)]-1])
+			if v := &p.victims[p.victimOf[word<<6+bits.TrailingZeros64(marked)]-1]; !v.Awaited {
+				sorted = append(sorted, v)
+			}
 		}
 	}
 	return sorted

@@ -27,11 +27,11 @@ type entryState struct {
 	wasReady, hasNewVictims bool
 }
 
-// Record describes the finished plan.
-func (r *Round) Record() Record {
+// Record describes the finished plan. The reply lists the gathering claims last.
+func (r *Round) Record(gathering []wire.Claim) Record {
 	p := r.plan
 	// Changes points into Claims, which therefore must never move.
-	out := Record{Claims: make([]wire.Claim, 0, len(p.Claims)), Held: make([]memory.Claim, len(p.Claims))}
+	out := Record{Claims: make([]wire.Claim, 0, len(p.Claims)+len(gathering)), Held: make([]memory.Claim, len(p.Claims))}
 	entries, entryOf := make(map[entryKey]int32, len(p.Claims)), make([]int32, len(p.Claims))
 	states, ids := make([]entryState, 0, len(p.Claims)), make([]string, 0, len(p.Open))
 	for i := range p.Claims {
@@ -54,7 +54,9 @@ func (r *Round) Record() Record {
 		} else {
 			entry.Victims = ids[start:len(ids):len(ids)]
 		}
+		entry.Gathering = (entry.Gathering || c.AwaitsEnd) && len(entry.Victims) == 0
 	}
+	out.Claims = append(out.Claims, gathering...)
 	out.Changes = r.closeEnded(entries, states)
 	for i := range states {
 		if change, changed := states[i].change(&out.Claims[i], p.ID); changed {
@@ -72,6 +74,9 @@ func (r *Round) remember(c *plan.Claim, opened int64) memory.Claim {
 	held := memory.Claim{
 		App: who.App, Request: who.Request, Node: p.Nodes[c.Node].ID, Selector: c.Selector.Name,
 		Count: c.Count, Opened: opened, ReadySince: cluster.Unset, Running: r.presenceOf(c.Request.App, c.Node).running,
+	}
+	for v := range p.AwaitedBy(c) {
+		held.Awaits = max(held.Awaits, p.KnownEnd(v.Container))
 	}
 	if c.Ready > 0 {
 		held.ReadySince = p.Now

@@ -14,7 +14,7 @@ func (s *Search) withinLimit() bool {
 
 func (s *Search) withinBudgets(last *pick) bool {
 	switch {
-	case s.query.Lifted == Budgets:
+	case s.query.Lifted == Budgets || last.awaited:
 		return true
 	case last.whole != nil:
 		return !slices.ContainsFunc(last.whole.Budgets, func(use cost.BudgetUse) bool { return s.overspends(use.Budget) })
@@ -32,7 +32,7 @@ func (s *Search) overspends(budget int32) bool {
 					left -= use.Count
 				}
 			}
-		case !s.apps[p.App].whole && s.plan.Containers[p.Container].Budget == budget:
+		case !p.awaited && !s.apps[p.App].whole && s.plan.Containers[p.Container].Budget == budget:
 			left--
 		}
 	}

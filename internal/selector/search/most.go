@@ -53,10 +53,11 @@ type cohort struct {
 }
 
 // mostGiven is no less than what any allowed set of the options makes up of each shortfall.
+// A container that is waited for uses up neither a budget nor the round limit.
 func (s *Search) mostGiven() []int64 {
 	p, q, most := s.plan, s.query, s.amounts()
 	for i, short := range s.shortfalls {
-		if most[i] = math.MaxInt64; q.Limited {
+		if most[i] = math.MaxInt64; q.Limited && !p.AnyKnownEnd {
 			most[i] = max(p.LimitLeft(q.Partition)[short.resource], 0)
 		}
 	}
@@ -74,7 +75,7 @@ func (s *Search) mostGiven() []int64 {
 			})
 		})
 	}
-	if len(p.Budgets) > 0 && q.Lifted != Budgets {
+	if len(p.Budgets) > 0 && q.Lifted != Budgets && !p.AnyKnownEnd {
 		s.limitByCohort(most, func(c *cohort, i int) int64 { return c.atMost(p.BudgetLeft[c.id], i) },
 			func(o *option) int32 { return p.Containers[o.Container].Budget })
 	}

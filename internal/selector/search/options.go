@@ -25,6 +25,8 @@ type option struct {
 	// lacks is what the claim lacks, of what this container's going could give it.
 	lacks   resource.Set
 	because uint8
+	// awaited is set if the claim would wait for its end, and not take it.
+	awaited bool
 	// gives is what it makes up of each shortfall, and most the same if its whole app goes.
 	gives, most []int64
 }
@@ -40,14 +42,14 @@ func (s *Search) Allows(t *Terms, c *cost.Candidate, lacks resource.Set) resourc
 	case c.Is(cost.IsYoung) && t.Lifted != MinRuntime,
 		c.Is(cost.IsBudgeted) && t.Lifted != Budgets && !p.BudgetAllows(c.Container),
 		t.Limited && !p.WithinLimit(t.Partition, size),
-		!p.Tree.Under(c.Leaf, t.Fence):
+		!p.Tree.Under(c.Leaf, t.Fence) || !t.Payers.Admits(c.Leaf):
 		return 0
 	case c.Is(cost.IsOpportunistic):
 		return over
 	case t.Permission == nil:
 		return 0
 	}
-	return t.Permission.Over(Loss{c.App, c.Leaf, size}, p.Held[c.Shape], lacks, nil)
+	return t.Permission.Over(Loss{App: c.App, Leaf: c.Leaf, Amount: size}, p.Held[c.Shape], lacks, nil)
 }
 
 // begin starts on a node that lacks these resources, with no shortfalls and no options.
@@ -84,28 +86,20 @@ func (s *Search) consider(c *cost.Candidate, lacksOnNode resource.Set) bool {
 			lacks = lacks.With(m.Resource)
 		}
 	}
-	if q.WarnedOnly && !c.Is(cost.IsWarned) {
-		return false
+	if s.node == cluster.None && p.Held[c.Shape]&lacks != 0 {
+		// On some node, it could be tested in anything else that the claim lacks there.
+		lacks |= q.Request.Held
 	}
-	price := s.costs.Price(c, q.Order, q.Grace)
-	if !price.Less(&s.best.Price) {
+	o := option{Candidate: c, price: s.costs.Price(c, q.Order, q.Grace), lacks: lacks}
+	mayAwait, mayTake := s.waysToGo(c)
+	if !mayAwait && (!mayTake || (q.Members <= 1 && !o.price.Less(&s.best.Price))) {
 		return false
 	}
 	over := s.Allows(&q.Terms, c, lacks)
 	if over == 0 {
 		return false
 	}
-	o := option{Candidate: c, price: price, lacks: lacks, because: uint8(cmp.Or(over&lacks, over).First())}
-	if c.Is(cost.MayTakeApp) && p.TakesWhole(c.App, c.Is(cost.IsMaster), 0) {
-		if o.whole = s.wholeOf(c.App); o.whole == nil {
-			return false
-		}
-		o.price = s.priceWhole(&o, o.whole)
-	}
-	if s.addClaimsSteps(&o, &o.price); !o.price.Less(&s.best.Price) {
-		return false
-	}
-	o.gives = s.amounts()
+	o.because, o.gives = uint8(cmp.Or(over&lacks, over).First()), s.amounts()
 	for i, short := range s.shortfalls {
 		if (short.queue == cluster.None && lacksOnNode != 0) ||
 			(short.queue != cluster.None && !c.Is(cost.IsOpportunistic) && p.Tree.Under(c.Leaf, short.queue)) {
@@ -113,8 +107,37 @@ func (s *Search) consider(c *cost.Candidate, lacksOnNode resource.Set) bool {
 		}
 	}
 	o.most = o.gives
-	s.options = append(s.options, o)
-	return c.Is(cost.MayTakeApp)
+	if mayAwait {
+		wait := o
+		wait.awaited, wait.price = true, cost.Price{Flags: o.price.Flags & cost.Guaranteed, Rank: 1, Waiting: s.waitingCost(c), Victims: 1}
+		if wait.price.Waiting > 0 {
+			// A kill wins a tie.
+			wait.price.Others = 1
+		}
+		s.offer(&wait)
+	}
+	if !mayTake {
+		return false
+	}
+	if c.Is(cost.MayTakeApp) && p.TakesWhole(c.App, c.Is(cost.IsMaster), 0) {
+		if o.whole = s.wholeOf(c.App); o.whole == nil {
+			return false
+		}
+		o.price = s.priceWhole(&o, o.whole)
+	}
+	if s.addClaimsSteps(&o, &o.price); q.Members > 1 {
+		o.price.Cost /= float64(s.membersServed(&o))
+	}
+	return s.offer(&o) && c.Is(cost.MayTakeApp)
+}
+
+// offer adds an option, unless it costs too much alone.
+func (s *Search) offer(o *option) bool {
+	cheap := o.price.Less(&s.best.Price)
+	if cheap {
+		s.options = append(s.options, *o)
+	}
+	return cheap
 }
 
 // wholeOf returns nil if the query may not take the app whole.
@@ -147,7 +170,7 @@ func (s *Search) addClaimsSteps(o *option, price *cost.Price) {
 		if q.Request != nil && s.plan.Served(o.Container) != q.Request {
 			price.Others = price.Victims
 		}
-	case s.plan.Usage[q.Partition].OverFair(o.Leaf)&o.lacks == 0:
+	case q.Order == cost.ByRank && s.plan.Usage[q.Partition].OverFair(o.Leaf)&o.lacks == 0:
 		price.Flags |= cost.WithinFair
 	}
 }
@@ -157,7 +180,7 @@ func (s *Search) addWholeApps(onNode []cost.Candidate) {
 	p := s.plan
 	for i := range s.options {
 		o := &s.options[i]
-		if !o.Is(cost.MayTakeApp) {
+		if !o.Is(cost.MayTakeApp) || o.awaited {
 			continue
 		}
 		app := &s.apps[o.App]
@@ -202,7 +225,7 @@ func (s *Search) amounts() []int64 {
 func (s *Search) sortByValue() {
 	s.sortBy(func(o *option) (cost.Price, float64) {
 		covers := s.covers(o)
-		return cost.Price{Flags: o.price.Flags, Rank: o.price.Rank, Cost: o.price.Cost / covers, Others: o.price.Others}, -covers
+		return cost.Price{Flags: o.price.Flags, Rank: o.price.Rank, Cost: o.price.Total() / covers, Others: o.price.Others}, -covers
 	})
 }
 

@@ -2,6 +2,11 @@
 package search
 
 import (
+	"encoding/binary"
+	"iter"
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/selector/cost"
 	"github.com/preemptd/preemptd/internal/selector/plan"
@@ -18,6 +23,10 @@ type Query struct {
 	WarnedOnly bool
 	// AnyWillDo asks only whether some set works.
 	AnyWillDo bool
+	// AwaitUntil is the latest known end that may be waited for, unless it comes before a kill could.
+	AwaitUntil cluster.Instant
+	// Members, if above 1, is how many claims a gang still needs. A victim that makes room for several is then priced at its share.
+	Members int64
 }
 
 // Terms decide which containers a claim may take, and at what price. Claims
@@ -28,11 +37,44 @@ type Terms struct {
 	Partition  int32
 	// Fence is the queue that all victims must lie below, or None.
 	Fence int32
+	// Payers, unless empty, are the only leaves that victims may come from.
+	Payers Leaves
 	// Limited is set when the round limit binds the claim.
 	Limited bool
 	Lifted  Protection
 	Order   cost.Order
 	Grace   wire.Duration
+}
+
+// Leaves is a set of leaf queues that can be compared.
+type Leaves string
+
+// LeavesOf takes the leaves in any order.
+func LeavesOf(leaves []int32) Leaves {
+	var packed []byte
+	for _, leaf := range slices.Compact(slices.Sorted(slices.Values(leaves))) {
+		packed = binary.LittleEndian.AppendUint32(packed, uint32(leaf))
+	}
+	return Leaves(packed)
+}
+
+// All yields the leaves in order.
+func (l Leaves) All() iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for rest := l; rest != "" && yield(int32(binary.LittleEndian.Uint32([]byte(rest[:4])))); {
+			rest = rest[4:]
+		}
+	}
+}
+
+// Admits reports whether a leaf is in l, or l is empty.
+func (l Leaves) Admits(leaf int32) bool {
+	for member := range l.All() {
+		if member == leaf {
+			return true
+		}
+	}
+	return l == ""
 }
 
 // Protection is one that a query can lift, to learn whether it is what stands in a request's way.
@@ -69,6 +111,8 @@ type Permission interface {
 type Loss struct {
 	App, Leaf int32
 	Amount    resource.Vector
+	// ForMaster is set if they are a whole app that goes because its master does.
+	ForMaster bool
 }
 
 // Losses are the earlier victims of a set that is being tried. Nil has none.

@@ -62,6 +62,10 @@ type appPicks struct {
 	count int
 	whole bool
 	most  []int64
+	// awaited counts the picks whose end is waited for, which count does not.
+	awaited   int
+	served    int64
+	servedFor servedKey
 }
 
 // pick is a victim in the set that is being tried, with all that goes with it and was not picked before.
@@ -95,6 +99,9 @@ func (s *Search) Improve(q *Query, among Among, best *Set) bool {
 	if among.Node != cluster.None {
 		room := s.plan.Room(among.Node)
 		s.lacks = room.Lacks(q.Request.Size)
+		if s.plan.Gathered(among.Node).Held() != 0 && s.lacks != 0 {
+			return false
+		}
 		for r := range s.lacks.All() {
 			s.addShortfall(cluster.None, r, q.Request.Size[r]-room[r])
 		}
@@ -190,7 +197,7 @@ func (s *Search) record(total cost.Price) {
 	*s.best = Set{Exists: true, Node: s.node, Price: total, Lacks: s.lacks, Victims: s.best.Victims[:0]}
 	for i := range s.picks {
 		p := &s.picks[i]
-		s.best.Victims = append(s.best.Victims, plan.Choice{Container: p.Container, Because: p.because, Whole: p.whole != nil})
+		s.best.Victims = append(s.best.Victims, plan.Choice{Container: p.Container, Because: p.because, Whole: p.whole != nil, Awaited: p.awaited})
 	}
 }
 
@@ -217,7 +224,14 @@ func (s *Search) pickOf(o *option) (p pick, price cost.Price, ok bool) {
 	size, app := s.plan.Shapes[o.Shape], &s.apps[o.App]
 	p, price = pick{option: o, whole: o.whole, gives: o.gives, total: size}, o.price
 	switch {
-	case app.whole:
+	case app.whole || (o.Is(cost.HasKnownEnd) && slices.ContainsFunc(s.picks, func(p pick) bool { return p.Container == o.Container })):
+		return p, price, false
+	case o.awaited:
+		if p.total = nil; !o.Is(cost.IsOpportunistic) {
+			p.used = size
+		}
+	case app.awaited > 0 && o.Is(cost.MayTakeApp) && s.plan.TakesWhole(o.App, o.Is(cost.IsMaster), app.count):
+		s.refused = true
 		return p, price, false
 	case app.count > 0 && o.Is(cost.MayTakeApp) && s.plan.TakesWhole(o.App, o.Is(cost.IsMaster), app.count):
 		if p.whole = s.wholeOf(o.App); p.whole == nil {
@@ -264,7 +278,11 @@ func (s *Search) count(p *pick, sign int64) {
 	resource.Vector(s.short).AddTimes(p.gives, -sign)
 	s.taken.AddTimes(p.total, sign)
 	app := &s.apps[p.App]
-	app.count, app.whole = app.count+int(sign), sign > 0 && p.whole != nil
+	if p.awaited {
+		app.awaited += int(sign)
+	} else {
+		app.count, app.whole = app.count+int(sign), sign > 0 && p.whole != nil
+	}
 	switch {
 	case p.used == nil:
 	case sign > 0:
@@ -274,4 +292,4 @@ func (s *Search) count(p *pick, sign int64) {
 	}
 }
 
-func (p *pick) loss() Loss { return Loss{p.App, p.Leaf, p.used} }
+func (p *pick) loss() Loss { return Loss{p.App, p.Leaf, p.used, p.whole != nil && p.Is(cost.IsMaster)} }

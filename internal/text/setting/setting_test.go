@@ -12,6 +12,7 @@ import (
 func TestEveryFieldIsReadAsItIsWritten(t *testing.T) {
 	policy := wire.DefaultPolicy()
 	policy.Governed, policy.Tolerance, policy.ObserveOnly = []string{"cpu", "gpu"}, 1e-7, true
+	policy.LossAllowance = new(policy.MaxWait)
 	values := map[string]string{}
 	for _, name := range setting.Names() {
 		values[name], _ = setting.Find(setting.Of(policy), name)

@@ -41,24 +41,35 @@ type policy struct {
 	MaxGap             *wire.Duration `yaml:"maxGap"`
 	Backoff            *wire.Duration `yaml:"backoff"`
 	ObserveOnly        *bool          `yaml:"observeOnly"`
+	LossAllowance      *wire.Duration `yaml:"lossAllowance"`
+	Urgency            *float64       `yaml:"urgency"`
+	MaxWait            *wire.Duration `yaml:"maxWait"`
+	VictimOrder        *string        `yaml:"victimOrder"`
+	ReclaimUngoverned  *bool          `yaml:"reclaimUngoverned"`
+	GatherAfter        *wire.Duration `yaml:"gatherAfter"`
+	GatherLimit        *float64       `yaml:"gatherLimit"`
 }
 
 type queue struct {
-	Name       string           `yaml:"name"`
-	Parent     string           `yaml:"parent"`
-	Quota      quota            `yaml:",inline"`
-	Partitions map[string]quota `yaml:"partitions"`
-	Weight     *float64         `yaml:"weight"`
-	Priority   int64            `yaml:"priority"`
-	Protected  *bool            `yaml:"protected"`
-	MinRuntime *wire.Duration   `yaml:"minRuntime"`
-	Fence      bool             `yaml:"fence"`
+	Name          string           `yaml:"name"`
+	Parent        string           `yaml:"parent"`
+	Quota         quota            `yaml:",inline"`
+	Partitions    map[string]quota `yaml:"partitions"`
+	Weight        *float64         `yaml:"weight"`
+	Priority      int64            `yaml:"priority"`
+	Protected     *bool            `yaml:"protected"`
+	MinRuntime    *wire.Duration   `yaml:"minRuntime"`
+	Fence         bool             `yaml:"fence"`
+	LossAllowance *wire.Duration   `yaml:"lossAllowance"`
+	Urgency       *float64         `yaml:"urgency"`
+	MaxWait       *wire.Duration   `yaml:"maxWait"`
 }
 
 func (q queue) wire() wire.Queue {
 	converted := wire.Queue{
 		Name: q.Name, Parent: q.Parent, Quota: q.Quota.wire(), Weight: q.Weight,
 		Priority: q.Priority, Protected: q.Protected, MinRuntime: q.MinRuntime, Fence: q.Fence,
+		LossAllowance: q.LossAllowance, Urgency: q.Urgency, MaxWait: q.MaxWait,
 	}
 	if len(q.Partitions) > 0 {
 		converted.Partitions = map[string]wire.Quota{}

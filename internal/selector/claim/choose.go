@@ -1,0 +1,140 @@
+package claim
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/selector/cost"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/search"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// attempt is one way to look for room.
+type attempt struct {
+	rule       Rule
+	order      cost.Order
+	payers     search.Leaves
+	awaitUntil cluster.Instant
+	// ungoverned is set for a rule's last resort.
+	ungoverned bool
+}
+
+// offer is claims that have been worked out and not yet made.
+type offer struct {
+	steps []step
+	// price is in the attempt's order.
+	price cost.Price
+	cost.Damage
+	// size is that of the claims, as a part of their partition.
+	size float64
+	// waitSeconds is what waiting for the known ends costs, for each unit of size.
+	waitSeconds float64
+}
+
+type step struct {
+	claim   plan.Claim
+	victims []plan.Choice
+}
+
+// wait is the allowance's answer to a request whose cheapest victims would lose too much.
+type wait struct {
+	wire.Wait
+	waited int64
+	until  cluster.Instant
+}
+
+// choose follows "The choice of victims" and "The allowance" in docs/engine.md, for one container or a gang.
+// find returns the best offer for an attempt, or nil. It is given the cheapest, once that is known.
+func (p *Planner) choose(rule Rule, leaf int32, pendingSince cluster.Instant, find func(a attempt, cheapest *offer) *offer) (*offer, *wait) {
+	now, terms, byRank := p.plan.Now, p.plan.Waiting(leaf), p.costs.FirstOrder() == cost.ByRank
+	a := attempt{rule: rule, awaitUntil: now.Add(terms.MaxWait)}
+	if pendingSince != cluster.Unset {
+		a.awaitUntil = min(pendingSince, now).Add(terms.MaxWait)
+	}
+	limited := pendingSince != cluster.Unset && now < a.awaitUntil
+	if byRank && !limited && !p.plan.AnyKnownEnd {
+		a.order = cost.ByRank
+	}
+	cheapest := find(a, nil)
+	if cheapest == nil && p.reclaimsUngoverned(rule) {
+		a.ungoverned = true
+		cheapest = find(a, nil)
+	}
+	if cheapest == nil || !cheapest.ByPriority.Fresh() {
+		return cheapest, nil
+	}
+	if waited := now.SecondsSince(pendingSince); limited && cheapest.TakesGuaranteed {
+		allowed := time.Duration(terms.LossAllowance).Seconds() + float64(terms.Urgency*float64(waited))
+		if cheapest.Loss*cost.SameCost > cheapest.size*allowed {
+			loss := min(math.Ceil(cheapest.Loss/cheapest.size*cost.SameCost), math.MaxInt64/2)
+			return nil, &wait{wire.Wait{LossSeconds: int64(loss), AllowedSeconds: int64(allowed), Urgency: terms.Urgency}, waited, a.awaitUntil}
+		}
+	}
+	switch a.awaitUntil = min(a.awaitUntil, cheapest.LastEnd); {
+	case a.order == cost.ByRank:
+		return cheapest, nil
+	case byRank:
+		a.order = cost.ByRank
+		return cmp.Or(find(a, cheapest), cheapest), nil
+	case cheapest.ByPriority.Lowest():
+		return cheapest, nil
+	}
+	a.order, a.payers = cost.ByPriority, search.LeavesOf(cheapest.Leaves)
+	// Past the thresholds, the second search can do worse than the first.
+	if second := find(a, cheapest); second != nil && second.ByPriority.Less(&cheapest.ByPriority) {
+		return second, nil
+	}
+	return cheapest, nil
+}
+
+func (p *Planner) reclaimsUngoverned(rule Rule) bool {
+	if !p.plan.Policy.ReclaimUngoverned {
+		return false
+	}
+	_, applies := rule.(UngovernedRule)
+	return applies
+}
+
+func claimFor(rule Rule, q *search.Query, found *search.Set) plan.Claim {
+	return plan.Claim{Request: q.Request, Selector: rule.Selector(), Node: found.Node, Count: 1, Lacks: found.Lacks, Maxima: q.Maxima}
+}
+
+// query describes r's next claim.
+func (p *Planner) query(a attempt, r *plan.Request) search.Query {
+	q := search.Query{Request: r, Maxima: p.plan.MaximaInTheWay(r), AwaitUntil: a.awaitUntil, Terms: search.Terms{
+		Partition: r.Partition, Fence: p.plan.Tree.Fence(r.Leaf), Payers: a.payers,
+		Limited: p.plan.Limited(r), Order: a.order, Grace: a.rule.Selector().Grace,
+	}}
+	if a.ungoverned {
+		q.Permission = a.rule.(UngovernedRule).Ungoverned(r)
+	} else {
+		q.Permission = a.rule.Permission(r)
+	}
+	return q
+}
+
+// addFound adds the claim that a search has found to o, or to a new offer if that is nil. The plan must not have it yet.
+func (p *Planner) addFound(o *offer, rule Rule, q *search.Query, found *search.Set) *offer {
+	if o == nil {
+		o = &offer{}
+	}
+	o.steps, o.size = append(o.steps, step{claimFor(rule, q, found), slices.Clone(found.Victims)}), o.size+q.Request.Part
+	p.costs.AddDamage(&o.Damage, found.Victims, q.Grace)
+	if found.Price.Waiting > 0 {
+		o.waitSeconds = max(o.waitSeconds, found.Price.Waiting/q.Request.Part)
+	}
+	o.price = o.price.Plus(&found.Price)
+	return o
+}
+
+// accept makes an offer's claims, and returns the last.
+func (p *Planner) accept(o *offer) (last *plan.Claim) {
+	for _, s := range o.steps {
+		last = p.plan.Add(s.claim, s.victims)
+	}
+	return last
+}

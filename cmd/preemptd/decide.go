@@ -8,10 +8,6 @@ import (
 	"github.com/preemptd/preemptd/internal/cli/offline"
 )
 
-type offlineCommands struct {
-	Decide decideCommand `cmd:"" help:"Decide one round from a file, with no server and no database."`
-}
-
 type decideCommand struct {
 	File string `arg:"" help:"A snapshot in JSON or YAML, or - for standard input."`
 	JSON bool   `help:"Print the reply of POST /decide instead of tables."`

@@ -10,10 +10,6 @@ import (
 	"github.com/preemptd/preemptd/internal/cli/job"
 )
 
-type jobCommands struct {
-	Job runCommand `cmd:"" name:"run" help:"Run a command that saves its work when it is about to be preempted."`
-}
-
 type runCommand struct {
 	URL   string `default:"http://127.0.0.1:8080" help:"The service's address."`
 	Token string `help:"The app's token. Prefer the variable: other users can see flags."`

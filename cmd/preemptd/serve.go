@@ -16,11 +16,6 @@ import (
 	"github.com/preemptd/preemptd/internal/text/moment"
 )
 
-type serviceCommands struct {
-	Serve serveCommand  `cmd:"" help:"Run the service."`
-	Token tokenCommands `cmd:"" help:"Make, list and revoke tokens."`
-}
-
 type databaseFlags struct {
 	DatabaseURL string `name:"database-url" placeholder:"URL" help:"The Postgres to use, as postgres://user:password@host/database."`
 	DataDir     string `placeholder:"DIR" type:"path" help:"With no --database-url, the folder of a private Postgres (default: ~/.local/share/preemptd)."`

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"log/slog"
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,49 +18,49 @@ import (
 	"github.com/preemptd/preemptd/internal/cli/serve"
 )
 
-// Options configure the demo.
-type Options struct {
-	// Service has a data folder of the demo's own unless it names a database.
-	Service serve.Options
-	// Token is needed only once one has been made in the demo's database.
-	Token string
-	Seed  uint64
+// Command is "preemptd demo". It has variables of its own for its data, so that those of serve never lead it to real data.
+type Command struct {
+	Listen      string `default:"127.0.0.1:8080" help:"The address to listen on."`
+	Insecure    bool   `env:"PREEMPTD_DEMO_INSECURE" help:"Let other machines in although no token has been made."`
+	DataDir     string `env:"PREEMPTD_DEMO_DATA_DIR" placeholder:"DIR" type:"path" help:"The folder of a private Postgres (default: ~/.cache/preemptd-demo)."`
+	DatabaseURL string `env:"PREEMPTD_DEMO_DATABASE_URL" name:"database-url" placeholder:"URL" help:"A Postgres to use instead."`
+	PostgresBin string `placeholder:"DIR" type:"path" help:"The folder of initdb and postgres, if they are in no usual place."`
+	Token       string `env:"PREEMPTD_DEMO_TOKEN" help:"An admin token, once any has been made in the demo's database."`
+	Seed        uint64 `default:"1" help:"Seed of the workload."`
 }
 
-// Run serves and feeds until ctx ends. It tells out where to look.
-func Run(ctx context.Context, options Options, out io.Writer) error {
-	service := options.Service
-	if service.Database.URL == "" && service.Database.Dir == "" {
+// Run serves and feeds until it is interrupted, and prints where to look.
+func (c *Command) Run(ctx context.Context) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	defer stop()
+	database := serve.Database{URL: c.DatabaseURL, Dir: c.DataDir, PostgresBin: c.PostgresBin}
+	if database.URL == "" && database.Dir == "" {
 		// Made-up rounds must not land in the audit trail that serve keeps.
 		cache, err := os.UserCacheDir()
 		if err != nil {
 			return fmt.Errorf("%w, so give --data-dir", err)
 		}
-		service.Database.Dir = filepath.Join(cache, "preemptd-demo")
+		database.Dir = filepath.Join(cache, "preemptd-demo")
 	}
-	listening := make(chan string, 1)
-	service.Listening = func(url string) { listening <- url }
-
 	group, running := errgroup.WithContext(ctx)
-	group.Go(func() error { return serve.Run(running, service) })
 	group.Go(func() error {
-		select {
-		case <-running.Done():
-			return nil
-		case url := <-listening:
-			fmt.Fprintf(out, "A simulated cluster %q is running, with its history in %s. Stop it with Ctrl-C.\n"+
-				"Console: %s/ui/\nMetrics: %s/metrics\n", clusterName, service.Database, url, url)
-			return explain(running, feed(running, url, options))
-		}
+		return serve.Run(running, serve.Options{
+			Listen: c.Listen, Insecure: c.Insecure, Database: database,
+			Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+			Listening: func(url string) {
+				fmt.Printf("A simulated cluster %q is running, with its history in %s. Stop it with Ctrl-C.\n"+
+					"Console: %s/ui/\nMetrics: %s/metrics\n", clusterName, database, url, url)
+				group.Go(func() error { return explain(running, c.feed(running, url)) })
+			},
+		})
 	})
 	return group.Wait()
 }
 
 func explain(ctx context.Context, err error) error {
-	select {
-	case <-ctx.Done():
-		return nil
-	default:
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // Being stopped is no failure.
 	}
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusUnauthorized {
 		return fmt.Errorf("%w\nA token has been made in the demo's database, so give the demo an admin token with --token", err)

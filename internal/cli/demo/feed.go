@@ -26,12 +26,12 @@ const (
 )
 
 // feed runs one simulation after another, each as a new leader of the scheduler.
-func feed(ctx context.Context, url string, options Options) error {
-	service, err := client.New(url, client.WithToken(options.Token))
+func (c *Command) feed(ctx context.Context, url string) error {
+	service, err := client.New(url, client.WithToken(c.Token))
 	if err != nil {
 		return err
 	}
-	for seed := options.Seed; ; seed++ {
+	for seed := c.Seed; ; seed++ {
 		now := time.Now()
 		start, err := resumeFrom(ctx, service, now)
 		if err != nil {

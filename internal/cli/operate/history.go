@@ -1,8 +1,8 @@
 package operate
 
 import (
+	"cmp"
 	"context"
-	"iter"
 	"math"
 
 	"github.com/preemptd/preemptd/client"
@@ -15,170 +15,167 @@ const (
 	screenful = 50
 )
 
-// pages follows the cursor in query, which fetch must read, until it has limit items.
-func pages[T any](query *client.ListQuery, limit int, fetch func() (*wire.Page[T], error)) iter.Seq2[*wire.Page[T], error] {
-	return func(yield func(*wire.Page[T], error) bool) {
-		for left := limit; left > 0; {
-			query.Limit = min(left, largestPage)
-			page, err := fetch()
-			if !yield(page, err) || err != nil || page.Next == "" {
-				return
-			}
-			query.Cursor, left = page.Next, left-len(page.Items)
+type historyCommands struct {
+	Preemptions preemptionsCommand `cmd:"" default:"withargs" help:"List preemptions, newest first. This is the default."`
+	Decisions   decisionsCommand   `cmd:"" help:"List decisions."`
+	Claims      claimsCommand      `cmd:"" help:"List the claims that had victims."`
+	Checkpoints checkpointsCommand `cmd:"" help:"List checkpoint records."`
+	Clusters    clustersCommand    `cmd:"" help:"List clusters."`
+}
+
+type listFlags struct {
+	periodFlags
+	Limit uint32 `placeholder:"N" help:"The most rows. By default 50 in a table, and all in JSON or CSV."`
+}
+
+// pages reads one page of a list.
+type pages[T any] func(client.ListQuery) (*wire.Page[T], error)
+
+// walk visits up to query.Limit items over all the pages, and reports whether there are more.
+func walk[T any](query client.ListQuery, fetch pages[T], visit func(T) error) (more bool, err error) {
+	for left := query.Limit; ; {
+		query.Limit = min(left, largestPage)
+		page, err := fetch(query)
+		if err != nil {
+			return false, err
 		}
+		for _, item := range page.Items {
+			if err := visit(item); err != nil {
+				return false, err
+			}
+		}
+		if left -= len(page.Items); left <= 0 || page.Next == "" {
+			return page.Next != "", nil
+		}
+		query.Cursor = page.Next
 	}
 }
 
-// writeList takes query.Limit to be for the whole list. With 0, a program gets all of it.
-func writeList[T any](o *Operator, noun string, columns []column[T], query *client.ListQuery, fetch func() (*wire.Page[T], error)) error {
-	limit := query.Limit
-	switch {
-	case limit == 0 && o.Format == Text:
-		limit = screenful
-	case limit == 0:
-		limit = math.MaxInt
+func writeList[T any](f *listFlags, noun string, l layout[T], fetch pages[T]) error {
+	usual := math.MaxInt
+	if f.forPeople() {
+		usual = screenful
 	}
-	s, more := newSheet(o, columns), false
-	for page, err := range pages(query, limit, fetch) {
-		if err != nil {
-			return err
-		}
-		if err := s.add(page.Items...); err != nil {
-			return err
-		}
-		more = page.Next != ""
-	}
-	if err := s.close(); err != nil {
+	s := newSheet(&f.operator, l)
+	more, err := walk(client.ListQuery{Scope: f.scope(), Limit: cmp.Or(int(f.Limit), usual)}, fetch, func(item T) error {
+		s.add(item)
+		return nil
+	})
+	if err != nil {
 		return err
 	}
+	s.close()
 	if more {
-		o.note("There are more than these %d. Raise --limit, or narrow the list.", s.count)
-	} else if s.count == 0 && o.Format == Text {
-		o.note("No %s match.", noun)
+		f.note("There are more than these %d. Raise --limit, or narrow the list.", s.count)
+	} else if s.count == 0 && f.forPeople() {
+		f.note("No %s match.", noun)
 	}
 	return nil
 }
 
-func claimantOf(claimant *wire.Claimant) wire.Claimant {
-	if claimant == nil {
-		return wire.Claimant{}
-	}
-	return *claimant
+func orZero[T any](value *T) *T { return cmp.Or(value, new(T)) }
+
+type preemptionsCommand struct {
+	listFlags
+	Queue     string               `help:"Only victims in this leaf queue."`
+	App       string               `help:"Only this app's containers."`
+	Container string               `help:"Only this container."`
+	ForApp    string               `help:"Only victims that made room for this app."`
+	State     wire.PreemptionState `placeholder:"STATE" help:"Only warned, killed, cancelled or released."`
 }
 
-// Preemptions lists preemptions.
-func (o *Operator) Preemptions(ctx context.Context, query client.PreemptionQuery) error {
-	type item = wire.Preemption
-	return writeList(o, "preemptions", []column[item]{
-		{"openedAt", everyone, func(p item) any { return p.OpenedAt }},
-		{"cluster", everyone, func(p item) any { return p.Cluster }},
-		{"queue", everyone, func(p item) any { return p.Queue }},
-		{"app", everyone, func(p item) any { return p.App }},
-		{"container", everyone, func(p item) any { return p.Container }},
-		{"state", everyone, func(p item) any { return p.State }},
-		{"lostSeconds", everyone, func(p item) any { return seconds(p.LostSeconds) }},
-		{"forApp", everyone, func(p item) any { return claimantOf(p.For).App }},
-		{"openedDecision", everyone, func(p item) any { return p.OpenedDecision }},
-		{"forQueue", programs, func(p item) any { return claimantOf(p.For).Queue }},
-		{"forRequest", programs, func(p item) any { return claimantOf(p.For).Request }},
-		{"node", programs, func(p item) any { return p.Node }},
-		{"partition", programs, func(p item) any { return p.Partition }},
-		{"resources", programs, func(p item) any { return p.Resources }},
-		{"size", programs, func(p item) any { return p.Size }},
-		{"ageSeconds", programs, func(p item) any { return p.AgeSeconds }},
-		{"type", programs, func(p item) any { return p.Type }},
-		{"selector", programs, func(p item) any { return p.Selector }},
-		{"outcome", programs, func(p item) any { return p.Outcome }},
-		{"stuck", programs, func(p item) any { return p.Stuck }},
-		{"recordedAt", programs, func(p item) any { return p.RecordedAt }},
-		{"deadline", programs, func(p item) any { return p.Deadline }},
-		{"killedAt", programs, func(p item) any { return p.KilledAt }},
-		{"closedAt", programs, func(p item) any { return p.ClosedAt }},
-		{"killedDecision", programs, func(p item) any { return optional(p.KilledDecision) }},
-		{"closedDecision", programs, func(p item) any { return optional(p.ClosedDecision) }},
-		{"message", programs, func(p item) any { return p.Message }},
-		{"cancelMessage", programs, func(p item) any { return p.CancelMessage }},
-	}, &query.ListQuery, func() (*wire.Page[item], error) { return o.Client.Preemptions(ctx, query) })
+var preemptionLayout = layout[wire.Preemption]{
+	columns: `openedAt cluster queue app container state lostSeconds forApp openedDecision
+		[forQueue] [forRequest] [node] [partition] [resources] [size] [ageSeconds] [type] [selector] [outcome] [stuck]
+		[recordedAt] [deadline] [killedAt] [closedAt] [killedDecision] [closedDecision] [message] [cancelMessage]`,
+	computed: map[string]func(wire.Preemption) any{
+		"forApp":     func(p wire.Preemption) any { return orZero(p.For).App },
+		"forQueue":   func(p wire.Preemption) any { return orZero(p.For).Queue },
+		"forRequest": func(p wire.Preemption) any { return orZero(p.For).Request },
+	},
 }
 
-// Decisions lists summaries of decisions.
-func (o *Operator) Decisions(ctx context.Context, query client.DecisionQuery) error {
-	type item = wire.DecisionSummary
-	return writeList(o, "decisions", []column[item]{
-		{"id", everyone, func(d item) any { return d.ID }},
-		{"time", everyone, func(d item) any { return d.Time }},
-		{"cluster", everyone, func(d item) any { return d.Cluster }},
-		{"warn", everyone, func(d item) any { return d.NewEvents.Warn }},
-		{"kill", everyone, func(d item) any { return d.NewEvents.Kill }},
-		{"cancel", everyone, func(d item) any { return d.NewEvents.Cancel }},
-		{"unreserve", everyone, func(d item) any { return d.NewEvents.Unreserve }},
-		{"observed", everyone, func(d item) any { return d.Observed }},
-		{"claims", everyone, func(d item) any { return d.Claims }},
-		{"unserved", everyone, func(d item) any { return d.Unserved }},
-		{"observeOnly", everyone, func(d item) any { return d.ObserveOnly }},
-		{"replayable", everyone, func(d item) any { return d.Replayable }},
-		{"changed", programs, func(d item) any { return d.Changed }},
-		{"recordedAt", programs, func(d item) any { return d.RecordedAt }},
-		{"engineVersion", programs, func(d item) any { return d.EngineVersion }},
-	}, &query.ListQuery, func() (*wire.Page[item], error) { return o.Client.Decisions(ctx, query) })
+func (c *preemptionsCommand) Run(ctx context.Context) error {
+	return writeList(&c.listFlags, "preemptions", preemptionLayout, func(page client.ListQuery) (*wire.Page[wire.Preemption], error) {
+		return c.service.Preemptions(ctx, client.PreemptionQuery{
+			ListQuery: page, Queue: c.Queue, App: c.App, Container: c.Container, ForApp: c.ForApp, State: c.State,
+		})
+	})
 }
 
-// Claims lists the claims that had victims.
-func (o *Operator) Claims(ctx context.Context, query client.ClaimQuery) error {
-	type item = wire.ClaimRecord
-	return writeList(o, "claims", []column[item]{
-		{"openedAt", everyone, func(c item) any { return c.OpenedAt }},
-		{"cluster", everyone, func(c item) any { return c.Cluster }},
-		{"queue", everyone, func(c item) any { return c.Queue }},
-		{"app", everyone, func(c item) any { return c.App }},
-		{"request", everyone, func(c item) any { return c.Request }},
-		{"node", everyone, func(c item) any { return c.Node }},
-		{"count", everyone, func(c item) any { return c.Count }},
-		{"victimCount", everyone, func(c item) any { return len(c.Victims) }},
-		{"state", everyone, func(c item) any { return c.State }},
-		{"readyAt", everyone, func(c item) any { return c.ReadyAt }},
-		{"closedAt", programs, func(c item) any { return c.ClosedAt }},
-		{"recordedAt", programs, func(c item) any { return c.RecordedAt }},
-		{"selector", programs, func(c item) any { return c.Selector }},
-		{"victims", programs, func(c item) any { return c.Victims }},
-		{"openedDecision", programs, func(c item) any { return c.OpenedDecision }},
-		{"closedDecision", programs, func(c item) any { return optional(c.ClosedDecision) }},
-	}, &query.ListQuery, func() (*wire.Page[item], error) { return o.Client.Claims(ctx, query) })
+type decisionsCommand struct {
+	listFlags
+	Changed bool `help:"Only those with a new event."`
 }
 
-// Checkpoints lists checkpoint records.
-func (o *Operator) Checkpoints(ctx context.Context, query client.CheckpointQuery) error {
-	type item = wire.CheckpointRecord
-	return writeList(o, "checkpoints", []column[item]{
-		{"takenAt", everyone, func(c item) any { return c.TakenAt }},
-		{"cluster", everyone, func(c item) any { return c.Cluster }},
-		{"app", everyone, func(c item) any { return c.App }},
-		{"task", everyone, func(c item) any { return c.Task }},
-		{"checkpointId", everyone, func(c item) any { return c.CheckpointID }},
-		{"bytes", everyone, func(c item) any { return c.Bytes }},
-		{"durationMs", everyone, func(c item) any { return c.DurationMs }},
-		{"forgottenAt", everyone, func(c item) any { return c.ForgottenAt }},
-		{"recordedAt", programs, func(c item) any { return c.RecordedAt }},
-	}, &query.ListQuery, func() (*wire.Page[item], error) { return o.Client.Checkpoints(ctx, query) })
+var decisionLayout = layout[wire.DecisionSummary]{
+	columns: `id time cluster warn kill cancel unreserve observed claims unserved observeOnly replayable
+		[changed] [recordedAt] [engineVersion]`,
+	computed: map[string]func(wire.DecisionSummary) any{
+		"warn":      func(d wire.DecisionSummary) any { return d.NewEvents.Warn },
+		"kill":      func(d wire.DecisionSummary) any { return d.NewEvents.Kill },
+		"cancel":    func(d wire.DecisionSummary) any { return d.NewEvents.Cancel },
+		"unreserve": func(d wire.DecisionSummary) any { return d.NewEvents.Unreserve },
+	},
 }
 
-// Clusters lists clusters.
-func (o *Operator) Clusters(ctx context.Context, query client.ListQuery) error {
-	type item = wire.ClusterSummary
-	last := func(c item) wire.DecisionSummary {
-		if c.LastDecision == nil {
-			return wire.DecisionSummary{}
-		}
-		return *c.LastDecision
-	}
-	return writeList(o, "clusters", []column[item]{
-		{"cluster", everyone, func(c item) any { return c.Cluster }},
-		{"lastDecision", everyone, func(c item) any { return optional(last(c).ID) }},
-		{"recordedAt", everyone, func(c item) any { return last(c).RecordedAt }},
-		{"warned", everyone, func(c item) any { return c.Open.Warned }},
-		{"killed", everyone, func(c item) any { return c.Open.Killed }},
-		{"claims", everyone, func(c item) any { return c.Open.Claims }},
-		{"unserved", everyone, func(c item) any { return last(c).Unserved }},
-		{"overrides", everyone, func(c item) any { return spell(c.Overrides) }},
-	}, &query, func() (*wire.Page[item], error) { return o.Client.Clusters(ctx, query) })
+func (c *decisionsCommand) Run(ctx context.Context) error {
+	return writeList(&c.listFlags, "decisions", decisionLayout, func(page client.ListQuery) (*wire.Page[wire.DecisionSummary], error) {
+		return c.service.Decisions(ctx, client.DecisionQuery{ListQuery: page, Changed: c.Changed})
+	})
+}
+
+type claimsCommand struct {
+	listFlags
+	Queue string          `help:"Only claims from this leaf queue."`
+	App   string          `help:"Only this app's."`
+	State wire.ClaimState `placeholder:"STATE" help:"Only waiting, ready, met or dropped."`
+}
+
+var claimLayout = layout[wire.ClaimRecord]{
+	columns: `openedAt cluster queue app request node count victimCount state readyAt
+		[closedAt] [recordedAt] [selector] [victims] [openedDecision] [closedDecision]`,
+	computed: map[string]func(wire.ClaimRecord) any{
+		"victimCount": func(c wire.ClaimRecord) any { return len(c.Victims) },
+	},
+}
+
+func (c *claimsCommand) Run(ctx context.Context) error {
+	return writeList(&c.listFlags, "claims", claimLayout, func(page client.ListQuery) (*wire.Page[wire.ClaimRecord], error) {
+		return c.service.Claims(ctx, client.ClaimQuery{ListQuery: page, Queue: c.Queue, App: c.App, State: c.State})
+	})
+}
+
+type checkpointsCommand struct {
+	listFlags
+	App  string `help:"Only this app's."`
+	Task string `help:"Only this task's."`
+}
+
+var checkpointLayout = layout[wire.CheckpointRecord]{columns: "takenAt cluster app task checkpointId bytes durationMs forgottenAt [recordedAt]"}
+
+func (c *checkpointsCommand) Run(ctx context.Context) error {
+	return writeList(&c.listFlags, "checkpoints", checkpointLayout, func(page client.ListQuery) (*wire.Page[wire.CheckpointRecord], error) {
+		return c.service.Checkpoints(ctx, client.CheckpointQuery{ListQuery: page, App: c.App, Task: c.Task})
+	})
+}
+
+type clustersCommand struct{ listFlags }
+
+var clusterLayout = layout[wire.ClusterSummary]{
+	columns: "cluster lastDecision recordedAt warned killed claims unserved overrides",
+	computed: map[string]func(wire.ClusterSummary) any{
+		"lastDecision": func(c wire.ClusterSummary) any { return orZero(c.LastDecision).ID },
+		"recordedAt":   func(c wire.ClusterSummary) any { return orZero(c.LastDecision).RecordedAt },
+		"unserved":     func(c wire.ClusterSummary) any { return orZero(c.LastDecision).Unserved },
+		"warned":       func(c wire.ClusterSummary) any { return c.Open.Warned },
+		"killed":       func(c wire.ClusterSummary) any { return c.Open.Killed },
+		"claims":       func(c wire.ClusterSummary) any { return c.Open.Claims },
+	},
+}
+
+func (c *clustersCommand) Run(ctx context.Context) error {
+	return writeList(&c.listFlags, "clusters", clusterLayout, func(page client.ListQuery) (*wire.Page[wire.ClusterSummary], error) {
+		return c.service.Clusters(ctx, page)
+	})
 }

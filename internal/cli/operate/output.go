@@ -1,13 +1,11 @@
-// Package operate is the operator's command line: history, why, replay, policy
-// and report. It knows the service only through package client.
 package operate
 
 import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"io"
-	"maps"
+	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,132 +13,105 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/internal/text/terminal"
 	"github.com/preemptd/preemptd/wire"
 )
 
-// Format is how results are written.
-type Format int
-
-// The formats. Text is for people.
-const (
-	Text Format = iota
-	JSON
-	CSV
-)
-
-// Operator runs commands against one service.
-type Operator struct {
-	Client *client.Client
-	Format Format
-	// Out takes the results and Notes the remarks about them.
-	Out, Notes io.Writer
-	// Zone is that of the times in Text.
-	Zone *time.Location
+// layout is how items of T are set out in a table or in CSV.
+type layout[T any] struct {
+	// columns are parted by spaces. Each is in computed, or is a field of T but for its case.
+	// One in brackets is only in CSV, because it would make a table too wide.
+	columns  string
+	computed map[string]func(T) any
 }
 
-// column is one field of T in a table or in CSV.
-type column[T any] struct {
-	name  string
-	shown audience
-	value func(T) any
-}
-
-type audience int
-
-const (
-	everyone audience = iota
-	// programs marks a column that would make a table too wide.
-	programs
-)
-
-// The kinds of cell that people and programs read differently.
-type (
-	seconds  int64
-	fraction float64
-	// optional is an id or a count that is left blank when it is 0.
-	optional int64
-)
-
-func (o *Operator) cell(value any) string {
-	switch value := value.(type) {
-	case nil:
-		return ""
-	case time.Time:
-		return o.timeCell(value)
-	case optional:
-		if value == 0 {
-			return ""
-		}
-	case seconds:
-		if o.Format == Text {
-			return value.String()
-		}
-		return strconv.FormatInt(int64(value), 10)
-	case fraction:
-		if o.Format == Text {
-			return fmt.Sprintf("%.0f%%", 100*value)
-		}
-		return o.cell(float64(value))
-	case float64:
-		if o.Format == Text {
-			return strconv.FormatFloat(value, 'f', 2, 64)
-		}
-		return strconv.FormatFloat(value, 'f', -1, 64)
-	case []string:
-		return strings.Join(value, " ")
-	case wire.Resources:
-		var amounts []string
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			amounts = append(amounts, fmt.Sprintf("%s=%d", name, value[name]))
-		}
-		return strings.Join(amounts, " ")
+func (l layout[T]) reader(column string) func(T) any {
+	if compute := l.computed[column]; compute != nil {
+		return compute
 	}
-	return fmt.Sprint(value)
-}
-
-func (o *Operator) timeCell(t time.Time) string {
-	switch {
-	case t.IsZero():
-		return ""
-	case o.Format == Text:
-		return t.In(o.Zone).Format(time.DateTime + " MST")
+	field, found := reflect.TypeFor[T]().FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, column) })
+	if !found {
+		panic("no field for the column " + column)
 	}
-	return t.UTC().Format(time.RFC3339Nano)
+	return func(item T) any { return reflect.ValueOf(item).FieldByIndex(field.Index).Interface() }
 }
 
-func (s seconds) String() string {
-	const day = 24 * 60 * 60
-	if s >= 10*day {
-		return fmt.Sprintf("%dd", s/day)
-	}
-	return wire.Duration(time.Duration(s) * time.Second).String()
-}
-
-// sheet writes items of T as they come, except in Text, where columns must line up.
+// sheet writes items of T as they come, except in a table, where columns must line up.
 type sheet[T any] struct {
-	o       *Operator
-	columns []column[T]
+	*operator
 	header  []string
+	readers []func(T) any
 	rows    [][]string
 	count   int
 }
 
-func newSheet[T any](o *Operator, columns []column[T]) *sheet[T] {
-	s := &sheet[T]{o: o}
-	for _, c := range columns {
-		switch {
-		case o.Format != Text:
-			s.columns, s.header = append(s.columns, c), append(s.header, c.name)
-		case c.shown == everyone:
-			s.columns, s.header = append(s.columns, c), append(s.header, heading(c.name))
+func newSheet[T any](o *operator, l layout[T]) *sheet[T] {
+	s := &sheet[T]{operator: o}
+	for column := range strings.FieldsSeq(l.columns) {
+		if name := strings.Trim(column, "[]"); o.CSV || name == column {
+			s.header, s.readers = append(s.header, name), append(s.readers, l.reader(name))
 		}
 	}
-	if o.Format == CSV {
-		s.rows = [][]string{s.header}
-	}
 	return s
+}
+
+func (s *sheet[T]) add(item T) {
+	s.count++
+	if s.JSON {
+		before := ",\n"
+		if s.count == 1 {
+			before = "[\n"
+		}
+		text, _ := json.Marshal(item) // It came as JSON.
+		fmt.Fprint(s.out, before, inertJSON(text))
+		return
+	}
+	row := make([]string, len(s.header))
+	for i, read := range s.readers {
+		row[i] = s.cell(s.header[i], read(item))
+	}
+	switch {
+	case !s.CSV:
+		s.rows = append(s.rows, row)
+	case s.count == 1:
+		s.writeCSV(s.header, row)
+	default:
+		s.writeCSV(row)
+	}
+}
+
+func (s *sheet[T]) close() {
+	switch {
+	case s.JSON && s.count == 0:
+		s.say("[]")
+	case s.JSON:
+		fmt.Fprint(s.out, "\n]\n")
+	case s.CSV && s.count == 0:
+		s.writeCSV(s.header)
+	case len(s.rows) > 0:
+		headings := slices.Clone(s.header)
+		for i, name := range headings {
+			headings[i] = heading(name)
+		}
+		_ = terminal.Table(s.out, headings, s.rows) // AfterRun has the error.
+	}
+}
+
+func writeSheet[T any](o *operator, l layout[T], items []T) {
+	s := newSheet(o, l)
+	for _, item := range items {
+		s.add(item)
+	}
+	s.close()
+}
+
+// writeSection writes a table under a title, or nothing if it would be empty.
+func writeSection[T any](o *operator, title string, l layout[T], items []T) {
+	if len(items) > 0 {
+		fmt.Fprintf(o.out, "\n%s\n", title)
+		writeSheet(o, l, items)
+	}
 }
 
 // heading turns "lostSeconds" into "LOST", because a table writes its units out.
@@ -155,70 +126,74 @@ func heading(name string) string {
 	return words.String()
 }
 
-func (s *sheet[T]) add(items ...T) error {
-	for _, item := range items {
-		s.count++
-		if s.o.Format == JSON {
-			before := ",\n"
-			if s.count == 1 {
-				before = "[\n"
-			}
-			text, err := json.Marshal(item)
-			if err != nil {
-				return err
-			}
-			if _, err := io.WriteString(s.o.Out, before+inertJSON(text)); err != nil {
-				return err
-			}
-			continue
+// cell spells a value. The end of its column's name says what kind of number it is.
+func (o *operator) cell(column string, value any) string {
+	switch value := value.(type) {
+	case time.Time:
+		if o.CSV && !value.IsZero() {
+			return value.UTC().Format(time.RFC3339Nano)
 		}
-		row := make([]string, len(s.columns))
-		for i, c := range s.columns {
-			row[i] = s.o.cell(c.value(item))
-			if s.o.Format == CSV {
-				row[i] = inertCSV(row[i])
+		return when(value)
+	case int64:
+		if value == 0 && strings.HasSuffix(column, "Decision") {
+			return ""
+		}
+		if !o.CSV && strings.HasSuffix(column, "Seconds") {
+			return seconds(value)
+		}
+	case *float64:
+		if value == nil {
+			return ""
+		}
+		if strings.HasSuffix(column, "Seconds") {
+			return o.cell(column, int64(math.Round(*value)))
+		}
+		return o.cell(column, *value)
+	case float64:
+		if o.CSV {
+			return strconv.FormatFloat(value, 'f', -1, 64)
+		}
+		if strings.HasSuffix(column, "Ratio") {
+			return fmt.Sprintf("%.0f%%", 100*value)
+		}
+		return fmt.Sprintf("%.2f", value)
+	case []string:
+		return strings.Join(value, " ")
+	case wire.Resources:
+		return phrase.Resources(value, " ")
+	case wire.PolicyPatch:
+		return spell(value)
+	}
+	return fmt.Sprint(value)
+}
+
+// when is a time in the local zone, or "" for none.
+func when(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(time.DateTime + " MST")
+}
+
+func seconds(count int64) string {
+	const day = 24 * 60 * 60
+	if count >= 10*day {
+		return fmt.Sprintf("%dd", count/day)
+	}
+	return wire.Duration(time.Duration(count) * time.Second).String()
+}
+
+// writeCSV keeps a cell from being run by a spreadsheet or obeyed by a terminal.
+func (o *operator) writeCSV(rows ...[]string) {
+	for _, row := range rows {
+		for i, cell := range row {
+			if row[i] = terminal.Safe(cell); strings.IndexAny(strings.TrimSpace(row[i]), "=+-@") == 0 {
+				row[i] = "'" + row[i]
 			}
 		}
-		s.rows = append(s.rows, row)
+		// The writer adopts out as its buffer, so AfterRun has the error.
+		_ = csv.NewWriter(o.out).Write(row)
 	}
-	if s.o.Format != CSV {
-		return nil
-	}
-	rows := s.rows
-	s.rows = nil
-	return csv.NewWriter(s.o.Out).WriteAll(rows)
-}
-
-func (s *sheet[T]) close() error {
-	switch {
-	case s.o.Format == CSV:
-		return s.add()
-	case s.o.Format == JSON && s.count == 0:
-		return s.o.say("[]")
-	case s.o.Format == JSON:
-		_, err := io.WriteString(s.o.Out, "\n]\n")
-		return err
-	case s.count == 0:
-		return nil
-	}
-	return terminal.Table(s.o.Out, s.header, s.rows)
-}
-
-func writeSheet[T any](o *Operator, columns []column[T], items []T) error {
-	s := newSheet(o, columns)
-	if err := s.add(items...); err != nil {
-		return err
-	}
-	return s.close()
-}
-
-// inertCSV keeps a cell from being run by a spreadsheet or obeyed by a terminal.
-func inertCSV(cell string) string {
-	cell = terminal.Safe(cell)
-	if strings.IndexAny(strings.TrimSpace(cell), "=+-@") == 0 {
-		return "'" + cell
-	}
-	return cell
 }
 
 // inertJSON escapes the controls that JSON allows bare but a terminal obeys. It means the same.
@@ -236,33 +211,7 @@ func inertJSON(text []byte) string {
 	return inert.String()
 }
 
-func (o *Operator) writeJSON(value any) error {
-	text, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(o.Out, inertJSON(text))
-	return err
-}
-
-// say writes lines of results.
-func (o *Operator) say(lines ...string) error {
-	for _, line := range lines {
-		if _, err := fmt.Fprintln(o.Out, terminal.Safe(line)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (o *Operator) note(format string, args ...any) {
-	fmt.Fprintln(o.Notes, terminal.Safe(fmt.Sprintf(format, args...)))
-}
-
-// counted writes "1 decision" or "2 decisions".
-func counted[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
+func (o *operator) writeJSON(value any) {
+	text, _ := json.MarshalIndent(value, "", "  ") // It came as JSON.
+	fmt.Fprintln(o.out, inertJSON(text))
 }

@@ -11,17 +11,25 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// findCluster returns the cluster with this name, or for "" the only one there is.
-func (o *Operator) findCluster(ctx context.Context, name string) (*wire.ClusterSummary, error) {
+type policyCommands struct {
+	Show  policyShowCommand  `cmd:"" default:"withargs" help:"Show a cluster's policy and overrides. This is the default."`
+	Set   policySetCommand   `cmd:"" help:"Override fields of a cluster's policy. observeOnly=true is the emergency brake."`
+	Unset policyUnsetCommand `cmd:"" help:"Remove some overrides."`
+	Clear policyClearCommand `cmd:"" help:"Remove all of a cluster's overrides."`
+	Log   policyLogCommand   `cmd:"" help:"List who changed overrides, and when."`
+}
+
+// findCluster returns the cluster that --cluster names, or else the only one there is.
+func (o *operator) findCluster(ctx context.Context) (*wire.ClusterSummary, error) {
 	const mostNamed = 10
-	page, err := o.Client.Clusters(ctx, client.ListQuery{Scope: client.Scope{Cluster: name}, Limit: mostNamed})
+	page, err := o.service.Clusters(ctx, client.ListQuery{Scope: client.Scope{Cluster: o.Cluster}, Limit: mostNamed})
 	switch {
 	case err != nil:
 		return nil, err
 	case len(page.Items) == 1:
 		return &page.Items[0], nil
-	case name != "":
-		return nil, fmt.Errorf("no cluster named %q has sent a snapshot; `preemptd history clusters` lists those that have", name)
+	case o.Cluster != "":
+		return nil, fmt.Errorf("no cluster named %q has sent a snapshot; `preemptd history clusters` lists those that have", o.Cluster)
 	case len(page.Items) == 0:
 		return nil, errors.New("no cluster has sent a snapshot yet")
 	}
@@ -35,113 +43,128 @@ func (o *Operator) findCluster(ctx context.Context, name string) (*wire.ClusterS
 	return nil, fmt.Errorf("there are several clusters, so choose one with --cluster: %s", strings.Join(names, ", "))
 }
 
-// PolicyView is a cluster's overrides beside the policy of its last decision.
-type PolicyView struct {
+// policyView is a cluster's overrides beside the policy of its last decision.
+type policyView struct {
 	Cluster   string           `json:"cluster"`
 	Overrides wire.PolicyPatch `json:"overrides"`
 	// LastPolicy is nil before the first decision.
 	LastPolicy *wire.Policy `json:"lastPolicy,omitzero"`
 }
 
-// ShowPolicy shows the named cluster's policy, or for "" the only cluster's.
-func (o *Operator) ShowPolicy(ctx context.Context, name string) error {
-	cluster, err := o.findCluster(ctx, name)
+// policyRow is one field of a policyView.
+type policyRow struct{ Cluster, Field, Default, LastDecision, Override string }
+
+type policyShowCommand struct{ operator }
+
+func (c *policyShowCommand) Run(ctx context.Context) error {
+	cluster, err := c.findCluster(ctx)
 	if err != nil {
 		return err
 	}
-	view := PolicyView{Cluster: cluster.Cluster, Overrides: cluster.Overrides}
+	view := policyView{Cluster: cluster.Cluster, Overrides: cluster.Overrides}
+	var last []setting.Setting
 	if cluster.LastDecision != nil {
-		decision, err := o.Client.Decision(ctx, cluster.LastDecision.ID)
+		decision, err := c.service.Decision(ctx, cluster.LastDecision.ID)
 		if err != nil {
 			return err
 		}
-		view.LastPolicy = &decision.Policy
+		view.LastPolicy, last = &decision.Policy, setting.Of(decision.Policy)
 	}
-	if o.Format == JSON {
-		return o.writeJSON(view)
+	if c.JSON {
+		c.writeJSON(view)
+		return nil
 	}
-	var last []setting.Setting
-	if view.LastPolicy != nil {
-		last = setting.Of(*view.LastPolicy)
+	s := newSheet(&c.operator, layout[policyRow]{columns: "cluster field default lastDecision override"})
+	for _, name := range setting.Names() {
+		row := policyRow{Cluster: view.Cluster, Field: name}
+		row.Default, _ = setting.Find(setting.Of(wire.DefaultPolicy()), name)
+		row.LastDecision, _ = setting.Find(last, name)
+		row.Override, _ = setting.Find(setting.Of(view.Overrides), name)
+		s.add(row)
 	}
-	in := func(settings []setting.Setting) func(string) any {
-		return func(name string) any {
-			value, _ := setting.Find(settings, name)
-			return value
-		}
-	}
-	return writeSheet(o, []column[string]{
-		{"cluster", everyone, func(string) any { return view.Cluster }},
-		{"field", everyone, func(name string) any { return name }},
-		{"default", everyone, in(setting.Of(wire.DefaultPolicy()))},
-		{"lastDecision", everyone, in(last)},
-		{"override", everyone, in(setting.Of(view.Overrides))},
-	}, setting.Names())
+	s.close()
+	return nil
 }
 
-// PolicyEdit is a change to one cluster's overrides.
-type PolicyEdit struct {
-	wire.OverridesEdit
-	// Clear removes every override first.
-	Clear bool
-	// Cluster may be "" if there is only one.
-	Cluster string
-	// NewCluster allows one that is not known. Without it, a brake pulled on a
-	// misspelt name would seem to have worked.
-	NewCluster bool
-	Reason     string
+type policyEditFlags struct {
+	operator
+	Reason string `help:"Why, for the audit trail."`
 }
 
-// EditPolicy changes overrides, and shows what they now are.
-func (o *Operator) EditPolicy(ctx context.Context, edit PolicyEdit) error {
-	name := edit.Cluster
-	if !edit.NewCluster || name == "" {
-		cluster, err := o.findCluster(ctx, name)
+type policySetCommand struct {
+	Settings []string `arg:"" sep:"none" name:"field=value" help:"Such as grace=2m or selectors=fit,balance."`
+	policyEditFlags
+	NewCluster bool `help:"Allow a cluster that has sent no snapshot yet."`
+}
+
+func (c *policySetCommand) Run(ctx context.Context) error {
+	patch, err := ParseSettings(c.Settings)
+	if err != nil {
+		return err
+	}
+	return c.edit(ctx, c.NewCluster, func(cluster string) (*wire.PolicyPatch, error) {
+		return c.service.EditOverrides(ctx, cluster, wire.OverridesEdit{Set: patch}, c.Reason)
+	})
+}
+
+type policyUnsetCommand struct {
+	Fields []string `arg:"" name:"field" help:"Such as grace or observeOnly."`
+	policyEditFlags
+}
+
+func (c *policyUnsetCommand) Run(ctx context.Context) error {
+	return c.edit(ctx, false, func(cluster string) (*wire.PolicyPatch, error) {
+		return c.service.EditOverrides(ctx, cluster, wire.OverridesEdit{Unset: c.Fields}, c.Reason)
+	})
+}
+
+type policyClearCommand struct{ policyEditFlags }
+
+func (c *policyClearCommand) Run(ctx context.Context) error {
+	return c.edit(ctx, false, func(cluster string) (*wire.PolicyPatch, error) {
+		return c.service.SetOverrides(ctx, cluster, wire.PolicyPatch{}, c.Reason)
+	})
+}
+
+// edit changes overrides, and shows what they now are. It refuses an unknown cluster
+// unless mayBeNew, since a brake pulled on a misspelt name would seem to have worked.
+func (o *operator) edit(ctx context.Context, mayBeNew bool, change func(cluster string) (*wire.PolicyPatch, error)) error {
+	name := o.Cluster
+	if !mayBeNew || name == "" {
+		cluster, err := o.findCluster(ctx)
 		if err != nil {
 			return err
 		}
 		name = cluster.Cluster
 	}
-	var overrides *wire.PolicyPatch
-	var err error
-	if edit.Clear {
-		overrides, err = o.Client.SetOverrides(ctx, name, edit.Set, edit.Reason)
-	} else {
-		overrides, err = o.Client.EditOverrides(ctx, name, edit.OverridesEdit, edit.Reason)
-	}
+	overrides, err := change(name)
 	switch {
 	case err != nil:
 		return err
-	case o.Format == JSON:
-		return o.writeJSON(PolicyView{Cluster: name, Overrides: *overrides})
-	case o.Format == CSV:
-		type item = setting.Setting
-		return writeSheet(o, []column[item]{
-			{"cluster", everyone, func(item) any { return name }},
-			{"field", everyone, func(s item) any { return s.Name }},
-			{"override", everyone, func(s item) any { return s.Value }},
-		}, setting.Of(*overrides))
+	case o.JSON:
+		o.writeJSON(policyView{Cluster: name, Overrides: *overrides})
+	case o.CSV:
+		o.writeCSV([]string{"cluster", "field", "override"})
+		for _, s := range setting.Of(*overrides) {
+			o.writeCSV([]string{name, s.Name, s.Value})
+		}
+	case spell(*overrides) == "":
+		o.say("From its next round, %s has no overrides.", name)
+	default:
+		o.say("From its next round, %s has these overrides: %s", name, spell(*overrides))
+		if *orZero(overrides.ObserveOnly) {
+			o.say("Its open warnings and kills are then cancelled, and nothing is ordered until `preemptd policy unset observeOnly`.")
+		}
 	}
-	lines := []string{fmt.Sprintf("From its next round, %s has no overrides.", name)}
-	if words := spell(*overrides); words != nil {
-		lines[0] = fmt.Sprintf("From its next round, %s has these overrides: %s", name, strings.Join(words, " "))
-	}
-	if overrides.ObserveOnly != nil && *overrides.ObserveOnly {
-		lines = append(lines, "Its open warnings and kills are then cancelled, and nothing is ordered until `preemptd policy unset observeOnly`.")
-	}
-	return o.say(lines...)
+	return nil
 }
 
-// PolicyLog lists the changes made to overrides.
-func (o *Operator) PolicyLog(ctx context.Context, query client.ListQuery) error {
-	type item = wire.PolicyChange
-	return writeList(o, "changes", []column[item]{
-		{"recordedAt", everyone, func(c item) any { return c.RecordedAt }},
-		{"cluster", everyone, func(c item) any { return c.Cluster }},
-		{"actor", everyone, func(c item) any { return c.Actor }},
-		{"before", everyone, func(c item) any { return spell(c.Before) }},
-		{"after", everyone, func(c item) any { return spell(c.After) }},
-		{"reason", everyone, func(c item) any { return c.Reason }},
-		{"id", programs, func(c item) any { return c.ID }},
-	}, &query, func() (*wire.Page[item], error) { return o.Client.PolicyChanges(ctx, query) })
+type policyLogCommand struct{ listFlags }
+
+var policyChangeLayout = layout[wire.PolicyChange]{columns: "recordedAt cluster actor before after reason [id]"}
+
+func (c *policyLogCommand) Run(ctx context.Context) error {
+	return writeList(&c.listFlags, "changes", policyChangeLayout, func(page client.ListQuery) (*wire.Page[wire.PolicyChange], error) {
+		return c.service.PolicyChanges(ctx, page)
+	})
 }

@@ -7,16 +7,44 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
 
-// ReplayFor replays the decision in which the latest preemption of a container
+type replayCommand struct {
+	Target  string   `arg:"" optional:"" help:"A decision's id; or a container or an app, for the decision that last chose it."`
+	Set     []string `sep:"none" placeholder:"FIELD=VALUE" help:"Try another policy, such as grace=2m. It may be repeated."`
+	ByName  bool     `help:"Take the target as a name, even if it is a number."`
+	All     bool     `help:"Replay every decision that still has its input. With no --set, fail if one differs."`
+	Changed bool     `help:"With --all, only decisions with a new event."`
+	periodFlags
+}
+
+func (c *replayCommand) Run(ctx context.Context) error {
+	if c.All == (c.Target != "") {
+		return errors.New("give either a decision's id, a container or an app, or else --all")
+	}
+	whatIf, err := ParseSettings(c.Set)
+	if err != nil {
+		return err
+	}
+	if c.All {
+		return c.replayAll(ctx, whatIf)
+	}
+	if id, err := strconv.ParseInt(c.Target, 10, 64); err == nil && !c.ByName {
+		return c.replay(ctx, id, "", whatIf)
+	}
+	return c.replayFor(ctx, c.Target, whatIf)
+}
+
+// replayFor replays the decision in which the latest preemption of a container
 // or an app began. That fixed its deadline, so it is the one to try a grace on.
-func (o *Operator) ReplayFor(ctx context.Context, name string, scope client.Scope, whatIf wire.PolicyPatch) error {
-	found, _, err := o.preemptionsOf(ctx, name, client.ListQuery{Scope: scope, Limit: largestPage})
+func (c *replayCommand) replayFor(ctx context.Context, name string, whatIf wire.PolicyPatch) error {
+	found, _, err := c.preemptionsOf(ctx, name, client.ListQuery{Scope: c.scope(), Limit: largestPage})
 	if err != nil {
 		return err
 	}
@@ -31,31 +59,21 @@ func (o *Operator) ReplayFor(ctx context.Context, name string, scope client.Scop
 	if clusters = slices.Compact(clusters); len(clusters) > 1 {
 		return fmt.Errorf("%q was preempted in several clusters, so choose one with --cluster: %s", name, strings.Join(clusters, ", "))
 	}
-	if o.Format == Text {
-		o.note("%s of app %s was chosen in decision %d.", found[0].Container, found[0].App, found[0].OpenedDecision)
+	if c.forPeople() {
+		c.note("%s of app %s was chosen in decision %d.", found[0].Container, found[0].App, found[0].OpenedDecision)
 	}
-	return o.replay(ctx, found[0].OpenedDecision, name, whatIf)
+	return c.replay(ctx, found[0].OpenedDecision, name, whatIf)
 }
 
 // change is one row of a wire.Diff.
-type change struct {
-	kind, queue, app, id string
-	before, after        string
-}
+type change struct{ Change, Queue, App, ID, Before, After string }
 
-var changeColumns = []column[change]{
-	{"change", everyone, func(c change) any { return c.kind }},
-	{"queue", everyone, func(c change) any { return c.queue }},
-	{"app", everyone, func(c change) any { return c.app }},
-	{"id", everyone, func(c change) any { return c.id }},
-	{"before", everyone, func(c change) any { return c.before }},
-	{"after", everyone, func(c change) any { return c.after }},
-}
+var changeLayout = layout[change]{columns: "change queue app id before after"}
 
-func (o *Operator) changes(diff *wire.Diff) []change {
+func changesOf(diff *wire.Diff) []change {
 	order := func(event wire.Event) string {
 		if event.Type == wire.Warn {
-			return "warn until " + o.cell(event.Deadline)
+			return "warn until " + when(event.Deadline)
 		}
 		return string(event.Type)
 	}
@@ -75,71 +93,62 @@ func (o *Operator) changes(diff *wire.Diff) []change {
 	return changes
 }
 
-// Replay decides one stored round again. With no whatIf, a difference is an error.
-func (o *Operator) Replay(ctx context.Context, id int64, whatIf wire.PolicyPatch) error {
-	return o.replay(ctx, id, "", whatIf)
-}
-
-func (o *Operator) replay(ctx context.Context, id int64, name string, whatIf wire.PolicyPatch) error {
-	replay, err := o.Client.Replay(ctx, id, whatIf)
-	if err != nil {
+// replay decides one stored round again. With no whatIf, a difference is an error.
+func (o *operator) replay(ctx context.Context, id int64, name string, whatIf wire.PolicyPatch) error {
+	replay, err := o.service.Replay(ctx, id, whatIf)
+	switch {
+	case err != nil:
 		return err
+	case o.JSON:
+		o.writeJSON(replay)
+	case o.CSV:
+		writeSheet(o, changeLayout, changesOf(&replay.Diff))
+	default:
+		o.tellReplay(replay, name, spell(whatIf))
 	}
-	settings := spell(whatIf)
-	switch o.Format {
-	case JSON:
-		err = o.writeJSON(replay)
-	case CSV:
-		err = writeSheet(o, changeColumns, o.changes(&replay.Diff))
-	case Text:
-		err = o.tellReplay(replay, name, settings)
-	}
-	if err == nil && settings == nil && !replay.Identical {
+	if spell(whatIf) == "" && !replay.Identical {
 		return fmt.Errorf("decision %d does not replay as it was answered", id)
 	}
-	return err
+	return nil
 }
 
-func (o *Operator) tellReplay(replay *wire.Replay, name string, settings []string) error {
+func (o *operator) tellReplay(replay *wire.Replay, name, settings string) {
 	diff := &replay.Diff
-	subject := fmt.Sprintf("Decision %d of cluster %s at %s", replay.Decision.ID, replay.Decision.Cluster, o.cell(replay.Decision.Time))
-	if settings != nil {
-		subject += ", with " + strings.Join(settings, " ") + ","
+	subject := fmt.Sprintf("Decision %d of cluster %s at %s", replay.Decision.ID, replay.Decision.Cluster, when(replay.Decision.Time))
+	if settings != "" {
+		subject += ", with " + settings + ","
 	}
 	if replay.Identical {
-		return o.say(subject + " replays as identical.")
+		o.say("%s replays as identical.", subject)
+		return
 	}
-	lines := []string{fmt.Sprintf("%s differs in: %s.", subject, strings.Join(diff.Fields, ", "))}
+	o.say("%s differs in: %s.", subject, strings.Join(diff.Fields, ", "))
 	if replay.EngineVersion != replay.RecordedEngineVersion {
-		lines = append(lines, fmt.Sprintf("Engine %s made it and engine %s replayed it, so the upgrade may explain the difference.",
-			replay.RecordedEngineVersion, replay.EngineVersion))
+		o.say("Engine %s made it and engine %s replayed it, so the upgrade may explain the difference.",
+			replay.RecordedEngineVersion, replay.EngineVersion)
 	}
-	changes := o.changes(diff)
+	changes := changesOf(diff)
 	if len(changes) == 0 {
-		lines = append(lines, "Its victims and their deadlines are the same.")
+		o.say("Its victims and their deadlines are the same.")
 	}
-	triesGrace := slices.ContainsFunc(settings, func(s string) bool { return strings.Contains(strings.ToLower(s), "grace=") })
+	triesGrace := strings.Contains(strings.ToLower(settings), "grace=")
 	warnedEarlier := slices.ContainsFunc(replay.Decision.Events, func(e wire.Event) bool { return e.Repeat || e.Type == wire.Kill })
 	if triesGrace && warnedEarlier && len(diff.Changed) == 0 {
-		lines = append(lines, "A deadline is fixed by the first warning. Give a container's name, not an id, to replay that decision.")
-	}
-	if err := o.say(lines...); err != nil {
-		return err
+		o.say("A deadline is fixed by the first warning. Give a container's name, not an id, to replay that decision.")
 	}
 	title := fmt.Sprintf("%d spared, %d hit instead, %d with another order or deadline:", len(diff.Spared), len(diff.Hit), len(diff.Changed))
 	// What was asked about comes first, since a large round changes thousands.
-	isNamed := func(c change) bool { return c.id == name || c.app == name }
+	isNamed := func(c change) bool { return c.ID == name || c.App == name }
 	named := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !isNamed(c) })
 	changes = slices.Concat(named, slices.DeleteFunc(changes, isNamed))
-	err := writeSection(o, title, changeColumns, changes[:min(len(changes), screenful)])
+	writeSection(o, title, changeLayout, changes[:min(len(changes), screenful)])
 	if len(changes) > screenful {
 		o.note("--csv lists all %d rows.", len(changes))
 	}
-	return err
 }
 
-// Verdict is the outcome of replaying one decision of many.
-type Verdict struct {
+// verdict is the outcome of replaying one decision of many.
+type verdict struct {
 	ID        int64    `json:"id"`
 	Cluster   string   `json:"cluster"`
 	Identical bool     `json:"identical"`
@@ -154,79 +163,62 @@ type Verdict struct {
 	EngineVersion         string `json:"engineVersion"`
 }
 
-var verdictColumns = []column[Verdict]{
-	{"id", everyone, func(v Verdict) any { return v.ID }},
-	{"cluster", everyone, func(v Verdict) any { return v.Cluster }},
-	{"identical", programs, func(v Verdict) any { return v.Identical }},
-	{"spared", everyone, func(v Verdict) any { return v.Spared }},
-	{"hit", everyone, func(v Verdict) any { return v.Hit }},
-	{"changed", everyone, func(v Verdict) any { return v.Changed }},
-	{"requests", everyone, func(v Verdict) any { return v.Requests }},
-	{"recordedEngineVersion", everyone, func(v Verdict) any { return v.RecordedEngineVersion }},
-	{"engineVersion", everyone, func(v Verdict) any { return v.EngineVersion }},
-	{"fields", everyone, func(v Verdict) any { return v.Fields }},
-}
+var verdictLayout = layout[verdict]{columns: "id cluster [identical] spared hit changed requests recordedEngineVersion engineVersion fields"}
 
-// ReplayAll replays every decision that still has its input. Text lists only
+// replayAll replays every decision that still has its input. A table lists only
 // those that differ. With no whatIf, a difference is an error. So is finding
 // nothing to replay, because a check that looked at nothing has not passed.
-func (o *Operator) ReplayAll(ctx context.Context, query client.DecisionQuery, whatIf wire.PolicyPatch) error {
-	checking := spell(whatIf) == nil
-	s := newSheet(o, verdictColumns)
+func (c *replayCommand) replayAll(ctx context.Context, whatIf wire.PolicyPatch) error {
+	checking := spell(whatIf) == ""
+	s := newSheet(&c.operator, verdictLayout)
 	var replayed, differing, pruned int
-	for page, err := range pages(&query.ListQuery, math.MaxInt, func() (*wire.Page[wire.DecisionSummary], error) {
-		return o.Client.Decisions(ctx, query)
-	}) {
-		if err != nil {
+	decisions := func(page client.ListQuery) (*wire.Page[wire.DecisionSummary], error) {
+		return c.service.Decisions(ctx, client.DecisionQuery{ListQuery: page, Changed: c.Changed})
+	}
+	_, err := walk(client.ListQuery{Scope: c.scope(), Limit: math.MaxInt}, decisions, func(decision wire.DecisionSummary) error {
+		v, err := c.judge(ctx, decision, whatIf)
+		if v == nil {
+			pruned++
 			return err
 		}
-		for i := range page.Items {
-			v, err := o.verdict(ctx, &page.Items[i], whatIf)
-			if err != nil {
-				return err
-			}
-			if v == nil {
-				pruned++
-				continue
-			}
-			replayed++
-			// A what-if always differs in its policy, so there only the orders count.
-			if checking && !v.Identical || v.Spared+v.Hit+v.Changed+v.Requests > 0 {
-				differing++
-			} else if o.Format == Text {
-				continue
-			}
-			if err := s.add(*v); err != nil {
-				return err
-			}
+		replayed++
+		// A what-if always differs in its policy, so there only the orders count.
+		differs := checking && !v.Identical || v.Spared+v.Hit+v.Changed+v.Requests > 0
+		if differs {
+			differing++
 		}
-	}
-	if err := s.close(); err != nil {
+		if differs || !c.forPeople() {
+			s.add(*v)
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
+	s.close()
 	if pruned > 0 {
-		o.note("Skipped %s whose input retention has removed.", counted(pruned, "decision"))
+		c.note("Skipped %s whose input retention has removed.", phrase.Count(pruned, "decision"))
 	}
-	total := counted(replayed, "decision")
+	total := phrase.Count(replayed, "decision")
 	switch {
 	case replayed == 0:
 		return errors.New("there is no decision to replay")
 	case checking && differing > 0:
 		return fmt.Errorf("%d of %s did not replay as answered", differing, total)
-	case o.Format != Text:
-		return nil
-	case checking:
-		return o.say("Replayed " + total + ": all identical.")
+	case c.forPeople() && checking:
+		c.say("Replayed %s: all identical.", total)
+	case c.forPeople():
+		c.say("Replayed %s with %s: %d with other victims, deadlines or claims.", total, spell(whatIf), differing)
 	}
-	return o.say(fmt.Sprintf("Replayed %s with %s: %d with other victims, deadlines or claims.", total, strings.Join(spell(whatIf), " "), differing))
+	return nil
 }
 
-// verdict returns nil for a decision whose input is gone.
-func (o *Operator) verdict(ctx context.Context, decision *wire.DecisionSummary, whatIf wire.PolicyPatch) (*Verdict, error) {
+// judge returns nil for a decision whose input is gone.
+func (o *operator) judge(ctx context.Context, decision wire.DecisionSummary, whatIf wire.PolicyPatch) (*verdict, error) {
 	if !decision.Replayable {
 		return nil, nil
 	}
-	replay, err := o.Client.Replay(ctx, decision.ID, whatIf)
+	replay, err := o.service.Replay(ctx, decision.ID, whatIf)
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusGone {
 		return nil, nil
 	}
@@ -234,7 +226,7 @@ func (o *Operator) verdict(ctx context.Context, decision *wire.DecisionSummary, 
 		return nil, err
 	}
 	diff := replay.Diff
-	return &Verdict{
+	return &verdict{
 		ID: decision.ID, Cluster: decision.Cluster, Identical: replay.Identical, Fields: diff.Fields,
 		Spared: len(diff.Spared), Hit: len(diff.Hit), Changed: len(diff.Changed), Requests: len(diff.Requests),
 		RecordedEngineVersion: replay.RecordedEngineVersion, EngineVersion: replay.EngineVersion,

@@ -11,12 +11,12 @@ import (
 )
 
 // spell writes a patch as ParseSettings reads it.
-func spell(patch wire.PolicyPatch) []string {
+func spell(patch wire.PolicyPatch) string {
 	var words []string
 	for _, s := range setting.Of(patch) {
 		words = append(words, s.Name+"="+s.Value)
 	}
-	return words
+	return strings.Join(words, " ")
 }
 
 // ParseSettings reads words such as grace=2m and selectors=fit,balance.

@@ -2,12 +2,14 @@ package operate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -20,22 +22,27 @@ type Explanation struct {
 	MadeRoom []wire.Preemption `json:"madeRoom"`
 }
 
+type whyCommand struct {
+	Name string `arg:"" help:"A container, an app or a request."`
+	periodFlags
+	Limit uint32 `default:"10" help:"The most preemptions to explain."`
+}
+
 // newestPreemptions returns query.Limit of them, and whether there are more.
-func (o *Operator) newestPreemptions(ctx context.Context, query client.PreemptionQuery) ([]wire.Preemption, bool, error) {
-	found, more := []wire.Preemption{}, false
-	for page, err := range pages(&query.ListQuery, query.Limit, func() (*wire.Page[wire.Preemption], error) {
-		return o.Client.Preemptions(ctx, query)
-	}) {
-		if err != nil {
-			return nil, false, err
-		}
-		found, more = append(found, page.Items...), page.Next != ""
-	}
-	return found, more, nil
+func (o *operator) newestPreemptions(ctx context.Context, query client.PreemptionQuery) ([]wire.Preemption, bool, error) {
+	found := []wire.Preemption{}
+	more, err := walk(query.ListQuery, func(page client.ListQuery) (*wire.Page[wire.Preemption], error) {
+		query.ListQuery = page
+		return o.service.Preemptions(ctx, query)
+	}, func(p wire.Preemption) error {
+		found = append(found, p)
+		return nil
+	})
+	return found, more, err
 }
 
 // preemptionsOf returns the newest of the container or the app with this name, and whether there are more.
-func (o *Operator) preemptionsOf(ctx context.Context, name string, within client.ListQuery) ([]wire.Preemption, bool, error) {
+func (o *operator) preemptionsOf(ctx context.Context, name string, within client.ListQuery) ([]wire.Preemption, bool, error) {
 	found, moreOfContainer, err := o.newestPreemptions(ctx, client.PreemptionQuery{ListQuery: within, Container: name})
 	if err != nil {
 		return nil, false, err
@@ -49,94 +56,92 @@ func (o *Operator) preemptionsOf(ctx context.Context, name string, within client
 	return found[:min(len(found), within.Limit)], moreOfContainer || moreOfApp || len(found) > within.Limit, nil
 }
 
-// Why explains a container, an app or a request: why it waits, why it was preempted, and who made room for it.
-func (o *Operator) Why(ctx context.Context, name string, within client.ListQuery) error {
-	if within.Cluster != "" {
+// Run explains a container, an app or a request: why it waits, why it was preempted, and who made room for it.
+func (c *whyCommand) Run(ctx context.Context) error {
+	switch {
+	case c.Name == "":
+		return errors.New("the name is empty")
+	case c.Limit == 0:
+		return errors.New("--limit must be above 0")
+	case c.Cluster != "":
 		// A misspelt cluster must not read as "nothing happened".
-		if _, err := o.findCluster(ctx, within.Cluster); err != nil {
+		if _, err := c.findCluster(ctx); err != nil {
 			return err
 		}
 	}
-	preemptions, more, err := o.preemptionsOf(ctx, name, within)
+	within := client.ListQuery{Scope: c.scope(), Limit: int(c.Limit)}
+	preemptions, more, err := c.preemptionsOf(ctx, c.Name, within)
 	if err != nil {
 		return err
 	}
-	madeRoom, moreMadeRoom, err := o.newestPreemptions(ctx, client.PreemptionQuery{ListQuery: within, ForApp: name})
+	madeRoom, moreMadeRoom, err := c.newestPreemptions(ctx, client.PreemptionQuery{ListQuery: within, ForApp: c.Name})
 	if err != nil {
 		return err
 	}
-	waiting, err := o.Client.Waiting(ctx, client.WaitingQuery{Cluster: within.Cluster, App: name})
+	waiting, err := c.service.Waiting(ctx, client.WaitingQuery{Cluster: c.Cluster, App: c.Name})
 	if err == nil && len(waiting) == 0 {
-		waiting, err = o.Client.Waiting(ctx, client.WaitingQuery{Cluster: within.Cluster, Request: name})
-	}
-	if err != nil {
-		return err
+		waiting, err = c.service.Waiting(ctx, client.WaitingQuery{Cluster: c.Cluster, Request: c.Name})
 	}
 	explanation := Explanation{Waiting: waiting, Preemptions: preemptions, MadeRoom: madeRoom}
-	switch o.Format {
-	case JSON:
-		err = o.writeJSON(explanation)
-	case CSV:
-		err = writeSheet(o, findingColumns, o.findings(explanation))
-	case Text:
-		err = o.say(o.tell(name, explanation)...)
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		c.writeJSON(explanation)
+	case c.CSV:
+		writeSheet(&c.operator, findingLayout, explanation.findings())
+	default:
+		c.tell(c.Name, explanation)
 	}
 	if more || moreMadeRoom {
-		o.note("These are the newest %d. Raise --limit, or give --since and --until.", within.Limit)
+		c.note("These are the newest %d. Raise --limit, or give --since and --until.", c.Limit)
 	}
-	return err
+	return nil
 }
 
-func (o *Operator) tell(name string, explanation Explanation) []string {
-	var paragraphs [][]string
-	for i := range explanation.Waiting {
-		paragraphs = append(paragraphs, o.tellWaiting(&explanation.Waiting[i]))
+func (o *operator) tell(name string, explanation Explanation) {
+	gap := ""
+	paragraph := func() {
+		fmt.Fprint(o.out, gap)
+		gap = "\n"
 	}
-	for i := range explanation.Preemptions {
-		paragraphs = append(paragraphs, o.tellPreemption(&explanation.Preemptions[i]))
+	for _, w := range explanation.Waiting {
+		paragraph()
+		o.tellWaiting(&w)
+	}
+	for _, p := range explanation.Preemptions {
+		paragraph()
+		o.tellPreemption(&p)
 	}
 	if len(explanation.MadeRoom) > 0 {
-		lines := []string{fmt.Sprintf("To make room for %s:", name)}
-		for i := range explanation.MadeRoom {
-			lines = append(lines, "  "+o.headline(&explanation.MadeRoom[i]))
-		}
-		paragraphs = append(paragraphs, lines)
-	}
-	if paragraphs == nil {
-		return []string{
-			fmt.Sprintf("No container or app named %q was preempted, and no latest decision has it waiting.", name),
-			"A cluster that has only fifo selectors does not list what waits, and one that is observeOnly lists only some.",
+		paragraph()
+		o.say("To make room for %s:", name)
+		for _, p := range explanation.MadeRoom {
+			o.say("  %s of app %s %s.", p.Container, p.App, fate(&p))
 		}
 	}
-	var lines []string
-	for _, paragraph := range paragraphs {
-		lines = append(append(lines, ""), paragraph...)
+	if gap == "" {
+		o.say("No container or app named %q was preempted, and no latest decision has it waiting.", name)
+		o.say("A cluster that has only fifo selectors does not list what waits, and one that is observeOnly lists only some.")
 	}
-	return lines[1:]
 }
 
-func (o *Operator) headline(p *wire.Preemption) string {
-	return fmt.Sprintf("%s of app %s %s.", p.Container, p.App, o.fate(p))
-}
-
-func (o *Operator) tellPreemption(p *wire.Preemption) []string {
-	lines := []string{o.headline(p)}
-	add := func(label, format string, args ...any) {
-		lines = append(lines, fmt.Sprintf("  %-10s", label)+fmt.Sprintf(format, args...))
-	}
+func (o *operator) tellPreemption(p *wire.Preemption) {
+	o.say("%s of app %s %s.", p.Container, p.App, fate(p))
+	add := func(label, format string, args ...any) { o.say("  %-10s%s", label, fmt.Sprintf(format, args...)) }
 	add("Why", "%s", p.Message)
 	if p.For != nil {
 		add("For", "request %s of app %s in queue %s", p.For.Request, p.For.App, p.For.Queue)
 	}
-	add("Where", "cluster %s, queue %s%s, %s", p.Cluster, p.Queue, onNode(", node ", p.Node), o.cell(p.Resources))
+	add("Where", "cluster %s, queue %s%s, %s", p.Cluster, p.Queue, onNode(", node ", p.Node), phrase.Resources(p.Resources, " "))
 	if p.KilledDecision == p.OpenedDecision || p.Type == wire.Unreserve {
 		add("Chosen", "by %s in decision %d, with no warning", p.Selector, p.OpenedDecision)
 	} else {
-		add("Warned", "%s by %s in decision %d, with %s of grace", o.cell(p.OpenedAt), p.Selector, p.OpenedDecision,
-			seconds(p.Deadline.Sub(p.OpenedAt).Round(time.Second)/time.Second))
+		add("Warned", "%s by %s in decision %d, with %s of grace", when(p.OpenedAt), p.Selector, p.OpenedDecision,
+			seconds(int64(p.Deadline.Sub(p.OpenedAt).Round(time.Second).Seconds())))
 	}
 	if p.KilledDecision != 0 && p.State != wire.PreemptionKilled && !p.Stuck {
-		add("Kill", "ordered at %s in decision %d, and later withdrawn", o.cell(p.KilledAt), p.KilledDecision)
+		add("Kill", "ordered at %s in decision %d, and later withdrawn", when(p.KilledAt), p.KilledDecision)
 	}
 	switch {
 	case p.State == wire.PreemptionCancelled:
@@ -149,29 +154,28 @@ func (o *Operator) tellPreemption(p *wire.Preemption) []string {
 	if p.Outcome != "" {
 		add("Outcome", "%s, as its app reported", p.Outcome)
 	}
-	return lines
 }
 
-func (o *Operator) fate(p *wire.Preemption) string {
+func fate(p *wire.Preemption) string {
 	switch {
 	case p.Type == wire.Unreserve:
-		return "lost its reservation at " + o.cell(p.OpenedAt)
+		return "lost its reservation at " + when(p.OpenedAt)
 	case p.State == wire.PreemptionWarned:
-		return "is warned, and may be killed from " + o.cell(p.Deadline)
+		return "is warned, and may be killed from " + when(p.Deadline)
 	case p.State == wire.PreemptionKilled && p.ClosedDecision == 0:
-		return fmt.Sprintf("was ordered killed at %s (decision %d), and has not been seen to go", o.cell(p.KilledAt), p.KilledDecision)
+		return fmt.Sprintf("was ordered killed at %s (decision %d), and has not been seen to go", when(p.KilledAt), p.KilledDecision)
 	case p.State == wire.PreemptionKilled:
-		return fmt.Sprintf("was killed at %s (decision %d)", o.cell(p.KilledAt), p.KilledDecision)
+		return fmt.Sprintf("was killed at %s (decision %d)", when(p.KilledAt), p.KilledDecision)
 	case p.State == wire.PreemptionReleased && p.KilledDecision != 0:
-		return fmt.Sprintf("was warned again after a kill, and had left by %s (decision %d)", o.cell(p.ClosedAt), p.ClosedDecision)
+		return fmt.Sprintf("was warned again after a kill, and had left by %s (decision %d)", when(p.ClosedAt), p.ClosedDecision)
 	case p.State == wire.PreemptionReleased:
-		return fmt.Sprintf("was warned, and had left without a kill by %s (decision %d)", o.cell(p.ClosedAt), p.ClosedDecision)
+		return fmt.Sprintf("was warned, and had left without a kill by %s (decision %d)", when(p.ClosedAt), p.ClosedDecision)
 	case p.Stuck:
-		return fmt.Sprintf("was ordered killed but stayed, so the order was dropped at %s (decision %d)", o.cell(p.ClosedAt), p.ClosedDecision)
+		return fmt.Sprintf("was ordered killed but stayed, so the order was dropped at %s (decision %d)", when(p.ClosedAt), p.ClosedDecision)
 	case p.KilledDecision != 0:
-		return fmt.Sprintf("was ordered killed, but was still there when the order was withdrawn at %s (decision %d)", o.cell(p.ClosedAt), p.ClosedDecision)
+		return fmt.Sprintf("was ordered killed, but was still there when the order was withdrawn at %s (decision %d)", when(p.ClosedAt), p.ClosedDecision)
 	}
-	return fmt.Sprintf("was chosen, and then let off at %s (decision %d)", o.cell(p.ClosedAt), p.ClosedDecision)
+	return fmt.Sprintf("was chosen, and then let off at %s (decision %d)", when(p.ClosedAt), p.ClosedDecision)
 }
 
 // onNode names a node, unless the cluster has no list of them.
@@ -182,112 +186,108 @@ func onNode(prefix, node string) string {
 	return prefix + node
 }
 
-func (o *Operator) tellWaiting(w *wire.Waiting) []string {
-	lines := []string{fmt.Sprintf("Waiting in cluster %s, as of %s (decision %d):", w.Cluster, o.cell(w.Time), w.Decision)}
-	findings := o.waitingFindings(w)
+func (o *operator) tellWaiting(w *wire.Waiting) {
+	o.say("Waiting in cluster %s, as of %s (decision %d):", w.Cluster, when(w.Time), w.Decision)
+	findings := waitingFindings(w)
 	for _, f := range findings[:min(len(findings), screenful)] {
 		subject := "Request"
-		if f.count > 0 {
-			subject = counted(int64(f.count), "container") + " of request"
+		if f.Count > 0 {
+			subject = phrase.Count(f.Count, "container") + " of request"
 		}
-		lines = append(lines, fmt.Sprintf("  %s %s of app %s: %s. %s", subject, f.request, f.app, f.status, f.message))
+		o.say("  %s %s of app %s: %s. %s", subject, f.Request, f.App, f.Status, f.Message)
 	}
 	if left := len(findings) - screenful; left > 0 {
-		lines = append(lines, fmt.Sprintf("  … and %d more, which --csv lists.", left))
+		o.say("  … and %d more, which --csv lists.", left)
 	}
 	if w.Policy.ObserveOnly {
-		lines = append(lines, "  The cluster is observeOnly, so nothing is preempted for anyone.")
+		o.say("  The cluster is observeOnly, so nothing is preempted for anyone.")
 	}
 	if silence := time.Since(w.RecordedAt); silence > time.Duration(w.Policy.MaxGap) {
-		lines = append(lines, fmt.Sprintf("  This is out of date: its scheduler has sent nothing for %s.", seconds(silence/time.Second)))
+		o.say("  This is out of date: its scheduler has sent nothing for %s.", seconds(int64(silence.Seconds())))
 	}
-	return lines
 }
 
 // finding is one row of an Explanation.
 type finding struct {
-	cluster, app, request, container, node string
-	decision                               int64
-	// count is 0 where the decision does not give it.
-	count optional
-	time  time.Time
-	// status is a reason, "claimed", "ready", "withheld", or the state of a preemption.
-	status, message string
+	Cluster, App, Request, Container, Node string
+	Decision                               int64
+	// Count is 0 where the decision does not give it.
+	Count int64
+	Time  time.Time
+	// Status is a reason, "claimed", "ready", "withheld", or the state of a preemption.
+	Status, Message string
 }
 
-var findingColumns = []column[finding]{
-	{"cluster", everyone, func(f finding) any { return f.cluster }},
-	{"decision", everyone, func(f finding) any { return f.decision }},
-	{"time", everyone, func(f finding) any { return f.time }},
-	{"app", everyone, func(f finding) any { return f.app }},
-	{"request", everyone, func(f finding) any { return f.request }},
-	{"container", everyone, func(f finding) any { return f.container }},
-	{"node", everyone, func(f finding) any { return f.node }},
-	{"count", everyone, func(f finding) any { return f.count }},
-	{"status", everyone, func(f finding) any { return f.status }},
-	{"message", everyone, func(f finding) any { return f.message }},
+var findingLayout = layout[finding]{
+	columns: "cluster decision time app request container node count status message",
+	computed: map[string]func(finding) any{
+		"count": func(f finding) any {
+			if f.Count == 0 {
+				return ""
+			}
+			return f.Count
+		},
+	},
 }
 
-func (o *Operator) findings(explanation Explanation) []finding {
+func (e Explanation) findings() []finding {
 	var findings []finding
-	for i := range explanation.Waiting {
-		findings = append(findings, o.waitingFindings(&explanation.Waiting[i])...)
+	for _, w := range e.Waiting {
+		findings = append(findings, waitingFindings(&w)...)
 	}
-	for _, p := range slices.Concat(explanation.Preemptions, explanation.MadeRoom) {
+	for _, p := range slices.Concat(e.Preemptions, e.MadeRoom) {
 		findings = append(findings, finding{
-			cluster: p.Cluster, decision: p.OpenedDecision, time: p.OpenedAt, app: p.App, container: p.Container,
-			node: p.Node, count: 1, status: string(p.State), message: p.Message,
+			Cluster: p.Cluster, Decision: p.OpenedDecision, Time: p.OpenedAt, App: p.App, Container: p.Container,
+			Node: p.Node, Count: 1, Status: string(p.State), Message: p.Message,
 		})
 	}
 	return findings
 }
 
-func (o *Operator) waitingFindings(w *wire.Waiting) []finding {
+func waitingFindings(w *wire.Waiting) []finding {
 	var findings []finding
-	for _, u := range w.Unserved {
-		f := finding{app: u.App, request: u.Request, count: optional(u.Count), status: string(u.Reason), message: u.Message}
-		if !u.Until.IsZero() {
-			f.message += " Waiting helps until " + o.cell(u.Until) + "."
-		}
-		findings = append(findings, f)
+	add := func(app, request, node string, count int64, status, message string) {
+		findings = append(findings, finding{
+			Cluster: w.Cluster, Decision: w.Decision, Time: w.Time,
+			App: app, Request: request, Node: node, Count: count, Status: status, Message: message,
+		})
 	}
-	victims := map[string]*wire.Event{}
-	for i := range w.Victims {
-		victims[w.Victims[i].Container] = &w.Victims[i]
+	for _, u := range w.Unserved {
+		if !u.Until.IsZero() {
+			u.Message += " Waiting helps until " + when(u.Until) + "."
+		}
+		add(u.App, u.Request, "", u.Count, string(u.Reason), u.Message)
+	}
+	deadlines := map[string]time.Time{}
+	for _, victim := range w.Victims {
+		if victim.Type == wire.Warn {
+			deadlines[victim.Container] = victim.Deadline
+		}
 	}
 	for _, c := range w.Claims {
-		f := finding{app: c.App, request: c.Request, node: c.Node}
 		room := "Room" + onNode(" on ", c.Node)
 		if c.Ready > 0 {
-			f.count, f.status, f.message = optional(c.Ready), "ready", room+" is free, and the scheduler can use it now."
-			findings = append(findings, f)
+			add(c.App, c.Request, c.Node, c.Ready, "ready", room+" is free, and the scheduler can use it now.")
 		}
 		if c.Count > c.Ready {
-			f.count, f.status, f.message = optional(c.Count-c.Ready), "claimed", room+" is held. "+o.awaited(c.Victims, victims)
-			findings = append(findings, f)
+			add(c.App, c.Request, c.Node, c.Count-c.Ready, "claimed", room+" is held. "+awaited(c.Victims, deadlines))
 		}
 	}
 	for _, e := range w.Observed {
-		findings = append(findings, finding{
-			app: e.For.App, request: e.For.Request, node: e.Node, status: "withheld",
-			message: fmt.Sprintf("It would take %s of app %s%s.", e.Container, e.App, onNode(" on ", e.Node)),
-		})
-	}
-	for i := range findings {
-		findings[i].cluster, findings[i].decision, findings[i].time = w.Cluster, w.Decision, w.Time
+		add(e.For.App, e.For.Request, e.Node, 0, "withheld", fmt.Sprintf("It would take %s of app %s%s.", e.Container, e.App, onNode(" on ", e.Node)))
 	}
 	return findings
 }
 
 // awaited says what a claim that is not ready waits for.
-func (o *Operator) awaited(ids []string, victims map[string]*wire.Event) string {
+func awaited(ids []string, deadlines map[string]time.Time) string {
 	if len(ids) == 0 {
 		return "It waits for other containers to leave, or for the rest of its gang."
 	}
 	var deadline time.Time
 	for _, id := range ids {
-		if event := victims[id]; event != nil && event.Type == wire.Warn && event.Deadline.After(deadline) {
-			deadline = event.Deadline
+		if deadlines[id].After(deadline) {
+			deadline = deadlines[id]
 		}
 	}
 	const mostNamed = 5
@@ -298,5 +298,5 @@ func (o *Operator) awaited(ids []string, victims map[string]*wire.Event) string 
 	if deadline.IsZero() {
 		return fmt.Sprintf("It waits for the scheduler to kill %s.", names)
 	}
-	return fmt.Sprintf("It waits for %s, whose grace ends at %s.", names, o.cell(deadline))
+	return fmt.Sprintf("It waits for %s, whose grace ends at %s.", names, when(deadline))
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/internal/sim"
-	"github.com/preemptd/preemptd/internal/sim/workload"
+	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -75,13 +75,13 @@ func describe(c *sim.Comparison) string {
 	first, last := c.Trials[0], c.Trials[len(c.Trials)-1]
 	w := first.Workload
 	setting := fmt.Sprintf("%s of %s on %s (%d %s) with %s", wire.Duration(w.Duration), w.Name,
-		workload.Count(len(w.Nodes), "node"), w.Capacity(w.Measure), w.Measure, workload.Count(len(first.Results[0].Queues), "queue"))
+		phrase.Count(len(w.Nodes), "node"), w.Capacity(w.Measure), w.Measure, phrase.Count(len(first.Results[0].Queues), "queue"))
 	if c.Scheduler.Cautious {
 		setting += " and cautious lending"
 	}
 	if len(c.Trials) > 1 {
 		return fmt.Sprintf("%s, seeds %d to %d.", setting, first.Seed, last.Seed)
 	}
-	return fmt.Sprintf("%s, seed %d: %s, %s, %s.", setting, first.Seed, workload.Count(len(w.Jobs), "job"),
-		workload.Count(w.TaskCount(), "task"), workload.Count(len(w.Failures), "node failure"))
+	return fmt.Sprintf("%s, seed %d: %s, %s, %s.", setting, first.Seed, phrase.Count(len(w.Jobs), "job"),
+		phrase.Count(w.TaskCount(), "task"), phrase.Count(len(w.Failures), "node failure"))
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -56,7 +57,7 @@ func (r *jobReader) readAlibabaPods() error {
 	})
 	r.note("Read as Alibaba's GPU cluster trace (Weng et al., USENIX ATC 2023). Each pod's queue is its QoS class.")
 	if unscheduled > 0 {
-		r.note("Left out %s that the trace never scheduled, for which it gives no running time.", Count(unscheduled, "pod"))
+		r.note("Left out %s that the trace never scheduled, for which it gives no running time.", phrase.Count(unscheduled, "pod"))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -51,14 +52,6 @@ func (w *Workload) complete() error {
 
 func (w *Workload) note(format string, values ...any) {
 	w.Notes = append(w.Notes, fmt.Sprintf(format, values...))
-}
-
-// Count is a number with its noun, such as "1 job" or "2 jobs".
-func Count(number int, noun string) string {
-	if number == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", number, noun)
 }
 
 func (c *Cluster) leaves() []string {
@@ -108,7 +101,7 @@ func (w *Workload) assumeNodes() {
 		count = max(count, job.Width())
 	}
 	w.Nodes = numberedNodes(nil, min(count, MaxNodes), size)
-	w.note("No nodes were stated, so assumed --nodes %d:%s.", len(w.Nodes), formatResources(size))
+	w.note("No nodes were stated, so assumed --nodes %d:%s.", len(w.Nodes), phrase.Resources(size, ","))
 }
 
 // demandAtArrivals is a percentile of how much of a resource would be in use
@@ -155,7 +148,7 @@ func (w *Workload) assumeQueues() error {
 	for _, name := range slices.Sorted(maps.Keys(work)) {
 		guaranteed := wire.Resources{w.Measure: int64(capacity * work[name] / all)}
 		w.Queues = append(w.Queues, wire.Queue{Name: name, Quota: wire.Quota{Guaranteed: guaranteed}})
-		flags = append(flags, fmt.Sprintf("--queue %s:%s", name, formatResources(guaranteed)))
+		flags = append(flags, fmt.Sprintf("--queue %s:%s", name, phrase.Resources(guaranteed, ",")))
 	}
 	w.note("No queues were stated, so each is guaranteed its part of the work: %s.", strings.Join(flags, " "))
 	return nil
@@ -167,7 +160,7 @@ func (w *Workload) dropOversized() error {
 	room := map[string]int64{}
 	var dropped []string
 	w.Jobs = slices.DeleteFunc(w.Jobs, func(job Job) bool {
-		size := formatResources(job.Size)
+		size := phrase.Resources(job.Size, ",")
 		if _, known := room[size]; !known {
 			room[size] = w.roomFor(job.Size)
 		}
@@ -181,7 +174,7 @@ func (w *Workload) dropOversized() error {
 		return fmt.Errorf("no job fits on the nodes, which have %s; the first is %s", strings.Join(w.Resources(), ", "), dropped[0])
 	}
 	if len(dropped) > 0 {
-		w.note("Left out %s too large for the empty cluster, first %s.", Count(len(dropped), "job"), dropped[0])
+		w.note("Left out %s too large for the empty cluster, first %s.", phrase.Count(len(dropped), "job"), dropped[0])
 	}
 	return nil
 }
@@ -199,12 +192,4 @@ func (c *Cluster) roomFor(size wire.Resources) int64 {
 		}
 	}
 	return total
-}
-
-func formatResources(resources wire.Resources) string {
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(resources)) {
-		parts = append(parts, fmt.Sprintf("%s=%d", name, resources[name]))
-	}
-	return strings.Join(parts, ",")
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -88,8 +89,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	b.events = newEventWriter(eventClient, b.Log, b.metrics)
-	go b.events.run(ctx)
+	b.events = startEventWriter(ctx, eventClient, b.Log, b.metrics)
 
 	if b.Enforce {
 		b.metrics.enforcing.Set(1)
@@ -132,15 +132,10 @@ func (b *bridge) leadOnce(ctx context.Context) error {
 		return fmt.Errorf("set up the election: %w", err)
 	}
 	standing, resign := context.WithCancel(context.WithoutCancel(ctx))
-	resigned := make(chan struct{})
-	go func() {
-		defer close(resigned)
-		elector.Run(standing)
-	}()
-	defer func() {
-		resign()
-		<-resigned
-	}()
+	var electing sync.WaitGroup
+	electing.Go(func() { elector.Run(standing) })
+	defer electing.Wait()
+	defer resign()
 
 	select {
 	case <-ctx.Done():

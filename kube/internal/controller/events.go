@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"log/slog"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,8 +27,12 @@ type eventWriter struct {
 	backlog chan *corev1.Event
 }
 
-func newEventWriter(api kubernetes.Interface, log *slog.Logger, metrics *metrics) *eventWriter {
-	return &eventWriter{api: api, log: log, metrics: metrics, backlog: make(chan *corev1.Event, eventBacklog)}
+func startEventWriter(ctx context.Context, api kubernetes.Interface, log *slog.Logger, metrics *metrics) *eventWriter {
+	w := &eventWriter{api: api, log: log, metrics: metrics, backlog: make(chan *corev1.Event, eventBacklog)}
+	for range parallelEvents {
+		go w.run(ctx)
+	}
+	return w
 }
 
 func reference(kind string, object *metav1.ObjectMeta) corev1.ObjectReference {
@@ -53,20 +56,14 @@ func (w *eventWriter) send(about corev1.ObjectReference, kind, reason, message s
 }
 
 func (w *eventWriter) run(ctx context.Context) {
-	var workers sync.WaitGroup
-	for range parallelEvents {
-		workers.Go(func() {
-			for {
-				select {
-				case <-ctx.Done():
-					return
-				case event := <-w.backlog:
-					w.create(ctx, event)
-				}
-			}
-		})
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-w.backlog:
+			w.create(ctx, event)
+		}
 	}
-	workers.Wait()
 }
 
 func (w *eventWriter) create(ctx context.Context, event *corev1.Event) {

@@ -69,6 +69,7 @@ func (t *term) probe(ctx context.Context) time.Time {
 
 // sweep is victims that are of use only together: those of one claim, or of all a gang's claims.
 type sweep struct {
+	app     string
 	victims []*warning
 	claims  []wire.Claim
 }
@@ -81,7 +82,7 @@ func planSweeps(r *round, open map[string]*warning, now time.Time) []*sweep {
 	for _, claim := range r.decision.Claims {
 		s := ofGang[claim.App]
 		if s == nil {
-			s = &sweep{}
+			s = &sweep{app: claim.App}
 			all = append(all, s)
 		}
 		if demand := r.demand(claim); demand != nil && demand.Pods[0].InGang() {
@@ -182,7 +183,7 @@ func (t *term) evictAll(ctx context.Context, victims []*warning, dryRun bool) bo
 func (t *term) stillWanted(r *round, s *sweep) bool {
 	needed := map[*translate.Demand]int64{}
 	for _, claim := range r.decision.Claims {
-		if claim.App == s.app() {
+		if claim.App == s.app {
 			needed[r.demand(claim)] += claim.Count
 		}
 	}
@@ -203,13 +204,6 @@ func (t *term) stillWanted(r *round, s *sweep) bool {
 	return true
 }
 
-func (s *sweep) app() string {
-	if len(s.claims) == 0 {
-		return ""
-	}
-	return s.claims[0].App
-}
-
 // evictPod reports whether the pod is out of the way, or in a dry run would be.
 func (t *term) evictPod(ctx context.Context, w *warning, dryRun bool) bool {
 	err := t.writer.evict(ctx, w.pod, t.config.MaxTerminationGrace, dryRun)
@@ -223,15 +217,16 @@ func (t *term) evictPod(ctx context.Context, w *warning, dryRun bool) bool {
 	}
 	seconds, _ := apierrors.SuggestsClientDelay(err)
 	retryAfter := time.Duration(seconds) * time.Second
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	switch {
 	case apierrors.IsNotFound(err):
 		return true
 	case isRefusal(err):
-		t.refuse(max(refusalTime, retryAfter), w.pod.ID)
+		// The next snapshots show the pod as protected, so that the service chooses others.
+		t.refused[w.pod.ID] = time.Now().Add(max(refusalTime, retryAfter))
 		t.events.send(about, corev1.EventTypeWarning, "EvictionRefused", err.Error())
 	case apierrors.IsTooManyRequests(err):
-		t.mu.Lock()
-		defer t.mu.Unlock()
 		t.throttledUntil = time.Now().Add(min(retryAfter, refusalTime))
 	}
 	return false
@@ -241,11 +236,4 @@ func (t *term) throttled() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return time.Now().Before(t.throttledUntil)
-}
-
-// refuse has the next snapshots show a container as protected, so that the service chooses others.
-func (t *term) refuse(duration time.Duration, container string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.refused[container] = time.Now().Add(duration)
 }

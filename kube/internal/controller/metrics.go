@@ -61,11 +61,10 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 
 func (m *metrics) roundEnded(err error, took time.Duration) {
 	result := "api_error"
-	_, ofService := errors.AsType[serviceError](err)
 	switch {
 	case err == nil:
 		result = "decided"
-	case ofService:
+	case errors.Is(err, errService):
 		result = "service_error"
 	case errors.Is(err, errStale):
 		result = "stale"

@@ -86,7 +86,7 @@ func (t *term) checkConfig(ctx context.Context, text string) (*config.Config, er
 	if status := serviceStatus(err); status == http.StatusUnprocessableEntity || status == http.StatusRequestEntityTooLarge {
 		return nil, invalidConfigError{err}
 	} else if err != nil {
-		return nil, serviceError{err}
+		return nil, fmt.Errorf("%w: %w", errService, err)
 	}
 	return candidate, nil
 }

@@ -50,11 +50,8 @@ type term struct {
 	throttledUntil time.Time
 }
 
-// serviceError is a failure to get a decision.
-type serviceError struct{ cause error }
-
-func (e serviceError) Error() string { return "ask the service: " + e.cause.Error() }
-func (e serviceError) Unwrap() error { return e.cause }
+// errService marks a failure to get a decision.
+var errService = errors.New("ask the service")
 
 func (b *bridge) serveTerm(ctx context.Context) error {
 	t := &term{bridge: b, wake: make(chan struct{}, 1), refused: map[string]time.Time{}, remarks: remarks{}}
@@ -162,7 +159,7 @@ func (t *term) round(ctx context.Context) error {
 	if time.Now().After(t.validUntil) {
 		// Going straight on would ask again without a pause.
 		t.validUntil = time.Time{}
-		return serviceError{fmt.Errorf("the decision expired before it arrived, because maxGap is %s", lifetime)}
+		return fmt.Errorf("%w: the decision expired before it arrived, because maxGap is %s", errService, lifetime)
 	}
 	t.held = planHolds(r)
 	t.warnings.update(r)
@@ -222,7 +219,7 @@ func (t *term) decide(ctx context.Context) (*round, error) {
 	var err error
 	r.askedAt = time.Now()
 	if r.decision, err = t.Service.Decide(ctx, r.Snapshot); err != nil {
-		return nil, serviceError{err}
+		return nil, fmt.Errorf("%w: %w", errService, err)
 	}
 	return r, nil
 }

@@ -136,15 +136,12 @@ func (t *term) writeWarning(ctx context.Context, w *warning) {
 	t.logWrite("warn", err, "pod", w.pod.ID, "deadline", w.deadline, "reason", w.event.Message)
 	// A pod that has filled its annotations must not gain by it.
 	w.unwritable = hasInvalidField(err, "metadata.annotations")
-	switch {
-	case err == nil || w.unwritable:
-		if w.toldAt.IsZero() {
-			w.toldAt = time.Now()
-			t.events.send(reference("Pod", &w.pod.ObjectMeta), corev1.EventTypeWarning, "PreemptionWarning",
-				fmt.Sprintf("This pod may be evicted from %s. %s", w.deadline, w.event.Message))
-		}
-	default:
+	if err != nil && !w.unwritable {
 		t.couldNotTell(err, w.pod.ID)
+	} else if w.toldAt.IsZero() {
+		w.toldAt = time.Now()
+		t.events.send(reference("Pod", &w.pod.ObjectMeta), corev1.EventTypeWarning, "PreemptionWarning",
+			fmt.Sprintf("This pod may be evicted from %s. %s", w.deadline, w.event.Message))
 	}
 }
 

@@ -25,13 +25,13 @@ func (b *builder) nameNodes(requests []*request, partitions map[string]*partitio
 	var groups [][]*request
 	groupOf := map[string]int{}
 	for _, r := range requests {
-		if p := partitions[r.Partition]; p == nil || r.allowed.Cmp(p.nodes) == 0 {
+		if p := partitions[r.Partition]; p == nil || r.allowed.Equal(p.nodes) {
 			continue
 		}
-		key := string(r.allowed.Bytes())
-		at, ok := groupOf[key]
+		key, _ := r.allowed.MarshalBinary() // It writes to memory.
+		at, ok := groupOf[string(key)]
 		if !ok {
-			at, groupOf[key] = len(groups), len(groups)
+			at, groupOf[string(key)] = len(groups), len(groups)
 			groups = append(groups, nil)
 		}
 		groups[at] = append(groups[at], r)
@@ -47,7 +47,7 @@ func (b *builder) nameNodes(requests []*request, partitions map[string]*partitio
 	budget := mentionBudget
 	for number, group := range groups {
 		set := group[0].allowed
-		count := size(set)
+		count := int(set.Count())
 		if count > sampleSize && (count > budget || len(group) > 1 && number >= maxLabels) {
 			for _, r := range group {
 				r.Nodes = b.nodeNames(b.sample(r, count, claimed[RequestKey{r.app.ID, r.ID}]))
@@ -63,7 +63,7 @@ func (b *builder) nameNodes(requests []*request, partitions map[string]*partitio
 			continue
 		}
 		label := "set" + strconv.Itoa(number)
-		for i := range members(set) {
+		for i := range set.EachSet() {
 			node := &b.Snapshot.Nodes[i]
 			if node.Labels == nil {
 				node.Labels = map[string]string{}
@@ -78,8 +78,8 @@ func (b *builder) nameNodes(requests []*request, partitions map[string]*partitio
 
 // nodeNames is never nil, which would allow every node.
 func (b *builder) nodeNames(set nodeSet) []string {
-	names := make([]string, 0, size(set))
-	for i := range members(set) {
+	names := make([]string, 0, set.Count())
+	for i := range set.EachSet() {
 		names = append(names, b.nodes.nodes[i].Name)
 	}
 	return names
@@ -87,20 +87,17 @@ func (b *builder) nodeNames(set nodeSet) []string {
 
 // sample spreads requests over their sets, and keeps the nodes that they have claimed.
 func (b *builder) sample(r *request, count int, claimed []string) nodeSet {
-	sample := newNodeSet()
+	sample := b.nodes.none()
 	for _, name := range claimed {
 		if i, ok := b.nodes.byName[name]; ok {
-			sample.SetBit(sample, i, r.allowed.Bit(i))
+			sample.SetTo(i, r.allowed.Test(i))
 		}
 	}
 	wanted := min(count, sampleSize+len(b.Requests[RequestKey{r.app.ID, r.ID}].Pods)-1)
-	skip := int(crc32.ChecksumIEEE([]byte(r.app.ID+r.ID)) % uint32(count-wanted+1))
-	for i := range members(r.allowed) {
-		if skip--; skip < -wanted {
-			break
-		} else if skip < 0 {
-			sample.SetBit(sample, i, 1)
-		}
+	skip := crc32.ChecksumIEEE([]byte(r.app.ID+r.ID)) % uint32(count-wanted+1)
+	_, run := r.allowed.NextSetMany(r.allowed.Select(uint(skip)), make([]uint, wanted))
+	for _, i := range run {
+		sample.Set(i)
 	}
 	return sample
 }

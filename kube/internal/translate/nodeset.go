@@ -1,46 +1,19 @@
 package translate
 
 import (
-	"iter"
-	"math/big"
-	"math/bits"
-	"strconv"
+	"strings"
 
+	"github.com/bits-and-blooms/bitset"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 )
 
-// nodeSet has a bit for each node of a nodeIndex.
-type nodeSet = *big.Int
-
-func newNodeSet(members ...int) nodeSet {
-	set := new(big.Int)
-	for _, i := range members {
-		set.SetBit(set, i, 1)
-	}
-	return set
-}
-
-func members(set nodeSet) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for at, word := range set.Bits() {
-			for rest := uint(word); rest != 0; rest &= rest - 1 {
-				if !yield(at*bits.UintSize + bits.TrailingZeros(rest)) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func size(set nodeSet) (count int) {
-	for _, word := range set.Bits() {
-		count += bits.OnesCount(uint(word))
-	}
-	return count
-}
+// nodeSet has a bit for each node of a nodeIndex. All the sets of one index are of one length.
+type nodeSet = *bitset.BitSet
 
 // nodeIndex answers which nodes a rule allows with a few operations on sets.
 // Asking the scheduler's matcher about each pair would take seconds when
@@ -49,8 +22,7 @@ func size(set nodeSet) (count int) {
 // No set that it returns may be changed.
 type nodeIndex struct {
 	nodes  []*Node
-	byName map[string]int
-	all    nodeSet
+	byName map[string]uint
 	// byTaints groups nodes whose taints are equal.
 	byTaints map[string]nodeSet
 	// These fill as they are asked for.
@@ -60,23 +32,23 @@ type nodeIndex struct {
 
 func newNodeIndex(nodes []*Node) *nodeIndex {
 	x := &nodeIndex{
-		nodes: nodes, byName: make(map[string]int, len(nodes)), all: newNodeSet(), byTaints: map[string]nodeSet{},
+		nodes: nodes, byName: make(map[string]uint, len(nodes)), byTaints: map[string]nodeSet{},
 		byLabel: map[string]map[string]nodeSet{}, byTolerations: map[string]nodeSet{},
 	}
 	for i, node := range nodes {
-		x.byName[node.Name] = i
-		x.all.SetBit(x.all, i, 1)
-		insert(x.byTaints, node.taintsKey, i)
+		x.byName[node.Name] = uint(i)
+		x.insert(x.byTaints, node.taintsKey, i)
 	}
 	return x
 }
 
-func insert(sets map[string]nodeSet, key string, i int) {
-	if set := sets[key]; set != nil {
-		set.SetBit(set, i, 1)
-	} else {
-		sets[key] = newNodeSet(i)
+func (x *nodeIndex) none() nodeSet { return bitset.New(uint(len(x.nodes))) }
+
+func (x *nodeIndex) insert(sets map[string]nodeSet, key string, i int) {
+	if sets[key] == nil {
+		sets[key] = x.none()
 	}
+	sets[key].Set(uint(i))
 }
 
 // values groups the nodes that have a label by its value.
@@ -86,7 +58,7 @@ func (x *nodeIndex) values(label string) map[string]nodeSet {
 		sets = map[string]nodeSet{}
 		for i, node := range x.nodes {
 			if value, ok := node.Labels[label]; ok {
-				insert(sets, value, i)
+				x.insert(sets, value, i)
 			}
 		}
 		x.byLabel[label] = sets
@@ -95,10 +67,10 @@ func (x *nodeIndex) values(label string) map[string]nodeSet {
 }
 
 func (x *nodeIndex) labelled(label string, values ...string) nodeSet {
-	set := newNodeSet()
+	set := x.none()
 	for _, value := range values {
 		if nodes := x.values(label)[value]; nodes != nil {
-			set.Or(set, nodes)
+			set.InPlaceUnion(nodes)
 		}
 	}
 	return set
@@ -106,9 +78,9 @@ func (x *nodeIndex) labelled(label string, values ...string) nodeSet {
 
 // allowed applies a pod's tolerations, node selector and required node affinity.
 func (x *nodeIndex) allowed(p *placement) nodeSet {
-	set := newNodeSet().And(x.tolerated(p), x.matching(p.affinity))
+	set := x.tolerated(p).Intersection(x.matching(p.affinity))
 	for label, value := range p.nodeSelector {
-		set.And(set, x.labelled(label, value))
+		set.InPlaceIntersection(x.labelled(label, value))
 	}
 	return set
 }
@@ -116,11 +88,11 @@ func (x *nodeIndex) allowed(p *placement) nodeSet {
 func (x *nodeIndex) tolerated(p *placement) nodeSet {
 	set, ok := x.byTolerations[p.tolerationsKey]
 	if !ok {
-		set = newNodeSet()
+		set = x.none()
 		for _, nodes := range x.byTaints {
-			taints := x.nodes[nodes.TrailingZeroBits()].taints
+			taints := x.nodes[nodes.Select(0)].taints
 			if _, barred := scheduling.FindMatchingUntoleratedTaint(klog.Logger{}, taints, p.tolerations, nil, true); !barred {
-				set.Or(set, nodes)
+				set.InPlaceUnion(nodes)
 			}
 		}
 		x.byTolerations[p.tolerationsKey] = set
@@ -131,67 +103,58 @@ func (x *nodeIndex) tolerated(p *placement) nodeSet {
 // matching allows every node for a nil selector.
 func (x *nodeIndex) matching(selector *corev1.NodeSelector) nodeSet {
 	if selector == nil {
-		return x.all
+		return x.none().SetAll()
 	}
-	set := newNodeSet()
+	set := x.none()
 	for _, term := range selector.NodeSelectorTerms {
 		if len(term.MatchExpressions)+len(term.MatchFields) == 0 {
 			continue
 		}
-		nodes := newNodeSet().Set(x.all)
+		nodes := x.none().SetAll()
 		for _, requirement := range term.MatchExpressions {
-			nodes.And(nodes, x.byExpression(requirement))
+			nodes.InPlaceIntersection(x.byExpression(requirement))
 		}
 		for _, requirement := range term.MatchFields {
-			nodes.And(nodes, x.byField(requirement))
+			nodes.InPlaceIntersection(x.byField(requirement))
 		}
-		set.Or(set, nodes)
+		set.InPlaceUnion(nodes)
 	}
 	return set
 }
 
 func (x *nodeIndex) byExpression(r corev1.NodeSelectorRequirement) nodeSet {
-	set := newNodeSet()
+	set := x.none()
 	switch r.Operator {
 	case corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn:
 		set = x.labelled(r.Key, r.Values...)
 	case corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist:
 		for _, nodes := range x.values(r.Key) {
-			set.Or(set, nodes)
+			set.InPlaceUnion(nodes)
 		}
 	case corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt:
+		bound, err := labels.NewRequirement(r.Key, selection.Operator(strings.ToLower(string(r.Operator))), r.Values)
 		for value, nodes := range x.values(r.Key) {
-			if len(r.Values) == 1 && compares(value, r.Operator, r.Values[0]) {
-				set.Or(set, nodes)
+			if err == nil && bound.Matches(labels.Set{r.Key: value}) {
+				set.InPlaceUnion(nodes)
 			}
 		}
 	}
 	if r.Operator == corev1.NodeSelectorOpNotIn || r.Operator == corev1.NodeSelectorOpDoesNotExist {
-		set.AndNot(x.all, set)
+		return set.Complement()
 	}
 	return set
 }
 
-func compares(value string, operator corev1.NodeSelectorOperator, bound string) bool {
-	left, leftErr := strconv.ParseInt(value, 10, 64)
-	right, rightErr := strconv.ParseInt(bound, 10, 64)
-	// The scheduler also wants the bound to be a label value, which has no sign.
-	if leftErr != nil || rightErr != nil || bound[0] == '-' || bound[0] == '+' {
-		return false
-	}
-	return operator == corev1.NodeSelectorOpGt && left > right || operator == corev1.NodeSelectorOpLt && left < right
-}
-
 func (x *nodeIndex) byField(r corev1.NodeSelectorRequirement) nodeSet {
-	set := newNodeSet()
+	set := x.none()
 	if r.Key != metav1.ObjectNameField || len(r.Values) != 1 {
 		return set
 	}
 	if i, ok := x.byName[r.Values[0]]; ok {
-		set.SetBit(set, i, 1)
+		set.Set(i)
 	}
 	if r.Operator == corev1.NodeSelectorOpNotIn {
-		set.AndNot(x.all, set)
+		return set.Complement()
 	}
 	return set
 }

@@ -20,10 +20,10 @@ func (b *builder) partitions() map[string]*partition {
 	for i, node := range b.Snapshot.Nodes {
 		p := partitions[node.Partition]
 		if p == nil {
-			p = &partition{newNodeSet(), wire.Resources{}, map[string]bool{}}
+			p = &partition{b.nodes.none(), wire.Resources{}, map[string]bool{}}
 			partitions[node.Partition] = p
 		}
-		p.nodes.SetBit(p.nodes, i, 1)
+		p.nodes.Set(uint(i))
 		for name, amount := range node.Capacity {
 			p.largest[name] = max(p.largest[name], amount)
 		}
@@ -44,12 +44,12 @@ func (b *builder) partitions() map[string]*partition {
 // several: the first by name that could hold it, preferring one in which its
 // queue has a guarantee. It returns the allowed nodes there.
 func choosePartition(partitions map[string]*partition, queue string, resources wire.Resources, allowed nodeSet) (string, nodeSet) {
-	best, bestNodes, bestScore := "", newNodeSet(), -1
+	best, bestNodes, bestScore := "", allowed, -1
 	for _, name := range slices.Sorted(maps.Keys(partitions)) {
 		p := partitions[name]
-		nodes := newNodeSet().And(allowed, p.nodes)
+		nodes := allowed.Intersection(p.nodes)
 		score := 0
-		if nodes.Sign() != 0 && p.couldHold(resources) {
+		if nodes.Any() && p.couldHold(resources) {
 			score = 1
 			if p.guarantees[queue] {
 				score = 2

@@ -1,13 +1,14 @@
 package translate
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/preemptd/preemptd/wire"
 )
@@ -35,7 +36,7 @@ func newPlacement(pod *corev1.Pod, resources wire.Resources) *placement {
 		nodeSelector:  pod.Spec.NodeSelector,
 		nominated:     pod.Status.NominatedNodeName,
 		unknown:       unknownConstraint(&pod.Spec),
-		neverPreempts: pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == corev1.PreemptNever,
+		neverPreempts: ptr.Deref(pod.Spec.PreemptionPolicy, "") == corev1.PreemptNever,
 		// A nominated pod is getting room from the scheduler's own preemption.
 		tried: pod.Status.NominatedNodeName == "" && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable
@@ -171,15 +172,7 @@ func (x *repulsionIndex) add(pod *Pod, node *Node) {
 
 // matching is in a fixed order.
 func (x *repulsionIndex) matching(pod *Pod) []*repelled {
-	byKey := map[string]*repelled{}
-	for _, namespace := range []string{pod.Namespace, anyNamespace} {
-		for _, r := range x.selectors.matching(namespace, pod.Labels) {
-			byKey[r.key] = r
-		}
-	}
-	var found []*repelled
-	for _, key := range slices.Sorted(maps.Keys(byKey)) {
-		found = append(found, byKey[key])
-	}
+	found := slices.Concat(x.selectors.matching(pod.Namespace, pod.Labels), x.selectors.matching(anyNamespace, pod.Labels))
+	slices.SortFunc(found, func(a, b *repelled) int { return cmp.Compare(a.key, b.key) })
 	return found
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	podresource "k8s.io/component-helpers/resource"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/utils/ptr"
 
 	"github.com/preemptd/preemptd/kube/internal/config"
 	"github.com/preemptd/preemptd/wire"
@@ -153,14 +154,9 @@ func (p *Pod) readLifetime(pod *corev1.Pod) {
 			p.startedAt = condition.LastTransitionTime.UTC()
 		}
 	}
-	if seconds := pod.Spec.TerminationGracePeriodSeconds; seconds != nil {
-		p.StopSeconds = max(*seconds, 0)
-	}
+	p.StopSeconds = max(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, p.StopSeconds), 0)
 	if pod.DeletionTimestamp != nil {
-		p.StopSeconds = 0
-		if seconds := pod.DeletionGracePeriodSeconds; seconds != nil {
-			p.StopSeconds = max(*seconds, 0)
-		}
+		p.StopSeconds = max(ptr.Deref(pod.DeletionGracePeriodSeconds, 0), 0)
 		// The timestamp is the end of the grace period, not its start.
 		p.deletedAt = time.Unix(max(pod.DeletionTimestamp.Unix()-p.StopSeconds, 0), 0).UTC()
 	}

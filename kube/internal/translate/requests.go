@@ -67,7 +67,7 @@ func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
 			allowedByRules[rulesKey] = allowed
 		}
 		if name, offered := b.resources.untracked(pod.resources); !offered {
-			allowed, unknown = newNodeSet(), "no node has "+name
+			allowed, unknown = b.nodes.none(), "no node has "+name
 		} else if name != "" {
 			unknown = "it asks for " + name + ", which is not among the " + strconv.Itoa(maxResourceNames) + " resources that are tracked"
 		}
@@ -103,10 +103,10 @@ func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
 func (b *builder) allowedNodes(p *placement, volumes []*Volume, repelled []*repelled) nodeSet {
 	set := b.nodes.allowed(p)
 	for _, volume := range volumes {
-		set.And(set, b.nodes.matching(volume.affinity))
+		set.InPlaceIntersection(b.nodes.matching(volume.affinity))
 	}
 	for _, r := range repelled {
-		set.AndNot(set, b.nodes.labelled(r.topology, slices.Collect(maps.Keys(r.domains))...))
+		set.InPlaceDifference(b.nodes.labelled(r.topology, slices.Collect(maps.Keys(r.domains))...))
 	}
 	return set
 }

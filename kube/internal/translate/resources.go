@@ -18,17 +18,18 @@ const maxResourceNames = 64
 // resourceTable keeps a snapshot's resources within what the service accepts,
 // whatever pods and nodes state.
 type resourceTable struct {
-	// offered has every name that some node has, and tracked the names that are sent.
-	offered, tracked map[string]bool
+	// nodesWith counts the nodes that have each name, and tracked has the names that are sent.
+	nodesWith map[string]int
+	tracked   map[string]bool
 	// most is so small that no sum of amounts can overflow.
 	most int64
 }
 
 func newResourceTable(cfg *config.Config, nodes []*Node, pods []*Pod) *resourceTable {
 	t := &resourceTable{
-		offered: map[string]bool{},
-		tracked: map[string]bool{string(corev1.ResourceCPU): true, string(corev1.ResourceMemory): true, string(corev1.ResourcePods): true},
-		most:    1 << (62 - bits.Len(uint(len(nodes)+len(pods)))),
+		nodesWith: map[string]int{},
+		tracked:   map[string]bool{string(corev1.ResourceCPU): true, string(corev1.ResourceMemory): true, string(corev1.ResourcePods): true},
+		most:      1 << (62 - bits.Len(uint(len(nodes)+len(pods)))),
 	}
 	for _, name := range cfg.Policy.Governed {
 		t.tracked[name] = true
@@ -42,16 +43,14 @@ func newResourceTable(cfg *config.Config, nodes []*Node, pods []*Pod) *resourceT
 			}
 		}
 	}
-	nodesWith := map[string]int{}
 	for _, node := range nodes {
 		for name := range node.allocatable {
-			nodesWith[name]++
-			t.offered[name] = true
+			t.nodesWith[name]++
 		}
 	}
 	// Pods have no say in which names are kept, so none can push another's out.
-	for _, name := range slices.SortedFunc(maps.Keys(nodesWith), func(a, b string) int {
-		return cmp.Or(nodesWith[b]-nodesWith[a], cmp.Compare(a, b))
+	for _, name := range slices.SortedFunc(maps.Keys(t.nodesWith), func(a, b string) int {
+		return cmp.Or(t.nodesWith[b]-t.nodesWith[a], cmp.Compare(a, b))
 	}) {
 		if len(t.tracked) < maxResourceNames {
 			t.tracked[name] = true
@@ -85,7 +84,7 @@ func (t *resourceTable) untracked(resources wire.Resources) (name string, offere
 	for _, candidate := range slices.Sorted(maps.Keys(resources)) {
 		switch {
 		case t.tracked[candidate]:
-		case !t.offered[candidate]:
+		case t.nodesWith[candidate] == 0:
 			return candidate, false
 		default:
 			name = candidate

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
-	"net/url"
 
 	"github.com/preemptd/preemptd/wire"
 )
@@ -22,7 +21,7 @@ func (c *Client) Decide(ctx context.Context, snapshot *wire.Snapshot) (*wire.Dec
 // DryRun answers as [Client.Decide] would, and the service writes nothing.
 // Never obey the result.
 func (c *Client) DryRun(ctx context.Context, snapshot *wire.Snapshot) (*wire.Decision, error) {
-	return c.decide(ctx, snapshot, call{query: url.Values{"dryRun": {"true"}}})
+	return c.decide(ctx, snapshot, call{query: filters{"dryRun": true}})
 }
 
 func (c *Client) decide(ctx context.Context, snapshot *wire.Snapshot, call call) (*wire.Decision, error) {

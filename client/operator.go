@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"net/url"
 	"strconv"
 
 	"github.com/preemptd/preemptd/wire"
@@ -17,11 +16,7 @@ func (c *Client) Clusters(ctx context.Context, query ListQuery) (*wire.Page[wire
 
 // Decisions lists summaries of decisions.
 func (c *Client) Decisions(ctx context.Context, query DecisionQuery) (*wire.Page[wire.DecisionSummary], error) {
-	f := filters{}
-	if query.Changed {
-		f["changed"] = "true"
-	}
-	return readOperatorList[wire.DecisionSummary](ctx, c, "decisions", query.with(f))
+	return readOperatorList[wire.DecisionSummary](ctx, c, "decisions", query.with(filters{"changed": query.Changed}))
 }
 
 // Decision returns a decision as it was answered.
@@ -48,14 +43,14 @@ func (c *Client) Replay(ctx context.Context, id int64, whatIf wire.PolicyPatch) 
 func (c *Client) Preemptions(ctx context.Context, query PreemptionQuery) (*wire.Page[wire.Preemption], error) {
 	return readOperatorList[wire.Preemption](ctx, c, "preemptions", query.with(filters{
 		"queue": query.Queue, "app": query.App, "container": query.Container,
-		"forApp": query.ForApp, "state": string(query.State),
+		"forApp": query.ForApp, "state": query.State,
 	}))
 }
 
 // Claims lists the claims that had victims.
 func (c *Client) Claims(ctx context.Context, query ClaimQuery) (*wire.Page[wire.ClaimRecord], error) {
 	return readOperatorList[wire.ClaimRecord](ctx, c, "claims", query.with(filters{
-		"queue": query.Queue, "app": query.App, "state": string(query.State),
+		"queue": query.Queue, "app": query.App, "state": query.State,
 	}))
 }
 
@@ -69,7 +64,7 @@ func (c *Client) Checkpoints(ctx context.Context, query CheckpointQuery) (*wire.
 func (c *Client) Waiting(ctx context.Context, query WaitingQuery) ([]wire.Waiting, error) {
 	page, err := readOperatorList[wire.Waiting](ctx, c, "waiting", filters{
 		"cluster": query.Cluster, "queue": query.Queue, "app": query.App, "request": query.Request,
-	}.values())
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -78,11 +73,7 @@ func (c *Client) Waiting(ctx context.Context, query WaitingQuery) ([]wire.Waitin
 
 // Report sums up a period.
 func (c *Client) Report(ctx context.Context, query ReportQuery) (*wire.Report, error) {
-	f := filters{}
-	if query.Step != 0 {
-		f["step"] = query.Step.String()
-	}
-	return fetch[wire.Report](ctx, c, call{method: http.MethodGet, path: []string{"report"}, query: query.with(f)})
+	return fetch[wire.Report](ctx, c, call{method: http.MethodGet, path: []string{"report"}, query: query.with(filters{"step": query.Step})})
 }
 
 // Overrides returns the operator's overrides of a cluster's policy.
@@ -94,7 +85,7 @@ func (c *Client) Overrides(ctx context.Context, cluster string) (*wire.PolicyPat
 // empty, goes to the audit trail.
 func (c *Client) SetOverrides(ctx context.Context, cluster string, overrides wire.PolicyPatch, reason string) (*wire.PolicyPatch, error) {
 	return fetch[wire.PolicyPatch](ctx, c, call{
-		method: http.MethodPut, path: overridesPath(cluster), query: filters{"reason": reason}.values(), body: overrides,
+		method: http.MethodPut, path: overridesPath(cluster), query: filters{"reason": reason}, body: overrides,
 	})
 }
 
@@ -102,7 +93,7 @@ func (c *Client) SetOverrides(ctx context.Context, cluster string, overrides wir
 // what another operator sets at the same time. It returns them all.
 func (c *Client) EditOverrides(ctx context.Context, cluster string, edit wire.OverridesEdit, reason string) (*wire.PolicyPatch, error) {
 	return fetch[wire.PolicyPatch](ctx, c, call{
-		method: http.MethodPatch, path: overridesPath(cluster), query: filters{"reason": reason}.values(), body: edit,
+		method: http.MethodPatch, path: overridesPath(cluster), query: filters{"reason": reason}, body: edit,
 	})
 }
 
@@ -115,6 +106,6 @@ func decisionPath(id int64) []string { return []string{"decisions", strconv.Form
 
 func overridesPath(cluster string) []string { return []string{"clusters", cluster, "policy"} }
 
-func readOperatorList[T any](ctx context.Context, c *Client, name string, query url.Values) (*wire.Page[T], error) {
+func readOperatorList[T any](ctx context.Context, c *Client, name string, query filters) (*wire.Page[T], error) {
 	return fetch[wire.Page[T]](ctx, c, call{method: http.MethodGet, path: []string{name}, query: query})
 }

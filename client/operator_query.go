@@ -1,8 +1,6 @@
 package client
 
 import (
-	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/preemptd/preemptd/wire"
@@ -74,28 +72,15 @@ type ReportQuery struct {
 	Step time.Duration
 }
 
-// filters maps query parameters to their values.
-type filters map[string]string
+// filters maps query parameters to their values. One with its zero value is not sent.
+type filters map[string]any
 
-func (f filters) values() url.Values {
-	values := url.Values{}
-	for name, value := range f {
-		if value != "" {
-			values.Set(name, value)
-		}
-	}
-	return values
-}
-
-func (s Scope) with(f filters) url.Values {
+func (s Scope) with(f filters) filters {
 	f["cluster"], f["since"], f["until"] = s.Cluster, s.Since.text, s.Until.text
-	return f.values()
+	return f
 }
 
-func (q ListQuery) with(f filters) url.Values {
-	f["cursor"] = q.Cursor
-	if q.Limit != 0 {
-		f["limit"] = strconv.Itoa(q.Limit)
-	}
+func (q ListQuery) with(f filters) filters {
+	f["cursor"], f["limit"] = q.Cursor, q.Limit
 	return q.Scope.with(f)
 }

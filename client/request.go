@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,9 +11,9 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
@@ -28,16 +29,15 @@ const (
 	longestRetryAfter = time.Minute
 )
 
-var compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
-	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest))
-})
+// compressor takes no memory until it is used, and only a wrong option could fail to make it.
+var compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest))
 
 // call is one request to the service.
 type call struct {
 	method string
 	// path is a list of segments, not yet escaped.
 	path  []string
-	query url.Values
+	query filters
 	// body, unless nil, is sent as JSON.
 	body any
 	// into, unless nil, takes the reply's JSON; a *json.RawMessage keeps it as it is.
@@ -106,10 +106,13 @@ func (c *Client) target(call call) (string, error) {
 			target += "/" + url.PathEscape(segment)
 		}
 	}
-	if len(call.query) > 0 {
-		target += "?" + call.query.Encode()
+	query := url.Values{}
+	for name, value := range call.query {
+		if !reflect.ValueOf(value).IsZero() {
+			query.Set(name, fmt.Sprint(value))
+		}
 	}
-	return target, nil
+	return strings.TrimSuffix(target+"?"+query.Encode(), "?"), nil
 }
 
 func (c *Client) encode(call call) ([]byte, http.Header, error) {
@@ -130,12 +133,8 @@ func (c *Client) encode(call call) ([]byte, http.Header, error) {
 	if err != nil || len(body) < compressFrom {
 		return body, header, err
 	}
-	encoder, err := compressor()
-	if err != nil {
-		return nil, nil, err
-	}
 	header.Set("Content-Encoding", "zstd")
-	return encoder.EncodeAll(body, nil), header, nil
+	return compressor.EncodeAll(body, nil), header, nil
 }
 
 // errForeignReply marks a success that the service cannot have sent.
@@ -166,11 +165,7 @@ func (c *Client) attempt(ctx context.Context, call call, target string, header h
 	if err != nil {
 		return fmt.Errorf("reading the reply: %w", err)
 	}
-	into := call.into
-	if into == nil {
-		into = new(json.RawMessage)
-	}
-	if err := json.Unmarshal(answer, into); err != nil {
+	if err := json.Unmarshal(answer, cmp.Or[any](call.into, new(json.RawMessage))); err != nil {
 		return fmt.Errorf("%w (%s: %w)", errForeignReply, reply.Status, err)
 	}
 	return nil

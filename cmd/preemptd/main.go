@@ -12,18 +12,20 @@ import (
 
 	"github.com/preemptd/preemptd/internal/api/version"
 	"github.com/preemptd/preemptd/internal/cli/demo"
+	"github.com/preemptd/preemptd/internal/cli/offline"
 	"github.com/preemptd/preemptd/internal/cli/operate"
 	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/sim/simulate"
 	"github.com/preemptd/preemptd/internal/text/terminal"
 )
 
 type commands struct {
 	Serve    serveCommand     `cmd:"" help:"Run the service."`
 	Token    tokenCommands    `cmd:"" help:"Make, list and revoke tokens."`
-	Decide   decideCommand    `cmd:"" help:"Decide one round from a file, with no server and no database."`
+	Decide   offline.Command  `cmd:"" help:"Decide one round from a file, with no server and no database."`
 	Job      runCommand       `cmd:"" name:"run" help:"Run a command that saves its work when it is about to be preempted."`
 	Operator operate.Commands `embed:""`
-	Simulate simulateCommand  `cmd:"" help:"Compare preemption policies on a simulated cluster."`
+	Simulate simulate.Options `cmd:"" help:"Compare preemption policies on a simulated cluster."`
 	Demo     demo.Command     `cmd:"" help:"Run the service with a simulated cluster, to try the console and the dashboard."`
 	Version  versionCommand   `cmd:"" help:"Print the version."`
 

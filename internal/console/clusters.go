@@ -57,7 +57,7 @@ func clusterPage(v *visit) (*page, error) {
 			return nil, err
 		default:
 			view.Expired = time.Since(last.RecordedAt) > time.Duration(view.Decision.Policy.MaxGap)
-			view.Notices.Items, view.Notices.Pager = paginate(v, "notices", view.Decision.Notices, 3)
+			view.Notices = paginate(v, "notices", view.Decision.Notices, 3)
 			view.Tree = drawQueues(v, view.Decision)
 		}
 	}

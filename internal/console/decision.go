@@ -88,7 +88,7 @@ func (c *console) nodesPage(v *visit) (*page, error) {
 	if view.Focused {
 		nodes = slices.DeleteFunc(nodes, func(n *affectedNode) bool { return n.ID != view.Node })
 	}
-	view.Nodes.Items, view.Nodes.Pager = paginate(v, "page", nodes, nodesPerPage)
+	view.Nodes = paginate(v, "page", nodes, nodesPerPage)
 	if len(nodes) == 0 {
 		return head.page("nodes", view), nil
 	}

@@ -11,7 +11,7 @@ type pager struct {
 }
 
 // paginate cuts out the page that the visit asks for, or the nearest that exists.
-func paginate[T any](v *visit, parameter string, items []T, size int) ([]T, pager) {
+func paginate[T any](v *visit, parameter string, items []T, size int) list[T] {
 	pages := max(1, (len(items)+size-1)/size)
 	number, _ := strconv.Atoi(v.query.Get(parameter))
 	number = min(max(number, 1), pages)
@@ -23,7 +23,7 @@ func paginate[T any](v *visit, parameter string, items []T, size int) ([]T, page
 	if number < pages {
 		p.Next = v.link(parameter, number+1)
 	}
-	return items[start:end], p
+	return list[T]{items[start:end], p}
 }
 
 func (v *visit) cursorPager(next string) pager {
@@ -44,6 +44,5 @@ type list[T any] struct {
 }
 
 func pageOf[T any](v *visit, parameter string, items []T) list[T] {
-	items, p := paginate(v, parameter, items, rowsPerPage)
-	return list[T]{items, p}
+	return paginate(v, parameter, items, rowsPerPage)
 }

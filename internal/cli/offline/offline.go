@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -24,6 +25,32 @@ import (
 
 // maxFileBytes is the service's default limit for a body.
 const maxFileBytes = 256 << 20
+
+// Command is "preemptd decide".
+type Command struct {
+	File string `arg:"" help:"A snapshot in JSON or YAML, or - for standard input."`
+	JSON bool   `help:"Print the reply of POST /decide instead of tables."`
+}
+
+// Run decides the file and prints the decision.
+func (c *Command) Run(ctx context.Context) (err error) {
+	name, file := "standard input", os.Stdin
+	if c.File != "-" {
+		if file, err = os.Open(c.File); err != nil {
+			return err
+		}
+		defer file.Close()
+		name = c.File
+	}
+	decision, err := Decide(ctx, name, file, time.Now())
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return WriteJSON(os.Stdout, decision)
+	}
+	return WriteTables(os.Stdout, decision)
+}
 
 // Decide reads a snapshot in JSON or YAML and decides it as a cluster's first
 // round, with now for the database's clock. Errors call the file name, and have

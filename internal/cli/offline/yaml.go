@@ -2,6 +2,7 @@ package offline
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -37,8 +38,8 @@ func yamlToJSON(text []byte) ([]byte, error) {
 		return nil, err
 	}
 	c := converter{line: 1, budget: len(text) + maxAliased, fields: make(map[reflect.Type]map[string]reflect.Type)}
-	err = c.value(root, snapshotType)
-	return c.out, err
+	c.value(root, snapshotType)
+	return c.out, c.err
 }
 
 // onlyDocument passes over empty documents, such as a final "---" makes.
@@ -86,6 +87,14 @@ type converter struct {
 	// budget is how many more values may be visited.
 	budget int
 	fields map[reflect.Type]map[string]reflect.Type
+	// err is the first failure. After it every value is null, so that the walk soon ends.
+	err error
+}
+
+func (c *converter) fail(line int, format string, args ...any) {
+	if c.err == nil {
+		c.err = fmt.Errorf("line %d: %s", line, fmt.Sprintf(format, args...))
+	}
 }
 
 func (c *converter) moveTo(line int) {
@@ -104,84 +113,74 @@ func (c *converter) quote(text string) (err error) {
 var standardTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!map", "!!seq", "!!merge"}
 
 // visit follows an alias, and pays for the value.
-func (c *converter) visit(node *yaml.Node) (*yaml.Node, error) {
+func (c *converter) visit(node *yaml.Node) *yaml.Node {
 	if c.budget--; c.budget < 0 || len(c.out) > maxFileBytes {
-		return nil, fmt.Errorf("line %d: aliases expand past the limit of %d values or %d MB", c.line, maxAliased, maxFileBytes>>20)
+		c.fail(c.line, "aliases expand past the limit of %d values or %d MB", maxAliased, maxFileBytes>>20)
 	}
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
 	if !slices.Contains(standardTags, node.ShortTag()) {
-		return nil, fmt.Errorf("line %d: the tag %s is not supported", node.Line, node.Tag)
+		c.fail(node.Line, "the tag %s is not supported", node.Tag)
 	}
-	return node, nil
+	if c.err != nil {
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+	}
+	return node
 }
 
 // value goes only as deep as the type does, so it ends even if an anchor holds
 // its own alias. What does not match is left for the decoder to refuse.
-func (c *converter) value(node *yaml.Node, want reflect.Type) error {
+func (c *converter) value(node *yaml.Node, want reflect.Type) {
 	c.moveTo(node.Line)
-	node, err := c.visit(node)
-	if err != nil {
-		return err
-	}
 	if want.Kind() == reflect.Pointer {
 		want = want.Elem()
 	}
-	switch {
+	switch node = c.visit(node); {
 	case node.Kind == yaml.ScalarNode:
-		return c.scalar(node, want)
+		c.err = cmp.Or(c.err, c.scalar(node, want))
 	case node.Kind == yaml.SequenceNode && want.Kind() == reflect.Slice:
-		return c.list(node, want.Elem())
+		c.list(node, want.Elem())
 	case node.Kind == yaml.SequenceNode:
 		c.raw("[]")
 	case want.Kind() == reflect.Map || want.Kind() == reflect.Struct:
-		return c.object(node, want)
+		c.object(node, want)
 	default:
 		c.raw("{}")
 	}
-	return nil
 }
 
-func (c *converter) list(node *yaml.Node, element reflect.Type) error {
+func (c *converter) list(node *yaml.Node, element reflect.Type) {
 	c.raw("[")
 	for i, item := range node.Content {
 		if i > 0 {
 			c.raw(",")
 		}
-		if err := c.value(item, element); err != nil {
-			return err
-		}
+		c.value(item, element)
 	}
 	c.raw("]")
-	return nil
 }
 
-func (c *converter) object(node *yaml.Node, want reflect.Type) error {
-	members, err := c.members(node, 0)
-	if err != nil {
-		return err
-	}
+func (c *converter) object(node *yaml.Node, want reflect.Type) {
+	members := c.members(node, 0)
 	if want == snapshotType {
 		// As in a Compose file, these are a place for anchors.
 		members = slices.DeleteFunc(members, func(m member) bool { return strings.HasPrefix(m.key, "x-") })
 	}
 	c.raw("{")
 	for i, m := range members {
+		if c.err != nil {
+			return
+		}
 		if i > 0 {
 			c.raw(",")
 		}
 		c.moveTo(m.line)
-		if err := c.quote(m.key); err != nil {
-			return err
-		}
+		c.err = c.quote(m.key)
 		c.raw(":")
-		if err := c.value(m.value, c.memberType(want, m.key)); err != nil {
-			return err
-		}
+		c.value(m.value, c.memberType(want, m.key))
 	}
 	c.raw("}")
-	return nil
 }
 
 func (c *converter) memberType(of reflect.Type, key string) reflect.Type {
@@ -205,18 +204,15 @@ type member struct {
 
 // members lists a mapping with its merges made. Its own keys win, and then those
 // of earlier merges. A key that is written twice stays, to be refused.
-func (c *converter) members(mapping *yaml.Node, depth int) ([]member, error) {
+func (c *converter) members(mapping *yaml.Node, depth int) []member {
 	if depth > decode.MaxNesting {
-		return nil, fmt.Errorf("line %d: merges are past the limit of %d levels of nesting", mapping.Line, decode.MaxNesting)
+		c.fail(mapping.Line, "merges are past the limit of %d levels of nesting", decode.MaxNesting)
 	}
 	var members, merges []member
 	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, err := c.visit(pair[0])
-		switch {
-		case err != nil:
-			return nil, err
+		switch key := c.visit(pair[0]); {
 		case key.Kind != yaml.ScalarNode:
-			return nil, fmt.Errorf("line %d: a key must be text", pair[0].Line)
+			c.fail(pair[0].Line, "a key must be text")
 		case key.ShortTag() != "!!merge":
 			members = append(members, member{key.Value, pair[1], pair[0].Line})
 		case pair[1].Kind == yaml.SequenceNode:
@@ -227,35 +223,22 @@ func (c *converter) members(mapping *yaml.Node, depth int) ([]member, error) {
 			merges = append(merges, member{value: pair[1], line: pair[0].Line})
 		}
 	}
-	if merges == nil {
-		return members, nil
-	}
-	return c.merge(members, merges, depth)
-}
-
-func (c *converter) merge(members, merges []member, depth int) ([]member, error) {
 	taken, marked := make(map[string]bool), 0
 	for _, merge := range merges {
-		source, err := c.visit(merge.value)
-		if err != nil {
-			return nil, err
-		}
+		source := c.visit(merge.value)
 		if source.Kind != yaml.MappingNode {
-			return nil, fmt.Errorf("line %d: << must be followed by a mapping or a list of them", merge.line)
-		}
-		inherited, err := c.members(source, depth+1)
-		if err != nil {
-			return nil, err
+			c.fail(merge.line, "<< must be followed by a mapping or a list of them")
+			break
 		}
 		for ; marked < len(members); marked++ {
 			taken[members[marked].key] = true
 		}
-		for _, m := range inherited {
+		for _, m := range c.members(source, depth+1) {
 			if !taken[m.key] {
 				members = append(members, member{m.key, m.value, merge.line})
 			}
 		}
 	}
 	slices.SortStableFunc(members, func(a, b member) int { return a.line - b.line })
-	return members, nil
+	return members
 }

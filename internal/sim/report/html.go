@@ -58,12 +58,8 @@ func HTML(out io.Writer, c *sim.Comparison) error {
 	}
 	var names []string
 	for i, policy := range c.Policies {
-		detail, err := describePolicy(policy)
-		if err != nil {
-			return err
-		}
 		names = append(names, policy.Name)
-		p.Policies = append(p.Policies, legendEntry{policy.Name, detail, i % colours})
+		p.Policies = append(p.Policies, legendEntry{policy.Name, describePolicy(policy), i % colours})
 	}
 	p.addFigures(c, names)
 	p.addLosses(c, names)
@@ -71,11 +67,11 @@ func HTML(out io.Writer, c *sim.Comparison) error {
 	return pageTemplate.Execute(out, p)
 }
 
-func describePolicy(policy sim.Policy) (string, error) {
+func describePolicy(policy sim.Policy) string {
 	if policy.Settings == nil {
-		return "no preemption", nil
+		return "no preemption"
 	}
-	settings, err := json.Marshal(policy.Settings)
+	settings, _ := json.Marshal(policy.Settings) // They came as JSON.
 	detail := string(settings)
 	if detail == "{}" {
 		detail = "preemptd's defaults"
@@ -83,7 +79,7 @@ func describePolicy(policy sim.Policy) (string, error) {
 	if policy.Checkpointing {
 		detail += ", with apps that checkpoint when warned"
 	}
-	return detail, err
+	return detail
 }
 
 func (p *page) addFigures(c *sim.Comparison, names []string) {

@@ -9,9 +9,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/term"
 
 	"github.com/preemptd/preemptd/internal/sim"
 	"github.com/preemptd/preemptd/internal/sim/report"
@@ -48,8 +51,18 @@ type Options struct {
 	Cautious        bool          `group:"Model" help:"Lend nothing while a queue is owed room that no claim holds."`
 	FailureInterval time.Duration `group:"Model" default:"168h" help:"Mean time between failures of one node; 0 for none."`
 
-	// Progress is where a long run draws its bar, or nil for none.
-	Progress io.Writer `kong:"-"`
+	// progress is where a long run draws its bar, or nil for none.
+	progress io.Writer
+}
+
+// Run is the command, for kong.
+func (o *Options) Run(ctx context.Context) error {
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		o.progress = os.Stderr
+	}
+	// Rounds make much garbage and keep little, so collecting less often is cheap.
+	debug.SetGCPercent(400)
+	return Run(ctx, *o, os.Stdout)
 }
 
 // Run simulates every policy with every seed and writes the results to out.
@@ -65,7 +78,7 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 	if comparison.Trials, err = options.trials(); err != nil {
 		return err
 	}
-	stop := showProgress(options.Progress, comparison.Progress)
+	stop := showProgress(options.progress, comparison.Progress)
 	err = comparison.Run(ctx)
 	stop()
 	if err != nil {

@@ -40,10 +40,7 @@ func newCluster(out io.Writer) *cluster {
 
 func (c *cluster) snapshot() *wire.Snapshot {
 	half := wire.Quota{Guaranteed: wire.Resources{"gpu": 8}}
-	snapshot := &wire.Snapshot{
-		Cluster: "example",
-		Queues:  []wire.Queue{{Name: "ads", Quota: half}, {Name: "batch", Quota: half}},
-	}
+	snapshot := &wire.Snapshot{Queues: []wire.Queue{{Name: "ads", Quota: half}, {Name: "batch", Quota: half}}}
 	for _, node := range nodes {
 		snapshot.Nodes = append(snapshot.Nodes, wire.Node{ID: node, Capacity: wire.Resources{"gpu": 8}})
 	}

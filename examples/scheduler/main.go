@@ -14,8 +14,10 @@ import (
 	"io"
 	"log"
 	"os"
+	"slices"
 	"time"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -36,38 +38,26 @@ func main() {
 	}
 }
 
-// roundTimeout is when a newer snapshot becomes better than another try.
-const roundTimeout = 10 * time.Second
-
+// scheduler is a bridge.Scheduler.
 type scheduler struct {
-	service *client.Client
+	loop    *bridge.Loop
 	cluster *cluster
 	out     io.Writer
 	policy  wire.PolicyPatch
-	// epoch is this leader's term, and applied the last decision that it acted on.
-	epoch, applied int64
 	// holds is room kept for those whom others were preempted for.
-	holds      []wire.Claim
-	holdsUntil time.Time
+	holds []wire.Claim
 }
 
 func newScheduler(service *client.Client, out io.Writer, grace time.Duration) *scheduler {
-	return &scheduler{
-		service: service, cluster: newCluster(out), out: out,
-		policy: wire.PolicyPatch{Grace: new(wire.Duration(grace))},
-		// With several replicas, take this from the leader election.
-		epoch: time.Now().UnixMilli(),
-	}
+	s := &scheduler{cluster: newCluster(out), out: out, policy: wire.PolicyPatch{Grace: new(wire.Duration(grace))}}
+	// With several replicas, set Epoch from the leader election.
+	s.loop = bridge.New(s, bridge.Options{Service: service, Cluster: "example", Enforce: true})
+	return s
 }
 
 // round asks, obeys and then schedules as usual. It fails only when asking again cannot help.
 func (s *scheduler) round(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
-	defer cancel()
-	snapshot := s.cluster.snapshot()
-	snapshot.Time, snapshot.Epoch, snapshot.Applied, snapshot.Policy = time.Now(), s.epoch, new(s.applied), s.policy
-
-	decision, err := s.service.Decide(ctx, snapshot)
+	err := s.loop.Step(ctx)
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status < 500 && !refusal.Temporary() {
 		// A newer leader, a bad token or a bad snapshot.
 		return err
@@ -75,21 +65,24 @@ func (s *scheduler) round(ctx context.Context) error {
 	if err != nil {
 		// No answer, no kills: not even of a container whose deadline has passed.
 		fmt.Fprintln(s.out, "no decision:", err)
-	} else if time.Now().Before(decision.ValidUntil) {
-		s.obey(decision)
-	}
-
-	if time.Now().After(s.holdsUntil) {
-		s.holds = nil
 	}
 	s.cluster.schedule(s.holds)
 	return nil
 }
 
-func (s *scheduler) obey(decision *wire.Decision) {
+func (s *scheduler) Snapshot(context.Context) (*wire.Snapshot, error) {
+	snapshot := s.cluster.snapshot()
+	snapshot.Time, snapshot.Policy = time.Now(), s.policy
+	return snapshot, nil
+}
+
+// Withdraw keeps an outage from leaving room idle.
+func (s *scheduler) Withdraw(context.Context) { s.holds = nil }
+
+func (s *scheduler) Obey(_ context.Context, round *bridge.Round) error {
 	// Holds come first, so that the room is never free and unheld. Each decision replaces the last.
-	s.holds, s.holdsUntil = decision.Claims, decision.ValidUntil
-	for _, event := range decision.Events {
+	s.holds = slices.Clone(round.Decision.Claims)
+	for _, event := range round.Decision.Events {
 		// Repeat is for logs only: the decision that it repeats may never have arrived.
 		if !event.Repeat {
 			fmt.Fprintf(s.out, "%s %s: %s\n", event.Type, event.Container, event.Message)
@@ -107,5 +100,5 @@ func (s *scheduler) obey(decision *wire.Decision) {
 			hold.Count--
 		}
 	}
-	s.applied = decision.ID
+	return nil
 }

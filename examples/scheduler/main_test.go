@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
@@ -53,8 +55,10 @@ func TestTheExampleGetsItsRoomThroughAnOutage(t *testing.T) {
 		t.Errorf("it took %d kills:\n%s", kills, &out)
 	}
 
-	s.epoch--
-	if refusal, ok := errors.AsType[*client.Error](s.round(t.Context())); !ok || refusal.Status != http.StatusConflict {
-		t.Errorf("a deposed leader got %v", refusal)
+	if err := newScheduler(service, io.Discard, grace).round(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.round(t.Context()); !errors.Is(err, bridge.ErrDeposed) {
+		t.Errorf("a deposed leader got %v", err)
 	}
 }

@@ -46,7 +46,7 @@ func dumpToday(t *testing.T) {
 }
 
 func todaysDump(t *testing.T, url string) string {
-	return fmt.Sprintf("testdata/schema-%04d.sql", st.Query[int](t, url, `SELECT version FROM schema_migrations`))
+	return fmt.Sprintf("testdata/schema-%04d.sql", st.Query[int](t, url, `SELECT max(version) FROM preemptd_migrations`))
 }
 
 // A released schema's dump is never written again: it stands for users' databases.

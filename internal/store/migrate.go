@@ -6,20 +6,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
-	"time"
 
 	"github.com/golang-migrate/migrate/v4"
 	"github.com/golang-migrate/migrate/v4/database"
-	migratepgx "github.com/golang-migrate/migrate/v4/database/pgx/v5"
 	"github.com/golang-migrate/migrate/v4/source/iofs"
-	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/preemptd/preemptd/migrations"
 )
-
-// migrationWait is how long a replica waits for another one's migration.
-const migrationWait = time.Hour
 
 // ErrSchemaNewer means that a later release has migrated the database.
 var ErrSchemaNewer = errors.New("this program is older than the database's schema")
@@ -27,60 +21,86 @@ var ErrSchemaNewer = errors.New("this program is older than the database's schem
 // Migrate brings the schema up to date. Replicas may call it at once: one
 // migrates, and the others wait for it.
 func (s *Store) Migrate(ctx context.Context) error {
-	if err := s.pool.Ping(ctx); err != nil {
+	conn, err := s.pool.Acquire(ctx)
+	if err != nil {
 		return fmt.Errorf("connecting to the database: %w", err)
 	}
+	defer conn.Release()
 	source, err := iofs.New(migrations.Files, ".")
 	if err != nil {
 		return err
 	}
-	connections := stdlib.OpenDB(*s.pool.Config().ConnConfig)
-	defer connections.Close()
-	driver, err := migratepgx.WithInstance(connections, &migratepgx.Config{})
-	if err != nil {
-		return fmt.Errorf("preparing to migrate: %w", cause(err))
-	}
-	defer driver.Close()
-	migration, err := migrate.NewWithInstance("iofs", source, "pgx5", &atomicDriver{Driver: driver})
+	migration, err := migrate.NewWithInstance("iofs", source, "preemptd", &migrator{ctx: ctx, conn: conn.Conn()})
 	if err != nil {
 		return err
 	}
-	migration.LockTimeout = migrationWait
 	switch err := migration.Up(); {
 	case errors.Is(err, fs.ErrNotExist):
 		version, _, _ := migration.Version()
 		return fmt.Errorf("%w, which is at version %d: run a newer preemptd, or restore a backup", ErrSchemaNewer, version)
 	case err != nil && !errors.Is(err, migrate.ErrNoChange):
-		return fmt.Errorf("migrating the database: %w", cause(err))
+		return fmt.Errorf("migrating the database: %w", err)
 	}
 	s.migrated.Store(true)
 	return nil
 }
 
-// cause drops golang-migrate's wrapping, which quotes the whole file and cannot be unwrapped.
-func cause(err error) error {
-	if wrapped, ok := errors.AsType[database.Error](err); ok {
-		return wrapped.OrigErr
-	}
-	if wrapped, ok := errors.AsType[*database.Error](err); ok {
-		return wrapped.OrigErr
-	}
-	return err
-}
-
-// atomicDriver records a migration's version in the migration's own transaction.
-// Otherwise a crash between the two leaves the schema "dirty", for a person to mend.
-type atomicDriver struct {
+// migrator is the part of a golang-migrate driver that Up uses. It locks, migrates
+// and records the version in one transaction. The library's own driver holds its lock
+// in a session, which a pooler does not keep, and a crash leaves its schema "dirty".
+type migrator struct {
 	database.Driver
+	ctx  context.Context
+	conn *pgx.Conn
 	next int
 }
 
-func (d *atomicDriver) SetVersion(version int, _ bool) error {
-	d.next = version
+func (*migrator) Lock() error   { return nil }
+func (*migrator) Unlock() error { return nil }
+
+func (m *migrator) SetVersion(version int, _ bool) error {
+	m.next = version
 	return nil
 }
 
-func (d *atomicDriver) Run(migration io.Reader) error {
-	record := fmt.Sprintf("\n;DELETE FROM schema_migrations; INSERT INTO schema_migrations VALUES (%d, false)", d.next)
-	return d.Driver.Run(io.MultiReader(migration, strings.NewReader(record)))
+// Version knows a database of the first release by its tables. That release kept its
+// version in schema_migrations, which another program may have written since, and
+// which is left as it is so that both can still start.
+func (m *migrator) Version() (version int, dirty bool, err error) {
+	var recorded bool
+	err = m.conn.QueryRow(m.ctx, `
+		SELECT coalesce(bool_or(relname = 'preemptd_migrations'), false),
+		       coalesce(max(array_position('{latest_checkpoints, preemption_hours, checkpoint_totals}', relname)), $1)
+		FROM pg_class WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())`, database.NilVersion,
+	).Scan(&recorded, &version)
+	if err == nil && recorded {
+		err = m.conn.QueryRow(m.ctx, `SELECT max(version) FROM preemptd_migrations`).Scan(&version)
+	}
+	return version, false, err
+}
+
+func (m *migrator) Run(migration io.Reader) error {
+	statements, err := io.ReadAll(migration)
+	if err != nil {
+		return err
+	}
+	return pgx.BeginTxFunc(m.ctx, m.conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(m.ctx, `SELECT pg_advisory_xact_lock(hashtext('preemptd'), hashtext('migration'))`); err != nil {
+			return err
+		}
+		version, _, err := m.Version()
+		if err != nil || version >= m.next {
+			return err
+		}
+		if version != database.NilVersion {
+			// Every round starts at this table, so none can deadlock with the migration, and heartbeats read on.
+			if _, err := tx.Exec(m.ctx, `LOCK TABLE clusters IN EXCLUSIVE MODE`); err != nil {
+				return err
+			}
+		}
+		_, err = tx.Exec(m.ctx, fmt.Sprintf(`%s;
+			CREATE TABLE IF NOT EXISTS preemptd_migrations (version bigint PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
+			INSERT INTO preemptd_migrations (version) VALUES (%d)`, statements, m.next))
+		return err
+	})
 }

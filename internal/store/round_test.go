@@ -220,37 +220,3 @@ func TestSettledIDStaysBelowARoundInFlight(t *testing.T) {
 		t.Errorf("it is %d, want %d", got, last)
 	}
 }
-
-func migrateOnce(t *testing.T, url string) error {
-	db, err := store.Open(url, store.DefaultConnections)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	return db.Migrate(t.Context())
-}
-
-func TestMigration(t *testing.T) {
-	t.Parallel()
-	url := st.Database(t)
-	st.Exec(t, url, `CREATE TABLE tokens ()`)
-	if err := migrateOnce(t, url); err == nil || !strings.Contains(err.Error(), `"tokens" already exists`) || len(err.Error()) > 200 {
-		t.Fatalf("a migration that must fail gives %v", err)
-	}
-	// It has left nothing half made, and no mark that a person must clear.
-	st.Exec(t, url, `DROP TABLE tokens`)
-	var replicas sync.WaitGroup
-	for range 4 {
-		replicas.Go(func() {
-			if err := migrateOnce(t, url); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	replicas.Wait()
-
-	st.Exec(t, url, `UPDATE schema_migrations SET version = version + 1`)
-	if err := migrateOnce(t, url); !errors.Is(err, store.ErrSchemaNewer) {
-		t.Errorf("a newer schema gives %v", err)
-	}
-}

@@ -1,0 +1,71 @@
+package store_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/preemptd/preemptd/internal/store"
+	st "github.com/preemptd/preemptd/internal/testing/servicetest"
+	"github.com/preemptd/preemptd/migrations"
+)
+
+func migrateOnce(t *testing.T, url string) error {
+	db, err := store.Open(url, store.DefaultConnections)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.Migrate(t.Context())
+}
+
+func TestMigration(t *testing.T) {
+	t.Parallel()
+	url := st.Database(t)
+	st.Exec(t, url, `CREATE TABLE tokens ()`)
+	if err := migrateOnce(t, url); err == nil || !strings.Contains(err.Error(), `"tokens" already exists`) || len(err.Error()) > 200 {
+		t.Fatalf("a migration that must fail gives %v", err)
+	}
+	// It has left nothing half made, and no mark that a person must clear.
+	st.Exec(t, url, `DROP TABLE tokens`)
+	var replicas sync.WaitGroup
+	for range 4 {
+		replicas.Go(func() {
+			if err := migrateOnce(t, url); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	replicas.Wait()
+
+	st.Exec(t, url, `INSERT INTO preemptd_migrations (version) VALUES (1000)`)
+	if err := migrateOnce(t, url); !errors.Is(err, store.ErrSchemaNewer) {
+		t.Errorf("a newer schema gives %v", err)
+	}
+}
+
+// The first release could stop after any of its three migrations.
+func TestAnotherProgramsVersionIsNeitherReadNorWritten(t *testing.T) {
+	t.Parallel()
+	files, _ := fs.Glob(migrations.Files, "*.sql")
+	for released := range 4 {
+		t.Run(fmt.Sprint(released, " migrations of the first release"), func(t *testing.T) {
+			url := st.Database(t)
+			for _, file := range files[:released] {
+				statements, _ := migrations.Files.ReadFile(file)
+				st.Exec(t, url, string(statements))
+			}
+			st.Exec(t, url, `CREATE TABLE schema_migrations AS SELECT 20240131 AS version, true AS dirty`)
+			playRound(t, st.Store(t, url), st.Contended("c", 0))
+			if theirs := st.Query[string](t, url, `SELECT string_agg(m::text, '') FROM schema_migrations m`); theirs != "(20240131,t)" {
+				t.Errorf("schema_migrations now holds %s", theirs)
+			}
+			if applied := st.Query[int](t, url, `SELECT count(*) FROM preemptd_migrations`); applied != len(files)-released {
+				t.Errorf("%d of %d migrations were applied", applied, len(files))
+			}
+		})
+	}
+}

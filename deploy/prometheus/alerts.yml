@@ -20,6 +20,20 @@ groups:
             With backoff, see PreemptdRoomUnused. If nothing is unserved, check that
             observeOnly is off and that the scheduler carries out kills.
 
+      - alert: PreemptdRoomHeldIdle
+        expr: max by (cluster, queue) (preemptd_gathering_idle_resources) > 0
+        # Longer than the default maxWait, by when a request that can take victims has.
+        for: 7h
+        labels:
+          severity: warning
+        annotations:
+          summary: Room in {{ $labels.cluster }} has been held idle for queue {{ $labels.queue }} for 7 hours.
+          description: >-
+            Room is being gathered for requests that cannot take victims, and what has come free
+            so far stands idle. The cluster's Waiting tab in the console names the requests, the
+            nodes and the reasons. Lift what shields the containers in the way, or lower
+            gatherLimit. A gatherLimit of 0 turns gathering off.
+
       - alert: PreemptdThrashing
         # One large reclaim leaves the window before the alert is due.
         expr: |

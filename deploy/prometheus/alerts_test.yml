@@ -28,6 +28,26 @@ tests:
         eval_time: 22m
         exp_samples: []
 
+  - name: room must be idle, and stay so for longer than a request waits
+    interval: 1m
+    input_series:
+      - series: 'preemptd_gathering_idle_resources{cluster="prod", queue="ads", resource="gpu", instance="a"}'
+        values: 4x440
+      - series: 'preemptd_gathering_idle_resources{cluster="prod", queue="ads", resource="cpu", instance="a"}'
+        values: 32x440
+      - series: 'preemptd_gathering_idle_resources{cluster="prod", queue="full", resource="gpu", instance="a"}'
+        values: 0x440
+      - series: 'preemptd_gathering_idle_resources{cluster="prod", queue="served", resource="gpu", instance="a"}'
+        values: 4x360 stale
+    promql_expr_test:
+      - expr: &RoomHeldIdle 'count without (alertname, alertstate, severity) (ALERTS{alertname="PreemptdRoomHeldIdle", alertstate="firing"})'
+        eval_time: 419m
+        exp_samples: []
+      - expr: *RoomHeldIdle
+        eval_time: 430m
+        exp_samples:
+          - {labels: '{cluster="prod", queue="ads"}', value: 1}
+
   - name: thrashing is steady loss, not one reclaim or two replicas' reports of a small one
     interval: 1m
     input_series:

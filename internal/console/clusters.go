@@ -33,6 +33,37 @@ type clusterView struct {
 	Notices  list[wire.Notice]
 	Timeline timeline
 	Tree     queueTree
+	Waits    waits
+}
+
+// waits sums up the requests for which a decision waits rather than kill.
+type waits struct {
+	// Waiting and Gathering count containers.
+	Waiting, Gathering int64
+	// FirstDue is when the first of them takes victims at the latest.
+	FirstDue time.Time
+	Idle     wire.Resources
+}
+
+func waitsOf(decision *wire.Decision) waits {
+	w := waits{Idle: wire.Resources{}}
+	for _, unserved := range decision.Unserved {
+		if unserved.Wait == nil {
+			continue
+		}
+		if w.Waiting += unserved.Count; w.FirstDue.IsZero() || unserved.Until.Before(w.FirstDue) {
+			w.FirstDue = unserved.Until
+		}
+	}
+	for _, claim := range decision.Claims {
+		if claim.Gathering {
+			w.Gathering += claim.Count
+		}
+		for name, amount := range claim.Idle {
+			w.Idle[name] += amount
+		}
+	}
+	return w
 }
 
 func clusterPage(v *visit) (*page, error) {
@@ -58,7 +89,7 @@ func clusterPage(v *visit) (*page, error) {
 		default:
 			view.Expired = time.Since(last.RecordedAt) > time.Duration(view.Decision.Policy.MaxGap)
 			view.Notices = paginate(v, "notices", view.Decision.Notices, 3)
-			view.Tree = drawQueues(v, view.Decision)
+			view.Tree, view.Waits = drawQueues(v, view.Decision), waitsOf(view.Decision)
 		}
 	}
 	return &page{template: "cluster", Title: name, Cluster: name, Tab: "overview", View: view}, nil

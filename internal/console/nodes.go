@@ -37,18 +37,19 @@ const (
 	stays   = "stays"
 	leaving = "leaving"
 	claimed = "claimed"
+	idle    = "gathering"
 )
 
 var (
 	drawnBefore = []string{stays, string(wire.Cancel), leaving, string(wire.Warn), string(wire.Kill)}
-	drawnAfter  = []string{stays, string(wire.Cancel), claimed}
+	drawnAfter  = []string{stays, string(wire.Cancel), claimed, idle}
 )
 
 func drawNodes(c *cluster.Cluster, nodes []*affectedNode) {
 	blocks := map[int32]map[string][]block{}
 	fates := map[string]wire.EventType{}
 	for _, node := range nodes {
-		blocks[c.FindNode(node.ID)] = map[string][]block{claimed: claimBlocks(c, node.claims)}
+		blocks[c.FindNode(node.ID)] = claimBlocks(c, node.claims)
 		for _, event := range node.events {
 			fates[event.Container] = event.Type
 		}
@@ -74,14 +75,22 @@ func drawNodes(c *cluster.Cluster, nodes []*affectedNode) {
 	}
 }
 
-func claimBlocks(c *cluster.Cluster, claims []wire.Claim) []block {
-	var blocks []block
+// claimBlocks draws only the idle room of a gathering claim, since the rest of its room is still in use.
+func claimBlocks(c *cluster.Cluster, claims []wire.Claim) map[string][]block {
+	blocks := map[string][]block{}
 	for _, claim := range claims {
 		app, label := c.FindApp(claim.App), claim.Request+" of "+claim.App
-		if request := c.FindRequest(app, claim.Request); request != cluster.None {
-			blocks = append(blocks, block{label, c.Shapes[c.Requests[request].Shape], claim.Count})
-		} else if reservation := c.FindContainer(app, claim.Request); reservation != cluster.None {
-			blocks = append(blocks, block{label, c.Size(reservation), claim.Count})
+		switch request, container := c.FindRequest(app, claim.Request), c.FindContainer(app, claim.Request); {
+		case claim.Gathering:
+			held := make(resource.Vector, len(c.Resources))
+			for r, name := range c.Resources {
+				held[r] = claim.Idle[name]
+			}
+			blocks[idle] = append(blocks[idle], block{label, held, 1})
+		case request != cluster.None:
+			blocks[claimed] = append(blocks[claimed], block{label, c.Shapes[c.Requests[request].Shape], claim.Count})
+		case container != cluster.None:
+			blocks[claimed] = append(blocks[claimed], block{label, c.Size(container), claim.Count})
 		}
 	}
 	return blocks

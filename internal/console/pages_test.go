@@ -115,6 +115,20 @@ func TestBrakeShowsTheWithdrawnKillAndTheRoomThatWouldBeMade(t *testing.T) {
 	f.expect("/ui/decisions", http.StatusOK, "1 withheld")
 }
 
+func TestWaitingAndGatheringAreExplained(t *testing.T) {
+	f := newFixture(t)
+	decision := f.Decide(t, servicetest.Patient("prod", 0))
+	f.expect("/ui/cluster?cluster=prod", http.StatusOK, "1 container for cheaper victims. The first acts by 2026-01-01 16:00:00", "Room for 1 container, with 4 gpu held idle")
+	for _, path := range []string{"/ui/search?q=rank", "/ui/waiting?cluster=prod"} {
+		f.expect(path, http.StatusOK, "Cheapest victims lose 12h Allowed now 3h Acts at the latest 2026-01-01 16:00:00",
+			"gathering Held as it comes free since 2026-01-01 12:00:00. Idle so far: 4 gpu.")
+	}
+	drawn := f.expect(decisionPath(&decision), http.StatusOK, "gathering rank").find(rects)
+	if want := `class="gathering" x="50.00%" width="50.00%"`; drawn[len(drawn)-1] != want {
+		t.Errorf("the node is drawn as %q, want it to end in %s", drawn, want)
+	}
+}
+
 func TestNodeIsDrawnBeforeAndAfter(t *testing.T) {
 	f := newFixture(t)
 	s := f.contended("prod", "sweep")

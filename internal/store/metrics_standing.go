@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -14,8 +16,8 @@ import (
 // can have a million, which would cost every other cluster its scrape.
 const maxShares = 20_000
 
-// Standing is the gauges of one decision. It holds nothing that moves with the
-// clock, so a round that changes nothing leaves it equal. Replicas of different
+// Standing is the gauges of one decision. Only its waits move with the clock, so
+// with none a round that changes nothing leaves it equal. Replicas of different
 // versions read each other's: add fields, and never rename one.
 type Standing struct {
 	MaxGap      time.Duration
@@ -24,10 +26,10 @@ type Standing struct {
 	Observed    int
 	// Warned and Killed count the open preemptions.
 	Warned, Killed int
-	// ClaimsWaiting and ClaimsReady count containers.
-	ClaimsWaiting, ClaimsReady float64
-	Notices                    map[wire.NoticeCode]int
-	Queues                     []QueueStanding
+	// ClaimsWaiting, ClaimsReady and ClaimsGathering count containers.
+	ClaimsWaiting, ClaimsReady, ClaimsGathering float64
+	Notices                                     map[wire.NoticeCode]int
+	Queues                                      []QueueStanding
 	// SharesOmitted is set past maxShares. Queues then keep only their starvation, where they have any.
 	SharesOmitted bool
 }
@@ -38,6 +40,22 @@ type QueueStanding struct {
 	Leaf         bool
 	Unserved     map[wire.Reason]float64 `json:",omitempty"`
 	Partitions   []PartitionStanding
+	Waiting      *WaitingStanding   `json:",omitempty"`
+	Gathering    *GatheringStanding `json:",omitempty"`
+}
+
+// WaitingStanding is the containers of a queue that wait for cheaper victims. Its
+// other figures are those of the request whose maxWait ends first.
+type WaitingStanding struct {
+	Containers float64
+	wire.Wait
+	Left time.Duration
+}
+
+// GatheringStanding is the room that is being gathered for a queue, and the longest that any has been.
+type GatheringStanding struct {
+	Idle    wire.Resources
+	Longest time.Duration
 }
 
 // PartitionStanding is a queue's part of one partition.
@@ -77,8 +95,12 @@ func standingOf(c *cluster.Cluster, result *preempt.Result) *Standing {
 	}
 	for i := range decision.Claims {
 		claim := &decision.Claims[i]
-		s.ClaimsWaiting += float64(claim.Count - claim.Ready)
 		s.ClaimsReady += float64(claim.Ready)
+		if rest := float64(claim.Count - claim.Ready); claim.Gathering {
+			s.ClaimsGathering += rest
+		} else {
+			s.ClaimsWaiting += rest
+		}
 	}
 	for _, notice := range decision.Notices {
 		s.Notices[notice.Code]++
@@ -100,6 +122,14 @@ func queueStandings(c *cluster.Cluster, decision *wire.Decision) (queues []Queue
 			queue.Unserved = map[wire.Reason]float64{}
 		}
 		queue.Unserved[unserved.Reason] += float64(unserved.Count)
+		if unserved.Wait != nil {
+			queue.addWait(unserved, decision.Time)
+		}
+	}
+	for i := range decision.Claims {
+		if claim := &decision.Claims[i]; !claim.GatheringSince.IsZero() {
+			queues[index[claim.Queue]].addGathering(claim, decision.Time)
+		}
 	}
 	owed, shares := owedRoom(c, decision, index), 0
 	for i := range decision.Shares {
@@ -128,6 +158,22 @@ func queueStandings(c *cluster.Cluster, decision *wire.Decision) (queues []Queue
 	return queues, true
 }
 
+func (q *QueueStanding) addWait(unserved *wire.Unserved, now time.Time) {
+	q.Waiting = cmp.Or(q.Waiting, &WaitingStanding{Left: math.MaxInt64})
+	q.Waiting.Containers += float64(unserved.Count)
+	if left := unserved.Until.Sub(now); left < q.Waiting.Left {
+		q.Waiting.Wait, q.Waiting.Left = *unserved.Wait, left
+	}
+}
+
+func (q *QueueStanding) addGathering(claim *wire.Claim, now time.Time) {
+	q.Gathering = cmp.Or(q.Gathering, &GatheringStanding{Idle: wire.Resources{}})
+	q.Gathering.Longest = max(q.Gathering.Longest, now.Sub(claim.GatheringSince))
+	for name, amount := range claim.Idle {
+		q.Gathering.Idle[name] += amount
+	}
+}
+
 func resourceShares(share *wire.Share, resources []string) []ResourceShare {
 	var shares []ResourceShare
 	for _, r := range resources {
@@ -140,7 +186,8 @@ func resourceShares(share *wire.Share, resources []string) []ResourceShare {
 }
 
 // owedRoom marks the queues below which some request waits through no fault of
-// its own. A chain of fifo selectors gives no reasons, so there it marks them all.
+// its own, and not because the policy has it wait. A chain of fifo selectors gives
+// no reasons, so there it marks them all.
 func owedRoom(c *cluster.Cluster, decision *wire.Decision, index map[string]int32) []bool {
 	owed := make([]bool, len(c.Queues))
 	mark := func(q int32) {
@@ -149,7 +196,9 @@ func owedRoom(c *cluster.Cluster, decision *wire.Decision, index map[string]int3
 		}
 	}
 	for i := range decision.Claims {
-		mark(index[decision.Claims[i].Queue])
+		if claim := &decision.Claims[i]; !claim.Gathering {
+			mark(index[claim.Queue])
+		}
 	}
 	for i := range decision.Unserved {
 		switch unserved := &decision.Unserved[i]; unserved.Reason {

@@ -20,6 +20,7 @@ func build() (any, error) {
 		WithVariable(choice("queue", used.String()).Multi(true).IncludeAll(true).AllValue(".*"))
 	addBenefit(b)
 	addQueues(b)
+	addWaits(b)
 	addOrders(b)
 	addService(b)
 
@@ -72,6 +73,21 @@ func addQueues(b *board) {
 			byQueue(ratio(share("used").value(), share("fair").value())))).
 		WithPanel(chart("Pending $resource", "What each queue has asked for and not yet got.", "short",
 			byQueue(share("pending").value())))
+}
+
+func addWaits(b *board) {
+	b.WithRow(dashboard.NewRowBuilder("Who waits rather than kill?")).
+		WithPanel(chart("Waiting for cheaper victims", "Pending containers whose cheapest victims would lose more than is allowed yet.", "short",
+			line{"{{queue}}", ofLeaves("preemptd_waiting_containers").value()})).
+		WithPanel(chart("Loss against allowance", "For each queue's waiting request whose maxWait ends first, in seconds of its own size. It takes victims when the lines meet.", "s",
+			line{"{{queue}} would destroy", ofLeaves("preemptd_wait_loss_seconds").value()},
+			line{"{{queue}} may destroy", ofLeaves("preemptd_wait_allowed_seconds").value()})).
+		WithPanel(chart("Wait left, at most", "Until that request takes victims whatever they lose.", "s",
+			line{"{{queue}}", ofLeaves("preemptd_wait_left_seconds").value()})).
+		WithPanel(chart("Idle $resource held for gathering", "Free room that is held for a large request until the rest comes free.", "short",
+			line{"{{queue}}", ofLeaves("preemptd_gathering_idle_resources").where(`resource="$resource"`).value()}).Span(12)).
+		WithPanel(chart("Longest gathering", "How long room has been gathering for one request of the queue.", "s",
+			line{"{{queue}}", ofLeaves("preemptd_gathering_longest_seconds").value()}).Span(12))
 }
 
 func addOrders(b *board) {

@@ -24,6 +24,10 @@ var (
 
 func ofCluster(name string) series { return series{name: name, labels: "cluster"} }
 
+func ofLeaves(name string) series {
+	return series{name: name, labels: "queue"}.where(`queue=~"$queue"`)
+}
+
 func ofQueues(name string) series {
 	return series{name: name, labels: "partition, queue"}.where(`partition=~"$partition"`, `queue=~"$queue"`)
 }

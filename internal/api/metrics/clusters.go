@@ -36,6 +36,13 @@ var (
 	queueStarvation = gauge("queue_starvation_ratio", "The part of its guarantee that the queue waits for and has a right to.", "cluster", "queue", "partition")
 	unserved        = gauge("unserved_containers", "Pending containers with no claim.", "cluster", "queue", "reason")
 
+	waitingContainers = gauge("waiting_containers", "Pending containers whose cheapest victims would lose more than is allowed yet.", "cluster", "queue")
+	waitLoss          = waitGauge("loss", "What its cheapest victims would lose, in seconds of its own size")
+	waitAllowed       = waitGauge("allowed", "What it may destroy now, in seconds of its own size")
+	waitLeft          = waitGauge("left", "The most that it will still wait before it takes victims")
+	gatheringIdle     = gauge("gathering_idle_resources", "Room that is held idle while more is gathered, in the scheduler's units.", "cluster", "queue", "resource")
+	gatheringLongest  = gauge("gathering_longest_seconds", "The longest that room has been gathering for one of the queue's requests.", "cluster", "queue")
+
 	events            = counter("events_total", "Events ordered, repeats left out.", "cluster", "type", "selector")
 	stuckKills        = counter("stuck_kills_total", "Kills that were cancelled because they were never carried out.", "cluster")
 	preemptions       = counter("preemptions_total", "Preemptions that have ended, by the victim's queue.", "cluster", "queue", "outcome")
@@ -49,6 +56,10 @@ var (
 
 func shareGauge(kind, help string) family {
 	return gauge("queue_"+kind+"_resources", help+", in the scheduler's units.", "cluster", "queue", "partition", "resource")
+}
+
+func waitGauge(kind, help string) family {
+	return gauge("wait_"+kind+"_seconds", "Of the queue's waiting request whose maxWait ends first. "+help+".", "cluster", "queue")
 }
 
 // collectClusters reads at every scrape, so all replicas agree and none remembers
@@ -83,6 +94,7 @@ func collectStanding(out sink, c *store.ClusterMetrics) {
 	out.put(openPreemptions, float64(c.Killed), c.Cluster, string(wire.PreemptionKilled))
 	out.put(claimedContainers, c.ClaimsWaiting, c.Cluster, string(wire.ClaimWaiting))
 	out.put(claimedContainers, c.ClaimsReady, c.Cluster, string(wire.ClaimReady))
+	out.put(claimedContainers, c.ClaimsGathering, c.Cluster, "gathering")
 	for code, count := range c.Notices {
 		out.put(notices, float64(count), c.Cluster, string(code))
 	}
@@ -118,6 +130,18 @@ func collectQueue(out sink, c *store.ClusterMetrics, queue *store.QueueStanding)
 	out.put(queueInfo, 1, c.Cluster, queue.Name, queue.Parent, strconv.FormatBool(queue.Leaf))
 	for reason, count := range queue.Unserved {
 		out.put(unserved, count, c.Cluster, queue.Name, string(reason))
+	}
+	if w := queue.Waiting; w != nil {
+		out.put(waitingContainers, w.Containers, c.Cluster, queue.Name)
+		out.put(waitLoss, float64(w.LossSeconds), c.Cluster, queue.Name)
+		out.put(waitAllowed, float64(w.AllowedSeconds), c.Cluster, queue.Name)
+		out.put(waitLeft, w.Left.Seconds(), c.Cluster, queue.Name)
+	}
+	if g := queue.Gathering; g != nil {
+		out.put(gatheringLongest, g.Longest.Seconds(), c.Cluster, queue.Name)
+		for name, amount := range g.Idle {
+			out.put(gatheringIdle, float64(amount), c.Cluster, queue.Name, name)
+		}
 	}
 	for _, p := range queue.Partitions {
 		out.put(queueStarvation, p.Starvation, c.Cluster, queue.Name, p.Partition)

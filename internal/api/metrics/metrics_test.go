@@ -147,6 +147,24 @@ func TestStarvation(t *testing.T) {
 	})
 }
 
+func TestWaitingAndGathering(t *testing.T) {
+	t.Parallel()
+	r := start(t, "", "")
+	r.decide(patient(), 0)
+	r.decide(patient(), 60)
+	r.expect(values{
+		`waiting_containers{queue="ads"}`:                      1,
+		`wait_loss_seconds{queue="ads"}`:                       (100*3600 + 60) / 2,
+		`wait_allowed_seconds{queue="ads"}`:                    3*3600 + 60,
+		`wait_left_seconds{queue="ads"}`:                       4*3600 - 60,
+		`claimed_containers{state="gathering"}`:                1,
+		`claimed_containers{state="waiting"}`:                  0,
+		`gathering_idle_resources{queue="ads",resource="gpu"}`: 4,
+		`gathering_longest_seconds{queue="ads"}`:               60,
+		`queue_starvation_ratio{partition="",queue="ads"}`:     0,
+	})
+}
+
 func TestSeriesGoWithTheirQueueOrCluster(t *testing.T) {
 	t.Parallel()
 	r := start(t, "", "")

@@ -48,6 +48,9 @@ func TestNamesFollowConventionsAndMatchTheAlerts(t *testing.T) {
 	s := withUnserved(contended())
 	s.Queues[0].Guaranteed["typo"] = 1
 	r.decide(s, 0)
+	s = patient()
+	s.Cluster = "patient"
+	r.decide(s, 0)
 	text := r.scrape()
 	lint := command(t, "promtool", "check", "metrics")
 	lint.Stdin = strings.NewReader(text)
@@ -163,8 +166,15 @@ func TestEveryDashboardQueryReturnsData(t *testing.T) {
 	first.decide(settled(21), 21)
 	again := withUnserved(contended())
 	again.Apps[0].Containers[1].ID = "id-another"
+	waits := patient()
+	again.Policy = waits.Policy
+	again.Queues = append(again.Queues, wire.Queue{Name: "large", Partitions: map[string]wire.Quota{"other": {Guaranteed: gpus(8)}}})
+	again.Nodes = append(again.Nodes, wire.Node{ID: "id-other", Partition: "other", Capacity: gpus(8)})
+	waits.Apps[0].Containers[0].Node, waits.Apps[1].Requests[0].Partition = "id-other", "other"
+	again.Apps = append(again.Apps, wire.App{ID: "id-long", Queue: "batch", Containers: waits.Apps[0].Containers},
+		wire.App{ID: "id-wide", Queue: "large", Requests: waits.Apps[1].Requests})
 	second.decide(again, 22)
-	prometheus.await(`count(preemptd_unserved_containers) == 2`)
+	prometheus.await(`count(preemptd_waiting_containers) == 2`)
 
 	var dashboard struct {
 		Panels []struct {
@@ -183,7 +193,10 @@ func TestEveryDashboardQueryReturnsData(t *testing.T) {
 	// Two replicas report each of these, and each happened once, from 0.
 	exact := map[string]string{
 		"Claims met": "1", "Containers preempted": "1", "Work lost": "15", "Work saved": "105", "Stuck kills": "0",
-		"Unserved containers": "1", "Queues that lost most work": "15",
+		"Waiting for cheaper victims": "1", "Idle $resource held for gathering": "4", "Queues that lost most work": "15",
+	}
+	if found, err := prometheus.query(`sum(max by (queue, reason) (preemptd_unserved_containers))`); len(found) != 1 || found[0] != "2" {
+		t.Errorf("the unserved containers are %v, %v", found, err)
 	}
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {

@@ -234,3 +234,20 @@ func FuzzYAML(f *testing.F) {
 		}
 	})
 }
+
+func TestTablesShowWaitingAndGathering(t *testing.T) {
+	var out bytes.Buffer
+	err := WriteTables(&out, mustDecide(t, "a.yaml", `
+cluster: prod
+policy: {lossAllowance: 1h, urgency: 1}
+queues: [{name: ads, guaranteed: {gpu: 8}}, {name: batch}]
+nodes: [{id: n1, capacity: {gpu: 8}}]
+apps:
+  - {id: sweep, queue: batch, containers: [{id: c1, node: n1, resources: {gpu: 4}, startedAt: "2025-12-31T10:00:00Z"}]}
+  - {id: rank, queue: ads, requests: [{id: r1, resources: {gpu: 8}, pendingSince: "2026-01-01T08:00:00Z"}]}`))
+	for _, want := range []string{"GATHERING IDLE", "since 2026-01-01T10:00:00Z gpu=4", "LOSS ALLOWED UNTIL", "not_preempting 12h 3h 2026-01-01T14:00:00Z"} {
+		if err != nil || !strings.Contains(strings.Join(strings.Fields(out.String()), " "), want) {
+			t.Errorf("no %q, %v:\n%s", want, err, &out)
+		}
+	}
+}

@@ -35,11 +35,15 @@ func WriteTables(out io.Writer, d *wire.Decision) error {
 	}
 	writeEvents(text, "Victims", d.Events)
 	writeEvents(text, "Withheld by observeOnly", d.Observed)
-	writeTable(text, "Claims", "APP REQUEST QUEUE NODE COUNT READY SELECTOR VICTIMS", d.Claims, func(c wire.Claim) []any {
-		return []any{c.App, c.Request, c.Queue, c.Node, c.Count, c.Ready, c.Selector, strings.Join(c.Victims, ", ")}
+	writeTable(text, "Claims", "APP REQUEST QUEUE NODE COUNT READY SELECTOR VICTIMS GATHERING IDLE", d.Claims, func(c wire.Claim) []any {
+		return []any{c.App, c.Request, c.Queue, c.Node, c.Count, c.Ready, c.Selector, strings.Join(c.Victims, ", "), gathering(c), phrase.Resources(c.Idle, ",")}
 	})
-	writeTable(text, "Unserved", "APP REQUEST QUEUE COUNT REASON UNTIL MESSAGE", d.Unserved, func(u wire.Unserved) []any {
-		return []any{u.App, u.Request, u.Queue, u.Count, u.Reason, u.Until, u.Message}
+	writeTable(text, "Unserved", "APP REQUEST QUEUE COUNT REASON LOSS ALLOWED UNTIL MESSAGE", d.Unserved, func(u wire.Unserved) []any {
+		var loss, allowed string
+		if u.Wait != nil {
+			loss, allowed = phrase.Seconds(u.Wait.LossSeconds), phrase.Seconds(u.Wait.AllowedSeconds)
+		}
+		return []any{u.App, u.Request, u.Queue, u.Count, u.Reason, loss, allowed, u.Until, u.Message}
 	})
 	var asked [][]any
 	for _, m := range d.Messages {
@@ -53,6 +57,16 @@ func WriteTables(out io.Writer, d *wire.Decision) error {
 	})
 	writeTable(text, "Promoted to guaranteed", "CONTAINER", d.Promotions, func(id string) []any { return []any{id} })
 	return text.Flush()
+}
+
+func gathering(c wire.Claim) string {
+	switch {
+	case !c.Gathering:
+		return ""
+	case c.GatheringSince.IsZero():
+		return "until a known end"
+	}
+	return "since " + cell(c.GatheringSince)
 }
 
 func writeEvents(text *bufio.Writer, title string, events []wire.Event) {

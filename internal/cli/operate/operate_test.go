@@ -113,6 +113,19 @@ func TestTheThreeQuestionsTakeOneCommandEach(t *testing.T) {
 	s.says(0, "replay c2 --cluster third", "Decision 4")
 }
 
+func TestWhyExplainsWaitingAndGathering(t *testing.T) {
+	s := start(t)
+	s.Decide(t, servicetest.Patient("prod", 0))
+	s.says(0, "why rank", "as this request does in 12h", "it is allowed 3h", "It acts by 2026-01-01 16:00:00 UTC",
+		"gathering. Room on n1 has been held as it comes free since 2026-01-01 12:00:00 UTC", "Idle so far: gpu=4")
+	s.says(0, "why rank --csv", "lossSeconds,allowedSeconds,until", ",43200,10800,2026-01-01T16:00:00Z")
+
+	ending := servicetest.Patient("prod", 10)
+	ending.Apps[0].Containers[0].EndsBy = ending.Time.Add(time.Minute)
+	s.Decide(t, ending)
+	s.says(0, "why rank", "gathering. Room on n1 is held. It waits for a container to reach its known end")
+}
+
 func TestWhyDoesNotHideAKillThatWasWithdrawn(t *testing.T) {
 	s := start(t)
 	s.decide(usual, 0)

@@ -139,8 +139,13 @@ func (o *operator) cell(column string, value any) string {
 			return ""
 		}
 		if !o.CSV && strings.HasSuffix(column, "Seconds") {
-			return seconds(value)
+			return phrase.Seconds(value)
 		}
+	case *int64:
+		if value == nil {
+			return ""
+		}
+		return o.cell(column, *value)
 	case *float64:
 		if value == nil {
 			return ""
@@ -173,14 +178,6 @@ func when(t time.Time) string {
 		return ""
 	}
 	return t.Local().Format(time.DateTime + " MST")
-}
-
-func seconds(count int64) string {
-	const day = 24 * 60 * 60
-	if count >= 10*day {
-		return fmt.Sprintf("%dd", count/day)
-	}
-	return wire.Duration(time.Duration(count) * time.Second).String()
 }
 
 // writeCSV keeps a cell from being run by a spreadsheet or obeyed by a terminal.

@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -138,7 +139,7 @@ func (o *operator) tellPreemption(p *wire.Preemption) {
 		add("Chosen", "by %s in decision %d, with no warning", p.Selector, p.OpenedDecision)
 	} else {
 		add("Warned", "%s by %s in decision %d, with %s of grace", when(p.OpenedAt), p.Selector, p.OpenedDecision,
-			seconds(int64(p.Deadline.Sub(p.OpenedAt).Round(time.Second).Seconds())))
+			phrase.Seconds(int64(p.Deadline.Sub(p.OpenedAt).Round(time.Second).Seconds())))
 	}
 	if p.KilledDecision != 0 && p.State != wire.PreemptionKilled && !p.Stuck {
 		add("Kill", "ordered at %s in decision %d, and later withdrawn", when(p.KilledAt), p.KilledDecision)
@@ -147,9 +148,9 @@ func (o *operator) tellPreemption(p *wire.Preemption) {
 	case p.State == wire.PreemptionCancelled:
 		add("Cancelled", "%s", p.CancelMessage)
 	case p.State == wire.PreemptionWarned:
-		add("At stake", "%s of work", seconds(p.LostSeconds))
+		add("At stake", "%s of work", phrase.Seconds(p.LostSeconds))
 	case p.Type != wire.Unreserve:
-		add("Lost", "%s of its %s of work", seconds(p.LostSeconds), seconds(p.AgeSeconds))
+		add("Lost", "%s of its %s of work", phrase.Seconds(p.LostSeconds), phrase.Seconds(p.AgeSeconds))
 	}
 	if p.Outcome != "" {
 		add("Outcome", "%s, as its app reported", p.Outcome)
@@ -203,7 +204,7 @@ func (o *operator) tellWaiting(w *wire.Waiting) {
 		o.say("  The cluster is observeOnly, so nothing is preempted for anyone.")
 	}
 	if silence := time.Since(w.RecordedAt); silence > time.Duration(w.Policy.MaxGap) {
-		o.say("  This is out of date: its scheduler has sent nothing for %s.", seconds(int64(silence.Seconds())))
+		o.say("  This is out of date: its scheduler has sent nothing for %s.", phrase.Seconds(int64(silence.Seconds())))
 	}
 }
 
@@ -214,12 +215,15 @@ type finding struct {
 	// Count is 0 where the decision does not give it.
 	Count int64
 	Time  time.Time
-	// Status is a reason, "claimed", "ready", "withheld", or the state of a preemption.
+	// Status is a reason, "claimed", "gathering", "ready", "withheld", or the state of a preemption.
 	Status, Message string
+	// These three are of a request that waits.
+	LossSeconds, AllowedSeconds *int64
+	Until                       time.Time
 }
 
 var findingLayout = layout[finding]{
-	columns: "cluster decision time app request container node count status message",
+	columns: "cluster decision time app request container node count status message lossSeconds allowedSeconds until",
 	computed: map[string]func(finding) any{
 		"count": func(f finding) any {
 			if f.Count == 0 {
@@ -253,10 +257,14 @@ func waitingFindings(w *wire.Waiting) []finding {
 		})
 	}
 	for _, u := range w.Unserved {
-		if !u.Until.IsZero() {
-			u.Message += " Waiting helps until " + when(u.Until) + "."
-		}
 		add(u.App, u.Request, "", u.Count, string(u.Reason), u.Message)
+		f := &findings[len(findings)-1]
+		if f.Until = u.Until; u.Wait != nil {
+			f.LossSeconds, f.AllowedSeconds = &u.Wait.LossSeconds, &u.Wait.AllowedSeconds
+			f.Message += " It acts by " + when(u.Until) + "."
+		} else if !u.Until.IsZero() {
+			f.Message += " Waiting helps until " + when(u.Until) + "."
+		}
 	}
 	deadlines := map[string]time.Time{}
 	for _, victim := range w.Victims {
@@ -269,8 +277,15 @@ func waitingFindings(w *wire.Waiting) []finding {
 		if c.Ready > 0 {
 			add(c.App, c.Request, c.Node, c.Ready, "ready", room+" is free, and the scheduler can use it now.")
 		}
-		if c.Count > c.Ready {
-			add(c.App, c.Request, c.Node, c.Count-c.Ready, "claimed", room+" is held. "+awaited(c.Victims, deadlines))
+		switch rest := c.Count - c.Ready; {
+		case rest == 0:
+		case !c.GatheringSince.IsZero():
+			add(c.App, c.Request, c.Node, rest, "gathering", fmt.Sprintf("%s has been held as it comes free since %s, and nobody is preempted for it. Idle so far: %s.",
+				room, when(c.GatheringSince), cmp.Or(phrase.Resources(c.Idle, " "), "nothing")))
+		case c.Gathering:
+			add(c.App, c.Request, c.Node, rest, "gathering", room+" is held. It waits for a container to reach its known end, which costs less than a kill.")
+		default:
+			add(c.App, c.Request, c.Node, rest, "claimed", room+" is held. "+awaited(c.Victims, deadlines))
 		}
 	}
 	for _, e := range w.Observed {

@@ -127,6 +127,18 @@ func Await(t testing.TB, what string, holds func() bool) {
 // Epoch is second 0 of Contended.
 var Epoch = time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)
 
+// Patient is a cluster in which "rank" has waited since two hours before Epoch for a whole node. Half of it is
+// free, and "old", a day old at Epoch, is too dear to kill for the rest. So the request waits, and gathers.
+func Patient(cluster string, seconds int) *wire.Snapshot {
+	s, whole := Contended(cluster, seconds), wire.Resources{"gpu": 8}
+	s.Policy = wire.PolicyPatch{LossAllowance: new(wire.Duration(time.Hour)), Urgency: new(1.0)}
+	s.Queues[0].Guaranteed, s.Queues[1].Guaranteed = whole, nil
+	s.Apps[0].Containers = s.Apps[0].Containers[:1]
+	s.Apps[0].Containers[0].StartedAt = Epoch.Add(-24 * time.Hour)
+	s.Apps[1].Requests = []wire.Request{{ID: "r1", Resources: whole, PendingSince: Epoch.Add(-2 * time.Hour)}}
+	return s
+}
+
 // Contended is a cluster, some seconds after Epoch, in which the app "rank" needs
 // the room of "new", the younger container of the app "sweep". The grace is 15 s.
 func Contended(cluster string, seconds int) *wire.Snapshot {

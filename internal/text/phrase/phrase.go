@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/preemptd/preemptd/wire"
 )
@@ -25,4 +26,13 @@ func Resources(amounts wire.Resources, separator string) string {
 		parts = append(parts, fmt.Sprintf("%s=%d", name, amounts[name]))
 	}
 	return strings.Join(parts, separator)
+}
+
+// Seconds is a length of time, such as "10m20s", or in whole days from 10 days on.
+func Seconds(count int64) string {
+	const day = 24 * 60 * 60
+	if count >= 10*day {
+		return fmt.Sprintf("%dd", count/day)
+	}
+	return wire.Duration(time.Duration(count) * time.Second).String()
 }

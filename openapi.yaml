@@ -676,7 +676,7 @@ components:
 
   schemas:
     Resources:
-      description: The caller's own resource names and units. A missing name is 0, except in `max`, where it is unlimited.
+      description: The caller's own resource names and units. A missing name is 0, except in `max` and `lendingLimit`, where it is unlimited.
       type: object
       additionalProperties: {type: integer, format: int64, minimum: 0}
       example: {gpu: 4, cpu: 8}
@@ -716,14 +716,16 @@ components:
               - {id: r1, resources: {gpu: 4}}
     Quota:
       description: What a queue is promised and allowed in one partition, each as an amount or as a percentage of its parent's.
+        `lendingLimit` is the most of its guarantee that others may use while it is idle.
       type: object
       properties:
         guaranteed: {$ref: "#/components/schemas/Resources"}
         guaranteedPercent: &percent {type: number, format: double, minimum: 0, maximum: 100}
         max: {$ref: "#/components/schemas/Resources"}
         maxPercent: *percent
+        lendingLimit: {$ref: "#/components/schemas/Resources"}
     Queue:
-      description: One queue of the tree. Its own four quota fields apply to the partition "".
+      description: One queue of the tree. Its own five quota fields apply to the partition "".
       type: object
       required: [name]
       properties:
@@ -733,6 +735,7 @@ components:
         guaranteedPercent: *percent
         max: {$ref: "#/components/schemas/Resources"}
         maxPercent: *percent
+        lendingLimit: {$ref: "#/components/schemas/Resources"}
         partitions: {type: object, additionalProperties: {$ref: "#/components/schemas/Quota"}}
         weight: {type: number, format: double, minimum: 0, description: Divides what lies beyond the guarantees among siblings.}
         priority: {type: integer, format: int64}
@@ -752,6 +755,7 @@ components:
         partition: {type: string, default: ""}
         labels: {type: object, additionalProperties: {type: string}}
         unschedulable: {type: boolean, description: "It takes no claim, but its capacity still counts."}
+        drainBy: {type: string, format: date-time, description: When it must be empty. Its containers are warned in time for that.}
     App:
       type: object
       required: [id]
@@ -765,6 +769,10 @@ components:
         submittedAt: {type: string, format: date-time, description: "With none, it is the oldest."}
         minContainers: {type: integer, format: int64, minimum: 0, description: "Makes it a gang, which is no use with fewer."}
         onPreempt: {type: string, enum: [noop, kill, checkpoint], default: noop}
+        within: {type: string, example: rack, description: A node label. All its containers are on nodes with one value of it.}
+        preferWithin: {type: array, maxItems: 8, uniqueItems: true, items: {type: string, minLength: 1}, description: Node labels from narrow to wide. They are followed only where that costs nothing.}
+        movable: {type: boolean, description: Lets `compact` restart its containers on other nodes.}
+        moveSelector: {type: object, additionalProperties: {type: string}, description: Labels that a node must have for a container to move there.}
         containers: {type: array, items: {$ref: "#/components/schemas/Container"}}
         requests: {type: array, items: {$ref: "#/components/schemas/Request"}}
     Container:
@@ -803,6 +811,15 @@ components:
         master: {type: boolean}
         pendingSince: {type: string, format: date-time, description: "With none, it has waited past `patience` and `maxWait`, and gathers no room."}
         noPreempt: {type: boolean, description: "It may claim free room, but takes no victims."}
+        alternatives: {type: array, maxItems: 8, items: {$ref: "#/components/schemas/Alternative"}, description: "Other ways to run it, in order of preference."}
+        duration: {type: string, format: go-duration, description: Its enforced time limit. It can start on a node that drains later than that.}
+    Alternative:
+      description: Another way to run a request. What it leaves out is the request's.
+      type: object
+      minProperties: 1
+      properties:
+        resources: {$ref: "#/components/schemas/Resources"}
+        nodeSelector: {type: object, additionalProperties: {type: string}}
     Budget:
       type: object
       required: [name, allowed]
@@ -819,7 +836,7 @@ components:
         selectors:
           description: The chain, in order. By default `fit` and `opportunistic`.
           type: array
-          items: {type: string, enum: [fit, opportunistic, balance, intra-queue, fifo, fifo-balance]}
+          items: {type: string, enum: [fit, opportunistic, balance, intra-queue, compact, lend, fifo, fifo-balance]}
         grace: {type: string, format: go-duration, description: From warning to kill. By default 15s.}
         balanceGrace: {type: string, format: go-duration, description: The same for `balance` and `fifo-balance`. By default 5m.}
         opportunisticGrace: {type: string, format: go-duration, description: "The same for opportunistic containers. By default 0s, which kills with no warning."}
@@ -844,6 +861,7 @@ components:
         reclaimUngoverned: {type: boolean, description: "Lets `fit` take a container that holds nothing governed from a queue within its guarantee."}
         gatherAfter: {type: string, format: go-duration, description: How long a request waits before room is gathered for it. By default 1h.}
         gatherLimit: {type: number, format: double, minimum: 0, maximum: 1, description: "The largest fraction of a partition's nodes that gathers at once. 0 turns gathering off. By default 0.1."}
+        usageHalfLife: {type: string, format: go-duration, description: "How fast a queue's past usage is forgotten. By default 0s, which keeps none."}
     Policy:
       description: The policy that a decision was made under. One that an earlier version stored lacks the fields that came later.
       type: object
@@ -876,11 +894,13 @@ components:
       type: object
       required: [code, message]
       properties:
-        code: {type: string, enum: [guarantees_scaled, unknown_resource, missing_guarantee, warnings_restarted, no_effect]}
+        code: {type: string, enum: [guarantees_scaled, unknown_resource, missing_guarantee, warnings_restarted, no_effect, drain_blocked]}
         queue: {type: string}
+        node: {type: string, description: The node of a drain.}
         message: {type: string}
     Share:
       description: One queue in one partition. `fair` is its share of everything, and `ideal` the part that `fifo` preempts for.
+        `keptBack` is what lending limits keep from others. `pastUsage` is what it has used beyond its guarantee, in resource-seconds that halve every `usageHalfLife`.
       type: object
       required: [queue, partition, guaranteed, used, pending, ideal, fair]
       properties:
@@ -892,6 +912,8 @@ components:
         pending: {$ref: "#/components/schemas/Resources"}
         ideal: {$ref: "#/components/schemas/Resources"}
         fair: {$ref: "#/components/schemas/Resources"}
+        keptBack: {$ref: "#/components/schemas/Resources"}
+        pastUsage: {$ref: "#/components/schemas/Resources"}
     Event:
       description: An order about one container.
       type: object
@@ -911,6 +933,7 @@ components:
         grace: {type: string, example: 15s, description: "In a warning or a kill, the time from the warning to `deadline`. Left out when there is none."}
         for: {$ref: "#/components/schemas/Claimant"}
         stuck: {type: boolean, description: Marks the cancel of a kill that was never carried out.}
+        moveTo: {type: string, description: The node on which room is held for the container to start again.}
     Claimant:
       description: The request that a victim makes room for.
       type: object
@@ -925,7 +948,7 @@ components:
       required: [app, request, queue, node, count, selector, victims, ready]
       properties:
         app: {type: string}
-        request: {type: string, description: "For a reservation, the container's id."}
+        request: {type: string, description: "For a reservation or a move, the container's id."}
         queue: {type: string}
         node: {type: string}
         count: {type: integer, format: int64}
@@ -935,6 +958,7 @@ components:
         gathering: {type: boolean, description: "Its room is not free yet, and nobody is being preempted for it."}
         gatheringSince: {type: string, format: date-time, description: When its request began to gather. Not set for a claim that waits for a known end.}
         idle: {$ref: "#/components/schemas/Resources"}
+        alternative: {type: integer, format: int64, default: 0, description: "0 for the request as it stands, and 1 for the first of its alternatives."}
     Unserved:
       description: The containers of one request that have no claim, or only gather room.
       type: object

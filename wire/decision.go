@@ -35,6 +35,7 @@ const (
 	NoticeMissingGuarantee  NoticeCode = "missing_guarantee"
 	NoticeWarningsRestarted NoticeCode = "warnings_restarted"
 	NoticeNoEffect          NoticeCode = "no_effect"
+	NoticeDrainBlocked      NoticeCode = "drain_blocked"
 )
 
 // Notice points at something that is valid but probably a mistake.
@@ -42,6 +43,8 @@ type Notice struct {
 	Code    NoticeCode `json:"code"`
 	Queue   string     `json:"queue,omitzero"`
 	Message string     `json:"message"`
+	// Node is set in a notice about a drain.
+	Node string `json:"node,omitzero"`
 }
 
 // Share is one queue's standing in one partition.
@@ -54,6 +57,10 @@ type Share struct {
 	Pending    Resources `json:"pending"`
 	Ideal      Resources `json:"ideal"`
 	Fair       Resources `json:"fair"`
+	// KeptBack is the part of its guarantee that lending limits, its own or its children's, keep from others.
+	KeptBack Resources `json:"keptBack,omitzero"`
+	// PastUsage is what it has used beyond its guarantee, in resource-seconds that halve every Policy.UsageHalfLife.
+	PastUsage Resources `json:"pastUsage,omitzero"`
 }
 
 // EventType says what the scheduler is to do with a container.
@@ -89,6 +96,8 @@ type Event struct {
 	For   *Claimant `json:"for,omitzero"`
 	// Stuck marks the cancel of a kill that was never carried out.
 	Stuck bool `json:"stuck,omitzero"`
+	// MoveTo is the node on which room is held for the container to start again.
+	MoveTo string `json:"moveTo,omitzero"`
 }
 
 // Claimant is the request that a victim makes room for.
@@ -101,7 +110,7 @@ type Claimant struct {
 // Claim is room for the scheduler to hold on one node for one request.
 type Claim struct {
 	App string `json:"app"`
-	// Request is the container's id when the claim is for a reservation.
+	// Request is the container's id when the claim is for a reservation, or for a container that moves.
 	Request  string   `json:"request"`
 	Queue    string   `json:"queue"`
 	Node     string   `json:"node"`
@@ -116,6 +125,8 @@ type Claim struct {
 	GatheringSince time.Time `json:"gatheringSince,omitzero"`
 	// Idle is the room that a gathering claim holds and nothing uses.
 	Idle Resources `json:"idle,omitzero"`
+	// Alternative is 0 for the request as it stands, and 1 for the first of its alternatives.
+	Alternative int64 `json:"alternative,omitzero"`
 }
 
 // Reason says why pending containers have no claim.

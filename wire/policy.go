@@ -50,6 +50,8 @@ type Policy struct {
 	ReclaimUngoverned bool      `json:"reclaimUngoverned"`
 	GatherAfter       Duration  `json:"gatherAfter"`
 	GatherLimit       float64   `json:"gatherLimit"`
+	// UsageHalfLife is how fast past usage is forgotten. With 0 none is kept.
+	UsageHalfLife Duration `json:"usageHalfLife"`
 }
 
 // PolicyPatch sets some fields of a Policy and leaves the nil ones alone.
@@ -79,6 +81,7 @@ type PolicyPatch struct {
 	ReclaimUngoverned  *bool     `json:"reclaimUngoverned,omitzero"`
 	GatherAfter        *Duration `json:"gatherAfter,omitzero"`
 	GatherLimit        *float64  `json:"gatherLimit,omitzero"`
+	UsageHalfLife      *Duration `json:"usageHalfLife,omitzero"`
 }
 
 // DefaultPolicy is the policy of a snapshot that states none.
@@ -146,6 +149,7 @@ func (p Policy) With(patch PolicyPatch) Policy {
 	replace(&p.ReclaimUngoverned, patch.ReclaimUngoverned)
 	replace(&p.GatherAfter, patch.GatherAfter)
 	replace(&p.GatherLimit, patch.GatherLimit)
+	replace(&p.UsageHalfLife, patch.UsageHalfLife)
 	return p
 }
 

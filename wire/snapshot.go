@@ -35,6 +35,8 @@ type Quota struct {
 	GuaranteedPercent *float64  `json:"guaranteedPercent,omitzero"`
 	Max               Resources `json:"max,omitzero"`
 	MaxPercent        *float64  `json:"maxPercent,omitzero"`
+	// LendingLimit is the most of its guarantee that others may use while it is idle. A missing name has no limit.
+	LendingLimit Resources `json:"lendingLimit,omitzero"`
 }
 
 // Queue is one queue of the tree. Its own Quota applies to the partition "".
@@ -65,6 +67,8 @@ type Node struct {
 	Partition     string            `json:"partition,omitzero"`
 	Labels        map[string]string `json:"labels,omitzero"`
 	Unschedulable bool              `json:"unschedulable,omitzero"`
+	// DrainBy is when it must be empty. Its containers are warned in time for that.
+	DrainBy time.Time `json:"drainBy,omitzero"`
 }
 
 // OnPreempt names what an app does when its containers are warned.
@@ -94,6 +98,13 @@ type App struct {
 	Requests      []Request   `json:"requests,omitzero"`
 	// RestartTime is what a restart wastes besides the lost work: pulling, loading, warming up.
 	RestartTime Duration `json:"restartTime,omitzero"`
+	// Within is a node label, such as "rack". All its containers are on nodes with one value of it.
+	Within string `json:"within,omitzero"`
+	// PreferWithin is such labels from narrow to wide. They are followed only where that costs nothing.
+	PreferWithin []string `json:"preferWithin,omitzero"`
+	// Movable lets the selector compact restart its containers on other nodes, which must match MoveSelector.
+	Movable      bool              `json:"movable,omitzero"`
+	MoveSelector map[string]string `json:"moveSelector,omitzero"`
 }
 
 // ContainerState says whether a container has started.
@@ -156,6 +167,16 @@ type Request struct {
 	Master       bool      `json:"master,omitzero"`
 	PendingSince time.Time `json:"pendingSince,omitzero"`
 	NoPreempt    bool      `json:"noPreempt,omitzero"`
+	// Alternatives are up to 8 other ways to run it, in order of preference.
+	Alternatives []Alternative `json:"alternatives,omitzero"`
+	// Duration is its enforced time limit, or 0 for none. It can start on a node that drains later than that.
+	Duration Duration `json:"duration,omitzero"`
+}
+
+// Alternative is another way to run a request. What it leaves nil is the request's.
+type Alternative struct {
+	Resources    Resources         `json:"resources,omitzero"`
+	NodeSelector map[string]string `json:"nodeSelector,omitzero"`
 }
 
 // Budget limits how many more of its containers may be disrupted.

@@ -36,6 +36,7 @@ var policyFields = []field{
 	{Name: "victimOrder", Options: []string{wire.OrderCost, wire.OrderRank}, Help: "Whether cost or priority decides which queue pays"},
 	{Name: "gatherAfter", Help: "How long a request waits before room is gathered for it"},
 	{Name: "gatherLimit", Help: "The most of a partition's nodes that gather at once"},
+	{Name: "usageHalfLife", Help: "How fast past usage is forgotten; 0s keeps none"},
 	{Name: "reclaimUngoverned", Options: []string{"false", "true"}, Help: "Whether a guarantee shields containers that hold nothing governed"},
 	{Name: "patience", Help: "How long a request waits before it may take victims"},
 	{Name: "tolerance", Help: "A queue this fraction over its guarantee is left alone"},

@@ -55,7 +55,7 @@ func (s Shares) Notices(v *round.View) []wire.Notice {
 		queue := &c.Queues[q]
 		var named resource.Set
 		for _, quota := range queue.Quotas {
-			named |= quota.GuaranteedNames | quota.MaxNames
+			named |= quota.GuaranteedNames | quota.LimitNames
 		}
 		if unknown := named &^ onNodes; unknown != 0 {
 			add(wire.NoticeUnknownResource, q, "the quota of %s names %s, which no node has.", queue.Name, names(c, unknown))

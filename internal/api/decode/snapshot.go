@@ -11,14 +11,15 @@ import (
 )
 
 var (
-	snapshotSchema  = schemaOf(reflect.TypeFor[wire.Snapshot]())
-	queueSchema     = schemaOf(reflect.TypeFor[wire.Queue]())
-	quotaSchema     = schemaOf(reflect.TypeFor[wire.Quota]())
-	nodeSchema      = schemaOf(reflect.TypeFor[wire.Node]())
-	appSchema       = schemaOf(reflect.TypeFor[wire.App]())
-	containerSchema = schemaOf(reflect.TypeFor[wire.Container]())
-	budgetSchema    = schemaOf(reflect.TypeFor[wire.Budget]())
-	requestSchema   = func() *schema {
+	snapshotSchema    = schemaOf(reflect.TypeFor[wire.Snapshot]())
+	queueSchema       = schemaOf(reflect.TypeFor[wire.Queue]())
+	quotaSchema       = schemaOf(reflect.TypeFor[wire.Quota]())
+	nodeSchema        = schemaOf(reflect.TypeFor[wire.Node]())
+	appSchema         = schemaOf(reflect.TypeFor[wire.App]())
+	containerSchema   = schemaOf(reflect.TypeFor[wire.Container]())
+	budgetSchema      = schemaOf(reflect.TypeFor[wire.Budget]())
+	alternativeSchema = schemaOf(reflect.TypeFor[wire.Alternative]())
+	requestSchema     = func() *schema {
 		of := schemaOf(reflect.TypeFor[wire.Request]())
 		of.excluded = map[string]string{
 			"executionType": "a request has no executionType: the service assigns it, by the policy's executionPolicy",
@@ -81,6 +82,11 @@ func (r *snapshotReader) each(read func()) {
 	}
 }
 
+// appendWithin keeps at most one item past a limit, which is enough for the Draft to refuse the list.
+func appendWithin[T any](list []T, item T, limit int) []T {
+	return append(list[:min(len(list), limit)], item)
+}
+
 // require is for a field of the object just read whose absence a Draft cannot see.
 func (r *snapshotReader) require(field string, present bool) {
 	if !present {
@@ -138,11 +144,13 @@ func (r *snapshotReader) quotaField(field string, quota *cluster.QuotaDraft) {
 		quota.Max = r.resources()
 	case "maxPercent":
 		quota.MaxPercent = new(r.float())
+	case "lendingLimit":
+		quota.LendingLimit = r.resources()
 	}
 }
 
 func (r *snapshotReader) node() {
-	var n cluster.NodeDraft
+	n := cluster.NodeDraft{DrainBy: cluster.Unset}
 	for field := range r.fields(nodeSchema) {
 		switch field {
 		case "id":
@@ -155,6 +163,8 @@ func (r *snapshotReader) node() {
 			n.Labels = r.labels()
 		case "unschedulable":
 			n.Unschedulable = r.boolean()
+		case "drainBy":
+			n.DrainBy = r.instant()
 		}
 	}
 	r.draft.AddNode(&n)
@@ -183,6 +193,16 @@ func (r *snapshotReader) app() {
 			a.MinContainers = r.integer()
 		case "onPreempt":
 			a.OnPreemptName = r.text()
+		case "within":
+			a.Stated.Within = r.text()
+		case "preferWithin":
+			for range r.items() {
+				a.Stated.PreferWithin = appendWithin(a.Stated.PreferWithin, r.text(), cluster.MaxPreferences)
+			}
+		case "movable":
+			a.Stated.Movable = r.boolean()
+		case "moveSelector":
+			a.Stated.MoveSelector = r.labels()
 		case "containers":
 			r.each(r.container)
 		case "requests":
@@ -259,9 +279,27 @@ func (r *snapshotReader) request() {
 			q.PendingSince = r.instant()
 		case "noPreempt":
 			q.NoPreempt = r.boolean()
+		case "duration":
+			q.Duration = r.duration()
+		case "alternatives":
+			for range r.items() {
+				q.Stated = appendWithin(q.Stated, r.alternative(), cluster.MaxAlternatives)
+			}
 		}
 	}
 	r.draft.AddRequest(&q)
+}
+
+func (r *snapshotReader) alternative() (a cluster.AlternativeDraft) {
+	for field := range r.fields(alternativeSchema) {
+		switch field {
+		case "resources":
+			a.Resources = r.resources()
+		case "nodeSelector":
+			a.NodeSelector = r.labels()
+		}
+	}
+	return a
 }
 
 // allowedNodes is never nil, and is good until the next call.

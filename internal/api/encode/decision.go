@@ -68,6 +68,9 @@ func (w *writer) event(e *wire.Event) {
 	if e.Stuck {
 		w.boolean(`,"stuck":`, true)
 	}
+	if e.MoveTo != "" {
+		w.text(`,"moveTo":`, e.MoveTo)
+	}
 }
 
 func (w *writer) claim(c *wire.Claim) {
@@ -87,6 +90,9 @@ func (w *writer) claim(c *wire.Claim) {
 	}
 	if c.Idle != nil {
 		w.resources(`,"idle":`, c.Idle)
+	}
+	if c.Alternative != 0 {
+		w.integer(`,"alternative":`, c.Alternative)
 	}
 }
 

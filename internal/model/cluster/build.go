@@ -59,7 +59,7 @@ func (d *Draft) checkHeader() {
 	case d.Capacity != 0:
 		d.optionalAmounts(&top, "capacity", d.Capacity)
 		d.HasNodes = false
-		d.nodes = []Node{{Partition: d.mentionPartition(&top, "capacity", "")}}
+		d.nodes = []Node{{DrainBy: Unset, Partition: d.mentionPartition(&top, "capacity", "")}}
 		d.nodeExtras = []nodeExtra{{capacity: d.Capacity}}
 	}
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/preemptd/preemptd/internal/model/resource"
 )
@@ -112,6 +113,13 @@ func (b *builder) linkRequests(demand resource.Vector) {
 				Quote(r.ID), b.containerPlace(c).pointer(""))
 		}
 		count := max(r.Count, 0)
+		for n := range r.Alternatives {
+			way := &r.Alternatives[n]
+			way.Shape = b.shape(way.Shape)
+			if over := demand.AddChecked(b.c.Shapes[way.Shape], count); over >= 0 {
+				b.overflow(b.requestPlace(i).pointer("alternatives/"+strconv.Itoa(n)+"/resources"), over, demandName, demand)
+			}
+		}
 		if over := demand.AddChecked(b.c.Shapes[r.Shape], count); over >= 0 {
 			b.overflow(b.requestPlace(i).pointer("resources"), over, demandName, demand)
 		} else if count > math.MaxInt64-containers {

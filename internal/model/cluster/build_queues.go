@@ -50,20 +50,28 @@ func (b *builder) quotasOf(draft *QueueDraft) map[string]Quota {
 		if stated.Guaranteed != 0 {
 			quota.Guaranteed, quota.GuaranteedNames = b.vectors.of(stated.Guaranteed), b.vectors.named(stated.Guaranteed)
 		}
-		if stated.Max != 0 {
-			quota.Max, quota.MaxNames = slices.Clone(b.vectors.of(stated.Max)), b.vectors.named(stated.Max)
-			for r := range quota.Max {
-				if !quota.MaxNames.Has(r) {
-					quota.Max[r] = resource.Unlimited
-				}
-			}
-		}
+		quota.Max, quota.LendingLimit = b.limit(stated.Max, &quota.LimitNames), b.limit(stated.LendingLimit, &quota.LimitNames)
 		if quotas == nil {
 			quotas = make(map[string]Quota)
 		}
 		quotas[stated.Partition] = quota
 	}
 	return quotas
+}
+
+// limit is Unlimited in what it does not name, and nil if it is absent. It adds what it names to names.
+func (b *builder) limit(stated Amounts, names *resource.Set) resource.Vector {
+	if stated == 0 {
+		return nil
+	}
+	limit, named := slices.Clone(b.vectors.of(stated)), b.vectors.named(stated)
+	for r := range limit {
+		if !named.Has(r) {
+			limit[r] = resource.Unlimited
+		}
+	}
+	*names |= named
+	return limit
 }
 
 // inherit walks down from the roots. It does not reach the queues in or below a cycle.

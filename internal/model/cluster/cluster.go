@@ -75,9 +75,10 @@ type Waiting struct {
 // Quota is a queue's limits in one partition, as stated. What is not stated is nil.
 type Quota struct {
 	Guaranteed resource.Vector
-	// Max is resource.Unlimited in what it does not name.
-	Max                           resource.Vector
-	GuaranteedNames, MaxNames     resource.Set
+	// Max and LendingLimit are resource.Unlimited in what they do not name.
+	Max, LendingLimit resource.Vector
+	// LimitNames are those that Max and LendingLimit name.
+	GuaranteedNames, LimitNames   resource.Set
 	GuaranteedPercent, MaxPercent *float64
 }
 
@@ -86,6 +87,7 @@ type Node struct {
 	ID            string
 	Capacity      resource.Vector
 	Labels        map[string]string
+	DrainBy       Instant
 	Partition     int32
 	Unschedulable bool
 }
@@ -103,6 +105,16 @@ type App struct {
 	Grace, RestartTime   wire.Duration
 	MinContainers        int64
 	Containers, Requests Span
+	// Placement is nil for an app that states none of it.
+	Placement *Placement
+}
+
+// Placement is where an app's containers may go.
+type Placement struct {
+	Within       string
+	PreferWithin []string
+	Movable      bool
+	MoveSelector map[string]string
 }
 
 // OnPreempt is what an app does when it is warned.
@@ -153,6 +165,14 @@ type Request struct {
 	// Nodes is nil when any node is allowed. Otherwise it is sorted, has no
 	// repeats, and leaves out the ids that are not in the snapshot.
 	Nodes                 []int32
+	Alternatives          []Alternative
+	Duration              wire.Duration
 	App, Shape, Partition int32
 	Master, NoPreempt     bool
+}
+
+// Alternative is another way to run a request, with what it left out filled in.
+type Alternative struct {
+	Shape        int32
+	NodeSelector map[string]string
 }

@@ -27,7 +27,7 @@ func FromWire(s *wire.Snapshot) (*Cluster, error) {
 	}
 	for i := 0; i < len(s.Nodes) && !w.Stopped(); i++ {
 		n := &s.Nodes[i]
-		w.AddNode(&NodeDraft{n.ID, n.Partition, w.resources(n.Capacity), n.Labels, n.Unschedulable})
+		w.AddNode(&NodeDraft{n.ID, n.Partition, w.resources(n.Capacity), n.Labels, n.Unschedulable, InstantOf(n.DrainBy)})
 	}
 	for i := 0; i < len(s.Apps) && !w.Stopped(); i++ {
 		w.app(&s.Apps[i])
@@ -66,7 +66,7 @@ func (w *wireReader) resources(resources wire.Resources) Amounts {
 }
 
 func (w *wireReader) quota(partition string, q wire.Quota) QuotaDraft {
-	return QuotaDraft{partition, w.resources(q.Guaranteed), w.resources(q.Max), q.GuaranteedPercent, q.MaxPercent}
+	return QuotaDraft{partition, w.resources(q.Guaranteed), w.resources(q.Max), w.resources(q.LendingLimit), q.GuaranteedPercent, q.MaxPercent}
 }
 
 func (w *wireReader) queue(q *wire.Queue) {
@@ -97,16 +97,20 @@ func (w *wireReader) app(a *wire.App) {
 	}
 	for i := range a.Requests {
 		r := &a.Requests[i]
+		var alternatives []AlternativeDraft
+		for _, way := range r.Alternatives {
+			alternatives = append(alternatives, AlternativeDraft{w.resources(way.Resources), way.NodeSelector})
+		}
 		w.AddRequest(&RequestDraft{
 			Request: Request{
 				ID: r.ID, Count: cmp.Or(r.Count, 1), PendingSince: InstantOf(r.PendingSince),
-				NodeSelector: r.NodeSelector, Master: r.Master, NoPreempt: r.NoPreempt,
+				NodeSelector: r.NodeSelector, Master: r.Master, NoPreempt: r.NoPreempt, Duration: r.Duration,
 			},
-			PartitionName: r.Partition, NodeIDs: r.Nodes, Resources: w.resources(r.Resources),
+			PartitionName: r.Partition, NodeIDs: r.Nodes, Resources: w.resources(r.Resources), Stated: alternatives,
 		})
 	}
 	w.AddApp(&AppDraft{QueueName: a.Queue, OnPreemptName: string(a.OnPreempt), App: App{
 		ID: a.ID, User: a.User, Priority: a.Priority, Submitted: InstantOf(a.SubmittedAt),
 		Grace: a.Grace, RestartTime: a.RestartTime, MinContainers: a.MinContainers,
-	}})
+	}, Stated: Placement{a.Within, a.PreferWithin, a.Movable, a.MoveSelector}})
 }

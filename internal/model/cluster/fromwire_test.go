@@ -79,15 +79,15 @@ func TestEveryFieldIsIndexed(t *testing.T) {
 			{Name: "top", Parent: none, Children: []int32{2}, Protected: true, MinRuntime: minute, Weight: new(0.0), Priority: -1, Fence: true,
 				Quotas: map[string]cluster.Quota{
 					"": {Guaranteed: resource.Vector{0, 4, 0}, GuaranteedNames: 0b110,
-						Max: resource.Vector{resource.Unlimited, 6, resource.Unlimited}, MaxNames: 0b010},
+						Max: resource.Vector{resource.Unlimited, 6, resource.Unlimited}, LimitNames: 0b010},
 					"gone": {GuaranteedPercent: new(5.0), MaxPercent: new(10.0)},
 				}},
 		},
 		Roots: []int32{3}, TopDown: []int32{3, 2, 0, 1},
 		Nodes: []cluster.Node{
-			{ID: "n1", Capacity: resource.Vector{4, 8, 0}, Labels: zone},
-			{ID: "n2", Capacity: resource.Vector{2, 0, 0}, Partition: 2, Unschedulable: true},
-			{ID: "n3", Capacity: resource.Vector{0, 1, 0}},
+			{ID: "n1", Capacity: resource.Vector{4, 8, 0}, Labels: zone, DrainBy: unset},
+			{ID: "n2", Capacity: resource.Vector{2, 0, 0}, Partition: 2, Unschedulable: true, DrainBy: unset},
+			{ID: "n3", Capacity: resource.Vector{0, 1, 0}, DrainBy: unset},
 		},
 		Budgets: []wire.Budget{{Name: "db"}, {Name: "web", Allowed: 1}},
 		Apps: []cluster.App{

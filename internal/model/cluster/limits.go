@@ -27,6 +27,8 @@ const (
 	MaxAllowedNodes = 4_000_000
 	// MaxAmounts bounds different sizes, capacities and quotas × resources.
 	MaxAmounts = 4_000_000
+	// MaxAlternatives is for one request, and MaxPreferences for one app's preferWithin.
+	MaxAlternatives, MaxPreferences = 8, 8
 	// MaxFaults is how many faults an InvalidError lists.
 	MaxFaults = 100
 )

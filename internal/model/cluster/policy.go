@@ -38,6 +38,7 @@ func (f *Faults) CheckPolicy(pointer string, p *wire.PolicyPatch) {
 	f.duration(at, "maxGap", p.MaxGap)
 	f.duration(at, "backoff", p.Backoff)
 	f.duration(at, "gatherAfter", p.GatherAfter)
+	f.duration(at, "usageHalfLife", p.UsageHalfLife)
 	f.checkWaiting(at, Waiting{p.LossAllowance, p.MaxWait, p.Urgency})
 	const fraction = "a fraction from 0 to 1"
 	f.between(at, "roundLimit", p.RoundLimit, 1, fraction)

@@ -48,6 +48,7 @@ type policy struct {
 	ReclaimUngoverned  *bool          `yaml:"reclaimUngoverned"`
 	GatherAfter        *wire.Duration `yaml:"gatherAfter"`
 	GatherLimit        *float64       `yaml:"gatherLimit"`
+	UsageHalfLife      *wire.Duration `yaml:"usageHalfLife"`
 }
 
 type queue struct {

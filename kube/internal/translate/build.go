@@ -26,6 +26,7 @@ type Cluster struct {
 	DaemonSets   []*DaemonSet
 	VolumeClaims []*VolumeClaim
 	Volumes      []*Volume
+	Workloads    []*Workload
 }
 
 // History is what earlier rounds add to a snapshot.
@@ -41,6 +42,8 @@ type History struct {
 	// Pods created after NewSince have not yet waited for the policy's patience.
 	// They get requests of their own. The zero time means that there is no patience.
 	NewSince time.Time
+	// Now is when the snapshot is made.
+	Now time.Time
 }
 
 // RequestKey names a request of a snapshot.
@@ -71,7 +74,9 @@ type Result struct {
 	// Containers has the pods of queues, by container id.
 	Containers map[string]*Pod
 	Requests   map[RequestKey]*Demand
-	Remarks    []Remark
+	// Gangs has the size of each app that is a gang.
+	Gangs   map[string]int64
+	Remarks []Remark
 }
 
 type builder struct {
@@ -84,7 +89,14 @@ type builder struct {
 	repulsions repulsionIndex
 	daemonSets map[types.UID]string
 	queues     map[string]string
-	apps       map[string]*wire.App
+	workloads  map[string]*Workload
+	apps       map[string]*app
+}
+
+// app is a wire.App with what decides its size as a gang.
+type app struct {
+	wire.App
+	members
 }
 
 // Build translates a cluster. The snapshot shares maps with its inputs, and must not be changed in depth.
@@ -96,6 +108,7 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 			Snapshot:   &wire.Snapshot{Policy: cfg.Policy, Queues: cfg.Queues, Nodes: make([]wire.Node, len(nodes))},
 			Containers: make(map[string]*Pod, len(cluster.Pods)),
 			Requests:   map[RequestKey]*Demand{},
+			Gangs:      map[string]int64{},
 		},
 		config:     cfg,
 		history:    history,
@@ -105,7 +118,8 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 		repulsions: repulsionIndex{selectorIndex[*repelled]{}, map[string]*repelled{}},
 		daemonSets: map[types.UID]string{},
 		queues:     map[string]string{},
-		apps:       map[string]*wire.App{},
+		apps:       map[string]*app{},
+		workloads:  indexWorkloads(cluster.Workloads),
 	}
 	for i, node := range nodes {
 		b.Snapshot.Nodes[i] = wire.Node{
@@ -131,6 +145,8 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 			b.addContainer(pod)
 		}
 	}
+	waiting = b.joinWaiting(waiting)
+	b.sizeGangs(cluster.Pods)
 	b.addRequests(waiting, cluster)
 	b.detachGuardedMembers()
 	b.finish()
@@ -147,7 +163,7 @@ func Trial(cfg *config.Config) *wire.Snapshot {
 // queue goes by the namespace alone, which is the one thing that a pod cannot choose.
 func (b *builder) queue(pod *Pod, member Membership) string {
 	// Anyone can write an owner reference, so the DaemonSet must really exist.
-	if member.static || b.daemonSets[member.daemonSet] == pod.Namespace || member.ownerless && b.config.KeepOwnerless {
+	if member.system || member.daemonSet && b.daemonSets[member.controller] == pod.Namespace || member.ownerless && b.config.KeepOwnerless {
 		return ""
 	}
 	queue, ok := b.queues[pod.Namespace]
@@ -158,17 +174,17 @@ func (b *builder) queue(pod *Pod, member Membership) string {
 	return queue
 }
 
-func (b *builder) app(id string) *wire.App {
-	app := b.apps[id]
-	if app == nil {
-		app = &wire.App{ID: id}
-		b.apps[id] = app
+func (b *builder) app(id string) *app {
+	found := b.apps[id]
+	if found == nil {
+		found = &app{App: wire.App{ID: id}}
+		b.apps[id] = found
 	}
-	return app
+	return found
 }
 
 // join counts a pod of a queue into its app.
-func (b *builder) join(pod *Pod, member Membership, queue string) *wire.App {
+func (b *builder) join(pod *Pod, member Membership, queue string) *app {
 	app := b.app(member.App)
 	created := pod.CreationTimestamp.UTC()
 	if app.Queue == "" {
@@ -176,7 +192,7 @@ func (b *builder) join(pod *Pod, member Membership, queue string) *wire.App {
 	}
 	app.Priority = max(app.Priority, pod.priority)
 	app.Grace = max(app.Grace, wire.Duration(pod.grace))
-	app.MinContainers = max(app.MinContainers, member.gangSize)
+	app.count(pod, &member)
 	if created.Before(app.SubmittedAt) {
 		app.SubmittedAt = created
 	}
@@ -208,7 +224,7 @@ func (b *builder) addContainer(pod *Pod) {
 		return
 	}
 
-	container.StartedAt, container.Priority = pod.startedAt, pod.priority
+	container.StartedAt, container.Priority, container.Master = pod.startedAt, pod.priority, member.head
 	container.Task, container.Checkpointable, container.CheckpointedAt = pod.task, pod.checkpointable, pod.checkpointedAt
 	_, container.Protected = b.history.Refused[pod.ID]
 	// The Eviction API asks no budget about a pod that is not yet running or is already deleted.
@@ -244,7 +260,7 @@ func (b *builder) finish() {
 			named[app.Containers[i].Budget] = true
 		}
 		slices.SortFunc(app.Containers, func(x, y wire.Container) int { return cmp.Compare(x.ID, y.ID) })
-		apps = append(apps, *app)
+		apps = append(apps, app.App)
 	}
 	slices.SortFunc(apps, func(x, y wire.App) int { return cmp.Compare(x.ID, y.ID) })
 	b.Snapshot.Budgets = slices.DeleteFunc(b.Snapshot.Budgets, func(budget wire.Budget) bool { return !named[budget.Name] })

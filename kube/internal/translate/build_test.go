@@ -52,6 +52,8 @@ func TestAppsAndQueues(t *testing.T) {
 		{pod: pod("kube-system/p", "n1", ownedBy("Job", "j")), app: systemApp},
 		{pod: pod("ads/p", "n1", "metadata: {annotations: {kubernetes.io/config.mirror: x}}"), app: systemApp},
 		{pod: pod("ads/p", "n1", ownedBy("DaemonSet", "logs")), app: systemApp},
+		{pod: pod("ads/p", "n1", "spec: {priorityClassName: system-cluster-critical, priority: 2000000000}"), app: systemApp},
+		{pod: pod("ads/p", "n1", "spec: {priority: 1000000000}"), app: "ads/Pod/p", queue: "ads"},
 		{pod: pod("ads/p", "n1", ownedBy("DaemonSet", "invented")), app: "ads/DaemonSet/invented", queue: "ads"},
 		{pod: pod("batch/p", "n1", ownedBy("DaemonSet", "logs")), app: "batch/DaemonSet/logs", queue: "batch"},
 		{pod: pod("ads/p", "n1", gang), app: "ads/gang/g", queue: "ads"},

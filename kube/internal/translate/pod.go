@@ -12,8 +12,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation"
 	podresource "k8s.io/component-helpers/resource"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/utils/ptr"
@@ -70,6 +68,7 @@ type Pod struct {
 	priority       int64
 	startedAt      time.Time
 	deletedAt      time.Time
+	succeededAt    time.Time
 	running, ready bool
 	grace          time.Duration
 	checkpointable bool
@@ -80,25 +79,11 @@ type Pod struct {
 	placement *placement
 }
 
-// Membership is what puts a pod in an app. The pod's owner can edit all of it.
-type Membership struct {
-	App string
-	// gangSize is 0 in a gang that does not state its size.
-	gang      bool
-	gangSize  int64
-	daemonSet types.UID
-	ownerless bool
-	static    bool
-}
-
 // Waiting reports whether the pod is waiting for a node.
 func (p *Pod) Waiting() bool { return p.placement != nil }
 
 // Stopping reports whether the pod has been deleted.
 func (p *Pod) Stopping() bool { return !p.deletedAt.IsZero() }
-
-// InGang reports whether the pod has the gang label.
-func (m Membership) InGang() bool { return m.gang }
 
 // NewPod keeps what the bridge needs of a pod.
 func NewPod(pod *corev1.Pod) *Pod {
@@ -114,7 +99,11 @@ func NewPod(pod *corev1.Pod) *Pod {
 		startedAt:      pod.CreationTimestamp.UTC(),
 		running:        pod.Status.Phase == corev1.PodRunning,
 	}
+	p.readMembership(pod)
 	if p.Finished {
+		if pod.Status.Phase == corev1.PodSucceeded {
+			p.succeededAt = finishTime(pod)
+		}
 		return p
 	}
 	p.Labels = pod.Labels
@@ -124,7 +113,6 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}))
 	p.resources[string(corev1.ResourcePods)] = 1
 	p.readLifetime(pod)
-	p.readMembership(pod)
 	p.readCheckpointFacts(pod)
 	for _, toleration := range pod.Spec.Tolerations {
 		if isHoldKey(toleration) {
@@ -162,58 +150,38 @@ func (p *Pod) readLifetime(pod *corev1.Pod) {
 	}
 }
 
-func plausible(at time.Time) bool { return at.Unix() > 0 && at.Year() < 3000 }
-
-func (p *Pod) readMembership(pod *corev1.Pod) {
-	_, p.static = pod.Annotations[corev1.MirrorPodAnnotationKey]
-	owner := metav1.GetControllerOfNoCopy(pod)
-	p.ownerless = owner == nil
-	if owner != nil && owner.Kind == "DaemonSet" {
-		p.daemonSet = owner.UID
-	}
-	switch gang := pod.Labels[GangLabel]; {
-	case gang != "":
-		// A kind starts with a capital, so no owner has this id.
-		p.App, p.gang = pod.Namespace+"/gang/"+gang, true
-		size, err := strconv.ParseInt(pod.Annotations[GangSizeAnnotation], 10, 32)
-		if err != nil || size < 1 {
-			p.ignore(pod, GangSizeAnnotation, "the number of pods that the gang needs")
-		} else {
-			p.gangSize = size
+// finishTime is the pod's creation if no container says when it ended.
+func finishTime(pod *corev1.Pod) time.Time {
+	at := pod.CreationTimestamp.UTC()
+	for _, container := range pod.Status.ContainerStatuses {
+		if ended := container.State.Terminated; ended != nil && ended.FinishedAt.After(at) {
+			at = ended.FinishedAt.UTC()
 		}
-	case owner == nil:
-		p.App = pod.Namespace + "/Pod/" + pod.Name
-	case isKind(owner.Kind) && len(validation.IsDNS1123Subdomain(owner.Name)) == 0:
-		p.App = pod.Namespace + "/" + owner.Kind + "/" + owner.Name
-	default:
-		// The API server takes any text of any length in an owner reference.
-		p.App = pod.Namespace + "/Owner/" + digest(owner.Kind, owner.Name)
 	}
+	return at
 }
 
-func isKind(kind string) bool {
-	return len(validation.IsValidLabelValue(kind)) == 0 && kind != "" && 'A' <= kind[0] && kind[0] <= 'Z'
-}
+func plausible(at time.Time) bool { return at.Unix() > 0 && at.Year() < 3000 }
 
 func (p *Pod) readCheckpointFacts(pod *corev1.Pod) {
 	if text, ok := pod.Annotations[GraceAnnotation]; ok {
 		if grace, err := time.ParseDuration(text); err == nil && grace >= 0 {
 			p.grace = min(grace, longestGrace)
 		} else {
-			p.ignore(pod, GraceAnnotation, `a duration such as "90s"`)
+			p.ignore(pod.Annotations, GraceAnnotation, `a duration such as "90s"`)
 		}
 	}
 	if text, ok := pod.Annotations[CheckpointableAnnotation]; ok {
 		var err error
 		if p.checkpointable, err = strconv.ParseBool(text); err != nil {
-			p.ignore(pod, CheckpointableAnnotation, `"true" or "false"`)
+			p.ignore(pod.Annotations, CheckpointableAnnotation, `"true" or "false"`)
 		}
 	}
 	if text, ok := pod.Annotations[CheckpointedAtAnnotation]; ok {
 		if at, err := time.Parse(time.RFC3339, text); err == nil && plausible(at) {
 			p.checkpointedAt = at.UTC()
 		} else {
-			p.ignore(pod, CheckpointedAtAnnotation, `a time such as "2026-01-02T15:04:05Z"`)
+			p.ignore(pod.Annotations, CheckpointedAtAnnotation, `a time such as "2026-01-02T15:04:05Z"`)
 		}
 	}
 	if p.checkpointable {
@@ -223,13 +191,13 @@ func (p *Pod) readCheckpointFacts(pod *corev1.Pod) {
 		if text != "" && len(text) <= maxTaskBytes && strconv.CanBackquote(text) {
 			p.task = text
 		} else {
-			p.ignore(pod, TaskAnnotation, fmt.Sprintf("one line of 1 to %d bytes", maxTaskBytes))
+			p.ignore(pod.Annotations, TaskAnnotation, fmt.Sprintf("one line of 1 to %d bytes", maxTaskBytes))
 		}
 	}
 }
 
-func (p *Pod) ignore(pod *corev1.Pod, annotation, want string) {
-	p.Mistake = cmp.Or(p.Mistake, fmt.Sprintf("The annotation %s must be %s, not %.64q.", annotation, want, pod.Annotations[annotation]))
+func (p *Pod) ignore(from map[string]string, key, want string) {
+	p.Mistake = cmp.Or(p.Mistake, fmt.Sprintf("The value of %s must be %s, not %.64q.", key, want, from[key]))
 }
 
 // identity is the part of an object's metadata that a cache needs.

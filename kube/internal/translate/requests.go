@@ -15,29 +15,34 @@ import (
 // request is a wire.Request whose nodes are still a set.
 type request struct {
 	wire.Request
-	app     *wire.App
+	app     *app
 	allowed nodeSet
 }
 
-// addRequests groups the waiting pods that are alike, within each app. A
-// request's id depends only on what its pods ask for, so it stays while they
-// come and go, and the service can keep its claims in place.
-func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
-	waiting = slices.DeleteFunc(waiting, func(pod *Pod) bool { return b.queue(pod, pod.Membership) == "" })
-	if len(waiting) == 0 {
-		return
-	}
+// joinWaiting counts into their apps the waiting pods that are to have requests, and returns them, oldest first.
+func (b *builder) joinWaiting(waiting []*Pod) []*Pod {
+	waiting = slices.DeleteFunc(waiting, func(pod *Pod) bool { return b.queue(pod, pod.Membership) == "" || b.awaitsWorkload(pod) })
 	slices.SortFunc(waiting, func(x, y *Pod) int {
 		return cmp.Or(x.CreationTimestamp.Compare(y.CreationTimestamp.Time), cmp.Compare(x.ID, y.ID))
 	})
 	for _, pod := range waiting {
 		b.join(pod, pod.Membership, b.queue(pod, pod.Membership))
 	}
+	return waiting
+}
+
+// addRequests groups the waiting pods that are alike, within each app. A
+// request's id depends only on what its pods ask for, so it stays while they
+// come and go, and the service can keep its claims in place.
+func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
+	if len(waiting) == 0 {
+		return
+	}
 	volumes := newVolumeIndex(cluster)
 	partitions := b.partitions()
 	allowedByRules := map[string]nodeSet{}
 	var requests []*request
-	blockedGangs := map[*wire.App]string{}
+	blockedGangs := map[*app]string{}
 	for _, pod := range waiting {
 		app, p := b.apps[pod.App], pod.placement
 		reach, unknown := volumes.reach(pod)
@@ -51,11 +56,11 @@ func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
 		}
 		rulesKey := digest(rules...)
 		unknown = cmp.Or(p.unknown, unknown)
-		if pod.gang && app.MinContainers == 0 {
-			unknown = "its gang has no valid " + GangSizeAnnotation
+		if pod.sizeKey != "" && app.MinContainers == 0 {
+			unknown = "its gang has no valid " + pod.sizeKey
 		}
 		isNew := !b.history.NewSince.IsZero() && pod.CreationTimestamp.After(b.history.NewSince)
-		key := RequestKey{app.ID, digest(p.sizeKey, rulesKey, unknown, fmt.Sprint(p.tried, p.neverPreempts, isNew))}
+		key := RequestKey{app.ID, digest(p.sizeKey, rulesKey, unknown, fmt.Sprint(p.tried, p.neverPreempts, isNew, pod.head))}
 		if demand := b.Requests[key]; demand != nil {
 			demand.Pods = append(demand.Pods, pod)
 			continue
@@ -80,7 +85,7 @@ func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
 		}
 		b.Requests[key] = demand
 		r := &request{app: app, Request: wire.Request{
-			ID: key.Request, Resources: b.resources.fit(pod.resources),
+			ID: key.Request, Resources: b.resources.fit(pod.resources), Master: pod.head,
 			PendingSince: pod.CreationTimestamp.UTC(), NoPreempt: !demand.Placeable || p.neverPreempts,
 		}}
 		r.Partition, r.allowed = choosePartition(partitions, app.Queue, r.Resources, allowed)

@@ -17,13 +17,15 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/preemptd/preemptd/kube/internal/optional"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 )
 
 const (
 	syncTimeout    = 5 * time.Minute
 	catchUpTimeout = 10 * time.Second
-	unfinished     = "status.phase!=" + string(corev1.PodSucceeded) + ",status.phase!=" + string(corev1.PodFailed)
+	// A pod that has succeeded still counts toward its gang.
+	notFailed = "status.phase!=" + string(corev1.PodFailed)
 )
 
 var errStale = errors.New("the caches are stale")
@@ -117,6 +119,7 @@ type caches struct {
 	daemonSets   *watched[translate.DaemonSet]
 	volumeClaims *watched[translate.VolumeClaim]
 	volumes      *watched[translate.Volume]
+	optional     *optional.Watches
 }
 
 // startCaches calls heldNodeChanged when a pod arrives on a held node or leaves it.
@@ -136,10 +139,10 @@ func startCaches(ctx context.Context, api kubernetes.Interface, heldNodeChanged 
 			}
 		}
 	}
-	c.pods = watch(ctx, core, "pods", unfinished, &corev1.Pod{}, translate.NewPod, cache.ResourceEventHandlerFuncs{
+	c.pods = watch(ctx, core, "pods", notFailed, &corev1.Pod{}, translate.NewPod, cache.ResourceEventHandlerFuncs{
 		DeleteFunc: moved,
 		UpdateFunc: func(before, after any) {
-			if before.(*translate.Pod).Waiting() {
+			if before.(*translate.Pod).Waiting() || after.(*translate.Pod).Finished {
 				moved(after)
 			}
 		},
@@ -162,8 +165,10 @@ func (c *caches) catchUp(ctx context.Context) error {
 }
 
 func (c *caches) cluster() translate.Cluster {
-	return translate.Cluster{
+	cluster := translate.Cluster{
 		Pods: c.pods.list(), Nodes: c.nodes.list(), Budgets: c.budgets.list(),
 		DaemonSets: c.daemonSets.list(), VolumeClaims: c.volumeClaims.list(), Volumes: c.volumes.list(),
 	}
+	c.optional.AddTo(&cluster)
+	return cluster
 }

@@ -85,7 +85,7 @@ func planSweeps(r *round, open map[string]*warning, now time.Time) []*sweep {
 			s = &sweep{app: claim.App}
 			all = append(all, s)
 		}
-		if demand := r.demand(claim); demand != nil && demand.Pods[0].InGang() {
+		if r.Gangs[claim.App] > 0 {
 			ofGang[claim.App] = s
 		}
 		s.claims = append(s.claims, claim)
@@ -110,7 +110,7 @@ func planSweeps(r *round, open map[string]*warning, now time.Time) []*sweep {
 		// A gang that keeps gaining pods always has one in its grace. Those go later.
 		dueGangs := map[string]bool{}
 		for _, w := range s.victims {
-			if w.membership.InGang() && !early(w) {
+			if r.Gangs[w.membership.App] > 0 && !early(w) {
 				dueGangs[w.membership.App] = true
 			}
 		}

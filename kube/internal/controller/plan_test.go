@@ -19,7 +19,7 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // newRound has the nodes "free" and "held", whose key is "key".
 func newRound(claims ...wire.Claim) *round {
 	return &round{
-		Result:   &translate.Result{Snapshot: &wire.Snapshot{}, Containers: map[string]*translate.Pod{}, Requests: map[translate.RequestKey]*translate.Demand{}},
+		Result:   &translate.Result{Snapshot: &wire.Snapshot{}, Gangs: map[string]int64{}, Containers: map[string]*translate.Pod{}, Requests: map[translate.RequestKey]*translate.Demand{}},
 		nodes:    map[string]*translate.Node{"free": {}, "held": {Held: true, HoldKey: "key"}},
 		decision: &wire.Decision{Time: noon, Claims: claims},
 		askedAt:  noon,
@@ -34,6 +34,9 @@ func (r *round) wait(app, gang string, keys ...string) *translate.Demand {
 			ObjectMeta: metav1.ObjectMeta{UID: types.UID(fmt.Sprint(app, i)), Labels: map[string]string{translate.GangLabel: gang}},
 			Spec:       corev1.PodSpec{Tolerations: []corev1.Toleration{{Key: translate.HoldTaint, Value: key}}},
 		}))
+	}
+	if gang != "" {
+		r.Gangs[app], r.Gangs[demand.Pods[0].App] = int64(len(keys)), int64(len(keys))
 	}
 	r.Requests[translate.RequestKey{App: app}] = demand
 	r.cluster.Pods = append(r.cluster.Pods, demand.Pods...)
@@ -149,7 +152,7 @@ func TestSweeps(t *testing.T) {
 		open := map[string]*warning{}
 		for _, claim := range c.claims {
 			for _, id := range claim.Victims {
-				open[id] = &warning{pod: &translate.Pod{ID: id}, event: wire.Event{Type: wire.Kill}, grace: time.Minute, toldAt: told[id]}
+				open[id] = &warning{membership: translate.Membership{App: id}, pod: &translate.Pod{ID: id}, event: wire.Event{Type: wire.Kill}, grace: time.Minute, toldAt: told[id]}
 			}
 		}
 		if w := open["warned"]; w != nil {

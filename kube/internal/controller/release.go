@@ -57,7 +57,7 @@ func Release(ctx context.Context, config *rest.Config, namespace string, onlyExp
 	})
 	podsErr := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return api.CoreV1().Pods(metav1.NamespaceAll).List(ctx, options)
-	}).EachListItem(ctx, metav1.ListOptions{FieldSelector: unfinished}, func(object runtime.Object) error {
+	}).EachListItem(ctx, metav1.ListOptions{FieldSelector: notFailed}, func(object runtime.Object) error {
 		if pod := object.(*corev1.Pod); pod.Annotations[translate.DeadlineAnnotation] != "" {
 			count(&released.Warnings, "pod "+pod.Namespace+"/"+pod.Name, w.eraseWarning(ctx, &pod.ObjectMeta))
 		}

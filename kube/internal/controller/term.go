@@ -11,6 +11,7 @@ import (
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/kube/internal/config"
+	"github.com/preemptd/preemptd/kube/internal/optional"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -72,6 +73,9 @@ func (b *bridge) serveTerm(ctx context.Context) error {
 	b.metrics.epoch.Set(float64(inherited.epoch))
 	b.Log.Info("leading", "epoch", inherited.epoch)
 	if t.caches, err = startCaches(ctx, b.api, t.hurry); err != nil {
+		return err
+	}
+	if t.caches.optional, err = optional.Start(ctx, b.API, b.Log); err != nil {
 		return err
 	}
 	t.writer = writer{api: b.api, wrotePod: t.caches.pods.wrote, wroteNode: t.caches.nodes.wrote}
@@ -226,7 +230,7 @@ func (t *term) decide(ctx context.Context) (*round, error) {
 
 func (t *term) history(now time.Time) translate.History {
 	maps.DeleteFunc(t.refused, func(_ string, until time.Time) bool { return now.After(until) })
-	history := translate.History{Refused: t.refused, Warned: make(map[string]translate.Membership, len(t.warnings.open))}
+	history := translate.History{Now: now, Refused: t.refused, Warned: make(map[string]translate.Membership, len(t.warnings.open))}
 	for id, w := range t.warnings.open {
 		history.Warned[id] = w.membership
 	}

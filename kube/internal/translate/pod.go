@@ -101,6 +101,8 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	p.readMembership(pod)
 	if p.Finished {
+		// A warning on a pod that has ended is nothing to take back.
+		p.Deadline = ""
 		if pod.Status.Phase == corev1.PodSucceeded {
 			p.succeededAt = finishTime(pod)
 		}

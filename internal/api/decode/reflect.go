@@ -52,6 +52,13 @@ func (s *scanner) valueByKind(into reflect.Value) {
 			into.Set(reflect.Append(into, reflect.Zero(into.Type().Elem())))
 			s.value(into.Index(i))
 		}
+	case reflect.Map:
+		into.Set(reflect.MakeMap(into.Type()))
+		for key := range s.entries(MaxItems, "entries") {
+			entry := reflect.New(into.Type().Elem()).Elem()
+			s.value(entry)
+			into.SetMapIndex(reflect.ValueOf(s.checkedCopy(key)), entry)
+		}
 	default:
 		panic("decode: cannot read into " + into.Type().String())
 	}

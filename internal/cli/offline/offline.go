@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/preemptd/preemptd/engine"
 	"github.com/preemptd/preemptd/internal/api/decode"
 	"github.com/preemptd/preemptd/internal/api/encode"
+	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/text/terminal"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -56,19 +58,47 @@ func (c *Command) Run(ctx context.Context) (err error) {
 // round, with now for the database's clock. Errors call the file name, and have
 // a line for each fault.
 func Decide(ctx context.Context, name string, file io.Reader, now time.Time) (*wire.Decision, error) {
-	body, err := read(name, file)
+	body, err := snapshotFormat.read(name, file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	decision, _, err := engine.StepJSON(ctx, engine.State{}, body, engine.Options{Now: now, DryRun: true})
 	if err != nil {
-		return nil, explain(name, body, err)
+		return nil, snapshotFormat.explain(name, body, err)
 	}
 	return decision, nil
 }
 
+// format is a kind of file: what errors call it, and the type that it holds.
+type format struct {
+	noun  string
+	holds reflect.Type
+}
+
+var snapshotFormat = format{"snapshot", reflect.TypeFor[wire.Snapshot]()}
+
+// ReadInto reads another kind of file as a snapshot is read, into the struct that
+// into points to. The faults of an [*engine.InvalidError] from check get their lines too.
+func ReadInto(name string, file io.Reader, noun string, into any, check func() error) error {
+	f := format{noun, reflect.TypeOf(into).Elem()}
+	body, err := f.read(name, file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	err = decode.Strict(body, into)
+	if invalid, ok := errors.AsType[*cluster.InvalidError](err); ok {
+		err = (*engine.InvalidError)(invalid)
+	} else if err == nil {
+		err = check()
+	}
+	if err != nil {
+		return f.explain(name, body, err)
+	}
+	return nil
+}
+
 // read returns the file as JSON, with everything on the line that it was on.
-func read(name string, file io.Reader) ([]byte, error) {
+func (f format) read(name string, file io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	content := bytes.TrimSpace(text)
 	switch {
@@ -77,14 +107,14 @@ func read(name string, file io.Reader) ([]byte, error) {
 	case len(text) > maxFileBytes:
 		return nil, fmt.Errorf("is past the limit of %d MB", maxFileBytes>>20)
 	case len(content) == 0:
-		return nil, errEmpty
+		return nil, f.empty()
 	case isJSON(name, content):
 		return text, nil
 	}
-	return yamlToJSON(text)
+	return f.yamlToJSON(text)
 }
 
-var errEmpty = errors.New("is empty; expected a snapshot in JSON or YAML")
+func (f format) empty() error { return fmt.Errorf("is empty; expected a %s in JSON or YAML", f.noun) }
 
 // isJSON goes by the extension, or else by the start: YAML's braces seldom hold a quoted key.
 func isJSON(name string, content []byte) bool {
@@ -100,7 +130,7 @@ func isJSON(name string, content []byte) bool {
 }
 
 // explain puts the file's name on err, and the line on each of its faults.
-func explain(name string, body []byte, err error) error {
+func (f format) explain(name string, body []byte, err error) error {
 	invalid, ok := errors.AsType[*engine.InvalidError](err)
 	if !ok {
 		return fmt.Errorf("%s: %w", name, err)
@@ -111,7 +141,7 @@ func explain(name string, body []byte, err error) error {
 	}
 	var faults []error
 	for i, line := range decode.Lines(body, pointers) {
-		place := "the snapshot"
+		place := "the " + f.noun
 		if pointers[i] != "" {
 			place = terminal.Safe(pointers[i]) + ":"
 		}

@@ -39,7 +39,7 @@ func mustDecide(t *testing.T, name, text string) *wire.Decision {
 
 func mustRead(t *testing.T, name, text string) *cluster.Cluster {
 	t.Helper()
-	body, err := read(name, strings.NewReader(text))
+	body, err := snapshotFormat.read(name, strings.NewReader(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -229,7 +229,7 @@ func FuzzYAML(f *testing.F) {
 	f.Add([]byte(example(f, "snapshot.yaml")))
 	f.Add([]byte("x-a: &a {gpu: 0x1_0, b: -.5e+3}\ncapacity: {<<: [*a]}\npolicy: {observeOnly: !!bool yes, damping: !!float 1.}"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if body, err := yamlToJSON(text); err == nil && !json.Valid(body) {
+		if body, err := snapshotFormat.yamlToJSON(text); err == nil && !json.Valid(body) {
 			t.Fatalf("%q became %s", text, body)
 		}
 	})

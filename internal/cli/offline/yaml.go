@@ -14,7 +14,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/preemptd/preemptd/internal/api/decode"
-	"github.com/preemptd/preemptd/wire"
 )
 
 const (
@@ -24,39 +23,37 @@ const (
 	maxAliased = 2_000_000
 )
 
-var snapshotType = reflect.TypeFor[wire.Snapshot]()
-
-// yamlToJSON respells a snapshot, keeping each value on its line so that faults
+// yamlToJSON respells a file, keeping each value on its line so that faults
 // in the JSON can be placed in the YAML. A scalar is read as the type that its
 // field has: the id 007 and the label 1.10 stay the text that was typed.
-func yamlToJSON(text []byte) ([]byte, error) {
+func (f format) yamlToJSON(text []byte) ([]byte, error) {
 	if len(text) > maxYAMLBytes {
 		return nil, fmt.Errorf("is past the limit of %d MB for YAML; JSON may be %d MB", maxYAMLBytes>>20, maxFileBytes>>20)
 	}
-	root, err := onlyDocument(text)
+	root, err := f.onlyDocument(text)
 	if err != nil {
 		return nil, err
 	}
-	c := converter{line: 1, budget: len(text) + maxAliased, fields: make(map[reflect.Type]map[string]reflect.Type)}
-	c.value(root, snapshotType)
+	c := converter{format: f, line: 1, budget: len(text) + maxAliased, fields: make(map[reflect.Type]map[string]reflect.Type)}
+	c.value(root, f.holds)
 	return c.out, c.err
 }
 
 // onlyDocument passes over empty documents, such as a final "---" makes.
-func onlyDocument(text []byte) (*yaml.Node, error) {
+func (f format) onlyDocument(text []byte) (*yaml.Node, error) {
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF) && root == nil:
-			return nil, errEmpty
+			return nil, f.empty()
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
 			return nil, fmt.Errorf("is not valid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(text))
 		case document.Content[0].ShortTag() == "!!null":
 		case root != nil:
-			return nil, fmt.Errorf("line %d: a second document starts here, and a file holds one snapshot", document.Line)
+			return nil, fmt.Errorf("line %d: a second document starts here, and a file holds one %s", document.Line, f.noun)
 		default:
 			root = document.Content[0]
 		}
@@ -81,6 +78,7 @@ func likelyCause(text []byte) string {
 }
 
 type converter struct {
+	format
 	out []byte
 	// line is the one that out has reached.
 	line int
@@ -163,7 +161,7 @@ func (c *converter) list(node *yaml.Node, element reflect.Type) {
 
 func (c *converter) object(node *yaml.Node, want reflect.Type) {
 	members := c.members(node, 0)
-	if want == snapshotType {
+	if want == c.holds {
 		// As in a Compose file, these are a place for anchors.
 		members = slices.DeleteFunc(members, func(m member) bool { return strings.HasPrefix(m.key, "x-") })
 	}

@@ -76,6 +76,7 @@ func (c *Comparison) Mean(policy int) Figures {
 		WaitP99Seconds:      mean(func(r *Result) float64 { return r.WaitP99Seconds }),
 		VictimsPerStart:     mean(func(r *Result) float64 { return r.VictimsPerStart }),
 		RepeatVictims:       mean(func(r *Result) float64 { return r.RepeatVictims }),
+		HeldIdleHours:       mean(func(r *Result) float64 { return r.HeldIdleHours }),
 	}
 }
 

@@ -30,6 +30,8 @@ type phase int
 
 const (
 	waiting phase = iota
+	// starting is a first start, and restoring any later one with the loading of its checkpoint.
+	starting
 	restoring
 	working
 	savingRoutinely
@@ -52,7 +54,9 @@ type unit struct {
 	since   time.Duration
 	changes int
 
-	started, waited   time.Duration
+	started, waited time.Duration
+	// endsBy is when this run's time limit is up.
+	endsBy            time.Duration
 	runs, preemptions int
 	// crashed is set when a failure, not a preemption, ended its last run.
 	crashed bool
@@ -128,12 +132,36 @@ func (s *simulation) start(j *job, nodes []*node) {
 	j.queue.use(j.ask, 1)
 	s.tally.started += len(nodes)
 	s.changed = true
-	if u.saved == 0 {
+	u.endsBy = s.now + s.timeLimit(u)
+	switch delay := s.startUp(u); {
+	case delay == 0 && u.saved == 0:
 		s.work(u)
-		return
+	case u.runs == 1:
+		s.enter(u, starting)
+		s.after(u, delay, s.work)
+	default:
+		s.enter(u, restoring)
+		s.after(u, delay, s.work)
 	}
-	s.enter(u, restoring)
-	s.after(u, j.Restore, s.work)
+}
+
+// startUp is how long the unit's next run takes before it works.
+func (s *simulation) startUp(u *unit) time.Duration {
+	if u.saved == 0 {
+		return s.Scheduler.StartDelay
+	}
+	return s.Scheduler.StartDelay + u.job.Restore
+}
+
+// timeLimit is that of the unit's next run. It is never less than the run needs,
+// so the same work is done with limits and without.
+func (s *simulation) timeLimit(u *unit) time.Duration {
+	left := u.needs - u.saved
+	needs := (s.startUp(u) + left).Seconds()
+	if every := u.job.Every; every > 0 {
+		needs += float64(float64((left-1)/every) * u.job.Save.Seconds())
+	}
+	return max(u.job.Limit, time.Duration(min(needs, workload.MaxDuration.Seconds()))*time.Second)
 }
 
 func (s *simulation) work(u *unit) {
@@ -175,7 +203,7 @@ func (s *simulation) endSave(u *unit) {
 func (s *simulation) askToSave(u *unit) {
 	u.askedIn = s.rounds.applied
 	switch u.phase {
-	case restoring:
+	case starting, restoring:
 		s.exit(u)
 	case working:
 		s.save(u, savingWarned)

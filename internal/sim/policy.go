@@ -19,6 +19,8 @@ type Policy struct {
 	Settings *wire.PolicyPatch `json:"settings"`
 	// Checkpointing makes the jobs that can do so save their work when warned.
 	Checkpointing bool `json:"checkpointing"`
+	// Swept marks one of a range of allowances, which a plot joins with a line.
+	Swept bool `json:"-"`
 }
 
 // The names of the built-in policies.
@@ -40,6 +42,12 @@ func Policies() []Policy {
 		{Name: Default, Settings: &wire.PolicyPatch{}},
 		{Name: Checkpointing, Settings: &wire.PolicyPatch{}, Checkpointing: true},
 	}
+}
+
+// WithAllowance is the default policy with another lossAllowance.
+func WithAllowance(allowance time.Duration) Policy {
+	stated := wire.Duration(allowance)
+	return Policy{Name: "allow-" + stated.String(), Settings: &wire.PolicyPatch{LossAllowance: &stated}, Swept: true}
 }
 
 // ParsePolicy reads a user's policy: NAME={JSON}, NAME=FILE, or FILE, which is
@@ -81,6 +89,12 @@ type Scheduler struct {
 	KillDelay time.Duration
 	// Cautious stops all lending while a queue is owed room that no claim holds.
 	Cautious bool
+	// NoReservations leaves it to claims to keep room for a queue that is owed it.
+	NoReservations bool
+	// StartDelay is how long a container holds its room before it can work.
+	StartDelay time.Duration
+	// TimeLimits tells the service the limits of the jobs that have one.
+	TimeLimits bool
 }
 
 // DefaultScheduler asks as often as YARN's preemption monitor does.

@@ -12,6 +12,8 @@ type Result struct {
 	// CapacityHours is the room on the nodes while they were up.
 	CapacityHours float64 `json:"capacityHours"`
 	Work          Work    `json:"workHours"`
+	// GatheringNodeHours adds up, over the nodes, the time for which one had a gathering claim.
+	GatheringNodeHours float64 `json:"gatheringNodeHours"`
 
 	Tasks             int `json:"tasks"`
 	TasksCompleted    int `json:"tasksCompleted"`
@@ -44,6 +46,8 @@ type Figures struct {
 	VictimsPerStart   float64 `json:"victimsPerStart"`
 	// RepeatVictims is how many tasks were preempted more than once.
 	RepeatVictims float64 `json:"repeatVictims"`
+	// HeldIdleHours is the room that stood free while a gathering claim held it.
+	HeldIdleHours float64 `json:"heldIdleHours"`
 }
 
 // Work divides up all the time for which containers held room.
@@ -54,12 +58,14 @@ type Work struct {
 	Discarded float64 `json:"discarded"`
 	// Stopping is the time from a kill until the container has gone.
 	Stopping float64 `json:"stopping"`
-	// Saving and Restoring are those that a preemption caused.
+	// Saving and Restoring are those that a preemption caused. Restoring includes the start delay.
 	Saving    float64 `json:"saving"`
 	Restoring float64 `json:"restoring"`
 	// Failures is what was discarded and restored because a node failed.
 	Failures      float64 `json:"failures"`
 	RoutineSaving float64 `json:"routineSaving"`
+	// Starting is the start delay of each task's first run.
+	Starting float64 `json:"starting"`
 }
 
 // Lost is the part of w that preemption cost.
@@ -113,9 +119,10 @@ func (s *simulation) result() *Result {
 	r.Work = Work{
 		Useful: work.Useful / 3600, Discarded: work.Discarded / 3600, Stopping: work.Stopping / 3600,
 		Saving: work.Saving / 3600, Restoring: work.Restoring / 3600,
-		Failures: work.Failures / 3600, RoutineSaving: work.RoutineSaving / 3600,
+		Failures: work.Failures / 3600, RoutineSaving: work.RoutineSaving / 3600, Starting: work.Starting / 3600,
 	}
 	r.CapacityHours, r.LostHours = t.capacity/3600, work.Lost()/3600
+	r.HeldIdleHours, r.GatheringNodeHours = t.heldIdle/3600, t.gatheringNodes/3600
 	r.UsefulUtilisation = work.Useful / max(t.capacity, 1)
 	r.WaitMedianSeconds, r.WaitP99Seconds = medianAndP99(waits)
 	r.VictimsPerStart, r.RepeatVictims = float64(t.victims)/float64(max(t.started, 1)), float64(t.repeatVictims)

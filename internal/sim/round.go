@@ -84,6 +84,9 @@ func (s *simulation) answerLastsUntil(decision *wire.Decision) time.Duration {
 	}
 	for _, unserved := range decision.Unserved {
 		notAfter(unserved.Until.Sub(s.Start))
+		if unserved.Wait != nil && s.Scheduler.TimeLimits {
+			return s.now // Any round may be the first in which an end is near enough to wait for.
+		}
 		// Short of a checkpoint, the victims' loss can only grow.
 		if wait := unserved.Wait; wait != nil && wait.Urgency > 0 {
 			seconds := min(float64(wait.LossSeconds-wait.AllowedSeconds-2)/wait.Urgency, s.workload.Duration.Seconds())
@@ -157,7 +160,7 @@ func (s *simulation) hold(claims []wire.Claim) error {
 			return fmt.Errorf("it holds room on %q for more than %q is waiting for", claim.Node, claim.App)
 		}
 		for i := range claim.Count {
-			s.holds = append(s.holds, hold{j, n})
+			s.holds = append(s.holds, hold{j, n, claim.Gathering})
 			j.claimed++
 			if i >= claim.Ready {
 				continue

@@ -9,8 +9,9 @@ import (
 
 // hold is room that is kept on a node for one waiting container.
 type hold struct {
-	job  *job
-	node *node
+	job       *job
+	node      *node
+	gathering bool
 }
 
 // schedule starts what can start, in three steps that are the same under every
@@ -140,6 +141,9 @@ func (s *simulation) reserve(q *queue) (owed bool) {
 			}
 			promised.Add(j.ask)
 			owed = true
+			if s.Scheduler.NoReservations {
+				return owed
+			}
 			for range j.Width() {
 				if n := s.nearestFit(j.size); n != nil {
 					n.held.Add(j.size)

@@ -48,7 +48,7 @@ func builtin(t *testing.T, name string) Policy {
 
 func run(t *testing.T, w *workload.Workload, options Options) *Result {
 	t.Helper()
-	options.Scheduler = DefaultScheduler
+	options.Scheduler.Interval, options.Scheduler.KillDelay = DefaultScheduler.Interval, DefaultScheduler.KillDelay
 	result, err := Run(t.Context(), w, options)
 	if err != nil {
 		t.Fatal(err)
@@ -66,7 +66,7 @@ type outcome struct {
 func outcomeOf(r *Result) outcome {
 	w := r.Work
 	return outcome{
-		Work{w.Useful * 3600, w.Discarded * 3600, w.Stopping * 3600, w.Saving * 3600, w.Restoring * 3600, w.Failures * 3600, w.RoutineSaving * 3600},
+		Work{w.Useful * 3600, w.Discarded * 3600, w.Stopping * 3600, w.Saving * 3600, w.Restoring * 3600, w.Failures * 3600, w.RoutineSaving * 3600, w.Starting * 3600},
 		r.BelowGuaranteeHours * 3600, r.WaitP99Seconds, r.Victims, r.TasksCompleted, r.TasksNeverStarted,
 	}
 }
@@ -250,8 +250,13 @@ func TestAllRoomIsAccountedForAndNoNodeIsOverfilled(t *testing.T) {
 		t.Run(policy.Name, func(t *testing.T) {
 			t.Parallel()
 			seen, w := &observer{t: t}, busy(2)
-			r := run(t, w, Options{Policy: policy, Service: seen, EveryRound: true})
-			booked := r.Work.Useful + r.Work.Lost() + r.Work.Failures + r.Work.RoutineSaving
+			w.AssumeLimits(2)
+			scheduler := Scheduler{}
+			if policy.Checkpointing {
+				scheduler = Scheduler{StartDelay: 5 * time.Second, TimeLimits: true, NoReservations: true}
+			}
+			r := run(t, w, Options{Policy: policy, Scheduler: scheduler, Service: seen, EveryRound: true})
+			booked := r.Work.Useful + r.Work.Lost() + r.Work.Failures + r.Work.RoutineSaving + r.Work.Starting
 			if math.Abs(booked/seen.gpuHours-1) > 0.005 {
 				t.Errorf("booked %.2f GPU-hours, and the snapshots show %.2f", booked, seen.gpuHours)
 			}

@@ -43,8 +43,11 @@ func (s *simulation) snapshot() *wire.Snapshot {
 
 func (s *simulation) savesWhenWarned(j *job) bool { return s.Policy.Checkpointing && j.Checkpointable }
 
+func (s *simulation) statesLimit(j *job) bool { return s.Scheduler.TimeLimits && j.Limit > 0 }
+
 func (s *simulation) app(j *job) wire.App {
 	app := wire.App{ID: j.ID, Queue: j.Queue, User: j.User, Priority: j.Priority, SubmittedAt: s.clock(j.Submit)}
+	app.RestartTime = wire.Duration(s.Scheduler.StartDelay)
 	if j.Gang {
 		app.MinContainers = int64(j.Width())
 	}
@@ -72,6 +75,9 @@ func (s *simulation) container(u *unit, i int) wire.Container {
 	}
 	if container.Checkpointable || u.job.Every > 0 {
 		container.Task = u.tasks[i]
+	}
+	if s.statesLimit(u.job) {
+		container.EndsBy = s.clock(u.endsBy)
 	}
 	if u.phase == stopping {
 		container.TerminatingSince, container.TerminationGrace = s.clock(u.since), wire.Duration(s.Scheduler.KillDelay)

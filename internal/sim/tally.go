@@ -16,11 +16,13 @@ type tally struct {
 	completed, neverStarted         int
 	// capacity is the room on nodes that were up, over time.
 	capacity float64
-	timeline []Sample
+	// heldIdle is the free room that gathering claims held, and gatheringNodes the nodes that had one, over time.
+	heldIdle, gatheringNodes float64
+	timeline                 []Sample
 
 	// These hold until the scheduler next acts.
-	up         int64
-	anyWaiting bool
+	up, idle, gathering int64
+	anyWaiting          bool
 }
 
 type queueTally struct {
@@ -49,6 +51,7 @@ func (s *simulation) assess() {
 			s.tally.up += n.capacity[s.measure]
 		}
 	}
+	s.assessGathering()
 	for _, q := range s.leaves {
 		q.tally.owed = false
 		var pending int64
@@ -63,10 +66,31 @@ func (s *simulation) assess() {
 	}
 }
 
+// assessGathering gives a node's free room to its other claims first, as the engine does.
+func (s *simulation) assessGathering() {
+	gathered, claimed := map[*node]int64{}, map[*node]int64{}
+	for _, h := range s.holds {
+		if h.gathering {
+			gathered[h.node] += h.job.size[s.measure]
+		} else {
+			claimed[h.node] += h.job.size[s.measure]
+		}
+	}
+	s.tally.idle, s.tally.gathering = 0, 0
+	for n, amount := range gathered {
+		if n.open() {
+			s.tally.idle += min(amount, max(0, n.free[s.measure]-claimed[n]))
+			s.tally.gathering++
+		}
+	}
+}
+
 func (s *simulation) advanceTo(next time.Duration) {
 	elapsed := next - s.now
 	s.now = next
 	s.tally.capacity += over(s.tally.up, elapsed)
+	s.tally.heldIdle += over(s.tally.idle, elapsed)
+	s.tally.gatheringNodes += over(s.tally.gathering, elapsed)
 	for _, q := range s.leaves {
 		q.tally.shortfall += over(q.tally.short, elapsed)
 		if q.tally.owed {
@@ -86,6 +110,8 @@ func (s *simulation) account(u *unit) {
 	case working:
 		u.done += elapsed
 		work.Useful += amount
+	case starting:
+		work.Starting += amount
 	case restoring:
 		if u.crashed {
 			work.Failures += amount

@@ -37,6 +37,8 @@ func figures(measure string) []figure {
 			func(f sim.Figures) float64 { return f.VictimsPerStart }, func(v float64) string { return fmt.Sprintf("%.3f", v) }},
 		{"REPEAT", "Repeat victims", "tasks that were preempted more than once",
 			func(f sim.Figures) float64 { return f.RepeatVictims }, whole},
+		{"HELD", "Held idle", measure + "-hours that stood free while they were gathered for a request",
+			func(f sim.Figures) float64 { return f.HeldIdleHours }, amount},
 	}
 }
 
@@ -76,8 +78,18 @@ func describe(c *sim.Comparison) string {
 	w := first.Workload
 	setting := fmt.Sprintf("%s of %s on %s (%d %s) with %s", wire.Duration(w.Duration), w.Name,
 		phrase.Count(len(w.Nodes), "node"), w.Capacity(w.Measure), w.Measure, phrase.Count(len(first.Results[0].Queues), "queue"))
-	if c.Scheduler.Cautious {
-		setting += " and cautious lending"
+	for _, option := range []struct {
+		on   bool
+		text string
+	}{
+		{c.Scheduler.Cautious, "cautious lending"},
+		{c.Scheduler.NoReservations, "no reservations"},
+		{c.Scheduler.TimeLimits, "time limits"},
+		{c.Scheduler.StartDelay > 0, "a start delay of " + wire.Duration(c.Scheduler.StartDelay).String()},
+	} {
+		if option.on {
+			setting += " and " + option.text
+		}
 	}
 	if len(c.Trials) > 1 {
 		return fmt.Sprintf("%s, seeds %d to %d.", setting, first.Seed, last.Seed)

@@ -31,6 +31,7 @@ type page struct {
 	// Means has a row for each policy, and Seeds one for each seed and policy.
 	Means, Seeds [][]string
 	Bars         []bars
+	Tradeoff     scatter
 	Losses       bars
 	LossLegend   []legendEntry
 	FirstSeed    uint64
@@ -62,6 +63,7 @@ func HTML(out io.Writer, c *sim.Comparison) error {
 		p.Policies = append(p.Policies, legendEntry{policy.Name, describePolicy(policy), i % colours})
 	}
 	p.addFigures(c, names)
+	p.Tradeoff = newTradeoff(c)
 	p.addLosses(c, names)
 	p.addTimelines(c.Trials[0], names)
 	return pageTemplate.Execute(out, p)
@@ -111,7 +113,7 @@ func (p *page) addLosses(c *sim.Comparison, names []string) {
 		{"Discarded", "what victims had done since their last checkpoint", func(r *sim.Result) float64 { return r.Work.Discarded }},
 		{"Stopping", "from a kill until the room is free", func(r *sim.Result) float64 { return r.Work.Stopping }},
 		{"Saving", "checkpoints written because of a warning", func(r *sim.Result) float64 { return r.Work.Saving }},
-		{"Restoring", "checkpoints loaded after a preemption", func(r *sim.Result) float64 { return r.Work.Restoring }},
+		{"Restoring", "starting again and loading a checkpoint after a preemption", func(r *sim.Result) float64 { return r.Work.Restoring }},
 	}
 	values := make([][]float64, len(names))
 	for k, kind := range kinds {

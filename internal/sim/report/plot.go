@@ -97,17 +97,12 @@ func newPlot(title, caption string, hours []float64, names []string, values [][]
 	for _, line := range values {
 		highest = max(highest, slices.Max(line))
 	}
-	step := niceStep(highest / 5)
-	top := step * max(1, math.Ceil(highest/step))
+	y, yTicks := newAxis(highest, plotBottom, plotTop)
 	x := func(hour float64) float64 { return tenths(plotLeft + (plotRight-plotLeft)*hour/end) }
-	y := func(value float64) float64 { return tenths(plotBottom - (plotBottom-plotTop)*value/top) }
 
-	chart := plot{Title: title, Caption: caption}
+	chart := plot{Title: title, Caption: caption, YTicks: yTicks}
 	if rule > 0 {
 		chart.Rule = y(rule)
-	}
-	for i := 0.0; i*step < top+step/2; i++ {
-		chart.YTicks = append(chart.YTicks, tick{y(i * step), compact(i * step)})
 	}
 	unit, suffix := 1.0, "h"
 	if end > 96 {
@@ -115,7 +110,7 @@ func newPlot(title, caption string, hours []float64, names []string, values [][]
 	} else if end < 2 {
 		unit, suffix = 1.0/60, "m"
 	}
-	step = niceStep(end / unit / 7)
+	step := niceStep(end / unit / 7)
 	for i := 0.0; i*step*unit <= end; i++ {
 		chart.XTicks = append(chart.XTicks, tick{x(i * step * unit), compact(i*step) + suffix})
 	}
@@ -127,6 +122,17 @@ func newPlot(title, caption string, hours []float64, names []string, values [][]
 		chart.Series = append(chart.Series, series{name, points.String(), i % colours})
 	}
 	return chart
+}
+
+// newAxis puts 0 at from, and a round number that is not below highest at to.
+func newAxis(highest, from, to float64) (place func(float64) float64, ticks []tick) {
+	step := niceStep(highest / 5)
+	top := step * max(1, math.Ceil(highest/step))
+	place = func(value float64) float64 { return tenths(from + (to-from)*value/top) }
+	for i := 0.0; i*step < top+step/2; i++ {
+		ticks = append(ticks, tick{place(i * step), compact(i * step)})
+	}
+	return place, ticks
 }
 
 // niceStep is the least of 1, 2 and 5 times a power of ten that is not below rough.

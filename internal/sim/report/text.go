@@ -57,21 +57,26 @@ func JSON(out io.Writer, c *sim.Comparison) error {
 	}
 	w := c.Trials[0].Workload
 	document := struct {
-		Engine    string        `json:"engine"`
-		Workload  string        `json:"workload"`
-		Duration  wire.Duration `json:"duration"`
-		Interval  wire.Duration `json:"interval"`
-		KillDelay wire.Duration `json:"killDelay"`
-		Cautious  bool          `json:"cautious"`
-		Nodes     int           `json:"nodes"`
-		Measure   string        `json:"measure"`
-		Notes     []string      `json:"notes"`
-		Policies  []policy      `json:"policies"`
-		Trials    []sim.Trial   `json:"trials"`
+		Engine         string        `json:"engine"`
+		Workload       string        `json:"workload"`
+		Duration       wire.Duration `json:"duration"`
+		Interval       wire.Duration `json:"interval"`
+		KillDelay      wire.Duration `json:"killDelay"`
+		Cautious       bool          `json:"cautious"`
+		NoReservations bool          `json:"noReservations"`
+		TimeLimits     bool          `json:"timeLimits"`
+		StartDelay     wire.Duration `json:"startDelay"`
+		Nodes          int           `json:"nodes"`
+		Measure        string        `json:"measure"`
+		Notes          []string      `json:"notes"`
+		Policies       []policy      `json:"policies"`
+		Trials         []sim.Trial   `json:"trials"`
 	}{
 		Engine: preempt.Version, Workload: w.Name, Duration: wire.Duration(w.Duration),
 		Interval: wire.Duration(c.Scheduler.Interval), KillDelay: wire.Duration(c.Scheduler.KillDelay),
-		Cautious: c.Scheduler.Cautious, Nodes: len(w.Nodes), Measure: w.Measure, Notes: append([]string{}, w.Notes...), Trials: c.Trials,
+		Cautious: c.Scheduler.Cautious, NoReservations: c.Scheduler.NoReservations,
+		TimeLimits: c.Scheduler.TimeLimits, StartDelay: wire.Duration(c.Scheduler.StartDelay),
+		Nodes: len(w.Nodes), Measure: w.Measure, Notes: append([]string{}, w.Notes...), Trials: c.Trials,
 	}
 	for p := range c.Policies {
 		document.Policies = append(document.Policies, policy{c.Policies[p], c.Mean(p)})

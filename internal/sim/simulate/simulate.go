@@ -25,7 +25,7 @@ const maxSeeds = 100
 
 // Options are the command's flags.
 type Options struct {
-	Workload string `arg:"" optional:"" help:"Jobs as CSV, or Alibaba's pod list; - for standard input. Default: a built-in workload."`
+	Workload string `arg:"" optional:"" help:"Jobs as CSV, an export of sacct --parsable2, a Standard Workload Format log or Alibaba's pod list, gzipped or not; - for standard input. Default: a built-in workload."`
 
 	Seed     uint64        `default:"1" help:"Seed of the built-in workload and of node failures."`
 	Seeds    int           `default:"1" help:"How many seeds to run, from --seed on."`
@@ -33,12 +33,14 @@ type Options struct {
 	JSON     bool          `help:"Print every figure as JSON."`
 	Report   string        `placeholder:"FILE" help:"Also write one HTML page with plots."`
 
-	Policies              []string `name:"policy" group:"Policies" sep:"none" placeholder:"NAME=JSON|FILE" help:"Add a policy, such as 'patient={\"patience\":\"2m\"}'. Repeatable."`
-	CheckpointingPolicies []string `name:"checkpointing-policy" group:"Policies" sep:"none" placeholder:"NAME=JSON|FILE" help:"The same, with apps that checkpoint when warned."`
-	Only                  []string `group:"Policies" placeholder:"NAME" help:"The built-in policies to run, of none, yarn, fifo, default and checkpointing."`
+	Policies              []string        `name:"policy" group:"Policies" sep:"none" placeholder:"NAME=JSON|FILE" help:"Add a policy, such as 'patient={\"patience\":\"2m\"}'. Repeatable."`
+	CheckpointingPolicies []string        `name:"checkpointing-policy" group:"Policies" sep:"none" placeholder:"NAME=JSON|FILE" help:"The same, with apps that checkpoint when warned."`
+	Allowances            []time.Duration `group:"Policies" placeholder:"DURATION" help:"Add the default policy with each of these values of lossAllowance, such as 5m,30m,2h. The report plots them as a line."`
+	Only                  []string        `group:"Policies" placeholder:"NAME" help:"The built-in policies to run, of none, yarn, fifo, default and checkpointing."`
 
 	Nodes    []string      `group:"For a file of jobs" sep:"none" placeholder:"COUNT:SIZE" help:"Add nodes, such as 4:gpu=8,cpu=96. Repeatable."`
 	Queues   []string      `name:"queue" group:"For a file of jobs" sep:"none" placeholder:"NAME:GUARANTEE" help:"Add a queue, such as ads:gpu=16. Repeatable."`
+	QueueBy  string        `group:"For a file of jobs" placeholder:"COLUMN" help:"What makes a job's queue: a column of sacct (default Account), or in a Standard Workload Format log group (default), user, queue or partition."`
 	Snapshot string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes and queues of this snapshot."`
 	NodeList string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes of this node list from Alibaba's trace."`
 	From     time.Duration `group:"For a file of jobs" help:"Start this long after the first job, with what is left of the earlier ones."`
@@ -49,6 +51,10 @@ type Options struct {
 	Interval        time.Duration `group:"Model" default:"3s" help:"Time between rounds."`
 	KillDelay       time.Duration `group:"Model" default:"10s" help:"Time from a kill until its room is free."`
 	Cautious        bool          `group:"Model" help:"Lend nothing while a queue is owed room that no claim holds."`
+	NoReservations  bool          `group:"Model" help:"Keep no room but what claims hold, like the schedulers behind the bridges."`
+	StartDelay      time.Duration `group:"Model" help:"Time from a container's start until it works. It is sent as restartTime."`
+	TimeLimits      bool          `group:"Model" help:"Send each job's time limit as endsBy."`
+	LimitFactor     float64       `group:"Model" default:"2" help:"With --time-limits, a job that states no limit gets this many times its longest task; 0 for none."`
 	FailureInterval time.Duration `group:"Model" default:"168h" help:"Mean time between failures of one node; 0 for none."`
 
 	// progress is where a long run draws its bar, or nil for none.
@@ -70,7 +76,10 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 	if err := options.check(); err != nil {
 		return err
 	}
-	comparison := &sim.Comparison{Scheduler: sim.Scheduler{Interval: options.Interval, KillDelay: options.KillDelay, Cautious: options.Cautious}}
+	comparison := &sim.Comparison{Scheduler: sim.Scheduler{
+		Interval: options.Interval, KillDelay: options.KillDelay, StartDelay: options.StartDelay,
+		Cautious: options.Cautious, NoReservations: options.NoReservations, TimeLimits: options.TimeLimits,
+	}}
 	var err error
 	if comparison.Policies, err = options.policies(); err != nil {
 		return err
@@ -105,11 +114,17 @@ func (o *Options) check() error {
 		value, least time.Duration
 	}{
 		{"--duration", o.Duration, 0}, {"--from", o.From, 0}, {"--failure-interval", o.FailureInterval, 0}, {"--save", o.Save, 0},
-		{"--restore", o.Restore, 0}, {"--kill-delay", o.KillDelay, 0}, {"--interval", o.Interval, time.Second},
+		{"--restore", o.Restore, 0}, {"--kill-delay", o.KillDelay, 0}, {"--start-delay", o.StartDelay, 0}, {"--interval", o.Interval, time.Second},
 	} {
 		if flag.value < flag.least || flag.value > workload.MaxDuration || flag.value%time.Second != 0 {
 			return fmt.Errorf("%s must be whole seconds, from %s to ten years", flag.name, flag.least)
 		}
+	}
+	if slices.ContainsFunc(o.Allowances, func(d time.Duration) bool { return d < 0 || d > workload.MaxDuration }) {
+		return errors.New("--allowances must each be from 0s to ten years")
+	}
+	if valid := o.LimitFactor == 0 || o.LimitFactor >= 1; !valid {
+		return errors.New("--limit-factor must be at least 1, or 0 for none")
 	}
 	if o.Seeds < 1 || o.Seeds > maxSeeds {
 		return fmt.Errorf("--seeds must be from 1 to %d", maxSeeds)
@@ -117,8 +132,8 @@ func (o *Options) check() error {
 	if o.Workload == "" && (o.Snapshot+o.NodeList != "" || len(o.Nodes)+len(o.Queues) > 0) {
 		return errors.New("the built-in workload has its own nodes and queues; to state others, give a file of jobs too")
 	}
-	if o.Workload == "" && o.From > 0 {
-		return errors.New("--from needs a file of jobs")
+	if o.Workload == "" && (o.From > 0 || o.QueueBy != "") {
+		return errors.New("--from and --queue-by need a file of jobs")
 	}
 	if o.Workload == "" && o.Duration > 365*workload.Day {
 		return errors.New("--duration is at most a year for the built-in workload")
@@ -159,6 +174,9 @@ func (o *Options) policies() ([]sim.Policy, error) {
 		}
 	}
 	policies = slices.DeleteFunc(policies, func(p sim.Policy) bool { return len(o.Only) > 0 && !slices.Contains(o.Only, p.Name) })
+	for _, allowance := range slices.Compact(slices.Sorted(slices.Values(o.Allowances))) {
+		policies = append(policies, sim.WithAllowance(allowance))
+	}
 	for i, text := range slices.Concat(o.Policies, o.CheckpointingPolicies) {
 		policy, err := sim.ParsePolicy(text)
 		if err != nil {

@@ -3,6 +3,7 @@ package simulate
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -86,6 +87,8 @@ func TestMistakesInOptionsAreNamed(t *testing.T) {
 		"no opportunistic":          func(o *Options) { o.Policies = []string{`x={"executionPolicy":"share"}`} },
 		"none, yarn, fifo":          func(o *Options) { o.Only = []string{"hadoop"} },
 		"--interval must be":        func(o *Options) { o.Interval = 0 },
+		"--allowances must":         func(o *Options) { o.Allowances = []time.Duration{-time.Second} },
+		"--limit-factor must":       func(o *Options) { o.LimitFactor = 0.5 },
 		"--seeds must be":           func(o *Options) { o.Seeds = 0 },
 		"its own nodes and queues":  func(o *Options) { o.Workload = "" },
 		`measured in "tpu"`:         func(o *Options) { o.Measure = "tpu" },
@@ -123,6 +126,27 @@ func TestUsersTextStaysTextAndTheReportStandsAlone(t *testing.T) {
 		if bytes.Contains(page, []byte(unwanted)) {
 			t.Errorf("the report has %q", unwanted)
 		}
+	}
+}
+
+func TestTheReportPlotsARangeOfAllowances(t *testing.T) {
+	options := example()
+	options.Only, options.Allowances = []string{"none"}, []time.Duration{6 * time.Hour, 0, 0}
+	options.Report = filepath.Join(t.TempDir(), "report.html")
+	output(t, options)
+	page, err := os.ReadFile(options.Report)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, plot, _ := strings.Cut(string(page), `id="tradeoff"`)
+	plot, _, _ = strings.Cut(plot, "</figure>")
+	var leastX, leastY, mostX, mostY float64
+	_, line, _ := strings.Cut(plot, `points="`)
+	if _, err := fmt.Sscanf(line, `%g,%g %g,%g "`, &leastX, &leastY, &mostX, &mostY); err != nil || strings.Count(plot, "<circle") != 3 {
+		t.Fatalf("%v in:\n%s", err, plot)
+	}
+	if mostX >= leastX || mostY >= leastY {
+		t.Errorf("the greater allowance is not left of and above the lesser:\n%s", plot)
 	}
 }
 

@@ -30,12 +30,13 @@ func (o *Options) trials() ([]sim.Trial, error) {
 		seed := o.Seed + uint64(i)
 		trials[i] = sim.Trial{Seed: seed, Workload: forSeed(seed)}
 		trials[i].Workload.AddFailures(seed, o.FailureInterval)
+		trials[i].Workload.AssumeLimits(o.LimitFactor)
 	}
 	return trials, nil
 }
 
 func (o *Options) readWorkload() (*workload.Workload, error) {
-	options := workload.Options{From: o.From, Duration: o.Duration, Measure: o.Measure, Save: o.Save, Restore: o.Restore}
+	options := workload.Options{From: o.From, Duration: o.Duration, Measure: o.Measure, QueueBy: o.QueueBy, Save: o.Save, Restore: o.Restore}
 	if err := cmp.Or(withFile(o.Snapshot, options.AddSnapshot), withFile(o.NodeList, options.AddAlibabaNodes)); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -20,6 +19,8 @@ var (
 	}
 	alibabaNodeColumns = []string{"sn", "cpu_milli", "memory_mib", "gpu"}
 )
+
+func isAlibaba(t *table) bool { return len(t.rowLacks(alibabaPodColumns)) == 0 }
 
 // readAlibabaPods makes each pod a job of one task, in the queue of its QoS class.
 func (r *jobReader) readAlibabaPods() error {
@@ -53,18 +54,20 @@ func (r *jobReader) readAlibabaPods() error {
 		if len(job.Size) == 0 {
 			return errors.New("the pod asks for nothing")
 		}
-		return r.add(job, submission{seconds: created.Seconds()}, 1, deleted-scheduled)
+		return r.add(r.line, job, submission{seconds: created.Seconds()}, 1, deleted-scheduled)
 	})
 	r.note("Read as Alibaba's GPU cluster trace (Weng et al., USENIX ATC 2023). Each pod's queue is its QoS class.")
-	if unscheduled > 0 {
-		r.note("Left out %s that the trace never scheduled, for which it gives no running time.", phrase.Count(unscheduled, "pod"))
-	}
+	r.noteCount("Left out %s that the trace never scheduled, for which it gives no running time.", unscheduled, "pod")
 	return err
 }
 
 // AddAlibabaNodes adds the nodes of a node list from Alibaba's trace.
 func (c *Cluster) AddAlibabaNodes(file io.Reader) error {
-	t, _, err := openTable(file, alibabaNodeColumns)
+	text, err := ReadText(file)
+	if err != nil {
+		return err
+	}
+	t, err := openTable(text, alibabaNodeColumns)
 	if err != nil {
 		return err
 	}

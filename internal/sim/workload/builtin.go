@@ -133,7 +133,7 @@ func (w *Workload) Hasten(factor int64) {
 	w.Duration = quicker(w.Duration)
 	for i := range w.Jobs {
 		job := &w.Jobs[i]
-		job.Submit, job.Every = quicker(job.Submit), 0
+		job.Submit, job.Limit, job.Every = quicker(job.Submit), quicker(job.Limit), 0
 		for task, needs := range job.Tasks {
 			job.Tasks[task] = max(quicker(needs), time.Second)
 		}

@@ -143,6 +143,9 @@ func (w *Workload) assumeQueues() error {
 	if all == 0 {
 		return fmt.Errorf("work cannot be measured in %q, which no job asks for", w.Measure)
 	}
+	if len(work) == 1 {
+		w.note("All the jobs are in one queue, so none can take room back from another.")
+	}
 	capacity := float64(w.Capacity(w.Measure))
 	var flags []string
 	for _, name := range slices.Sorted(maps.Keys(work)) {

@@ -9,19 +9,14 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
-const (
-	// MaxFileBytes is the size of the largest file that is read.
-	MaxFileBytes = 64 << 20
-	// maxTitleRows is how many rows may stand above the header.
-	maxTitleRows = 20
-)
+// maxTitleRows is how many rows may stand above the header.
+const maxTitleRows = 20
+
+var errNoHeader = errors.New("found no header")
 
 // table reads a CSV file whose columns are found by name.
 type table struct {
@@ -32,32 +27,14 @@ type table struct {
 	asked   map[int]bool
 	row     []string
 	line    int
+	// unquoted is set for a format that has no quoting, so that every row must have every cell.
+	unquoted bool
 }
 
-// ReadText reads a file of at most MaxFileBytes, with or without a byte-order mark.
-func ReadText(file io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, encoding.BOMOverride(transform.Nop)), MaxFileBytes+1))
-	switch {
-	case err != nil:
-		return nil, err
-	case len(text) > MaxFileBytes:
-		return nil, fmt.Errorf("it is larger than %d MiB", MaxFileBytes>>20)
-	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
-		return nil, errors.New("it is not UTF-8 text; save it again as UTF-8")
-	}
-	return text, nil
-}
-
-// openTable finds the header: the first row that, under some separator, has all
-// the columns of one of the layouts. It returns that layout's index.
-func openTable(file io.Reader, layouts ...[]string) (*table, int, error) {
-	text, err := ReadText(file)
-	if err != nil {
-		return nil, 0, err
-	}
-	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
-
-	nearest := layouts[0]
+// openTable finds the header: the first row that, under some separator, has all of
+// columns or that one of others accepts.
+func openTable(text []byte, columns []string, others ...func(*table) bool) (*table, error) {
+	nearest := columns
 	for _, separator := range ",;\t|" {
 		t := &table{reader: csv.NewReader(bytes.NewReader(text)), asked: map[int]bool{}}
 		t.reader.Comma, t.reader.FieldsPerRecord, t.reader.TrimLeadingSpace = separator, -1, separator != '\t'
@@ -65,21 +42,23 @@ func openTable(file io.Reader, layouts ...[]string) (*table, int, error) {
 			if err := t.readRow(); err != nil {
 				continue
 			}
-			for layout, required := range layouts {
-				missing := slices.DeleteFunc(slices.Clone(required), func(name string) bool {
-					return slices.ContainsFunc(t.row, func(cell string) bool { return columnKey(cell) == columnKey(name) })
-				})
-				if len(missing) == 0 {
-					return t, layout, t.takeHeader()
-				}
-				if len(missing) < len(required) && len(missing) < len(nearest) {
-					nearest = missing
-				}
+			missing := t.rowLacks(columns)
+			if len(missing) == 0 || slices.ContainsFunc(others, func(accepts func(*table) bool) bool { return accepts(t) }) {
+				return t, t.takeHeader()
+			}
+			if len(missing) < len(nearest) {
+				nearest = missing
 			}
 		}
 	}
-	return nil, 0, fmt.Errorf("found no header with the columns %s; missing: %s",
-		strings.Join(layouts[0], ", "), strings.Join(nearest, ", "))
+	return nil, fmt.Errorf("%w with the columns %s; missing: %s", errNoHeader, strings.Join(columns, ", "), strings.Join(nearest, ", "))
+}
+
+// rowLacks lists the columns that the row does not name.
+func (t *table) rowLacks(columns []string) []string {
+	return slices.DeleteFunc(slices.Clone(columns), func(name string) bool {
+		return slices.ContainsFunc(t.row, func(cell string) bool { return columnKey(cell) == columnKey(name) })
+	})
 }
 
 // columnKey makes "Save every", "save_every" and "saveEvery" one name.
@@ -134,6 +113,10 @@ func (t *table) eachRow(read func() error) error {
 		if slices.Equal(t.row, t.header) {
 			continue
 		}
+		if t.unquoted && len(t.row) != len(t.header) {
+			return fmt.Errorf("line %d has %d cells and the header has %d; it is cut short, or a column of free text such as JobName "+
+				"has a %q or a line break in it and must be left out", t.line, len(t.row), len(t.header), t.reader.Comma)
+		}
 		if len(t.row) > len(t.header) && strings.Join(t.row[len(t.header):], "") != "" {
 			return fmt.Errorf("line %d has %d cells and the header has %d; put quotes around a cell that contains %q",
 				t.line, len(t.row), len(t.header), t.reader.Comma)
@@ -149,13 +132,21 @@ func (t *table) has(column string) bool {
 	return found
 }
 
+// firstOf is the first of columns that the table has, or "".
+func (t *table) firstOf(columns ...string) string {
+	if i := slices.IndexFunc(columns, t.has); i >= 0 {
+		return columns[i]
+	}
+	return ""
+}
+
 // text is the row's cell in a column, or "" if there is none.
 func (t *table) text(column string) string {
 	i, found := t.columns[columnKey(column)]
-	if found {
-		t.asked[i] = true
+	if !found || column == "" {
+		return ""
 	}
-	if !found || i >= len(t.row) {
+	if t.asked[i] = true; i >= len(t.row) {
 		return ""
 	}
 	return t.row[i]

@@ -38,6 +38,8 @@ type Job struct {
 	Gang bool
 	// Size is that of one task.
 	Size wire.Resources
+	// Limit is the longest that its owner says one run will take, or 0 for no limit.
+	Limit time.Duration
 	Saving
 }
 
@@ -92,6 +94,14 @@ func (w *Workload) AddFailures(seed uint64, interval time.Duration) {
 	}
 }
 
+// AssumeLimits gives each job that has no time limit one of factor times its longest task.
+func (w *Workload) AssumeLimits(factor float64) {
+	for i := range w.Jobs {
+		job := &w.Jobs[i]
+		job.Limit = cmp.Or(job.Limit, seconds(min(factor*slices.Max(job.Tasks).Seconds(), MaxDuration.Seconds())))
+	}
+}
+
 // Skip moves the jobs earlier. Of one that now comes before the start, only what is left remains.
 func (w *Workload) Skip(from time.Duration) {
 	for i := range w.Jobs {
@@ -100,6 +110,9 @@ func (w *Workload) Skip(from time.Duration) {
 			job.Tasks[task] -= max(0, from-job.Submit)
 		}
 		job.Tasks = slices.DeleteFunc(job.Tasks, func(left time.Duration) bool { return left <= 0 })
+		if job.Limit > 0 {
+			job.Limit = max(time.Second, job.Limit-max(0, from-job.Submit))
+		}
 		job.Submit = max(0, job.Submit-from)
 	}
 	w.Jobs = slices.DeleteFunc(w.Jobs, func(job Job) bool { return len(job.Tasks) == 0 })

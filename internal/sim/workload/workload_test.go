@@ -220,7 +220,7 @@ func FuzzRead(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	for _, text := range []string{plain, pods, string(example), "queue;submit;duration;cpu\na;2026-01-01 00:00;1-00:00:01;1,0\n"} {
+	for _, text := range []string{plain, pods, string(example), sample(f, "sacct.txt"), sample(f, "log.swf"), gzipped(f, plain), "queue;submit;duration;cpu\na;2026-01-01 00:00;1-00:00:01;1,0\n"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -231,7 +231,7 @@ func FuzzRead(f *testing.F) {
 		var last time.Duration
 		for _, job := range w.Jobs {
 			if job.Submit < last || job.Submit >= w.Duration || job.Tasks[0] < time.Second || job.Tasks[0] > MaxDuration ||
-				job.Queue == "" || min(job.Save, job.Restore, job.Every) < 0 || w.roomFor(job.Size) < int64(job.Width()) {
+				job.Queue == "" || min(job.Limit, job.Save, job.Restore, job.Every) < 0 || w.roomFor(job.Size) < int64(job.Width()) {
 				t.Fatalf("accepted %+v", job)
 			}
 			last = job.Submit

@@ -1,0 +1,63 @@
+package sim
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+func policy(t *testing.T, settings string) Policy {
+	t.Helper()
+	parsed, err := ParsePolicy("test=" + settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parsed
+}
+
+func TestAStartDelayIsLostOnlyAfterAPreemption(t *testing.T) {
+	w := small(t, 1, 3*time.Hour, "a,0,3000,2,2\nb,600,300,2\n")
+	got := run(t, w, Options{Policy: policy(t, `{"maxWait":"0s"}`), Scheduler: Scheduler{StartDelay: time.Minute}})
+	want := Work{Useful: 12600, Discarded: 2 * (615 - 60), Stopping: 2 * 10, Restoring: 2 * 60, Starting: 3 * 2 * 60}
+	if diff := cmp.Diff(want, outcomeOf(got).Work, cmpopts.EquateApprox(0, 1e-6)); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func TestTheEngineCountsTheStartDelayAgainstTheAllowance(t *testing.T) {
+	w := small(t, 1, time.Hour, "a,0,3000,2,2\nb,600,300,2\n")
+	for delay, victims := range map[time.Duration]int{time.Minute: 1, 3 * time.Minute: 0} {
+		if got := run(t, w, Options{Policy: WithAllowance(12 * time.Minute), Scheduler: Scheduler{StartDelay: delay}}); got.Victims != victims {
+			t.Errorf("a delay of %s gave %d victims, not %d", delay, got.Victims, victims)
+		}
+	}
+}
+
+func TestAKnownEndIsWaitedFor(t *testing.T) {
+	// The tasks of a end 100 s after b asks, and their limit is up 20 s after that.
+	w := small(t, 1, time.Hour, "a,0,700,2,2\nb,600,300,2\n")
+	w.Jobs[0].Limit = 720 * time.Second
+	for limits, victims := range map[bool]int{false: 1, true: 0} {
+		if got := run(t, w, Options{Policy: WithAllowance(time.Hour), Scheduler: Scheduler{TimeLimits: limits}}); got.Victims != victims {
+			t.Errorf("time limits %v: %d victims, not %d", limits, got.Victims, victims)
+		}
+	}
+}
+
+// As each GPU comes free, a has another task for it. Queue b wants two at once.
+const starving = "a,0,102,1\na,0,201,1\na,0,900,1,2\nb,12,100,2\na,20,900,1,2\n"
+
+func TestWithNoReservationsOnlyGatheringKeepsRoom(t *testing.T) {
+	w, bare := small(t, 1, time.Hour, starving), Scheduler{NoReservations: true}
+	if got := outcomeOf(run(t, w, Options{Policy: builtin(t, None), Scheduler: bare})); math.Round(got.Below) != 900-12 {
+		t.Errorf("with no claims, b waited %v s", got.Below)
+	}
+	got := run(t, w, Options{Policy: policy(t, `{"minRuntime":"1h","gatherAfter":"30s"}`), Scheduler: bare})
+	seconds := []float64{got.BelowGuaranteeHours * 3600, got.HeldIdleHours * 3600, got.GatheringNodeHours * 3600}
+	if diff := cmp.Diff([]float64{201 - 12, 201 - 102, 201 - 42}, seconds, cmpopts.EquateApprox(0, 1e-6)); diff != "" {
+		t.Errorf("seconds below guarantee, held idle and gathering, -want +got:\n%s", diff)
+	}
+}

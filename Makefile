@@ -28,6 +28,7 @@ fuzz:
 	go test ./internal/api/decode -run '^$$' -fuzz '^FuzzSnapshot$$' $(FUZZING)
 	go test ./internal/api/decode -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 	go test ./internal/api -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
+	go test ./internal/sim/workload -run '^$$' -fuzz '^FuzzRead$$' $(FUZZING)
 
 lint:
 	for module in . kube; do \

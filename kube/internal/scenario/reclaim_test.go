@@ -136,7 +136,7 @@ func TestGangStartsWholeOrEvictsNobody(t *testing.T) {
 	// Room can be made for only one of the two.
 	w.submit(ads, "train", 2, 2, gangOf(2))
 	w.awaitCount("train", "unschedulable", life.unschedulable, 2)
-	w.awaitEvent(ads, "Unserved", "gang_incomplete")
+	w.awaitEvent(ads, "Unserved", "under budget team-batch/right")
 	b.outlast(time.Now().Add(time.Second))
 	w.wantCount("", "ever warned", everWarned, 0)
 

@@ -18,9 +18,10 @@ test-kube:
 	scripts/need-programs postgresql
 	scripts/test-kube
 
+FAULTS = 50
 test-faults:
-	scripts/need-programs postgresql
-	go test -count=1 -timeout 30m -v ./internal/testing/faulttest -long
+	scripts/need-programs postgresql libfaketime
+	go test -count=1 -timeout 3h -v ./internal/testing/faulttest -long -faults $(FAULTS)
 
 # By default each new input is shrunk for a minute, which leaves little time for fuzzing.
 FUZZING = -fuzztime 5m -fuzzminimizetime 5x
@@ -29,6 +30,7 @@ fuzz:
 	go test ./internal/api/decode -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 	go test ./internal/api -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 	go test ./internal/sim/workload -run '^$$' -fuzz '^FuzzRead$$' $(FUZZING)
+	go test ./internal/store/difference -run '^$$' -fuzz '^FuzzDifference$$' $(FUZZING)
 
 lint:
 	for module in . kube; do \

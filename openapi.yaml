@@ -507,6 +507,24 @@ paths:
         "400": {$ref: "#/components/responses/NotJSON"}
         "422": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/cancel:
+    post:
+      operationId: cancelOpen
+      tags: [policy]
+      summary: Cancel all that is open in a cluster
+      description: >-
+        Withdraws every warning, kill and claim at once, with no snapshot. Their records close at the cluster's last
+        decision, and `/policy-changes` gets an entry. The next round decides afresh, with a full grace.
+      parameters:
+        - {$ref: "#/components/parameters/cluster"}
+        - {$ref: "#/components/parameters/reason"}
+      responses:
+        "200":
+          description: How much was open.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Cancelled"}
+        default: {$ref: "#/components/responses/Problem"}
   /policy-changes:
     get:
       operationId: listPolicyChanges
@@ -1183,6 +1201,13 @@ components:
       properties:
         set: {$ref: "#/components/schemas/PolicyPatch"}
         unset: {type: array, items: {type: string}, description: Fields to hand back to the snapshot and the defaults.}
+    Cancelled:
+      type: object
+      required: [warnings, kills, claims]
+      properties:
+        warnings: {type: integer}
+        kills: {type: integer}
+        claims: {type: integer}
     PolicyChange:
       type: object
       required: [id, cluster, recordedAt, actor, before, after]

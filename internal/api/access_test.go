@@ -64,6 +64,7 @@ var whoMay = map[string]string{
 	"GET /decisions/{id}/snapshot":     readersOfC,
 	"POST /decisions/{id}/replay":      readersOfC,
 	"GET /clusters/{cluster}/policy":   readersOfC,
+	"POST /clusters/{cluster}/cancel":  "admin",
 	"PUT /clusters/{cluster}/policy":   "admin",
 	"PATCH /clusters/{cluster}/policy": "admin",
 

@@ -24,7 +24,7 @@ const (
 	// its usual length, since one of a bare id costs about as much memory as any other.
 	leastObjectBytes = 64
 	// firstBuffer is for a body of unknown length.
-	firstBuffer = 64 << 10
+	firstBuffer = 16 << 10
 	// usualRatio is a little over how much a snapshot shrinks.
 	usualRatio = 16
 	// These are the windows of `zstd -19`, and the largest that `zstd -d` accepts.
@@ -36,24 +36,18 @@ type body struct {
 	// json is the content after decompression, and zstd is what was sent if that was zstd.
 	json, zstd []byte
 
-	limit int64
-	// budget is nil for a small body.
-	budget *budget
-	held   int64
+	limit, held int64
+	// share is nil for a small body.
+	share *share
 }
 
-// readSnapshot reads a large body, which the caller must release.
-func (s *Server) readSnapshot(r *http.Request) (*body, error) {
-	b := &body{limit: s.limits.BodyBytes, budget: s.budget}
-	err := b.read(r)
-	if err == nil {
-		err = b.hold(r.Context(), max(b.held, leastObjectBytes*int64(bytes.Count(b.json, []byte("{")))))
-	}
-	if err != nil {
-		b.release()
+// readSnapshot reads a large body, and charges it to share.
+func (s *Server) readSnapshot(r *http.Request, share *share) (*body, error) {
+	b := &body{limit: s.limits.BodyBytes, share: share}
+	if err := b.read(r); err != nil {
 		return nil, err
 	}
-	return b, nil
+	return b, b.hold(r.Context(), max(b.held, leastObjectBytes*int64(bytes.Count(b.json, []byte("{")))))
 }
 
 func readSmallBody(r *http.Request) ([]byte, error) {
@@ -62,27 +56,16 @@ func readSmallBody(r *http.Request) ([]byte, error) {
 	return b.json, err
 }
 
-func (b *body) release() { _ = b.hold(context.Background(), 0) }
-
-// hold makes the body's part of the budget this many bytes, or else all of it.
+// hold makes the body's part of the budget this many bytes.
 func (b *body) hold(ctx context.Context, total int64) error {
-	if b.budget == nil {
+	if b.share == nil {
 		return nil
 	}
 	if total >= hugeBody {
 		total = max(total, min(b.limit, DefaultBodyBytes))
 	}
-	total = min(total, b.budget.size)
-	switch more := total - b.held; {
-	case more < 0:
-		b.budget.free.Release(-more)
-	case more > 0:
-		if err := b.budget.take(ctx, more); err != nil {
-			return err
-		}
-	}
 	b.held = total
-	return nil
+	return b.share.hold(ctx, total)
 }
 
 func (b *body) read(r *http.Request) error {
@@ -103,7 +86,7 @@ func (b *body) read(r *http.Request) error {
 	if r.Body == nil {
 		return nil
 	}
-	sent, err := b.readAll(r.Context(), r.Body, r.ContentLength)
+	sent, err := b.receive(r)
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return refuse(http.StatusRequestTimeout, "the body did not arrive in time")
@@ -120,19 +103,35 @@ func (b *body) read(r *http.Request) error {
 	return err
 }
 
+// receive pays for a small snapshot as it arrives, so that uploads that never begin cannot use up what is kept for those.
+func (b *body) receive(r *http.Request) ([]byte, error) {
+	if b.share == nil {
+		return b.readAll(r.Context(), r.Body, r.ContentLength, r.ContentLength)
+	}
+	first := r.ContentLength
+	if b.share.budget.isSmall(first) {
+		first = min(first, firstBuffer)
+	}
+	defer b.share.rest()
+	return b.readAll(r.Context(), b.share.watchUpload(r.Body), first, r.ContentLength)
+}
+
 func (b *body) tooLarge() error {
 	return refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes, which holds before and after decompression", b.limit)
 }
 
-// readAll reads to the end into a buffer that starts at the expected size, if
-// that is above 0. One spare byte shows the end without a larger buffer.
-func (b *body) readAll(ctx context.Context, from io.Reader, expected int64) ([]byte, error) {
+// readAll reads to the end into a buffer that starts at size, if that is above 0, and doubles
+// up to the stated length, if that is. One spare byte shows the end without a larger buffer.
+func (b *body) readAll(ctx context.Context, from io.Reader, size, stated int64) ([]byte, error) {
 	var data []byte
-	before, size := b.held, expected
+	before := b.held
 	if size <= 0 {
 		size = firstBuffer
 	}
 	for ; ; size *= 2 {
+		if int64(len(data)) <= stated && stated > 0 {
+			size = min(size, stated)
+		}
 		size = min(size, b.limit)
 		if err := b.hold(ctx, before+size); err != nil {
 			return nil, err
@@ -162,7 +161,7 @@ func (b *body) expandGzip(ctx context.Context, sent []byte) error {
 	// The trailer states the length. It is believed as far as deflate can shrink.
 	const bestRatio = 1032
 	stated := int64(binary.LittleEndian.Uint32(sent[len(sent)-4:]))
-	b.json, err = b.readAll(ctx, reader, min(stated, bestRatio*int64(len(sent))))
+	b.json, err = b.readAll(ctx, reader, min(stated, bestRatio*int64(len(sent))), 0)
 	return err
 }
 
@@ -191,6 +190,6 @@ func (b *body) expandZstd(ctx context.Context, sent []byte) error {
 	}
 	defer reader.Close()
 	b.zstd = sent
-	b.json, err = b.readAll(ctx, reader, cmp.Or(int64(header.FrameContentSize), usualRatio*int64(len(sent))))
+	b.json, err = b.readAll(ctx, reader, cmp.Or(int64(header.FrameContentSize), usualRatio*int64(len(sent))), 0)
 	return err
 }

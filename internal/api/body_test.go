@@ -125,34 +125,49 @@ func expectStatus(t *testing.T, conn net.Conn, status int) {
 	}
 }
 
+// startHogged has a round of the largest size in flight, until resume is called.
+func startHogged(t *testing.T, limit int) (service *st.Service, resume func()) {
+	service = st.Start(t, func(o *serve.Options) { o.Limits.BodyBytes, o.Limits.BytesInFlight = int64(limit), int64(limit)*3/2 })
+	stalled, commit := stallCommits(t, service)
+	hog := beginRequest(t, service, fmt.Sprintf("Content-Length: %d", limit), string(paddedSnapshot(t, limit)))
+	stalled()
+	return service, func() { commit(); expectStatus(t, hog, 200) }
+}
+
 func TestBytesInFlightAreBoundedAndSmallRoundsPass(t *testing.T) {
 	t.Parallel()
 	const limit = 100 << 10
-	service := st.Start(t, func(o *serve.Options) { o.Limits.BodyBytes, o.Limits.BytesInFlight = limit, limit*3/2 })
-	// The service asks for the body once it has made room for it.
-	hog := beginRequest(t, service, fmt.Sprintf("Content-Length: %d\r\nExpect: 100-continue", limit), "")
-	expectStatus(t, hog, 100)
+	service, resume := startHogged(t, limit)
 	service.Call(t, "POST", "/decide", paddedSnapshot(t, limit)).Expect(t, 429)
 	service.Decide(t, st.Contended("small", 0))
-	_ = hog.Close()
+	resume()
 	service.Decide(t, paddedSnapshot(t, limit))
 }
 
 func TestASnapshotOfBareIDsIsChargedForItsEntries(t *testing.T) {
 	t.Parallel()
-	const limit = 100 << 10
-	service := st.Start(t, func(o *serve.Options) { o.Limits.BodyBytes, o.Limits.BytesInFlight = limit, limit*3/2 })
 	dense := st.Contended("dense", 0)
 	for i := range 1500 {
 		dense.Apps = append(dense.Apps, wire.App{ID: fmt.Sprint(i)})
 	}
 	body := st.JSON(t, dense)
-	hog := beginRequest(t, service, fmt.Sprintf("Content-Length: %d\r\nExpect: 100-continue", limit), "")
-	expectStatus(t, hog, 100)
-	service.Decide(t, paddedSnapshot(t, len(body)))
+	service, resume := startHogged(t, 100<<10)
+	service.Decide(t, bytes.Replace(paddedSnapshot(t, len(body)), []byte(`"c"`), []byte(`"d"`), 1))
 	service.Call(t, "POST", "/decide", body).Expect(t, 429)
-	_ = hog.Close()
+	resume()
 	service.Decide(t, body)
+}
+
+func TestAStalledUploadGivesWayToARealRoundOnly(t *testing.T) {
+	t.Parallel()
+	const limit = 100 << 10
+	service := st.Start(t, func(o *serve.Options) { o.Limits.BodyBytes, o.Limits.BytesInFlight = limit, limit*3/2 })
+	// The service asks for the body once it has made room for it.
+	stalled := beginRequest(t, service, fmt.Sprintf("Content-Length: %d\r\nExpect: 100-continue", limit), "")
+	expectStatus(t, stalled, 100)
+	service.Call(t, "POST", "/decide?dryRun=true", paddedSnapshot(t, limit)).Expect(t, 429)
+	service.Decide(t, paddedSnapshot(t, limit))
+	expectStatus(t, stalled, 408)
 }
 
 func TestASlowCallerTimesOut(t *testing.T) {

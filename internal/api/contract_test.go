@@ -148,6 +148,7 @@ func TestEveryRouteRepliesAsOpenAPISays(t *testing.T) {
 	call(200, "POST", "/decisions/1/replay", "")
 	call(200, "POST", "/decisions/1/replay", `{"policy": {"grace": "1m"}}`)
 	call(200, "POST", "/decisions/1/replay", `{"policy": {"tolerance": 5}}`)
+	call(200, "POST", "/clusters/prod/cancel?reason=drill", "")
 	call(201, "POST", app+"/tokens", `{"ttl": "1h"}`)
 	for _, path := range []string{
 		"/clusters", "/decisions?limit=1", "/decisions/1", "/decisions/1/snapshot", "/preemptions", "/claims", "/checkpoints",

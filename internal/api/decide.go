@@ -19,48 +19,58 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-const (
-	maxKeyBytes = 255
-	// largeDocument is the size from which work on it is worth a second core.
-	largeDocument = 1 << 20
-)
+const maxKeyBytes = 255
 
-// decide is POST /decide. While the snapshot is decoded, it is also compressed for the store.
+// decide is POST /decide.
 func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	request, err := roundOptions(r)
 	if err != nil {
 		return err
 	}
-	body, err := s.readSnapshot(r)
+	share := s.budget.join(w, request.DryRun)
+	defer share.leave()
+	body, err := s.readSnapshot(r, share)
 	if err != nil {
 		return err
 	}
-	defer body.release()
-
-	request.Limit = s.limits.roundFor(body.json)
-	began := time.Now()
-	digest := func() []byte { return nil }
-	if request.IdempotencyKey != "" {
-		digest = meanwhile(func() []byte { sum := sha256.Sum256(body.json); return sum[:] })
-	}
-	request.Snapshot = func() []byte { return body.zstd }
-	if body.zstd == nil && !request.DryRun {
-		request.Snapshot = meanwhile(func() []byte { return store.Compress(body.json) })
-		// The body counts against the budget for as long as anything reads it.
-		defer request.Snapshot()
-	}
-	if request.Cluster, err = decode.Snapshot(body.json); err != nil {
+	request.Snapshot, request.Zstd, request.Limit = body.json, body.zstd, s.limits.roundFor(body.json)
+	outcome, err := s.runRequest(w, r, request)
+	if err != nil {
 		return err
 	}
+	err = writeBody(share.watchDownload(), http.StatusOK, "application/json", outcome.answer)
+	if (err != nil || outcome.abandoned) && !request.DryRun {
+		outcome.round.MarkUndelivered()
+	}
+	return err
+}
+
+// runRequest does all that lies between receiving a snapshot and sending its reply.
+func (s *Server) runRequest(w http.ResponseWriter, r *http.Request, request store.RoundRequest) (_ *roundOutcome, err error) {
+	if request.DryRun {
+		rise, err := s.seatTrial(r.Context())
+		if err != nil {
+			return nil, err
+		}
+		defer rise()
+	}
+	began, snapshot := time.Now(), request.Snapshot
+	digest := func() []byte { return nil }
+	if request.IdempotencyKey != "" {
+		digest = meanwhile(func() []byte { sum := sha256.Sum256(snapshot); return sum[:] })
+	}
+	if request.Cluster, err = decode.Snapshot(snapshot); err != nil {
+		return nil, err
+	}
 	if !callerOf(r).Sees(request.Cluster.Name) {
-		return foreignCluster(request.Cluster.Name)
+		return nil, foreignCluster(request.Cluster.Name)
 	}
 	request.SHA256 = digest()
 	decoded := time.Now()
 
 	outcome, err := s.runRound(r.Context(), request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s.reportTimes(w, decoded.Sub(began), outcome.deciding, time.Since(decoded)-outcome.deciding)
 	if outcome.decision == nil {
@@ -68,11 +78,7 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	} else if !request.DryRun {
 		s.logDecision(r.Context(), outcome.decision, time.Since(began))
 	}
-	err = writeBody(w, http.StatusOK, "application/json", outcome.answer)
-	if err != nil && !request.DryRun {
-		outcome.round.MarkUndelivered()
-	}
-	return err
+	return outcome, nil
 }
 
 func roundOptions(r *http.Request) (store.RoundRequest, error) {
@@ -100,31 +106,36 @@ func roundOptions(r *http.Request) (store.RoundRequest, error) {
 	return request, nil
 }
 
-// compressOnTwoCores relies on zstd frames reading as one when they are joined.
-func compressOnTwoCores(data []byte) []byte {
-	if len(data) < largeDocument {
-		return store.Compress(data)
-	}
-	half := len(data) / 2
-	second := meanwhile(func() []byte { return store.Compress(data[half:]) })
-	return append(store.Compress(data[:half]), second()...)
-}
-
 type roundOutcome struct {
 	round  *store.Round
 	answer []byte
 	// decision is nil when the answer is an earlier round's.
 	decision *wire.Decision
 	deciding time.Duration
+	// abandoned is set when the round was finished although its caller had gone.
+	abandoned bool
 }
 
 // runRound locks, loads, decides and commits, within the round's time limit.
-func (s *Server) runRound(ctx context.Context, request store.RoundRequest) (*roundOutcome, error) {
-	ctx, cancel := context.WithTimeout(ctx, request.Limit)
-	defer cancel()
+func (s *Server) runRound(caller context.Context, request store.RoundRequest) (*roundOutcome, error) {
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(caller))
+	defer cancel(nil)
+	asked, limit := time.Now(), request.Limit
+	timer := time.AfterFunc(limit, func() { cancel(context.DeadlineExceeded) })
+	defer timer.Stop()
+	outliveCaller := context.AfterFunc(caller, func() { cancel(nil) })
+	defer outliveCaller()
+	request.Extended = func(longer time.Duration) {
+		limit = longer
+		timer.Reset(limit - time.Since(asked))
+		// The caller cannot know how long this takes. If its giving up undid the round, so it would every later one.
+		if !request.DryRun {
+			outliveCaller()
+		}
+	}
 	round, err := s.store.BeginRound(ctx, request)
 	if err != nil {
-		return nil, explainTimeout(ctx, request.Limit, "waiting for the database or for the cluster's lock", err)
+		return nil, explainTimeout(ctx, limit, "waiting for the database or for the cluster's lock", err)
 	}
 	defer round.Close()
 	if round.Repeat != nil {
@@ -134,25 +145,26 @@ func (s *Server) runRound(ctx context.Context, request store.RoundRequest) (*rou
 	began := time.Now()
 	result, err := preempt.Decide(ctx, request.Cluster, round.Input)
 	if err != nil {
-		return nil, explainTimeout(ctx, request.Limit, "deciding", err)
+		return nil, explainTimeout(ctx, limit, "deciding", err)
 	}
 	outcome := &roundOutcome{round: round, decision: &result.Decision, deciding: time.Since(began)}
 	if request.DryRun {
 		outcome.answer = encode.Decision(&result.Decision)
 		return outcome, nil
 	}
-	answer := meanwhile(func() []byte {
+	answer := meanwhile(func() store.Answer {
 		outcome.answer = encode.Decision(&result.Decision)
-		return compressOnTwoCores(outcome.answer)
+		return round.Pack(outcome.answer)
 	})
 	if err := round.Commit(ctx, result, answer); err != nil {
-		return nil, explainTimeout(ctx, request.Limit, "storing", err)
+		return nil, explainTimeout(ctx, limit, "storing", err)
 	}
+	outcome.abandoned = limit > request.Limit && caller.Err() != nil
 	return outcome, nil
 }
 
 func explainTimeout(ctx context.Context, limit time.Duration, stage string, err error) error {
-	if refusalFor(err) == nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if refusalFor(err) == nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		return refuse(http.StatusServiceUnavailable, "the round passed its time limit of %s while %s", limit, stage)
 	}
 	return err

@@ -2,13 +2,11 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"net"
 	"net/http"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 )
 
@@ -48,46 +46,6 @@ const roundStep = 32 << 20
 // first round is always cut short would never get a decision at all.
 func (l Limits) roundFor(snapshot []byte) time.Duration {
 	return l.Round * time.Duration(1+len(snapshot)/roundStep)
-}
-
-const (
-	// budgetPatience lets a request outlast a few ordinary rounds ahead of it.
-	budgetPatience = 2 * time.Second
-	budgetPoll     = 10 * time.Millisecond
-)
-
-// budget counts the bytes of snapshots that are in memory.
-type budget struct {
-	size int64
-	free *semaphore.Weighted
-}
-
-func newBudget(bytes int64) *budget { return &budget{bytes, semaphore.NewWeighted(bytes)} }
-
-// take polls instead of queueing, so that a small request never waits behind a large one.
-func (b *budget) take(ctx context.Context, bytes int64) error {
-	for giveUp := time.Now().Add(budgetPatience); !b.free.TryAcquire(bytes); {
-		if time.Now().After(giveUp) {
-			return errOverloaded
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(budgetPoll):
-		}
-	}
-	return nil
-}
-
-var errOverloaded = refuse(http.StatusTooManyRequests, "too many bytes of snapshots are being decided at once")
-
-// reserve takes bytes from the budget until release is called.
-func (s *Server) reserve(ctx context.Context, bytes int64) (release func(), err error) {
-	bytes = min(bytes, s.budget.size)
-	if err := s.budget.take(ctx, bytes); err != nil {
-		return nil, err
-	}
-	return func() { s.budget.free.Release(bytes) }, nil
 }
 
 // rates has a bucket for each caller. A token gets its own only once it has

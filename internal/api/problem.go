@@ -96,6 +96,9 @@ func (s *Server) fail(w middleware.WrapResponseWriter, r *http.Request, route ro
 	case store.Unavailable(err):
 		s.metrics.ObserveDatabaseError()
 		problem = newRefusal(http.StatusServiceUnavailable, "the database is not available")
+		if store.ReadOnly(err) {
+			problem.Detail = store.ErrReadOnly.Error()
+		}
 		s.outageLog.Do(func() { level = slog.LevelError })
 	default:
 		if store.Refused(err) {

@@ -32,6 +32,7 @@ func (s *Server) routes() []route {
 	const app = "/clusters/{cluster}/apps/{app}"
 	return append([]route{
 		{method: http.MethodPost, pattern: "/decide", allow: schedulers, handle: s.decide},
+		{method: http.MethodPost, pattern: "/clusters/{cluster}/cancel", allow: admins, handle: operatorHandler(s.cancelOpen).serve},
 
 		{method: http.MethodGet, pattern: app + "/message", allow: holders, handle: s.message},
 		{method: http.MethodGet, pattern: app + "/containers/{id}/preemption", allow: holders, handle: s.heartbeat, admitsItself: true},

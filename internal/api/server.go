@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/preemptd/preemptd/internal/api/metrics"
@@ -40,7 +42,9 @@ type Server struct {
 	router  *chi.Mux
 	origins http.CrossOriginProtection
 	budget  *budget
-	rates   *rates
+	// trials has a seat for each dry run or replay that may use a processor.
+	trials *semaphore.Weighted
+	rates  *rates
 	// outageLog keeps thousands of failing heartbeats from flooding the log.
 	outageLog rate.Sometimes
 }
@@ -56,6 +60,7 @@ func New(options Options) *Server {
 		insecure: options.Insecure,
 		router:   chi.NewRouter(),
 		budget:   newBudget(limits.BytesInFlight),
+		trials:   semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 		rates:    newRates(limits.RequestsPerSecond),
 
 		outageLog: rate.Sometimes{Interval: time.Second},

@@ -176,6 +176,8 @@ func (s *stage) restartNotice(restarted int64) wire.Notice {
 	case s.Silent():
 		s.text.Add("the last decision was ").Seconds(s.Now.SecondsSince(s.Previous.Time)).
 			Add(" ago and maxGap is ", s.Policy.MaxGap.String())
+	case s.ClockStepped:
+		s.text.Add("the database's clock may have been set since the last decision")
 	case s.Applied == nil:
 		s.text.Add("no reply that carried them reached the caller")
 	default:

@@ -28,10 +28,19 @@ func Compress(data []byte) []byte {
 func expand(stored []byte) ([]byte, error) {
 	data, err := expander.DecodeAll(stored, nil)
 	if err != nil {
-		// Not wrapped: a truncated value must not pass for a lost connection.
-		return nil, fmt.Errorf("a stored value is damaged: %s", err.Error())
+		return nil, damaged(err)
 	}
 	return data, nil
+}
+
+// damaged does not wrap err: a truncated value must not pass for a lost connection.
+func damaged(err error) error { return fmt.Errorf("a stored value is damaged: %s", err.Error()) }
+
+// expandedSize is the length that a stored value has after expand, from its first zstd.HeaderMaxSize bytes.
+func expandedSize(start []byte) uint64 {
+	var header zstd.Header
+	_ = header.Decode(start)
+	return header.FrameContentSize
 }
 
 // roundContext is the part of a preempt.Round that has no column of its own.
@@ -47,17 +56,14 @@ func encodeGob(value any, sizeHint int) ([]byte, error) {
 	return encoded.Bytes(), err
 }
 
-// decodeGob reads a stored value into into, and returns its gob. Null leaves into alone.
-func decodeGob(stored []byte, into any) ([]byte, error) {
-	if stored == nil {
-		return nil, nil
-	}
-	encoded, err := expand(stored)
-	if err != nil {
+// decodeGob reads a stored value into into, and returns its gob. An empty one leaves into alone.
+func decodeGob(into any, rows ...[]byte) ([]byte, error) {
+	encoded, err := rebuild(rows)
+	if err != nil || len(encoded) == 0 {
 		return nil, err
 	}
 	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(into); err != nil {
-		return nil, fmt.Errorf("a stored value is damaged: %s", err.Error())
+		return nil, damaged(err)
 	}
 	return encoded, nil
 }

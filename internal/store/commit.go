@@ -3,12 +3,13 @@ package store
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/preemptd/preemptd/internal/model/audit"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/preempt"
@@ -18,30 +19,10 @@ import (
 // promptReply is a delay that never counts as late, however short the grace.
 const promptReply = 2 * time.Second
 
-// writeInput stores the largest value of the round while the engine runs.
-func (r *Round) writeInput(ctx context.Context) (err error) {
-	// Nothing above this goroutine would keep a panic to one request.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic while storing the input: %v", cause)
-		}
-	}()
-	in := &r.Input
-	circumstances, err := encodeGob(&roundContext{Previous: in.Previous, Reports: in.Reports}, 0)
-	if err != nil {
-		return err
-	}
-	_, err = r.conn.Exec(ctx, `
-		INSERT INTO inputs (decision_id, recorded_at, changed, memory_id, policy, context, snapshot)
-		VALUES ($1, $2, false, $3, $4, $5, $6)`,
-		in.ID, r.clock, r.memoryID, in.Policy, Compress(circumstances), r.request.Snapshot())
-	return err
-}
-
 // Commit stores the round. Unless it returns nil, the reply must not be sent.
-// answer waits for that reply in the form of Compress, so that it can still be
+// answer waits for that reply, from Pack, so that it can still be
 // in the making while Postgres writes the rows.
-func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func() []byte) error {
+func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func() Answer) error {
 	summary := summarize(r.request.Cluster, result)
 	rows := &pgx.Batch{}
 	r.queueSummary(rows, &result.Decision, summary)
@@ -58,13 +39,17 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 	}
 	r.writes.Go(func() error { return r.conn.SendBatch(ctx, rows).Close() })
 	last := &pgx.Batch{}
-	if err := r.queueMemory(last, result, summary); err != nil {
+	remembered, err := encodeGob(&result.Memory, len(r.memoryGob))
+	if err != nil {
 		return err
 	}
-	last.Queue(`
-		INSERT INTO answers (decision_id, cluster, recorded_at, changed, idempotency_key, snapshot_sha256, body)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7)`,
-		r.Input.ID, r.request.Cluster.Name, r.clock, summary.changed, r.request.IdempotencyKey, r.request.SHA256, answer())
+	memoryID := r.memoryID
+	if !bytes.Equal(remembered, r.memoryGob) {
+		memoryID = r.queueMemory(last, r.Input.ID, remembered)
+	}
+	r.queueCluster(last, result, summary, memoryID)
+	packed := answer()
+	r.queueAnswer(last, packed, summary.changed)
 	last.Queue(`COMMIT`)
 	if err := r.writes.Wait(); err != nil {
 		return err
@@ -75,12 +60,14 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	committing, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.request.Limit)
+	committing, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.limit)
 	defer cancel()
-	err := r.conn.SendBatch(committing, last).Close()
+	if err = r.conn.SendBatch(committing, last).Close(); err == nil {
+		r.extendChain(packed)
+	}
 	r.release()
 	late := summary.shortestGrace > 0 && time.Since(r.began) > summary.shortestGrace
-	if err != nil || late || ctx.Err() == context.Canceled {
+	if err != nil || late || errors.Is(context.Cause(ctx), context.Canceled) {
 		r.MarkUndelivered()
 	}
 	return err
@@ -140,21 +127,6 @@ func (r *Round) queueSummary(batch *pgx.Batch, d *wire.Decision, s summary) {
 	}
 }
 
-func (r *Round) queueMemory(batch *pgx.Batch, result *preempt.Result, s summary) error {
-	in := &r.Input
-	remembered, err := encodeGob(&result.Memory, len(r.memoryGob))
-	if err != nil {
-		return err
-	}
-	memoryID := r.memoryID
-	if !bytes.Equal(remembered, r.memoryGob) {
-		memoryID = &in.ID
-		batch.Queue(`INSERT INTO memories (id, body) VALUES ($1, $2)`, in.ID, Compress(remembered))
-	}
-	r.queueCluster(batch, result, s, memoryID)
-	return nil
-}
-
 func (r *Round) queueCluster(batch *pgx.Batch, result *preempt.Result, s summary, memoryID *int64) {
 	in := &r.Input
 	var deliverBy *time.Time
@@ -167,20 +139,22 @@ func (r *Round) queueCluster(batch *pgx.Batch, result *preempt.Result, s summary
 	}
 	batch.Queue(`
 		UPDATE clusters SET last_decision = $2, time = $3, epoch = $4, memory_id = $5, recorded_at = $6, expires_at = $7,
-			deliver_by = $8, undelivered = false, unheard_since = $9, open_warnings = $10, open_kills = $11, open_claims = $12
+			deliver_by = $8, undelivered = false, unheard_since = $9, open_warnings = $10, open_kills = $11, open_claims = $12,
+			clock_origin = $13
 		WHERE name = $1`,
 		r.request.Cluster.Name, in.ID, in.Time.Time(), r.request.Cluster.Epoch, memoryID, r.clock,
 		r.clock.Add(time.Duration(in.Policy.MaxGap)), deliverBy, unheardSince,
-		s.standing.Warned, s.standing.Killed, openClaims(result.Memory.Claims))
+		s.standing.Warned, s.standing.Killed, len(recordedClaims(result.Memory.Claims)), r.clockOrigin)
 }
 
-// openClaims counts the records of the audit trail that these keep open. Several may share one.
-func openClaims(held []memory.Claim) int {
-	records := map[[3]string]bool{}
+// recordedClaims names the records of the audit trail that these keep open. Several may share one.
+func recordedClaims(held []memory.Claim) []audit.Claim {
+	records, seen := make([]audit.Claim, 0, len(held)), make(map[[3]string]bool, len(held))
 	for i := range held {
-		if c := &held[i]; c.Opened != 0 {
-			records[[3]string{c.App, c.Request, c.Node}] = true
+		c := &held[i]
+		if key := [3]string{c.App, c.Request, c.Node}; c.Opened != 0 && !seen[key] {
+			records, seen[key] = append(records, audit.Claim{App: c.App, Request: c.Request, Node: c.Node, Opened: c.Opened}), true
 		}
 	}
-	return len(records)
+	return records
 }

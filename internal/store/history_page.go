@@ -72,7 +72,7 @@ func (l list[T]) read(ctx context.Context, s *Store, listing Listing, f filter) 
 		return nil, err
 	}
 	// Not prepared: the best index depends on the values.
-	rows, _ := s.pool.Query(ctx, sql, pgx.QueryExecModeDescribeExec, args)
+	rows, _ := s.pool.Query(ctx, sql, pgx.QueryExecModeCacheDescribe, args)
 	var positions []position
 	items, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (T, error) {
 		item, place, err := l.scan(row)

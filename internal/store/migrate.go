@@ -25,7 +25,9 @@ func (s *Store) Migrate(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("connecting to the database: %w", err)
 	}
+	// As the first connection it does not prepare its statements, so it is not kept.
 	defer conn.Release()
+	defer conn.Conn().Close(ctx)
 	source, err := iofs.New(migrations.Files, ".")
 	if err != nil {
 		return err

@@ -95,8 +95,10 @@ func (s *Store) SaveCheckpoint(ctx context.Context, app App, task string, checkp
 				VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING cluster, app, task, id, taken_at)
 			INSERT INTO latest_checkpoints AS latest (cluster, app, task, record_id, taken_at) SELECT * FROM saved
 			ON CONFLICT (cluster, app, task) DO UPDATE SET record_id = excluded.record_id, taken_at = excluded.taken_at
-			WHERE latest.taken_at <= excluded.taken_at`,
-			app.Cluster, app.ID, task, record.CheckpointID, record.Bytes, record.DurationMs, record.TakenAt, record.RecordedAt)
+			WHERE latest.taken_at <= excluded.taken_at OR latest.taken_at > $9`,
+			app.Cluster, app.ID, task, record.CheckpointID, record.Bytes, record.DurationMs, record.TakenAt, record.RecordedAt,
+			// Only a clock that has since gone back can have let in a later one.
+			record.RecordedAt.Add(preempt.MaxClockLead))
 		queueCheckpointMetrics(writes, app.Cluster, record.Checkpoint)
 		return tx.SendBatch(ctx, writes).Close()
 	})

@@ -53,15 +53,19 @@ func TestRetention(t *testing.T) {
 			(SELECT count(*) FROM inputs), (SELECT count(*) FROM memories), (SELECT count(*) FROM answers),
 			(SELECT count(*) FROM decisions), (SELECT count(*) FROM preemptions), (SELECT count(*) FROM claims),
 			(SELECT count(*) FROM offers), (SELECT count(*) FROM outcomes), (SELECT count(*) FROM checkpoints))`)
+		if orphans := st.Query[int](t, url, `SELECT (SELECT count(*) FROM input_chains WHERE chain NOT IN (SELECT chain FROM inputs))
+			+ (SELECT count(*) FROM answer_chains WHERE chain NOT IN (SELECT chain FROM answers))`); orphans > 0 {
+			t.Errorf("after %s, %d rows of chains have outlived their rounds", age, orphans)
+		}
 		if got != want {
 			t.Fatalf("after %s there are\n%s, want\n%s", age, got, want)
 		}
 	}
-	const day, everything = 24 * time.Hour, "28 inputs, 3 memories, 28 replies, 28 decisions, 2+2 trail, 1+1+2 reports"
+	const day, everything = 24 * time.Hour, "28 inputs, 2 memories, 28 replies, 28 decisions, 2+2 trail, 1+1+2 reports"
 	usual := store.DefaultRetention()
 	expectAt(50*time.Minute, usual, everything)
 	expectAt(2*time.Hour, store.Retention{}, everything)
-	expectAt(2*time.Hour, usual, "3 inputs, 3 memories, 4 replies, 28 decisions, 2+2 trail, 1+1+2 reports")
+	expectAt(2*time.Hour, usual, "3 inputs, 2 memories, 4 replies, 28 decisions, 2+2 trail, 1+1+2 reports")
 	if _, err := db.LoadRound(t.Context(), quiet); !errors.Is(err, store.ErrPruned) {
 		t.Errorf("a pruned round gives %v", err)
 	}

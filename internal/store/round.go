@@ -2,15 +2,19 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
@@ -27,6 +31,8 @@ const (
 	frozenMargin = time.Second
 	// cleanupTimeout bounds what must still be done after a request has ended.
 	cleanupTimeout = 2 * time.Second
+	// memoryStep is the gob of 10,000 to 30,000 open warnings.
+	memoryStep = 2 << 20
 )
 
 // ErrKeyReused means that the idempotency key was first used with another snapshot.
@@ -40,10 +46,13 @@ type RoundRequest struct {
 	// IdempotencyKey may be empty. SHA256 is of the snapshot, and is needed with a key.
 	IdempotencyKey string
 	SHA256         []byte
-	// Snapshot waits for the request's body in the form of Compress. A dry run needs none.
-	Snapshot func() []byte
-	// Limit is how long the round may hold its cluster's lock.
-	Limit time.Duration
+	// Snapshot is the request's JSON, which the store keeps a while and nobody may change.
+	// Zstd is the same in zstd, if it came so.
+	Snapshot, Zstd []byte
+	// Limit is how long the round may hold its cluster's lock. It has as much again for each memoryStep
+	// of the cluster's memory, since the smallest snapshot can end all that is open. Extended is then told.
+	Limit    time.Duration
+	Extended func(limit time.Duration)
 }
 
 // Round is an open transaction that holds its cluster's lock. Close it.
@@ -60,6 +69,8 @@ type Round struct {
 
 	// clock is the database's time when the lock was taken, and began is ours.
 	clock, began time.Time
+	clockOrigin  time.Time
+	limit        time.Duration
 	// overlapped is set when the previous decision was made while this round waited.
 	overlapped   bool
 	firstSeen    *int64
@@ -67,6 +78,9 @@ type Round struct {
 	memoryID     *int64
 	memoryGob    []byte
 	digests      map[string][]byte
+	// chain is nil if the round's documents are stored whole. Of inputBytes, writes is the owner.
+	chain      *chain
+	inputBytes int
 	// writes are the statements that Postgres works on while we do something else. Wait for them before using conn.
 	writes errgroup.Group
 }
@@ -95,26 +109,38 @@ func (s *Store) BeginRound(ctx context.Context, request RoundRequest) (_ *Round,
 	if err := r.load(ctx, state); err != nil {
 		return nil, err
 	}
-	if !request.DryRun {
-		r.writes.Go(func() error { return r.writeInput(ctx) })
+	circumstances := roundContext{Previous: r.Input.Previous, Reports: r.Input.Reports}
+	rewind(&r.Input)
+	if request.DryRun {
+		r.release()
+	} else {
+		r.writes.Go(func() error { return r.writeInput(ctx, circumstances, state.memory) })
 	}
 	return r, nil
 }
 
 // clusterState is what a round reads under the lock.
 type clusterState struct {
-	undelivered  bool
-	overrides    wire.PolicyPatch
-	memory       []byte
-	repeatID     int64
-	repeatSHA256 []byte
-	repeatAnswer []byte
+	reading reading
+	// recordedAt and clockOrigin are those of the last decision.
+	recordedAt, clockOrigin time.Time
+	undelivered             bool
+	storeWhole, chainIntact bool
+	overrides               wire.PolicyPatch
+	memory                  []byte
+	repeatID                int64
+	repeatSHA256            []byte
+	repeatAnswer            [][]byte
 }
 
 func (r *Round) lock(ctx context.Context) (*clusterState, error) {
+	from := r.store.roundPool
+	if r.request.DryRun {
+		from = r.store.pool
+	}
 	for {
 		var err error
-		if r.conn, err = r.store.roundPool.Acquire(ctx); err != nil {
+		if r.conn, err = from.Acquire(ctx); err != nil {
 			return nil, err
 		}
 		batch, state := &pgx.Batch{}, &clusterState{}
@@ -124,13 +150,14 @@ func (r *Round) lock(ctx context.Context) (*clusterState, error) {
 			r.queueLock(batch)
 		}
 		r.queueReads(batch, state)
+		state.reading.asked = uptime()
 		err = r.conn.SendBatch(ctx, batch).Close()
 		if !lockTimedOut(err) {
-			r.began = time.Now()
+			r.clock, r.began, state.reading.answered = state.reading.clock, time.Now(), uptime()
 			return state, err
 		}
 		r.release()
-		if err := r.store.endFrozenRounds(ctx, r.request.Limit+frozenMargin); err != nil {
+		if err := r.store.endFrozenRounds(ctx, r.limit+frozenMargin); err != nil {
 			return nil, err
 		}
 	}
@@ -138,23 +165,34 @@ func (r *Round) lock(ctx context.Context) (*clusterState, error) {
 
 func (r *Round) queueLock(batch *pgx.Batch) {
 	name := r.request.Cluster.Name
-	frozenAfter := strconv.FormatInt((r.request.Limit + frozenMargin).Milliseconds(), 10)
 	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	batch.Queue(`SELECT set_config('lock_timeout', $1, true), set_config('jit', 'off', true), `+setFrozenAfter+`$2, true)`,
+		lockPatience, frozenAfter(r.request.Limit))
 	batch.Queue(`
-		SELECT coalesce((SELECT last_decision FROM clusters WHERE name = $1), 0),
-		       set_config('lock_timeout', $2, true), set_config('jit', 'off', true),
-		       set_config('idle_in_transaction_session_timeout', $3, true)`,
-		name, lockPatience, frozenAfter,
+		SELECT coalesce(c.last_decision, 0), (SELECT substring(body FOR $2::integer) FROM memories WHERE id = c.memory_id)
+		FROM (SELECT) always LEFT JOIN clusters c ON c.name = $1`, name, zstd.HeaderMaxSize,
 	).QueryRow(func(row pgx.Row) error {
-		if r.firstSeen != nil {
-			return row.Scan(nil, nil, nil, nil)
-		}
-		return row.Scan(&r.firstSeen, nil, nil, nil)
+		var last int64
+		var memoryStart []byte
+		err := row.Scan(&last, &memoryStart)
+		// This limit is that of the round that may hold the lock.
+		r.firstSeen, r.limit = cmp.Or(r.firstSeen, &last), r.limitFor(memoryStart)
+		return err
 	})
 	batch.Queue(`INSERT INTO clusters (name) VALUES ($1) ON CONFLICT DO NOTHING`, name)
 	batch.Queue(`SELECT FROM clusters WHERE name = $1 FOR UPDATE`, name)
 	batch.Queue(`SELECT next_id('decision_ids'), set_config('lock_timeout', '0', true)`).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&r.Input.ID, nil) })
+}
+
+const setFrozenAfter = `set_config('idle_in_transaction_session_timeout', `
+
+func frozenAfter(limit time.Duration) string {
+	return strconv.FormatInt(min((limit+frozenMargin).Milliseconds(), math.MaxInt32), 10)
+}
+
+func (r *Round) limitFor(storedMemory []byte) time.Duration {
+	return r.request.Limit * time.Duration(1+expandedSize(storedMemory)/memoryStep)
 }
 
 // endFrozenRounds disconnects writers of clusters that stopped halfway through
@@ -170,7 +208,7 @@ func (s *Store) endFrozenRounds(ctx context.Context, frozenAfter time.Duration) 
 func (r *Round) queueReads(batch *pgx.Batch, state *clusterState) {
 	c, in := r.request.Cluster, &r.Input
 	batch.Queue(`
-		SELECT clock_timestamp(), coalesce(c.last_decision, 0), c.time, coalesce(c.epoch, 0),
+		SELECT `+clockColumns+`, c.recorded_at, c.clock_origin, coalesce(c.last_decision, 0), c.time, coalesce(c.epoch, 0),
 		       coalesce(c.undelivered, false), coalesce(c.unheard_since, 0), c.memory_id,
 		       (SELECT body FROM memories WHERE id = c.memory_id),
 		       coalesce((SELECT policy FROM policy_overrides WHERE cluster = $1), '{}'),
@@ -178,7 +216,8 @@ func (r *Round) queueReads(batch *pgx.Batch, state *clusterState) {
 		FROM (SELECT) always LEFT JOIN clusters c ON c.name = $1`, c.Name, c.Applied,
 	).QueryRow(func(row pgx.Row) error {
 		var previousTime pgtype.Timestamptz
-		err := row.Scan(&r.clock, &in.Previous.ID, &previousTime, &in.Previous.Epoch, &state.undelivered,
+		err := row.Scan(&state.reading.clock, &state.reading.newestDecision, (*zeronull.Timestamptz)(&state.recordedAt),
+			(*zeronull.Timestamptz)(&state.clockOrigin), &in.Previous.ID, &previousTime, &in.Previous.Epoch, &state.undelivered,
 			&r.unheardSince, &r.memoryID, &state.memory, &state.overrides, &in.Reports.ForeignApplied)
 		if previousTime.Valid {
 			in.Previous.Time = cluster.InstantOf(previousTime.Time)
@@ -203,10 +242,14 @@ func (r *Round) queueReads(batch *pgx.Batch, state *clusterState) {
 		})
 		return err
 	})
+	batch.Queue(`SELECT ` + firstReleaseAtWork).QueryRow(func(row pgx.Row) error { return row.Scan(&state.storeWhole) })
+	if r.chain = r.store.chains.of(c.Name); r.chain != nil {
+		r.chain.queueCheck(batch, &state.chainIntact)
+	}
 	if r.request.IdempotencyKey == "" {
 		return
 	}
-	batch.Queue(`SELECT decision_id, snapshot_sha256, body FROM answers WHERE cluster = $1 AND idempotency_key = $2`,
+	batch.Queue(`SELECT decision_id, snapshot_sha256, `+answerRows+` FROM answers a WHERE cluster = $1 AND idempotency_key = $2`,
 		c.Name, r.request.IdempotencyKey,
 	).Query(func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, []any{&state.repeatID, &state.repeatSHA256, &state.repeatAnswer},
@@ -230,21 +273,32 @@ func (r *Round) repeat(ctx context.Context, state *clusterState) (err error) {
 	if err := r.conn.SendBatch(ctx, batch).Close(); err != nil {
 		return err
 	}
-	r.Repeat, err = expand(state.repeatAnswer)
+	r.Repeat, err = rebuild(state.repeatAnswer)
 	return err
 }
 
 func (r *Round) load(ctx context.Context, state *clusterState) (err error) {
 	c, in := r.request.Cluster, &r.Input
-	if in.Time, err = preempt.Admit(c, in.Previous, r.clock); err != nil {
+	var steadyAfter int64
+	steadyAfter, r.clockOrigin = r.store.clock.observe(state.reading)
+	previous := in.Previous
+	if in.Reports.ClockStepped = r.clockStepped(state, steadyAfter); in.Reports.ClockStepped {
+		previous.Time = cluster.Unset
+	}
+	if in.Time, err = preempt.Admit(c, previous, r.clock); err != nil {
 		return err
+	}
+	if state.storeWhole {
+		r.chain = nil
+	} else if !state.chainIntact {
+		r.chain = newChain()
 	}
 	in.Policy = wire.EffectivePolicy(c.Policy, state.overrides)
 	// A snapshot that was sent before the previous reply existed shows that its sender gave up on that reply.
 	if state.undelivered || r.overlapped || r.firstSeen != nil && *r.firstSeen != in.Previous.ID {
 		in.Reports.UndeliveredSince = r.unheardSince
 	}
-	if r.memoryGob, err = decodeGob(state.memory, &in.Memory); err != nil {
+	if err := r.recall(ctx, state); err != nil {
 		return err
 	}
 	apps := preempt.TaskApps(c, &in.Memory)
@@ -261,6 +315,20 @@ func (r *Round) load(ctx context.Context, state *clusterState) (err error) {
 		in.Reports.Checkpoints = append(in.Reports.Checkpoints, saved)
 		return nil
 	})
+	return err
+}
+
+// recall allows the time that the cluster's memory may take, and decodes it.
+func (r *Round) recall(ctx context.Context, state *clusterState) (err error) {
+	if r.limit = r.limitFor(state.memory); r.limit > r.request.Limit {
+		if r.request.Extended != nil {
+			r.request.Extended(r.limit)
+		}
+		if _, err := r.conn.Exec(ctx, `SELECT `+setFrozenAfter+`$1, true)`, frozenAfter(r.limit)); err != nil {
+			return err
+		}
+	}
+	r.memoryGob, err = decodeGob(&r.Input.Memory, state.memory)
 	return err
 }
 

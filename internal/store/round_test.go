@@ -27,7 +27,7 @@ func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit ti
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	request := store.RoundRequest{Cluster: c, Limit: limit, Snapshot: func() []byte { return store.Compress(st.JSON(t, snapshot)) }}
+	request := store.RoundRequest{Cluster: c, Limit: limit, Snapshot: st.JSON(t, snapshot)}
 	if round, err = db.BeginRound(ctx, request); err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +38,7 @@ func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit ti
 		if err != nil {
 			return err
 		}
-		return round.Commit(ctx, result, func() []byte { return store.Compress(encode.Decision(&result.Decision)) })
+		return round.Commit(ctx, result, func() store.Answer { return round.Pack(encode.Decision(&result.Decision)) })
 	}
 }
 
@@ -186,7 +186,7 @@ func TestASnapshotThatWaitedInThisProcessCannotHaveHeardTheReplyBeforeIt(t *test
 	var waiter sync.WaitGroup
 	defer waiter.Wait()
 	waiter.Go(func() {
-		second, err := db.BeginRound(t.Context(), store.RoundRequest{Cluster: c, Limit: time.Minute, Snapshot: func() []byte { return []byte{} }})
+		second, err := db.BeginRound(t.Context(), store.RoundRequest{Cluster: c, Limit: time.Minute})
 		if err != nil {
 			t.Error(err)
 			return

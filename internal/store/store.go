@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -26,15 +27,18 @@ var (
 	ErrPruned   = errors.New("removed by retention")
 	// ErrNotMigrated means that the database has not been reached since the start.
 	ErrNotMigrated = errors.New("the database has not been prepared yet")
+	ErrReadOnly    = errors.New("the database is read-only")
 )
 
 // Store is the database. Rounds, apps and everything else have a pool each, so
 // that a slow report holds up no round, and a round no heartbeat.
 type Store struct {
-	pool, roundPool, appPool *pgxpool.Pool
+	pool, roundPool, appPool *pool
 
 	migrated atomic.Bool
 	turns    turns
+	clock    clockWatch
+	chains   chains
 }
 
 // Open does not connect yet. Call Migrate before anything else.
@@ -53,39 +57,54 @@ func Open(url string, connections int) (*Store, error) {
 	if config.ConnConfig.RuntimeParams["application_name"] == "" {
 		config.ConnConfig.RuntimeParams["application_name"] = "preemptd"
 	}
-	s := &Store{}
-	for _, pool := range []**pgxpool.Pool{&s.pool, &s.roundPool, &s.appPool} {
-		if *pool, err = pgxpool.NewWithConfig(context.Background(), config.Copy()); err != nil {
+	config.MaxConnIdleTime, config.HealthCheckPeriod = idleLifetime, time.Second
+	allowPooler(config)
+	s := &Store{pool: &pool{}, roundPool: &pool{keeps: 1}, appPool: &pool{keeps: 1}, chains: chains{clusters: map[string]*chain{}}}
+	isSound := config.ConnConfig.OnPgError
+	config.ConnConfig.OnPgError = func(conn *pgconn.PgConn, refusal *pgconn.PgError) bool {
+		if refusal.Code == readOnlyTransaction {
+			s.reconnect()
+		}
+		return isSound(conn, refusal)
+	}
+	for i, p := range s.pools() {
+		p.siblings = slices.Delete(s.pools(), i, i+1)
+		if p.conns, err = pgxpool.NewWithConfig(context.Background(), config.Copy()); err != nil {
 			return nil, fmt.Errorf("opening the database: %w", err)
 		}
 	}
 	return s, nil
 }
 
+func (s *Store) pools() []*pool { return []*pool{s.pool, s.roundPool, s.appPool} }
+
 // Close waits for the connections that are in use.
 func (s *Store) Close() {
-	s.pool.Close()
-	s.roundPool.Close()
-	s.appPool.Close()
-}
-
-// Ping reports whether the database can take a round.
-func (s *Store) Ping(ctx context.Context) error {
-	if !s.migrated.Load() {
-		return ErrNotMigrated
+	for _, p := range s.pools() {
+		p.conns.Close()
 	}
-	return s.appPool.Ping(ctx)
 }
 
 // PoolStats describes each pool, by its name.
 func (s *Store) PoolStats() map[string]*pgxpool.Stat {
-	return map[string]*pgxpool.Stat{"operators": s.pool.Stat(), "rounds": s.roundPool.Stat(), "apps": s.appPool.Stat()}
+	return map[string]*pgxpool.Stat{"operators": s.pool.conns.Stat(), "rounds": s.roundPool.conns.Stat(), "apps": s.appPool.conns.Stat()}
+}
+
+// These are SQLSTATEs.
+const readOnlyTransaction, tooManyConnections, lockNotAvailable = "25006", "53300", "55P03"
+
+// stateOf is the SQLSTATE of Postgres's answer, or "" if err is none.
+func stateOf(err error) string {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusal.Code
+	}
+	return ""
 }
 
 // passingStates are the SQLSTATEs, or their classes, that say nothing against
 // the statement: connection, read-only standby, idle timeout, rollback, lack of
 // resources, lock timeout, operator intervention and system error.
-var passingStates = []string{"08", "25006", "25P03", "40", "53", "55P03", "57", "58"}
+var passingStates = []string{"08", readOnlyTransaction, "25P03", "40", "53", lockNotAvailable, "57", "58"}
 
 // Unavailable reports whether err is the database's absence or distress, so
 // that the same call may succeed later.
@@ -93,33 +112,26 @@ func Unavailable(err error) bool {
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return true
 	}
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		for _, state := range passingStates {
-			if strings.HasPrefix(refusal.Code, state) {
-				return true
-			}
-		}
-		return false
+	if state := stateOf(err); state != "" {
+		return slices.ContainsFunc(passingStates, func(passing string) bool { return strings.HasPrefix(state, passing) })
 	}
 	_, network := errors.AsType[net.Error](err)
-	return network || pgconn.SafeToRetry(err) || errors.Is(err, ErrNotMigrated) ||
+	return network || pgconn.SafeToRetry(err) || errors.Is(err, ErrNotMigrated) || ReadOnly(err) || errors.Is(err, errBehindPooler) ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+}
+
+// ReadOnly reports whether the database answers but takes no writes, as a standby does.
+func ReadOnly(err error) bool {
+	return errors.Is(err, ErrReadOnly) || stateOf(err) == readOnlyTransaction
 }
 
 // Misconfigured reports whether the database answered and turned us away for a
 // wrong user, password or database name, which waiting will not mend.
 func Misconfigured(err error) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && (strings.HasPrefix(refusal.Code, "28") || refusal.Code == "3D000")
+	return strings.HasPrefix(stateOf(err), "28") || stateOf(err) == "3D000"
 }
 
-func lockTimedOut(err error) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && refusal.Code == "55P03"
-}
+func lockTimedOut(err error) bool { return stateOf(err) == lockNotAvailable }
 
 // Refused reports whether err is Postgres's answer to a statement.
-func Refused(err error) bool {
-	_, ok := errors.AsType[*pgconn.PgError](err)
-	return ok
-}
+func Refused(err error) bool { return stateOf(err) != "" }

@@ -24,54 +24,57 @@ type StoredRound struct {
 func (s *Store) LoadRound(ctx context.Context, id int64) (*StoredRound, error) {
 	stored := &StoredRound{Round: preempt.Round{ID: id}}
 	var decidedFor time.Time
-	var circumstances, remembered []byte
+	var circumstances []byte
+	var remembered, snapshot, answer [][]byte
 	err := s.pool.QueryRow(ctx, `
-		SELECT d.cluster, d.engine_version, d.time, coalesce(i.policy, '{}'), i.context, m.body, i.snapshot, a.body
+		SELECT d.cluster, d.engine_version, d.time, coalesce(i.policy, '{}'), i.context,
+			`+memoryRows+`, `+snapshotRows+`, `+answerRows+`
 		FROM decisions d LEFT JOIN inputs i ON i.decision_id = d.id
-		LEFT JOIN memories m ON m.id = i.memory_id LEFT JOIN answers a ON a.decision_id = d.id
+		LEFT JOIN answers a ON a.decision_id = d.id
 		WHERE d.id = $1`, id,
 	).Scan(&stored.Cluster, &stored.EngineVersion, &decidedFor, &stored.Round.Policy,
-		&circumstances, &remembered, &stored.Snapshot, &stored.Answer)
+		&circumstances, &remembered, &snapshot, &answer)
 	if err != nil {
 		return nil, missingDecision(id, err)
 	}
-	if stored.Snapshot == nil || stored.Answer == nil {
+	if snapshot == nil || answer == nil {
 		return nil, fmt.Errorf("the input of decision %d was %w", id, ErrPruned)
 	}
 	var rest roundContext
-	if _, err := decodeGob(circumstances, &rest); err != nil {
+	if _, err := decodeGob(&rest, circumstances); err != nil {
 		return nil, err
 	}
 	stored.Round.Time, stored.Round.Previous, stored.Round.Reports = cluster.InstantOf(decidedFor), rest.Previous, rest.Reports
-	if _, err := decodeGob(remembered, &stored.Round.Memory); err != nil {
+	if _, err := decodeGob(&stored.Round.Memory, remembered...); err != nil {
 		return nil, err
 	}
-	if stored.Snapshot, err = expand(stored.Snapshot); err != nil {
+	rewind(&stored.Round)
+	if stored.Snapshot, err = rebuild(snapshot); err != nil {
 		return nil, err
 	}
-	stored.Answer, err = expand(stored.Answer)
+	stored.Answer, err = rebuild(answer)
 	return stored, err
 }
 
 // LoadAnswer returns a decision's reply as it was sent, or ErrNotFound or ErrPruned.
 func (s *Store) LoadAnswer(ctx context.Context, id int64) ([]byte, error) {
-	return s.loadDocument(ctx, id, "reply", `SELECT (SELECT body FROM answers WHERE decision_id = id) FROM decisions WHERE id = $1`)
+	return s.loadDocument(ctx, id, "reply", `SELECT (SELECT `+answerRows+` FROM answers a WHERE decision_id = id) FROM decisions WHERE id = $1`)
 }
 
 // LoadSnapshot returns a decision's request body, or ErrNotFound or ErrPruned.
 func (s *Store) LoadSnapshot(ctx context.Context, id int64) ([]byte, error) {
-	return s.loadDocument(ctx, id, "input", `SELECT (SELECT snapshot FROM inputs WHERE decision_id = id) FROM decisions WHERE id = $1`)
+	return s.loadDocument(ctx, id, "input", `SELECT (SELECT `+snapshotRows+` FROM inputs i WHERE decision_id = id) FROM decisions WHERE id = $1`)
 }
 
 func (s *Store) loadDocument(ctx context.Context, id int64, kind, query string) ([]byte, error) {
-	var stored []byte
+	var stored [][]byte
 	if err := s.pool.QueryRow(ctx, query, id).Scan(&stored); err != nil {
 		return nil, missingDecision(id, err)
 	}
 	if stored == nil {
 		return nil, fmt.Errorf("the %s of decision %d was %w", kind, id, ErrPruned)
 	}
-	return expand(stored)
+	return rebuild(stored)
 }
 
 // DecisionCluster names the cluster of a decision, or returns ErrNotFound.

@@ -75,18 +75,7 @@ func (r *Round) queuePreemptions(batch *pgx.Batch, changes []audit.Preemption) {
 			ended = append(ended, p)
 		}
 	}
-	if len(ended) > 0 {
-		// The row keeps the reason for which the container was chosen.
-		batch.Queue(`
-			UPDATE preemptions p SET state = n.state::preemption_state, stuck = n.stuck,
-				event = coalesce(nullif(n.event, ''), p.event), cancel_message = coalesce(nullif(n.message, ''), p.cancel_message),
-				age_seconds = n.age, lost_seconds = n.lost,
-				closed_decision = CASE WHEN n.closed THEN $1::bigint END,
-				closed_at = CASE WHEN n.closed THEN $2::timestamptz END,
-				closed_recorded_at = CASE WHEN n.closed THEN $3::timestamptz END
-			FROM `+changedPreemptions+`
-			WHERE p.opened_decision = n.opened AND p.container = n.container`, r.preemptionArguments(ended)...)
-	}
+	r.queueEndedPreemptions(batch, ended)
 	if len(reordered) > 0 {
 		// A warning that starts again keeps the record of the kill that was ordered before it.
 		batch.Queue(`
@@ -114,6 +103,21 @@ func (r *Round) queuePreemptions(batch *pgx.Batch, changes []audit.Preemption) {
 				CASE WHEN state = 'killed' THEN $1 END, CASE WHEN state = 'killed' THEN $2 END,
 				CASE WHEN closed THEN $1 END, CASE WHEN closed THEN $2 END, CASE WHEN closed THEN $3 END
 			FROM `+changedPreemptions, append(r.preemptionArguments(opened), r.request.Cluster.Name)...)
+	}
+}
+
+func (r *Round) queueEndedPreemptions(batch *pgx.Batch, ended []*audit.Preemption) {
+	if len(ended) > 0 {
+		// The row keeps the reason for which the container was chosen.
+		batch.Queue(`
+			UPDATE preemptions p SET state = n.state::preemption_state, stuck = n.stuck,
+				event = coalesce(nullif(n.event, ''), p.event), cancel_message = coalesce(nullif(n.message, ''), p.cancel_message),
+				age_seconds = n.age, lost_seconds = n.lost,
+				closed_decision = CASE WHEN n.closed THEN $1::bigint END,
+				closed_at = CASE WHEN n.closed THEN $2::timestamptz END,
+				closed_recorded_at = CASE WHEN n.closed THEN $3::timestamptz END
+			FROM `+changedPreemptions+`
+			WHERE p.opened_decision = n.opened AND p.container = n.container`, r.preemptionArguments(ended)...)
 	}
 }
 
@@ -147,6 +151,19 @@ func arrayLiteral(elements []string) string {
 func (r *Round) queueClaims(batch *pgx.Batch, changes []audit.Claim) {
 	opened := slices.DeleteFunc(slices.Clone(changes), func(c audit.Claim) bool { return c.Opened != r.Input.ID })
 	changed := slices.DeleteFunc(slices.Clone(changes), func(c audit.Claim) bool { return c.Opened == r.Input.ID })
+	r.queueChangedClaims(batch, changed)
+	if len(opened) > 0 {
+		// A reservation and a request of one app may share an id, and so a row.
+		batch.Queue(`
+			INSERT INTO claims (opened_decision, opened_at, recorded_at, cluster, app, request, node, state, count,
+				queue, selector, victims, ready_decision, ready_at)
+			SELECT $1::bigint, $2::timestamptz, $3::timestamptz, $13, app, request, node, state::claim_state, count,
+				queue, selector, victims::text[], CASE WHEN state = 'ready' THEN $1 END, CASE WHEN state = 'ready' THEN $2 END
+			FROM `+changedClaims+` ON CONFLICT DO NOTHING`, append(r.claimArguments(opened), r.request.Cluster.Name)...)
+	}
+}
+
+func (r *Round) queueChangedClaims(batch *pgx.Batch, changed []audit.Claim) {
 	if len(changed) > 0 {
 		batch.Queue(`
 			UPDATE claims c SET state = n.state::claim_state, count = greatest(c.count, n.count),
@@ -160,15 +177,6 @@ func (r *Round) queueClaims(batch *pgx.Batch, changes []audit.Claim) {
 			FROM `+changedClaims+`
 			WHERE c.opened_decision = n.opened AND c.app = n.app AND c.request = n.request AND c.node = n.node`,
 			r.claimArguments(changed)...)
-	}
-	if len(opened) > 0 {
-		// A reservation and a request of one app may share an id, and so a row.
-		batch.Queue(`
-			INSERT INTO claims (opened_decision, opened_at, recorded_at, cluster, app, request, node, state, count,
-				queue, selector, victims, ready_decision, ready_at)
-			SELECT $1::bigint, $2::timestamptz, $3::timestamptz, $13, app, request, node, state::claim_state, count,
-				queue, selector, victims::text[], CASE WHEN state = 'ready' THEN $1 END, CASE WHEN state = 'ready' THEN $2 END
-			FROM `+changedClaims+` ON CONFLICT DO NOTHING`, append(r.claimArguments(opened), r.request.Cluster.Name)...)
 	}
 }
 

@@ -20,6 +20,7 @@ type Commands struct {
 	Replay  replayCommand   `cmd:"" help:"Decide a stored round again, as it was or under another policy."`
 	Report  reportCommand   `cmd:"" help:"Sum up what preemption cost and gained, by queue."`
 	Policy  policyCommands  `cmd:"" help:"Show or override a cluster's policy."`
+	Cancel  cancelCommand   `cmd:"" help:"Cancel every warning, kill and claim that is open in a cluster."`
 }
 
 // operator is what every command has: its common flags, the service and the output.

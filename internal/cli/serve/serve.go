@@ -98,6 +98,7 @@ func Run(ctx context.Context, options Options) error {
 				return nil
 			}
 		}
+		group.Go(func() error { db.Watch(running, logChanges(logger)); return nil })
 		keepPruning(running, db, *cmp.Or(options.Retention, new(store.DefaultRetention())), logger)
 		return nil
 	})
@@ -177,6 +178,19 @@ func drain(server *http.Server, patience time.Duration, logger *slog.Logger) {
 	if server.Shutdown(ctx) != nil {
 		logger.Warn("cutting off the requests that have not finished")
 		_ = server.Close()
+	}
+}
+
+// logChanges says when the database stops taking rounds, and when it takes them again.
+func logChanges(logger *slog.Logger) func(error) {
+	failing := false
+	return func(err error) {
+		if err != nil && !failing {
+			logger.Error("the database cannot take rounds", "error", err)
+		} else if err == nil && failing {
+			logger.Info("the database is back")
+		}
+		failing = err != nil
 	}
 }
 

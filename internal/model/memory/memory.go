@@ -26,6 +26,8 @@ type Reports struct {
 	// UndeliveredSince is the first of the latest decisions, if none of them can
 	// have reached the caller. Otherwise it is 0.
 	UndeliveredSince int64
+	// ClockStepped is set when the time since the last decision may not be what has really passed.
+	ClockStepped bool
 }
 
 // Offer is an app's word that it would rather lose this container than another.

@@ -81,7 +81,7 @@ func (v *View) recallOpen(reports memory.Reports) {
 	if v.Applied != nil && !reports.ForeignApplied && *v.Applied <= v.Previous.ID {
 		applied = *v.Applied
 	}
-	restartAll, runs := v.Silent() || v.NewLeader(), v.finder()
+	restartAll, runs := v.Silent() || v.NewLeader() || v.ClockStepped, v.finder()
 	for i := range v.Open {
 		open := &v.Open[i]
 		open.Preemption = &v.Memory.Open[i]

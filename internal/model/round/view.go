@@ -21,6 +21,8 @@ type View struct {
 	Policy   wire.Policy
 	Previous memory.Previous
 	Memory   *memory.Memory
+	// ClockStepped is that of the round's memory.Reports.
+	ClockStepped bool
 
 	// Open has an entry for each of Memory.Open.
 	Open []Open
@@ -62,7 +64,7 @@ const (
 func New(c *cluster.Cluster, id int64, now cluster.Instant, policy wire.Policy,
 	previous memory.Previous, remembered *memory.Memory, reports memory.Reports) *View {
 	v := &View{
-		Cluster: c, ID: id, Now: now, Policy: policy, Previous: previous, Memory: remembered,
+		Cluster: c, ID: id, Now: now, Policy: policy, Previous: previous, Memory: remembered, ClockStepped: reports.ClockStepped,
 		Held:        make([]resource.Set, len(c.Shapes)),
 		marks:       make([]Mark, len(c.Containers)),
 		checkpoints: make(map[taskKey]cluster.Instant, len(reports.Checkpoints)),

@@ -2,6 +2,7 @@ package faulttest
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"time"
 
@@ -21,6 +22,8 @@ const (
 	neverForgotten  rule = "no warning or kill is dropped without a word"
 	trailAgrees     rule = "the list of preemptions agrees with the decisions"
 	onlyFairRefusal rule = "a fault gives 409, or 429 or 503 with Retry-After, and nothing else"
+	recovers        rule = "the service tells of a fault in its database, and recovers unaided"
+	neverStarved    rule = "no caller keeps another cluster's round from its answer"
 )
 
 // findings lists the breaches of each rule.
@@ -32,6 +35,7 @@ func (f findings) add(broken rule, format string, args ...any) {
 
 func check(past history) findings {
 	found := findings{}
+	maps.Copy(found, past.witnessed)
 	for _, surprise := range past.surprises {
 		found.add(onlyFairRefusal, "%s", surprise)
 	}
@@ -71,6 +75,8 @@ type story struct {
 	key      storyKey
 	deadline time.Time
 	last     wire.EventType
+	// A kill that is cancelled still counts if its container goes by goesBy.
+	goesBy time.Time
 }
 
 type storyKey struct {
@@ -79,12 +85,19 @@ type storyKey struct {
 }
 
 func (f findings) checkEvents(rounds []stored) (all []*story) {
-	open := map[string]*story{}
+	open, withdrawn := map[string]*story{}, map[string]*story{}
 	for i, round := range rounds {
 		// After a silence or a new leader, nobody can be assumed to have heard.
 		afresh := i > 0 && (round.Time.Sub(rounds[i-1].Time) > maxGap || round.snapshot.Epoch > rounds[i-1].snapshot.Epoch)
-		next := map[string]*story{}
+		next, running := map[string]*story{}, round.running()
+		for container, s := range withdrawn {
+			if !round.Time.After(s.goesBy) && !running[container] {
+				s.last = wire.Kill
+			}
+		}
+		maps.DeleteFunc(withdrawn, func(container string, _ *story) bool { return !running[container] })
 		for _, event := range round.Events {
+			delete(withdrawn, event.Container)
 			s := open[event.Container]
 			delete(open, event.Container)
 			if s == nil {
@@ -92,20 +105,31 @@ func (f findings) checkEvents(rounds []stored) (all []*story) {
 				all = append(all, s)
 			}
 			f.checkEvent(round, event, s, afresh)
+			if s.last == wire.Kill && event.Type == wire.Cancel {
+				withdrawn[event.Container], s.goesBy = s, round.Time.Add(stuckAfter)
+			}
 			if s.last = event.Type; event.Type != wire.Cancel {
 				next[event.Container] = s
 			}
 		}
-		for _, app := range round.snapshot.Apps {
-			for _, container := range app.Containers {
-				if s := open[container.ID]; s != nil && container.TerminatingSince.IsZero() {
-					f.add(neverForgotten, "decision %d says nothing of %s after its %s", round.ID, container.ID, s.last)
-				}
+		for container, s := range open {
+			if running[container] {
+				f.add(neverForgotten, "decision %d says nothing of %s after its %s", round.ID, container, s.last)
 			}
 		}
 		open = next
 	}
 	return all
+}
+
+func (round stored) running() map[string]bool {
+	running := map[string]bool{}
+	for _, app := range round.snapshot.Apps {
+		for _, container := range app.Containers {
+			running[container.ID] = container.TerminatingSince.IsZero()
+		}
+	}
+	return running
 }
 
 func (f findings) checkEvent(round stored, event wire.Event, s *story, afresh bool) {

@@ -3,10 +3,10 @@
 // then compares the stored history with what the scheduler heard.
 //
 // The default is a short form, with each kind of fault once. The long form has
-// 2,000 rounds and 50 faults, and also builds the service with planted bugs to
+// 50 faults, or as many as -faults says, with 40 rounds to each, and also builds the service with planted bugs to
 // show that the checker finds them:
 //
-//	go test ./internal/testing/faulttest -v -long [-seed N]
+//	go test ./internal/testing/faulttest -v -long [-seed N] [-faults N]
 //
 // The seed fixes the workload's and the faults' random choices. Timing is the
 // machine's, so two runs with one seed can still differ.

@@ -29,6 +29,11 @@ var faults = []fault{
 	{"late requests", (*trial).delayRequests},
 	{"repeated requests", (*trial).repeatRequests},
 	{"a new leader", (*trial).changeLeader},
+	{"steps of the database's clock", (*trial).stepClock},
+	{"a read-only database", (*trial).turnReadOnly},
+	{"stalled uploads", (*trial).stallUploads},
+	{"stalled downloads", (*trial).stallDownloads},
+	{"a flood of dry runs", (*trial).floodWithDryRuns},
 }
 
 func (t *trial) anyReplica() *replica { return t.rig.replicas[t.random.IntN(len(t.rig.replicas))] }

@@ -1,6 +1,7 @@
 package faulttest
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"testing"
@@ -17,6 +18,8 @@ type history struct {
 	acknowledged []wire.Decision
 	heard        []heard
 	surprises    []string
+	// witnessed are the breaches that only a fault can see, while it lasts.
+	witnessed findings
 	// These two are read back from the service afterwards.
 	stored      []stored
 	preemptions []wire.Preemption
@@ -45,7 +48,8 @@ func readHistory(t *testing.T, address string) (past history) {
 	}
 	service, err := client.New("http://" + address)
 	must(err)
-	for query := (client.DecisionQuery{}); ; {
+	ours := client.ListQuery{Scope: client.Scope{Cluster: clusterName}}
+	for query := (client.DecisionQuery{ListQuery: ours}); ; {
 		page, err := service.Decisions(t.Context(), query)
 		must(err)
 		for _, summary := range page.Items {
@@ -63,8 +67,9 @@ func readHistory(t *testing.T, address string) (past history) {
 			break
 		}
 	}
-	slices.Reverse(past.stored)
-	for query := (client.PreemptionQuery{}); ; {
+	// The list goes by the database's clock, which a fault sets back.
+	slices.SortFunc(past.stored, func(a, b stored) int { return cmp.Compare(a.ID, b.ID) })
+	for query := (client.PreemptionQuery{ListQuery: ours}); ; {
 		page, err := service.Preemptions(t.Context(), query)
 		must(err)
 		past.preemptions = append(past.preemptions, page.Items...)

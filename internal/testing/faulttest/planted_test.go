@@ -28,11 +28,26 @@ var bugs = []bug{
 	},
 	{
 		name: "it replies before it commits", file: "store/commit.go", breaks: storedOnce,
-		sound: "err := r.conn.SendBatch(committing, last).Close()",
-		planted: `var err error
-			conn := r.conn
+		sound: "if err = r.conn.SendBatch(committing, last).Close(); err == nil {",
+		planted: `conn := r.conn
 			r.conn = nil
-			go func() { conn.SendBatch(context.WithoutCancel(committing), last).Close(); conn.Release() }()`,
+			go func() { conn.SendBatch(context.WithoutCancel(committing), last).Close(); conn.Release() }()
+			if true {`,
+	},
+	{
+		name: "it trusts the database's clock", file: "store/clock.go", breaks: neverEarly,
+		sound:   "return previous.ID <= steadyAfter &&",
+		planted: "return false &&",
+	},
+	{
+		name: "it is ready on a read-only database", file: "store/watch.go", breaks: recovers,
+		sound:   "if readOnly {",
+		planted: "if false {",
+	},
+	{
+		name: "it lets any caller fill its memory", file: "api/budget.go", breaks: neverStarved,
+		sound:   "if time.Since(moved) > stallTime &&",
+		planted: "if false &&",
 	},
 }
 

@@ -15,26 +15,32 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/internal/store/postgres"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 // patience is how long anything may take to recover, on a busy machine.
 const patience = 90 * time.Second
 
+// maxBody is small, so that a few callers can fill what a replica has room for.
+const maxBody = 2 << 20
+
 // rig is two service processes, each with its own link to one Postgres.
 type rig struct {
-	t        *testing.T
-	dataDir  string
-	replicas [2]*replica
+	t                    *testing.T
+	dataDir, databaseURL string
+	clock                *servicetest.Clock
+	replicas             [2]*replica
 }
 
 func newRig(t *testing.T, binary string) *rig {
 	t.Helper()
-	r := &rig{t: t, dataDir: t.TempDir()}
-	server, err := postgres.Start(t.Context(), postgres.Options{Dir: r.dataDir})
+	r := &rig{t: t, dataDir: t.TempDir(), clock: servicetest.NewClock(t)}
+	server, err := postgres.Start(t.Context(), postgres.Options{Dir: r.dataDir, Bin: r.clock.PostgresBin})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Stop)
+	r.databaseURL = server.URL
 	direct, err := url.Parse(server.URL)
 	if err != nil {
 		t.Fatal(err)
@@ -97,7 +103,8 @@ func (r *replica) start() {
 		r.t.Fatal(err)
 	}
 	defer log.Close()
-	r.process = exec.Command(r.binary, "serve", "--listen", r.address, "--database-url", r.databaseURL, "--round-timeout", "2s", "--log-level", "warn")
+	r.process = exec.Command(r.binary, "serve", "--listen", r.address, "--database-url", r.databaseURL, "--round-timeout", "2s", "--log-level", "warn",
+		"--max-body", strconv.Itoa(maxBody), "--max-in-flight", strconv.Itoa(2*maxBody), "--keep-quiet-rounds", "0")
 	r.process.Env, r.process.Stderr = []string{}, log
 	if err := r.process.Start(); err != nil {
 		r.t.Fatal(err)

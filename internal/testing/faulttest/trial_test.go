@@ -22,11 +22,12 @@ type trial struct {
 	patient, impatient *client.Client
 	rounds             int
 	heard              []heard
+	witnessed          findings
 }
 
 // runTrial plays at least that many rounds, with every kind of fault in turn, in a seeded order.
 func runTrial(test *testing.T, binary string, seed uint64, rounds, strikes int) history {
-	t := &trial{T: test, random: rand.New(rand.NewPCG(seed, 2)), rig: newRig(test, binary), cluster: newCluster(seed)}
+	t := &trial{T: test, random: rand.New(rand.NewPCG(seed, 2)), rig: newRig(test, binary), cluster: newCluster(seed), witnessed: findings{}}
 	t.network = &network{rig: t.rig}
 	defer t.network.transport.CloseIdleConnections()
 	t.patient, t.impatient = t.connect(3), t.connect(1)
@@ -48,7 +49,7 @@ func runTrial(test *testing.T, binary string, seed uint64, rounds, strikes int) 
 	t.play(rounds - t.rounds)
 
 	past := readHistory(test, t.rig.replicas[0].address)
-	past.rounds, past.heard = t.rounds, t.heard
+	past.rounds, past.heard, past.witnessed = t.rounds, t.heard, t.witnessed
 	past.acknowledged, past.surprises = t.network.acknowledged, t.network.surprises
 	return past
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"testing"
@@ -159,4 +160,24 @@ func Contended(cluster string, seconds int) *wire.Snapshot {
 			{ID: "rank", Queue: "ads", Requests: []wire.Request{{ID: "r1", Resources: half}}},
 		},
 	}
+}
+
+// Crowded is a cluster in which one round warns this many containers, with a grace of an hour.
+func Crowded(cluster string, seconds, containers int) *wire.Snapshot {
+	one, all := wire.Resources{"cpu": 1}, wire.Resources{"cpu": int64(containers)}
+	snapshot := &wire.Snapshot{
+		Cluster: cluster,
+		Time:    Epoch.Add(time.Duration(seconds) * time.Second),
+		Policy:  wire.PolicyPatch{Selectors: []string{"fifo"}, Grace: new(wire.Duration(time.Hour))},
+		Queues:  []wire.Queue{{Name: "owner", Quota: wire.Quota{Guaranteed: all}}, {Name: "guest"}},
+		Nodes:   []wire.Node{{ID: "n", Capacity: all}},
+		Apps: []wire.App{
+			{ID: "swarm", Queue: "guest", OnPreempt: "kill"},
+			{ID: "waiter", Queue: "owner", Requests: []wire.Request{{ID: "r", Resources: one, Count: int64(containers)}}},
+		},
+	}
+	for i := range containers {
+		snapshot.Apps[0].Containers = append(snapshot.Apps[0].Containers, wire.Container{ID: fmt.Sprint("c", i), Node: "n", Resources: one})
+	}
+	return snapshot
 }

@@ -106,6 +106,9 @@ func (s *stage) warnOrKill(victim *selector.Victim, next *memory.Preemption) {
 	event := s.emit(wire.Warn, victim.Container, victim.Selector.Name, victim.Reason)
 	event.For, event.Deadline = victim.For, next.Deadline.Time()
 	event.Grace = wire.Duration(event.Deadline.Sub(next.WarnedAt.Time()))
+	if victim.MoveTo != 0 {
+		event.MoveTo = s.Nodes[victim.MoveTo-1].ID
+	}
 	wasKilled, state := next.KilledAt != cluster.Unset, wire.PreemptionWarned
 	open := s.OpenOf(victim.Container)
 	continues := open != nil && !open.Restart

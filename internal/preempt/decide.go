@@ -26,7 +26,7 @@ func decide(ctx context.Context, c *cluster.Cluster, r Round, options claim.Opti
 	v := round.New(c, r.ID, r.Time, r.Policy, r.Previous, &r.Memory, r.Reports)
 	execution := app.ExecutionPolicyOf(r.Policy)
 
-	shares := share.Compute(v, execution.Promotes())
+	shares, pastUsage := share.Compute(v, execution.Promotes())
 	selection, err := selector.Run(ctx, v, shares, options)
 	if err != nil {
 		return nil, err
@@ -35,17 +35,17 @@ func decide(ctx context.Context, c *cluster.Cluster, r Round, options claim.Opti
 
 	d := wire.Decision{
 		ID: r.ID, Cluster: c.Name, Time: r.Time.Time(), ValidUntil: r.Time.Add(r.Policy.MaxGap).Time(),
-		Policy: r.Policy, Shares: shares.Wire(c), Unserved: selection.Unserved, Observed: []wire.Event{},
+		Policy: r.Policy, Shares: shares.Wire(v), Unserved: selection.Unserved, Observed: []wire.Event{},
 	}
 	d.Policy.Governed, d.Policy.LossAllowance = shares.GovernedNames(v), new(v.LossAllowance)
 	d.ExecutionTypes, d.Promotions = execution.Assign(v, shares, selection.Victims)
+	d.Notices = slices.Concat(shares.Notices(v), noEffect(v, shares), selection.Notices)
 	if r.Policy.ObserveOnly {
 		d.Observed = slices.DeleteFunc(orders.Events, func(e wire.Event) bool { return e.Type == wire.Cancel })
 		d.Promotions = []string{}
 		selection, orders = selector.Empty(v), event.Order(v, nil)
 	}
-	d.Events, d.Claims, d.Notices = orders.Events, selection.Claims, slices.Concat(shares.Notices(v), noEffect(v, shares), orders.Notices)
-
+	d.Events, d.Claims, d.Notices = orders.Events, selection.Claims, append(d.Notices, orders.Notices...)
 	if d.Notices == nil {
 		d.Notices = []wire.Notice{}
 	}
@@ -53,7 +53,7 @@ func decide(ctx context.Context, c *cluster.Cluster, r Round, options claim.Opti
 	next := memory.Memory{
 		Open: orders.StillOpen, Unreserved: orders.Unreserved, Unkillable: v.Unkillable, Offered: v.Offered,
 		Claims: selection.Held, Strikes: selection.Strikes, Gatherings: selection.Gatherings,
-		Preempted: v.CountPreempted(), Withdrawn: orders.Cancelled,
+		Preempted: v.CountPreempted(), Withdrawn: orders.Cancelled, Moves: selection.Moves, PastUsage: pastUsage,
 	}
 	d.Messages, next.Saving = app.Messages(v, selection, orders.Warnings)
 	return &Result{Decision: d, Memory: next, Preemptions: orders.Changes, Claims: selection.Changes, TakenOffers: v.TakenOffers}, nil

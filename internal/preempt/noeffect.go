@@ -35,6 +35,7 @@ func noEffect(v *round.View, shares share.Shares) (notices []wire.Notice) {
 	note("", !has("balance", "fifo-balance"), "the chain has no balance selector", changed("balanceGrace", p.BalanceGrace, usual.BalanceGrace))
 	note("", !has("intra-queue"), "the chain has no intra-queue", changed("intraQueueOrder", p.IntraQueueOrder, usual.IntraQueueOrder))
 	note("", !has("fit"), "the chain has no fit", changed("reclaimUngoverned", p.ReclaimUngoverned, false))
+	note("", has("compact") && !has("fit", "balance", "intra-queue", "opportunistic", "lend"), "no other selector lets a request claim", "the selector compact")
 	switch {
 	case !selector.Claims(p.Selectors):
 		note("", true, "the chain has no claim selector", waiting...)
@@ -42,7 +43,7 @@ func noEffect(v *round.View, shares share.Shares) (notices []wire.Notice) {
 		note("", true, "no request has a pendingSince", waiting...)
 	default:
 		note("", !slices.ContainsFunc(v.TopDown, func(q int32) bool { return v.Waiting(q).MaxWait > 0 }), "maxWait is 0s", allowance...)
-		note("", p.GatherLimit == 0, "gatherLimit is 0", gatherAfter)
+		note("", p.GatherLimit == 0 && !has("compact"), "gatherLimit is 0", gatherAfter)
 	}
 	governs := slices.ContainsFunc(shares, func(p share.Partition) bool { return p.Governed != 0 })
 	note("", has("fit") && len(v.Requests) > 0 && !governs && len(p.Governed) == 0, "no resource is governed", "the selector fit")
@@ -56,7 +57,9 @@ func noEffect(v *round.View, shares share.Shares) (notices []wire.Notice) {
 		note(queue.Name, len(queue.Children) == 0 && v.Waiting(q).MaxWait == 0, "the maxWait of "+queue.Name+" is 0s",
 			changed("lossAllowance", queue.Waiting.LossAllowance, inherited.LossAllowance), changed("urgency", queue.Waiting.Urgency, inherited.Urgency))
 		for _, name := range slices.Sorted(maps.Keys(queue.Quotas)) {
-			_, exists := slices.BinarySearchFunc(v.Partitions, name, func(p cluster.Partition, name string) int { return strings.Compare(p.Name, name) })
+			partition, exists := slices.BinarySearchFunc(v.Partitions, name, func(p cluster.Partition, name string) int { return strings.Compare(p.Name, name) })
+			note(queue.Name, exists && queue.Quotas[name].LendingLimit != nil && shares[partition].KeptBack.Row(q).Held() == 0,
+				"it is no less than the guarantee", "the lendingLimit of "+queue.Name)
 			note(queue.Name, !exists && name != "", "no node or request is in that partition", "the quota of "+queue.Name+" in partition "+name)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
-	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/search"
 )
@@ -18,8 +17,8 @@ func fairRoom(quota *plan.Quota, q int32) int64 {
 	return quota.Usage.FitsUnder(quota.Usage.Fair, q, quota.Size, quota.Tested)
 }
 
-func (w *withinFair) Level(r *plan.Request) float64 {
-	return w.level(r, r.Quota.Usage.Fair)
+func (w *withinFair) Level(to []float64, r *plan.Request) []float64 {
+	return append(to, w.level(r, r.Quota.Usage.Fair))
 }
 
 func (w *withinFair) SayClaimant(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {
@@ -37,16 +36,17 @@ type balance struct{ withinFair }
 
 func newBalance(b base) selector { return &balance{withinFair{b}} }
 
-func (b *balance) run(planner *claim.Planner) { planner.Serve(b) }
+func (b *balance) run() { b.planner.Serve(b) }
 
 func (b *balance) Entitled(r *plan.Request, _ bool) int64 { return fairRoom(&r.Quota, r.Leaf) }
 
-// Permission tests a gang's head in what it holds itself, as it would be tested as a victim.
+// Permission tests a gang's head in what it holds itself, as it would be tested as a victim. It holds
+// a claim to the plain fair share too: past usage moves the other to and fro, and each swing would be a kill.
 func (b *balance) Permission(r *plan.Request) search.Permission {
 	withinSoFar := true
 	test := borrowers{pastFair: true, pastFairInLacks: r.Own.Governed == 0, keepsGuarantees: guaranteedRoom(r, r.Leaf) == 0}
 	return test.openTo(b.plan, r, func(q int32) bool {
-		withinSoFar = withinSoFar && fairRoom(&r.Own, q) > 0
+		withinSoFar = withinSoFar && fairRoom(&r.Own, q) > 0 && r.Own.Usage.FitsUnder(r.Own.Usage.Plain, q, r.Size, r.Own.Tested) > 0
 		return withinSoFar
 	})
 }

@@ -24,28 +24,35 @@ import (
 
 // selector is one link of the chain. It sees all that earlier ones selected.
 type selector interface {
-	run(planner *claim.Planner)
+	run()
 }
 
 // base is what every selector has.
 type base struct {
-	plan     *plan.Plan
-	costs    *cost.Table
+	plan  *plan.Plan
+	costs *cost.Table
+	// planner is nil in a chain with no claim selector.
+	planner  *claim.Planner
 	selector plan.Selector
 }
+
+// Means is part of claim.Rule.
+func (b *base) Means() claim.Means { return claim.Kills }
 
 // Selector is part of claim.Rule.
 func (b *base) Selector() plan.Selector { return b.selector }
 
-// registry describes each selector. A slow one has the policy's balanceGrace.
+// registry describes each selector. A slow one has the policy's balanceGrace, and the last runs last wherever the chain names it.
 var registry = map[string]struct {
-	make         func(base) selector
-	claims, slow bool
+	make               func(base) selector
+	claims, slow, last bool
 }{
 	"fit":           {make: newFit, claims: true},
 	"balance":       {make: newBalance, claims: true, slow: true},
 	"intra-queue":   {make: newIntraQueue, claims: true},
 	"opportunistic": {make: newOpportunistic, claims: true},
+	"compact":       {make: newCompact, claims: true},
+	"lend":          {make: newLend, claims: true, last: true},
 	"fifo":          {make: newFifo},
 	"fifo-balance":  {make: newFifoBalance, slow: true},
 }
@@ -68,6 +75,7 @@ type Selection struct {
 	Victims []*Victim
 	// BudgetLeft is how many more containers of each budget may be disrupted.
 	BudgetLeft []int64
+	Notices    []wire.Notice
 }
 
 // The chain runs again if an app that was given claims ends up losing everything,
@@ -82,10 +90,16 @@ func Run(ctx context.Context, v *round.View, shares share.Shares, options claim.
 		}
 	}
 	selection, doomed := &Selection{}, make([]bool, len(v.Apps))
+	drains := anyDrain(v)
 	for run := 1; ; run++ {
-		p := plan.New(v, shares, Claims(v.Policy.Selectors))
+		p := plan.New(v, shares, drains || Claims(v.Policy.Selectors))
+		costs := cost.NewTable(p)
 		p.KeepClaimants = run == mostRuns
-		switch planner := runChain(ctx, p, doomed, options); {
+		var notices []wire.Notice
+		if drains {
+			notices = runDrains(p, costs)
+		}
+		switch planner := runChain(ctx, p, costs, doomed, options); {
 		case planner == nil:
 			selection = Empty(v)
 		case !p.KeepClaimants && doomClaimants(p, doomed):
@@ -98,36 +112,36 @@ func Run(ctx context.Context, v *round.View, shares share.Shares, options claim.
 		default:
 			selection.Outcome = planner.Finish()
 		}
-		selection.Victims, selection.BudgetLeft = p.SortedVictims(), p.BudgetLeft
+		selection.Victims, selection.BudgetLeft, selection.Notices = p.SortedVictims(), p.BudgetLeft, notices
 		return selection, ctx.Err()
 	}
 }
 
 // runChain returns a planner if the chain has a claim selector.
-func runChain(ctx context.Context, p *plan.Plan, doomed []bool, options claim.Options) (planner *claim.Planner) {
+func runChain(ctx context.Context, p *plan.Plan, costs *cost.Table, doomed []bool, options claim.Options) (planner *claim.Planner) {
+	names := slices.Clone(p.Policy.Selectors)
+	slices.SortStableFunc(names, func(a, b string) int { return round.TrueFirst(!registry[a].last, !registry[b].last) })
+	if Claims(names) {
+		planner = claim.New(ctx, p, costs, doomed, options)
+	}
 	var chain []selector
-	var rules []claim.Rule
-	costs := cost.NewTable(p)
-	for _, name := range p.Policy.Selectors {
+	for _, name := range names {
 		kind, grace := registry[name], p.Policy.Grace
 		if kind.slow {
 			grace = p.Policy.BalanceGrace
 		}
-		link := kind.make(base{p, costs, plan.Selector{Name: name, Grace: grace}})
+		link := kind.make(base{p, costs, planner, plan.Selector{Name: name, Grace: grace}})
 		if chain = append(chain, link); kind.claims {
-			rules = append(rules, link.(claim.Rule))
+			planner.Add(link.(claim.Rule))
 		}
 	}
-	if rules != nil {
-		planner = claim.New(ctx, p, costs, rules, doomed, options)
-	}
 	// Last round's claims wait for a fifo that leads the chain, because they may count on its victims.
-	firstToClaim := slices.IndexFunc(p.Policy.Selectors, func(name string) bool { return registry[name].claims })
+	firstToClaim := slices.IndexFunc(names, func(name string) bool { return registry[name].claims })
 	for i := 0; i < len(chain) && ctx.Err() == nil; i++ {
 		if i == firstToClaim {
 			planner.PlaceAgain()
 		}
-		chain[i].run(planner)
+		chain[i].run()
 	}
 	return planner
 }
@@ -162,15 +176,19 @@ func (b *base) sayUse(text *round.Text, u *plan.Usage, queue int32, r int) *roun
 	return text.Add("queue ", b.plan.Queues[queue].Name, " uses ").Number(u.AtStart.Row(queue)[r])
 }
 
-// level is how far r's leaf has come toward an entitlement.
+// level is how far r's leaf has come toward an entitlement. For a claim beyond the leaf's guarantee, past usage counts against it.
 func (b *base) level(r *plan.Request, entitlement resource.Table) (level float64) {
 	for in := range r.Quota.Tested.All() {
-		held := float64(r.Quota.Usage.Promised(r.Leaf, in))
+		u := r.Quota.Usage
+		held, standing := float64(u.Promised(r.Leaf, in)), 1.0
+		if u.Promised(r.Leaf, in)+r.Quota.Size[in] > u.Stated.Row(r.Leaf)[in] {
+			standing = u.Weight(r.Leaf, in).Standing
+		}
 		if entitled := entitlement.Row(r.Leaf)[in]; entitled > 0 {
-			level = max(level, held/float64(entitled))
+			level = max(level, (held+1-standing)/float64(entitled)/standing)
 		} else {
 			// Leaves that are entitled to nothing come after all others, and still take turns.
-			level = max(level, math.MaxInt64*(1+held))
+			level = max(level, math.MaxInt64*(1+held)/standing)
 		}
 	}
 	return level

@@ -16,34 +16,37 @@ import (
 // blind to nodes, requests, gangs and fences.
 type fifo struct {
 	*plan.Plan
+	planner  *claim.Planner
 	selector plan.Selector
 	text     round.Text
 	// aim is the share that leaves are brought down to.
-	aim func(*share.Partition) resource.Table
+	aim func(p *share.Partition, q int32, r int) int64
 
 	damping, masterReserve resource.Fraction
 	scratch                []int32
 }
 
 func newFifo(b base) selector {
-	return &fifo{Plan: b.plan, selector: b.selector, aim: func(p *share.Partition) resource.Table { return p.Ideal }}
+	return &fifo{Plan: b.plan, planner: b.planner, selector: b.selector, aim: func(p *share.Partition, q int32, r int) int64 { return p.Ideal.Row(q)[r] }}
 }
 
 func newFifoBalance(b base) selector {
-	return &fifo{Plan: b.plan, selector: b.selector, aim: func(p *share.Partition) resource.Table { return p.Fair }}
+	return &fifo{Plan: b.plan, planner: b.planner, selector: b.selector, aim: func(p *share.Partition, q int32, r int) int64 {
+		return max(p.Fair.Row(q)[r], p.Plain.Row(q)[r])
+	}}
 }
 
-func (f *fifo) run(planner *claim.Planner) {
+func (f *fifo) run() {
 	f.damping, f.masterReserve = resource.FractionOf(f.Policy.Damping), resource.FractionOf(f.Policy.MasterReserve)
 	owed := make([]resource.Table, len(f.Partitions))
 	for partition := range int32(len(owed)) {
 		owed[partition] = f.owed(partition)
 	}
-	if planner != nil {
-		planner.PutBack()
+	if f.planner != nil {
+		f.planner.PutBack()
 	}
 	for v := range f.Victims() {
-		if c := &f.Containers[v.Container]; round.Counted(c) {
+		if c := &f.Containers[v.Container]; round.Counted(c) && v.MoveTo == 0 {
 			debt := owed[f.PartitionOf(v.Container)].Row(f.Apps[c.App].Queue)
 			if v.Adopt == nil && !f.OffLimits(v.Container) && debt.Held()&f.Held[c.Shape] != 0 {
 				v.Adopt = f.adopt
@@ -69,11 +72,11 @@ func (f *fifo) run(planner *claim.Planner) {
 // owed is what each leaf is to give back in this round.
 func (f *fifo) owed(partition int32) resource.Table {
 	p, owed := &f.Shares[partition], resource.NewTable(len(f.Queues), len(f.Resources))
-	aim, total := f.aim(p), make(resource.Vector, len(f.Resources))
+	total := make(resource.Vector, len(f.Resources))
 	for q := range int32(len(f.Queues)) {
 		if queue := &f.Queues[q]; len(queue.Children) == 0 && !queue.Protected {
 			for r, used := range p.Used.Row(q) {
-				owed.Row(q)[r] = max(used-max(aim.Row(q)[r], p.Guaranteed.Row(q)[r]), 0)
+				owed.Row(q)[r] = max(used-max(f.aim(p, q, r), p.Guaranteed.Row(q)[r]), 0)
 			}
 			total.Add(owed.Row(q))
 		}
@@ -192,7 +195,7 @@ func (c *collection) try(container int32) bool {
 	if helps == 0 || c.OffLimits(container) || !c.BudgetAllows(container) || !c.WithinLimit(c.partition, size) {
 		return false
 	}
-	if reservation := c.Reservation(container); reservation != nil && reservation.Claimed > 0 {
+	if reservation := c.Reservation(container); reservation != nil && reservation.Remaining() == 0 {
 		return false
 	}
 	c.Take(plan.Victim{Choice: plan.Choice{Container: container}, Selector: c.selector, Fungible: true, Reason: c.reason(container, helps)})
@@ -207,7 +210,7 @@ func (c *collection) reason(container int32, helps resource.Set) string {
 	if !known {
 		preface = c.text.Add("queue ", c.Queues[c.leaf].Name, " uses ").Number(p.Used.Row(c.leaf)[r]).Add(" ", c.Resources[r]).
 			Add(" of a guaranteed ").Number(p.Guaranteed.Row(c.leaf)[r]).
-			Add("; other queues' demand leaves it ").Number(c.aim(p).Row(c.leaf)[r]).
+			Add("; other queues' demand leaves it ").Number(c.aim(p, c.leaf, r)).
 			Add(", so it gives back ").Number(c.asked[r]).Add("; ").Done()
 		c.preface[r] = preface
 	}

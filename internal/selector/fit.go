@@ -5,7 +5,6 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
-	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/search"
 )
@@ -15,7 +14,7 @@ type fit struct{ base }
 
 func newFit(b base) selector { return &fit{b} }
 
-func (f *fit) run(planner *claim.Planner) { planner.Serve(f) }
+func (f *fit) run() { f.planner.Serve(f) }
 
 // guaranteedRoom is how many more of r one queue's guarantee covers. It goes by the stated guarantee, as the test
 // on a victim does: a dead node must not keep out a gang of just that size while borrowers hold the room.
@@ -33,7 +32,9 @@ func (f *fit) Entitled(r *plan.Request, _ bool) (most int64) {
 	return most
 }
 
-func (f *fit) Level(r *plan.Request) float64 { return f.level(r, r.Quota.Usage.Guaranteed) }
+func (f *fit) Level(to []float64, r *plan.Request) []float64 {
+	return append(to, f.level(r, r.Quota.Usage.Guaranteed))
+}
 
 func (f *fit) Permission(r *plan.Request) search.Permission { return f.permission(r, borrowers{}) }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
-	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/search"
 	"github.com/preemptd/preemptd/wire"
@@ -18,12 +17,12 @@ type intraQueue struct{ base }
 
 func newIntraQueue(b base) selector { return &intraQueue{b} }
 
-func (q *intraQueue) run(planner *claim.Planner) { planner.Serve(q) }
+func (q *intraQueue) run() { q.planner.Serve(q) }
 
 func (q *intraQueue) Entitled(*plan.Request, bool) int64 { return math.MaxInt64 }
 
-func (q *intraQueue) Level(r *plan.Request) float64 {
-	return q.level(r, r.Quota.Usage.Fair)
+func (q *intraQueue) Level(to []float64, r *plan.Request) []float64 {
+	return append(to, q.level(r, r.Quota.Usage.Fair))
 }
 
 func (q *intraQueue) Permission(r *plan.Request) search.Permission {

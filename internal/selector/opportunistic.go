@@ -6,7 +6,6 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
-	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/cost"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/search"
@@ -17,10 +16,10 @@ type opportunistic struct{ withinFair }
 
 func newOpportunistic(b base) selector { return &opportunistic{withinFair{b}} }
 
-func (o *opportunistic) run(planner *claim.Planner) {
+func (o *opportunistic) run() {
 	if len(o.plan.Opportunistic) > 0 {
 		o.relieveOverfullNodes()
-		planner.Serve(o)
+		o.planner.Serve(o)
 	}
 }
 

@@ -7,31 +7,33 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
 )
 
 // family is a set of siblings, in the order in which they are served.
 type family struct {
-	parent int32
+	parent   int32
+	siblings []int32
 	// tiers holds the siblings of each priority, highest first, each sorted by name.
 	tiers [][]int32
-	// weighted is set when a sibling states a weight.
-	weighted bool
+	// weighted is set when a sibling states a weight, and lowered while past usage lowers one.
+	weighted, lowered bool
 }
 
 // divider divides one resource at a time down the queue tree.
 type divider struct {
-	*cluster.Cluster
+	*round.View
 	families []family
 	// These have an entry for each queue.
-	weight, guarantee, floor, demand, ceiling, share []int64
-	leveller                                         Leveller
-	vessels                                          []Vessel
+	weight, lowered, guarantee, floor, demand, ceiling, share []int64
+	leveller                                                  Leveller
+	vessels                                                   []Vessel
 }
 
-func newDivider(c *cluster.Cluster) *divider {
+func newDivider(c *round.View) *divider {
 	column := func() []int64 { return make([]int64, len(c.Queues)) }
 	d := &divider{
-		Cluster: c, weight: column(), guarantee: column(), floor: column(),
+		View: c, weight: column(), lowered: column(), guarantee: column(), floor: column(),
 		demand: column(), ceiling: column(), share: column(),
 	}
 	d.addFamily(cluster.None, c.Roots)
@@ -45,7 +47,7 @@ func (d *divider) addFamily(parent int32, siblings []int32) {
 	if len(siblings) == 0 {
 		return
 	}
-	f := family{parent: parent, weighted: d.setWeights(siblings)}
+	f := family{parent: parent, siblings: siblings, weighted: d.setWeights(siblings)}
 	rest := slices.SortedFunc(slices.Values(siblings), func(a, b int32) int {
 		return cmp.Or(cmp.Compare(d.Queues[b].Priority, d.Queues[a].Priority), cmp.Compare(a, b))
 	})
@@ -80,14 +82,41 @@ func (d *divider) setWeights(siblings []int32) (stated bool) {
 	return true
 }
 
-// divide fills in resource r of p.Fair and p.Ideal.
+// divide fills in resource r of p.Plain, p.Fair and p.Ideal.
 func (d *divider) divide(p *Partition, r int, capacity int64) {
+	for i := range d.families {
+		d.families[i].lowered = false
+	}
+	d.measure(p, r, false)
+	d.descend(capacity, p.Plain, r)
+	differs := p.Limited.Has(r)
+	for i := range d.families {
+		f := &d.families[i]
+		if f.lowered = p.weigh(d.View, f.siblings, r, capacity); f.lowered {
+			differs = true
+			d.lowerWeights(p, f, r)
+		}
+	}
+	for _, q := range d.TopDown {
+		p.Fair.Row(q)[r] = p.Plain.Row(q)[r]
+		if len(d.Queues[q].Children) == 0 {
+			d.ceiling[q] = min(d.demand[q], max(p.Used.Row(q)[r], d.guarantee[q]))
+		}
+	}
+	if d.descend(capacity, p.Ideal, r); differs {
+		d.measure(p, r, true)
+		d.descend(capacity, p.Fair, r)
+	}
+}
+
+// measure sets the least and the most that each queue can get.
+func (d *divider) measure(p *Partition, r int, keepBack bool) {
 	for _, q := range slices.Backward(d.TopDown) {
 		queue, used := &d.Queues[q], p.Used.Row(q)[r]
 		d.guarantee[q] = p.Guaranteed.Row(q)[r]
 		var floor, demand int64
 		for _, child := range queue.Children {
-			floor, demand = floor+d.floor[child], demand+d.demand[child]
+			floor, demand = floor+d.floor[child], resource.SaturatingAdd(demand, d.demand[child])
 		}
 		if len(queue.Children) == 0 {
 			demand = used + p.Pending.Row(q)[r]
@@ -95,17 +124,30 @@ func (d *divider) divide(p *Partition, r int, capacity int64) {
 				floor = used
 			}
 		}
-		d.floor[q] = max(floor, min(used, d.guarantee[q]))
+		if d.floor[q] = max(floor, min(used, d.guarantee[q])); keepBack {
+			d.floor[q] = max(d.floor[q], p.KeptBack.Row(q)[r])
+		}
 		d.demand[q] = max(min(demand, p.Max.Row(q)[r]), d.floor[q])
 	}
 	copy(d.ceiling, d.demand)
-	d.descend(capacity, p.Fair, r)
-	for _, q := range d.TopDown {
-		if len(d.Queues[q].Children) == 0 {
-			d.ceiling[q] = min(d.demand[q], max(p.Used.Row(q)[r], d.guarantee[q]))
+}
+
+// lowerWeights turns the weights that past usage leaves a family into whole numbers.
+func (d *divider) lowerWeights(p *Partition, f *family, r int) {
+	const scale = 1 << 40
+	largest := 0.0
+	for _, q := range f.siblings {
+		if w := p.Weight(q, r); !w.Last {
+			largest = max(largest, w.Stated)
 		}
 	}
-	d.descend(capacity, p.Ideal, r)
+	for _, q := range f.siblings {
+		w := p.Weight(q, r)
+		if !w.Last {
+			w.Standing *= w.Stated / largest
+		}
+		d.lowered[q] = max(int64(w.Standing*scale), 1)
+	}
 }
 
 func (d *divider) descend(capacity int64, into resource.Table, r int) {
@@ -157,6 +199,9 @@ func (d *divider) pour(f *family, tier []int32, pass pass, left int64) int64 {
 			vessel.Weight = weight
 		case weight == 0:
 			vessel.Weight = 1
+		}
+		if f.lowered && pass != upToGuarantee && vessel.Weight > 0 {
+			vessel.Weight = d.lowered[q]
 		}
 		d.share[q] -= vessel.Has
 		d.vessels = append(d.vessels, vessel)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/wire"
@@ -17,28 +18,33 @@ type Partition struct {
 	Max                resource.Table
 	Used, Pending      resource.Table
 	Ideal, Fair        resource.Table
-	// Governed are the resources that quotas are about.
-	Governed resource.Set
+	// Plain is Fair as it would be with no lending limits and no past usage. Neither of those is a reason to kill.
+	Plain resource.Table
+	// KeptBack is what lending limits keep from others. PastUsage is only there under a usageHalfLife.
+	KeptBack, PastUsage resource.Table
+	// Governed are the resources that quotas are about, and Limited those of which some is kept back.
+	Governed, Limited resource.Set
 
-	scaled []scaling
+	scaled  []scaling
+	weights []Weight
 }
 
 // Shares has an entry for each partition of the cluster.
 type Shares []Partition
 
-// Compute divides every partition. With opportunisticPending, running
-// opportunistic containers count as demand.
-func Compute(v *round.View, opportunisticPending bool) Shares {
+// Compute divides every partition, and gives the past usage for the next round's memory.
+// With opportunisticPending, running opportunistic containers count as demand.
+func Compute(v *round.View, opportunisticPending bool) (Shares, []memory.PastUsage) {
 	shares := make(Shares, len(v.Partitions))
 	table := func() resource.Table { return resource.NewTable(len(v.Queues), len(v.Resources)) }
 	for i := range shares {
 		shares[i] = Partition{
 			Stated: table(), Guaranteed: table(), Max: table(),
-			Used: table(), Pending: table(), Ideal: table(), Fair: table(),
+			Used: table(), Pending: table(), Ideal: table(), Fair: table(), Plain: table(),
+			weights: make([]Weight, len(v.Queues)*len(v.Resources)),
 		}
 	}
 	shares.addUpLeaves(v, opportunisticPending)
-	divider := newDivider(v.Cluster)
 	for i := range shares {
 		p, partition := &shares[i], &v.Partitions[i]
 		for _, q := range slices.Backward(v.TopDown) {
@@ -48,12 +54,16 @@ func Compute(v *round.View, opportunisticPending bool) Shares {
 			}
 		}
 		p.resolveQuotas(v.Cluster, partition)
+		p.keepBack(v.Cluster, partition)
 		p.Governed = p.governed(v)
-		for r := range v.Resources {
-			divider.divide(p, r, partition.Capacity[r])
+	}
+	past, divider := shares.followPastUsage(v), newDivider(v)
+	for i := range shares {
+		for r, capacity := range v.Partitions[i].Capacity {
+			divider.divide(&shares[i], r, capacity)
 		}
 	}
-	return shares
+	return shares, past
 }
 
 func (s Shares) addUpLeaves(v *round.View, opportunisticPending bool) {
@@ -119,7 +129,8 @@ func (s Shares) GovernedNames(v *round.View) []string {
 }
 
 // Wire lists every queue in every partition.
-func (s Shares) Wire(c *cluster.Cluster) []wire.Share {
+func (s Shares) Wire(v *round.View) []wire.Share {
+	c := v.Cluster
 	list := make([]wire.Share, 0, len(s)*len(c.Queues))
 	for i := range s {
 		p, present := &s[i], c.Partitions[i].Capacity.Held()
@@ -135,6 +146,12 @@ func (s Shares) Wire(c *cluster.Cluster) []wire.Share {
 				Ideal:      c.Named(p.Ideal.Row(q), shown),
 				Fair:       c.Named(p.Fair.Row(q), shown),
 			})
+			if kept := p.KeptBack.Row(q); kept.Held() != 0 {
+				list[len(list)-1].KeptBack = c.Named(kept, kept.Held())
+			}
+			if v.Policy.UsageHalfLife > 0 {
+				list[len(list)-1].PastUsage = c.Named(p.PastUsage.Row(q), shown)
+			}
 		}
 	}
 	return list

@@ -6,6 +6,7 @@ package memory
 
 import (
 	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/wire"
 )
 
 // Previous is the cluster's last decision. Its ID is 0 when there has been none.
@@ -56,6 +57,8 @@ type Memory struct {
 	Preempted []Preempted
 	// Withdrawn lists the kills that were cancelled lately, and may yet be carried out.
 	Withdrawn []Withdrawn
+	Moves     []Move
+	PastUsage []PastUsage
 }
 
 // Run is one run of a container. The same id in another app, on another node
@@ -104,7 +107,10 @@ type Claim struct {
 	// Running is how many containers its app ran on the node.
 	Running int64
 	// Awaits is the last of the known ends that it waits for, or 0.
-	Awaits cluster.Instant
+	Awaits      cluster.Instant
+	Alternative int64
+	// Moved is set if its room is that of a move.
+	Moved bool
 }
 
 // Strikes counts the times that an app did not use room that was held for it.
@@ -129,8 +135,29 @@ type Gathering struct {
 
 // Place is room that is gathered on one node.
 type Place struct {
-	Request, Node string
-	Count         int64
+	Request, Node      string
+	Count, Alternative int64
+}
+
+// Move is room that is held on Node for a container to start again, until its app asks for it.
+type Move struct {
+	App, Container, Node string
+	Size                 []cluster.Amount
+	// Gone is when the container was first found to have gone, or 0.
+	Gone cluster.Instant
+}
+
+// UsageKey is one resource of one queue in one partition.
+type UsageKey struct{ Partition, Queue, Resource string }
+
+// PastUsage is a sum of usage beyond the guarantee, as it was at Since. It holds all that
+// says how the sum has gone on from there, so it stays the same while the usage does.
+type PastUsage struct {
+	UsageKey
+	Sum      float64
+	Since    cluster.Instant
+	Excess   int64
+	HalfLife wire.Duration
 }
 
 // Preempted counts the preemptions of a task, or with no Task of an app.

@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
@@ -21,11 +22,14 @@ type oldClaim struct {
 // PlaceAgain places last round's claims, each under its own selector and in
 // the order in which they were made, so that an unchanged cluster keeps its victims.
 func (p *Planner) PlaceAgain() {
-	live := make([]oldClaim, 0, len(p.recalled.Claims))
+	p.resumeMoves()
+	resumed, live := len(p.plan.Claims), make([]oldClaim, 0, len(p.recalled.Claims))
 	for i := range p.recalled.Claims {
 		c := &p.recalled.Claims[i]
 		switch rule := p.ruleNamed(c.Selector); {
 		case c.Pending == 0 || c.Request == nil || rule == nil:
+		case rule.Means() == FreeRoom && !c.WasReady():
+			// It may have counted on a victim's room, and is made anew in its turn.
 		case c.WasReady() && p.plan.Now >= c.ReadySince.Add(p.plan.Policy.StuckAfter):
 			p.recalled.Strike(c)
 		default:
@@ -35,7 +39,7 @@ func (p *Planner) PlaceAgain() {
 	// An app that turns out to deserve none of its claims must not have crowded out the others.
 	for len(live) > 0 && p.ctx.Err() == nil {
 		var failed map[int32]bool
-		if p.plan.Try(func() bool { p.placeAll(live); failed = p.failedApps(); return len(failed) == 0 }) {
+		if p.plan.Try(func() bool { p.placeAll(live); failed = p.failedApps(resumed); return len(failed) == 0 }) {
 			return
 		}
 		live = slices.DeleteFunc(live, func(c oldClaim) bool { return failed[c.App] || c.Struck })
@@ -48,6 +52,7 @@ func (p *Planner) placeAll(live []oldClaim) {
 	for i := range live {
 		p.earmark(&live[i], live[i].Pending)
 	}
+	p.moveWholeApps(live)
 	for i := range live {
 		p.placeOld(&live[i], true)
 	}
@@ -62,6 +67,43 @@ func (p *Planner) placeAll(live []oldClaim) {
 	}
 }
 
+// moveWholeApps drops the claims of an app that needs victims where it is, and none in another domain or another way.
+func (p *Planner) moveWholeApps(live []oldClaim) {
+	var apps []int32
+	byApp := map[int32][]*oldClaim{}
+	for i := range live {
+		if c := &live[i]; p.plan.App(c.App).Topologies != nil || len(p.plan.Ways(c.Request)) > 1 {
+			if byApp[c.App] = append(byApp[c.App], c); len(byApp[c.App]) == 1 {
+				apps = append(apps, c.App)
+			}
+		}
+	}
+	for _, app := range apps {
+		claims, g := byApp[app], p.gangOf(app)
+		if p.plan.Missing(app) == 0 {
+			g.members = slices.DeleteFunc(g.members, func(r *plan.Request) bool {
+				return !slices.ContainsFunc(claims, func(c *oldClaim) bool { return c.Request.Stated == r })
+			})
+		}
+		if len(g.members) == 0 || !(g.choosesDomain() || g.hasAlternatives()) || slices.ContainsFunc(claims, func(c *oldClaim) bool { return c.Paid }) ||
+			!slices.ContainsFunc(claims, func(c *oldClaim) bool { return len(c.Victims) > 0 }) {
+			continue
+		}
+		g.goal = p.plan.App(app).Claimed
+		for _, c := range claims {
+			g.goal += c.waiting
+			p.earmark(c, -c.waiting)
+		}
+		if o := cmp.Or(g.onFreeRoom(claims[0].rule), g.borrowed(claims[0].rule)); o != nil {
+			p.accept(o)
+			continue
+		}
+		for _, c := range claims {
+			p.earmark(c, c.Pending)
+		}
+	}
+}
+
 // earmark keeps claims that move from taking the room of one that has yet to be placed.
 func (p *Planner) earmark(c *oldClaim, count int64) {
 	if c.waiting += count; c.Node != cluster.None && count != 0 {
@@ -71,42 +113,64 @@ func (p *Planner) earmark(c *oldClaim, count int64) {
 
 // placeOld places as many of c's waiting containers as it can.
 func (p *Planner) placeOld(c *oldClaim, warnedOnly bool) {
-	r := c.Request
-	for c.waiting > 0 && p.mayAsk(r) && c.Node != cluster.None && r.Nodes.Has(c.Node) && p.ctx.Err() == nil {
-		most := min(c.waiting, c.rule.Entitled(r, true))
-		if most == 0 {
-			return
-		}
-		placed := p.placeOldOnce(c, min(most, p.plan.UnderMax(r)), warnedOnly)
-		if placed == nil {
-			return
-		}
-		if placed.Node == c.Node {
-			placed.Recalled = c.index + 1
-		}
-		p.earmark(c, -placed.Count)
+	r, t := c.Request, p.plan.App(c.App).Topologies
+	if c.waiting == 0 || c.Node == cluster.None || !slices.Contains(p.plan.Ways(r), r) {
+		return
 	}
+	domain := t.Bounds()
+	if t != nil && t.Required != nil {
+		domain = cmp.Or(domain, t.Required.Of(c.Node))
+	}
+	p.confine([]*plan.Request{r}, domain, func() {
+		for c.waiting > 0 && p.mayAsk(r) && r.Nodes.Has(c.Node) && p.ctx.Err() == nil {
+			most := min(c.waiting, r.Remaining())
+			if !c.Moved {
+				most = min(most, c.rule.Entitled(r, true))
+			}
+			if most == 0 {
+				return
+			}
+			placed := p.placeOldOnce(c, most, warnedOnly)
+			if placed == nil {
+				return
+			}
+			if placed.Node == c.Node {
+				placed.Recalled = c.index + 1
+			}
+			p.earmark(c, -placed.Count)
+		}
+	})
 }
 
-// placeOldOnce places up to free containers with no victim, or else one with victims.
-func (p *Planner) placeOldOnce(c *oldClaim, free int64, warnedOnly bool) *plan.Claim {
+// placeOldOnce places up to most containers with no victim, or else one with victims.
+func (p *Planner) placeOldOnce(c *oldClaim, most int64, warnedOnly bool) *plan.Claim {
 	r := c.Request
 	answer := Answer{Request: r, Selector: c.Selector, Again: true, Node: c.Node}
-	if count := min(free, p.plan.Room(c.Node).Holds(r.Size)); count > 0 {
+	count := min(most, p.plan.UnderMax(r), p.plan.Room(c.Node).Holds(r.Size))
+	if !c.Moved {
+		count = min(count, p.plan.Lendable(r))
+	}
+	if c.rule.Means() == FreeRoom {
+		vacant := slices.Clone(p.plan.Vacant(c.Node))
+		vacant.Sub(p.plan.Claimed(c.Node))
+		count = min(count, vacant.Holds(r.Size))
+	}
+	if count > 0 {
 		p.show(answer)
-		return p.plan.Add(plan.Claim{Request: r, Selector: c.rule.Selector(), Node: c.Node, Count: count}, nil)
+		return p.plan.Add(plan.Claim{Request: r, Selector: c.rule.Selector(), Node: c.Node, Count: count, Moved: c.Moved}, nil)
 	}
 	var found *search.Set
 	var q search.Query
 	var chosen *offer
 	switch {
-	case !r.Preempts():
+	case c.Moved || c.rule.Means() == FreeRoom:
+		return nil
 	case warnedOnly:
 		q, found = p.findAgain(c)
 	default:
 		chosen, _ = p.choose(c.rule, r.Leaf, r.PendingSince, func(a attempt, _ *offer) *offer {
 			q := p.query(a, r)
-			if found := p.nodes.BestOn(&q, c.Node, c.Victims, c.OnNode); found != nil {
+			if found := p.victimsOn(c, &q); found != nil {
 				return p.addFound(nil, c.rule, &q, found)
 			}
 			return nil
@@ -114,10 +178,15 @@ func (p *Planner) placeOldOnce(c *oldClaim, free int64, warnedOnly bool) *plan.C
 	}
 	// A claim that has lost what was paid for is to be struck, not moved.
 	if found != nil || chosen != nil || !c.Paid {
-		if claim, ok := p.onFreeRoom(c.rule, r, free); ok {
-			answer.Node = claim.Node
-			p.show(answer)
-			return p.plan.Add(claim, nil)
+		for _, way := range p.plan.Ways(r) {
+			if way != r && p.plan.Apps[r.App].MinContainers > 0 {
+				continue
+			}
+			if claim, ok := p.onFreeRoom(c.rule, way, min(most, c.rule.Entitled(way, true))); ok {
+				answer.Request, answer.Node = way, claim.Node
+				p.show(answer)
+				return p.plan.Add(claim, nil)
+			}
 		}
 	}
 	switch {
@@ -139,7 +208,7 @@ func (p *Planner) findAgain(c *oldClaim) (search.Query, *search.Set) {
 	for {
 		q := p.query(a, c.Request)
 		q.WarnedOnly = true
-		found := p.nodes.BestOn(&q, c.Node, c.Victims, c.OnNode)
+		found := p.victimsOn(c, &q)
 		if found != nil || a.ungoverned || !p.reclaimsUngoverned(c.rule) {
 			return q, found
 		}
@@ -147,10 +216,14 @@ func (p *Planner) findAgain(c *oldClaim) (search.Query, *search.Set) {
 	}
 }
 
+func (p *Planner) victimsOn(c *oldClaim, q *search.Query) *search.Set {
+	return p.victims(c.rule, q, func(q *search.Query) *search.Set { return p.nodes.BestOn(q, c.Node, c.Victims, c.OnNode) })
+}
+
 // failedApps lists those with claims that are now in backoff, or are gangs that cannot be made whole.
-func (p *Planner) failedApps() map[int32]bool {
+func (p *Planner) failedApps(firstClaim int) map[int32]bool {
 	failed := map[int32]bool{}
-	for i := range len(p.plan.Claims) {
+	for i, end := firstClaim, len(p.plan.Claims); i < end; i++ {
 		app, selector := p.plan.Claims[i].Request.App, p.plan.Claims[i].Selector.Name
 		if !failed[app] && (p.recalled.PausedUntil(app) != cluster.Unset || (p.plan.Missing(app) > 0 && !p.gangOf(app).complete(p.ruleNamed(selector)))) {
 			failed[app] = true

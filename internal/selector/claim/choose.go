@@ -21,6 +21,7 @@ type attempt struct {
 	awaitUntil cluster.Instant
 	// ungoverned is set for a rule's last resort.
 	ungoverned bool
+	freeOnly   bool
 }
 
 // offer is claims that have been worked out and not yet made.
@@ -33,6 +34,17 @@ type offer struct {
 	size float64
 	// waitSeconds is what waiting for the known ends costs, for each unit of size.
 	waitSeconds float64
+	// placed counts its containers, and lineup says which of a gang's they are.
+	placed int64
+	lineup int
+	// domain is where it was asked to stay, and free the room that is free there.
+	domain plan.Domain
+	free   float64
+}
+
+// compare puts first the offer that places more, then one with no victims, and then the cheaper.
+func (o *offer) compare(other *offer) int {
+	return cmp.Or(cmp.Compare(other.placed, o.placed), min(len(o.Leaves), 1)-min(len(other.Leaves), 1), o.price.CompareCost(&other.price))
 }
 
 type step struct {
@@ -89,6 +101,34 @@ func (p *Planner) choose(rule Rule, leaf int32, pendingSince cluster.Instant, fi
 		return second, nil
 	}
 	return cheapest, nil
+}
+
+func takesVictims(rule Rule, r *plan.Request) bool { return r.Preempts() && rule.Means() != FreeRoom }
+
+// victims returns what look finds for q, if the rule's means and the lending limits allow it.
+func (p *Planner) victims(rule Rule, q *search.Query, look func(*search.Query) *search.Set) *search.Set {
+	r := q.Request
+	switch lendable := p.plan.Lendable(r) > 0; {
+	case !takesVictims(rule, r):
+		return nil
+	case lendable && rule.Means() == Moves:
+		return p.withMoves(q, look)
+	case lendable:
+		return look(q)
+	case rule.Means() == Moves || p.HasFreeRoom(r):
+		// Nothing is killed just to keep room idle.
+		return nil
+	}
+	found := look(q)
+	p.plan.Try(func() bool {
+		if found != nil {
+			if p.plan.Add(plan.Claim{Request: r, Node: found.Node}, found.Victims); p.plan.Lendable(r) == 0 {
+				found = nil
+			}
+		}
+		return false
+	})
+	return found
 }
 
 func (p *Planner) reclaimsUngoverned(rule Rule) bool {

@@ -13,7 +13,7 @@ import (
 func (p *Planner) explainVictims() {
 	gangGroups := map[int32]int32{}
 	for i := range p.plan.Claims {
-		c, group, victims := &p.plan.Claims[i], int32(i+1), 0
+		c, group, victims := &p.plan.Claims[i], p.plan.NewGroup(), 0
 		if app := c.Request.App; p.plan.GoesTogether(app) {
 			gangGroups[app] = cmp.Or(gangGroups[app], group)
 			group = gangGroups[app]
@@ -56,6 +56,12 @@ func (p *Planner) sayNeed(c *plan.Claim, spokenOf int, held resource.Set) {
 		p.text.Add(" on node ", node)
 	}
 	p.text.Add(" for ", r.Claimant.App, "/", r.Claimant.Request)
+	if r.Alternative > 0 {
+		p.text.Add(" as its alternative ").Number(r.Alternative)
+	}
+	if within := p.plan.App(r.App).Topologies.Bounds(); within.Topology != nil {
+		p.text.Add(" within ", within.Label, " ", p.plan.Nodes[c.Node].Labels[within.Label])
+	}
 	if len(c.Maxima) > 0 {
 		m := c.Maxima[0]
 		p.text.Add(", which would take queue ", p.plan.Queues[m.Queue].Name, " past its max of ").
@@ -66,6 +72,8 @@ func (p *Planner) sayNeed(c *plan.Claim, spokenOf int, held resource.Set) {
 func (p *Planner) sayChoice(v *plan.Victim, victims int, onNode bool) {
 	first := "of those first in line there, "
 	switch {
+	case v.MoveTo != 0:
+		first = "of those that can move, "
 	case p.plan.Policy.VictimOrder != wire.OrderRank:
 		first = "of the lowest priorities in the queues that pay, "
 	case !onNode:
@@ -92,5 +100,8 @@ func (p *Planner) sayChoice(v *plan.Victim, victims int, onNode bool) {
 	if times := p.plan.TimesPreempted(v.Container); times > 0 {
 		p.text.Add(", counted ").Number(1 << times).Add(" times over because it has been preempted before")
 	}
-	p.text.Add(").")
+	if p.text.Add(")"); v.MoveTo != 0 {
+		p.text.Add(", and room is held for it to start again on node ", p.plan.Nodes[v.MoveTo-1].ID)
+	}
+	p.text.Add(".")
 }

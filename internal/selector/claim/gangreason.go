@@ -19,26 +19,50 @@ type reason struct {
 	wait    *wire.Wait
 }
 
+// nearness has the reasons of those that are furthest from being served first.
+var nearness = []wire.Reason{
+	"", wire.NeverFits, wire.OverShare, wire.OverMax, wire.InBackoff, wire.NoRoom, wire.MinRuntime, wire.OverBudget, wire.RoundLimit, wire.NotPreempting,
+}
+
+func (r reason) nearerThan(other reason) bool {
+	return slices.Index(nearness, r.code) > slices.Index(nearness, other.code)
+}
+
 // ofGang is the reason of the member that stops a gang, which all its requests give.
 func (w *whyNot) ofGang(app int32) reason {
-	p, missing := w.plan, w.plan.Missing(app)
+	p, missing, all := w.plan, w.plan.Missing(app), &gang{planner: w.planner, app: app}
 	var asked int64
-	var all []*plan.Request
 	for i := range p.RequestsOf(app) {
 		if r := &p.RequestsOf(app)[i]; r.Remaining() > 0 && !p.Withdrawn(r) {
-			asked, all = resource.SaturatingAdd(asked, r.Remaining()), append(all, r)
+			asked, all.members = resource.SaturatingAdd(asked, r.Remaining()), append(all.members, r)
 		}
 	}
 	short := new(round.Text).Add("this gang is ").Number(missing).Add(" short of its minimum of ").Number(p.Apps[app].MinContainers).Add(" containers").Done()
-	stop, placed := w.stoppedByQuota(app, all)
-	if stop.code == "" && (asked < missing || w.planner.waits[gather.Unit{App: app}] != nil) {
-		if waiting := w.of(all[0], stopsByRoom[:1]); waiting.code != "" {
+	var stop reason
+	var placed int64
+	w.planner.confine(all.members, all.topologies().Bounds(), func() {
+		for i, members := range all.lineups() {
+			if own, count := w.stoppedByQuota(app, members); i == 0 || (stop.code != "" && (own.code == "" || own.nearerThan(stop))) {
+				stop, placed = own, count
+			}
+		}
+	})
+	var domains []plan.Domain
+	for d := range all.largeEnough() {
+		if domains = append(domains, d); !all.exact() {
+			break
+		}
+	}
+	switch {
+	case domains == nil && asked >= missing && stop.code != wire.NeverFits:
+		return reason{wire.NeverFits, short + ", and no " + all.topologies().Required.Label + " that it may use could hold them, even if it were empty", cluster.Unset, nil}
+	case stop.code == "" && (asked < missing || w.planner.waits[gather.Unit{App: app}] != nil):
+		if waiting := w.of(all.members[0], []test{waiting}); waiting.code != "" {
 			return waiting
 		}
 		return reason{wire.GangIncomplete, short + w.text.Add(" and asks for only ").Number(asked).Add(", so no room is held for it").Done(), cluster.Unset, nil}
-	}
-	if stop.code == "" {
-		stop, placed = w.stoppedByRoom(app)
+	case stop.code == "":
+		stop, placed = w.stoppedInDomains(app, domains)
 	}
 	if stop.code == "" || stop.code == wire.NoRoom {
 		return reason{wire.GangIncomplete, short + ", and they cannot all be given room at once, so none is", cluster.Unset, nil}
@@ -48,6 +72,22 @@ func (w *whyNot) ofGang(app int32) reason {
 	}
 	stop.message = w.text.Add(stop.message).Done()
 	return stop
+}
+
+// stoppedInDomains is stoppedByRoom for the domain and the lineup that come nearest.
+func (w *whyNot) stoppedInDomains(app int32, domains []plan.Domain) (stop reason, placed int64) {
+	g := w.planner.gangOf(app)
+	for _, d := range domains {
+		w.planner.confine(g.members, d, func() {
+			for _, members := range g.lineups() {
+				// Room that only a lending limit withholds is nearer than none.
+				if own, count := w.stoppedByRoom(g, members); (own.nearerThan(stop) && (own.code != wire.NoRoom || stop.code == "")) || (own.code != "" && stop.code == wire.NoRoom) {
+					stop, placed = own, count
+				}
+			}
+		})
+	}
+	return stop, placed
 }
 
 // stoppedByQuota gives the members claims with no regard to room, and returns the first reason that leaves the gang short.
@@ -66,12 +106,8 @@ func (w *whyNot) stoppedByQuota(app int32, members []*plan.Request) (first reaso
 					}
 					break
 				}
-				var entitled int64
-				for _, rule := range w.planner.rules {
-					entitled = max(entitled, rule.Entitled(r, false))
-				}
-				anywhere := slices.Concat(r.Nodes.Cordoned[:min(len(r.Nodes.Cordoned), 1)], r.Nodes.Open[:min(len(r.Nodes.Open), 1)])[0]
-				p.Add(plan.Claim{Request: r, Node: anywhere, Count: min(r.Remaining(), p.Missing(app), entitled, p.UnderMax(r))}, nil)
+				anywhere := slices.Concat(r.Nodes.Closed[:min(len(r.Nodes.Closed), 1)], r.Nodes.Open[:min(len(r.Nodes.Open), 1)])[0]
+				p.Add(plan.Claim{Request: r, Node: anywhere, Count: min(r.Remaining(), p.Missing(app), w.planner.Entitled(r, false), p.UnderMax(r))}, nil)
 			}
 		}
 		if p.Missing(app) == 0 {
@@ -83,16 +119,16 @@ func (w *whyNot) stoppedByQuota(app int32, members []*plan.Request) (first reaso
 }
 
 // stoppedByRoom places the members under each selector, and returns the reason of the one that stops the furthest try.
-func (w *whyNot) stoppedByRoom(app int32) (stop reason, placed int64) {
-	p, g, missing := w.plan, w.planner.gangOf(app), w.plan.Missing(app)
+func (w *whyNot) stoppedByRoom(g *gang, members []*plan.Request) (stop reason, placed int64) {
+	p, app, missing := w.plan, g.app, w.plan.Missing(g.app)
 	placed = -1
 	for _, rule := range w.planner.rules {
-		if !g.entitled(rule) {
+		if !g.entitledAs(rule, members) {
 			continue
 		}
 		p.Try(func() bool {
 			a := attempt{rule: rule, order: w.planner.costs.FirstOrder(), ungoverned: w.planner.reclaimsUngoverned(rule)}
-			if _, member := g.placeAll(a, g.members, true, false); member != nil && missing-p.Missing(app) > placed && p.Missing(app) > 0 {
+			if _, member := g.placeAll(a, members, true, false); member != nil && missing-p.Missing(app) > placed && p.Missing(app) > 0 {
 				stop, placed = w.of(member, stopsByRoom), missing-p.Missing(app)
 				stop.message = "request " + member.Claimant.Request + " is stopped: " + stop.message
 			}

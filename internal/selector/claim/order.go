@@ -12,7 +12,7 @@ import (
 // order is the order of claims. It serves higher queue priority first and fills equal leaves evenly.
 type order struct {
 	plan   *plan.Plan
-	level  func(*plan.Request) float64
+	level  func([]float64, *plan.Request) []float64
 	leaves leafHeap
 	// singleTurns is how many containers a leaf places one at a time. After that its turns grow with
 	// what it has placed, so that a count of a billion costs little more than one of a thousand.
@@ -29,7 +29,7 @@ type leaf struct {
 	later  []*plan.Request
 	// priorities are those of the leaf's ancestors from the top down, and its own.
 	priorities []int64
-	level      float64
+	level      []float64
 	placed     int64
 }
 
@@ -49,7 +49,7 @@ const (
 	largestLead = 1.5
 )
 
-func newOrder(p *plan.Plan, requests []*plan.Request, level func(*plan.Request) float64) *order {
+func newOrder(p *plan.Plan, requests []*plan.Request, level func([]float64, *plan.Request) []float64) *order {
 	o, byQueue := &order{plan: p, level: level}, map[[2]int32]*leaf{}
 	for _, r := range requests {
 		key := [2]int32{r.Partition, r.Leaf}
@@ -81,6 +81,11 @@ func (o *order) done() bool { return len(o.leaves) == 0 }
 // place. No group goes ahead for free room: the gaps are best filled last.
 func (o *order) next(hasFreeRoom func(*plan.Request) bool) (*plan.Request, int64) {
 	l := o.leaves[0]
+	// A level that has its ancestors' in it rises with the claims of other leaves too.
+	for refreshed := (*leaf)(nil); len(l.level) > 1 && l != refreshed; refreshed, l = l, o.leaves[0] {
+		o.prepare(l)
+		heap.Fix(&o.leaves, 0)
+	}
 	o.group = &l.groups[0]
 	least := o.group.rate / largestLead
 	for i := 1; i < len(l.groups); i++ {
@@ -116,7 +121,7 @@ func (o *order) prepare(l *leaf) bool {
 		}
 		o.openGroups(l)
 	}
-	l.level = o.level(l.groups[0].requests[0])
+	l.level = o.level(l.level[:0], l.groups[0].requests[0])
 	return true
 }
 
@@ -181,7 +186,7 @@ func (h leafHeap) Less(i, j int) bool {
 	a, b := h[i], h[j]
 	return cmp.Or(
 		comparePriorities(b.priorities, a.priorities),
-		cmp.Compare(a.level, b.level),
+		slices.Compare(a.level, b.level),
 		cmp.Compare(a.queue, b.queue),
 		cmp.Compare(a.partition, b.partition),
 	) < 0

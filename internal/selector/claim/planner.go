@@ -21,11 +21,13 @@ import (
 // Rule is all that sets one claim selector apart: who may claim, and who may be taken.
 type Rule interface {
 	Selector() plan.Selector
+	Means() Means
 	// Entitled is how many more containers of r may claim free room, or that of
 	// opportunistic containers. With again it is for claims that the last round made.
 	Entitled(r *plan.Request, again bool) int64
-	// Level is how far r's leaf has come toward what it is entitled to. The lowest is served first.
-	Level(r *plan.Request) float64
+	// Level fills an empty list with how far r's leaf has come toward what it is entitled to.
+	// The lowest is served first, comparing item by item. Claims only ever raise it.
+	Level(to []float64, r *plan.Request) []float64
 	// Permission says whose guaranteed containers r's next claim may take. It is nil for nobody's.
 	Permission(r *plan.Request) search.Permission
 	// SayOwner writes why an app may lose a guaranteed container to r, in the resource that its test gave.
@@ -34,6 +36,16 @@ type Rule interface {
 	// It returns the resource that it spoke of, which is one of prefer if it can be, or -1.
 	SayClaimant(text *round.Text, r *plan.Request, victimApp int32, prefer resource.Set) int
 }
+
+// Means is how a rule's claims may come by room that is not free.
+type Means uint8
+
+// The means. Moves takes a container only if there is free room for it elsewhere.
+const (
+	Kills Means = iota
+	Moves
+	FreeRoom
+)
 
 // UngovernedRule is a rule that reclaimUngoverned applies to.
 type UngovernedRule interface {
@@ -62,6 +74,8 @@ type Answer struct {
 	Waits bool
 	// Gathering is the room that is being gathered for others just now.
 	Gathering []wire.Claim
+	// Domain is where it has been asked to stay.
+	Domain plan.Domain
 	// Node is None if nothing works.
 	Node    int32
 	Victims []plan.Choice
@@ -82,17 +96,40 @@ type Planner struct {
 	// lastFree is 1 + the index of each request's latest claim on free room.
 	lastFree map[*plan.Request]int
 	waits    map[gather.Unit]*wait
-	text     round.Text
+	moves    moves
+	// domain is the narrowest that the requests in hand are confined to.
+	domain plan.Domain
+	text   round.Text
 }
 
 // New returns a planner for a plan with no claims yet. Once ctx has ended its results mean nothing.
-func New(ctx context.Context, p *plan.Plan, costs *cost.Table, rules []Rule, doomed []bool, options Options) *Planner {
+func New(ctx context.Context, p *plan.Plan, costs *cost.Table, doomed []bool, options Options) *Planner {
 	return &Planner{
 		ctx: ctx, plan: p, costs: costs, nodes: nodes.New(ctx, p, costs, options.Thresholds), recalled: recall.Read(p, costs),
 		gatherer: gather.New(p, costs), waits: map[gather.Unit]*wait{},
-		rules: rules, watch: options.Watch, doomed: doomed, lastFree: map[*plan.Request]int{},
+		watch: options.Watch, doomed: doomed, lastFree: map[*plan.Request]int{},
 	}
 }
+
+// Add adds the rule of the chain's next claim selector.
+func (p *Planner) Add(rule Rule) {
+	if p.rules = append(p.rules, rule); rule.Means() == Moves {
+		p.moves.rule = rule
+	}
+}
+
+// Entitled is the most that any rule entitles r to, but for one that moves containers.
+func (p *Planner) Entitled(r *plan.Request, again bool) (most int64) {
+	for _, rule := range p.rules {
+		if rule.Means() != Moves {
+			most = max(most, rule.Entitled(r, again))
+		}
+	}
+	return most
+}
+
+// HasFreeRoom reports whether r fits on some node with no victim.
+func (p *Planner) HasFreeRoom(r *plan.Request) bool { return p.nodes.Free(r) != cluster.None }
 
 // Outcome is all that the claim selectors add to a decision, but for their victims, which are in the plan.
 type Outcome struct {
@@ -100,6 +137,7 @@ type Outcome struct {
 	Unserved   []wire.Unserved
 	Strikes    []memory.Strikes
 	Gatherings []memory.Gathering
+	Moves      []memory.Move
 }
 
 // Finish puts back the victims that no claim needs, and explains the rest.
@@ -108,8 +146,9 @@ func (p *Planner) Finish() Outcome {
 	p.gatherer.Finish()
 	p.plan.MarkReady()
 	p.explainVictims()
-	gathering, next := p.gatherer.Record()
-	return Outcome{p.recalled.Record(gathering), p.unserved(), p.recalled.Strikes(), next}
+	gathering, gatherings := p.gatherer.Record()
+	moving, moves := p.recordMoves()
+	return Outcome{p.recalled.Record(append(moving, gathering...)), p.unserved(), p.recalled.Strikes(), gatherings, moves}
 }
 
 // mayAsk reports whether r is still to be served at all. An app that is about
@@ -130,7 +169,7 @@ func (p *Planner) ruleNamed(name string) Rule {
 
 func (p *Planner) show(a Answer) {
 	if p.watch != nil {
-		a.Plan = p.plan
+		a.Plan, a.Domain = p.plan, p.domain
 		a.Gathering, _ = p.gatherer.Record()
 		p.watch(a)
 	}

@@ -28,7 +28,7 @@ func (p *Planner) PutBack() {
 				units = append(units, unit{})
 			}
 			units[at].victims = append(units[at].victims, v)
-		case !p.plan.Needed(v.Container):
+		case !p.plan.Needed(v):
 			units = append(units, unit{victims: []*plan.Victim{v}})
 		}
 	}

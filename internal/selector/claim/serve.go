@@ -2,6 +2,7 @@ package claim
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/selector/gather"
@@ -30,10 +31,9 @@ func (p *Planner) servePass(rule Rule) {
 		}
 	}
 	order, triedGangs := newOrder(p.plan, waiting, rule.Level), map[int32]bool{}
-	hasFreeRoom := func(r *plan.Request) bool { return p.nodes.Free(r) != cluster.None }
 	for !order.done() && p.ctx.Err() == nil {
-		r, most := order.next(hasFreeRoom)
-		before, served, lost := r.Claimed, false, 0.0
+		r, most := order.next(p.HasFreeRoom)
+		before, served, lost := r.Remaining(), false, 0.0
 		switch {
 		case !p.mayAsk(r):
 		case p.plan.Missing(r.App) == 0:
@@ -42,16 +42,25 @@ func (p *Planner) servePass(rule Rule) {
 			triedGangs[r.App] = true
 			served = p.serveGang(rule, r.App)
 		}
-		order.advance(r.Claimed-before, lost, served && r.Remaining() > 0)
+		order.advance(before-r.Remaining(), lost, served && r.Remaining() > 0)
 	}
+}
+
+// turnOf is the next container of a request, as a gang of one.
+func (p *Planner) turnOf(r *plan.Request) *gang {
+	return &gang{planner: p, app: r.App, members: []*plan.Request{r}, pendingSince: r.PendingSince, goal: p.plan.App(r.App).Claimed + 1}
 }
 
 // serveRequest is one turn of a request. It returns the work that its victims lose.
 func (p *Planner) serveRequest(rule Rule, r *plan.Request, most int64) (lost float64, served bool) {
-	unit := gather.Unit{App: r.App, Request: r}
+	unit, g := gather.Unit{App: r.App, Request: r}, p.turnOf(r)
 	gatheredUnder := p.gatherer.Lift(unit)
-	if lost, served = p.claim(rule, r, most); !served && p.plan.CouldFit(r) {
-		p.gather(unit, cmp.Or(p.ruleNamed(gatheredUnder), rule), []*plan.Request{r}, 0, r.PendingSince)
+	served = g.serve(rule, func(freeOnly bool) (served bool) {
+		lost, served = p.claim(rule, r, most, freeOnly)
+		return served
+	})
+	if !served && p.couldFit(r) {
+		g.gather(unit, cmp.Or(p.ruleNamed(gatheredUnder), rule))
 	}
 	return lost, served
 }
@@ -59,56 +68,65 @@ func (p *Planner) serveRequest(rule Rule, r *plan.Request, most int64) (lost flo
 func (p *Planner) serveGang(rule Rule, app int32) bool {
 	unit, g := gather.Unit{App: app}, p.gangOf(app)
 	gatheredUnder := p.gatherer.Lift(unit)
-	if g.complete(rule) {
-		return true
+	served := g.complete(rule)
+	if !served {
+		g.gather(unit, cmp.Or(p.ruleNamed(gatheredUnder), rule))
 	}
-	if rule = cmp.Or(p.ruleNamed(gatheredUnder), rule); g.entitled(rule) {
-		p.gather(unit, rule, g.mastersLast(), p.plan.Missing(app), g.pendingSince)
-	}
-	return false
+	return served
 }
 
-func (p *Planner) gather(unit gather.Unit, rule Rule, requests []*plan.Request, missing int64, pendingSince cluster.Instant) {
-	if p.gatherer.Due(unit, pendingSince) {
-		p.gatherer.Hold(unit, rule.Selector().Name, requests, missing, func(r *plan.Request) int64 { return rule.Entitled(r, false) })
+// serve calls place where the app's topology allows, unless an alternative has free room to borrow.
+func (g *gang) serve(rule Rule, place func(freeOnly bool) bool) bool {
+	if o := g.borrowed(rule); o != nil {
+		g.planner.accept(o)
+		return true
 	}
+	return g.inDomains(rule, place)
+}
+
+func (p *Planner) couldFit(r *plan.Request) bool {
+	return slices.ContainsFunc(p.plan.Ways(r), p.plan.CouldFit)
 }
 
 // claim places up to most containers of r in free room, or else one with victims.
-func (p *Planner) claim(rule Rule, r *plan.Request, most int64) (lost float64, served bool) {
+func (p *Planner) claim(rule Rule, r *plan.Request, most int64, freeOnly bool) (lost float64, served bool) {
 	answer := Answer{Request: r, Selector: rule.Selector().Name, Node: cluster.None}
-	if most = min(most, r.Remaining(), rule.Entitled(r, false)); most == 0 || !p.plan.CouldFit(r) {
-		p.show(answer)
+	ways := make([]*plan.Request, 0, 1+cluster.MaxAlternatives)
+	for _, way := range p.plan.Ways(r) {
+		most := min(most, r.Remaining(), rule.Entitled(way, false))
+		if most == 0 || !p.plan.CouldFit(way) {
+			continue
+		}
+		if claim, found := p.onFreeRoom(rule, way, most); found {
+			answer.Request, answer.Node = way, claim.Node
+			p.show(answer)
+			p.addOnFreeRoom(claim)
+			return 0, true
+		}
+		ways = append(ways, way)
+	}
+	if freeOnly {
 		return 0, false
 	}
-	if claim, found := p.onFreeRoom(rule, r, most); found {
-		answer.Node = claim.Node
-		p.show(answer)
-		p.addOnFreeRoom(claim)
-		return 0, true
-	}
-	chosen, wait := p.choose(rule, r.Leaf, r.PendingSince, func(a attempt, cheapest *offer) *offer {
-		if !r.Preempts() {
-			return nil
-		}
-		q := p.query(a, r)
-		var found *search.Set
+	chosen, wait := p.choose(rule, r.Leaf, r.PendingSince, func(a attempt, cheapest *offer) (best *offer) {
+		look := p.nodes.Best
 		if a.payers != "" {
-			found = p.nodes.BestAmongPayers(&q, cheapest.steps[0].claim.Node)
-		} else {
-			found = p.nodes.Best(&q)
+			look = func(q *search.Query) *search.Set { return p.nodes.BestAmongPayers(q, cheapest.steps[0].claim.Node) }
 		}
-		if found == nil {
-			return nil
+		for _, way := range ways {
+			q := p.query(a, way)
+			if found := p.victims(rule, &q, look); found != nil && (best == nil || found.Price.CompareCost(&best.price) < 0) {
+				best = p.addFound(nil, rule, &q, found)
+			}
 		}
-		return p.addFound(nil, rule, &q, found)
+		return best
 	})
 	p.noteWait(gather.Unit{App: r.App, Request: r}, wait)
 	if answer.Waits = wait != nil; chosen == nil {
 		p.show(answer)
 		return 0, false
 	}
-	answer.Node, answer.Victims = chosen.steps[0].claim.Node, chosen.steps[0].victims
+	answer.Request, answer.Node, answer.Victims = chosen.steps[0].claim.Request, chosen.steps[0].claim.Node, chosen.steps[0].victims
 	p.show(answer)
 	p.accept(chosen)
 	return chosen.price.Cost, true
@@ -123,7 +141,7 @@ func (p *Planner) noteWait(unit gather.Unit, w *wait) {
 
 // onFreeRoom finds room for up to most containers of r that needs no victim.
 func (p *Planner) onFreeRoom(rule Rule, r *plan.Request, most int64) (claim plan.Claim, found bool) {
-	if most = min(most, p.plan.UnderMax(r)); most == 0 {
+	if most = min(most, p.plan.UnderMax(r), p.plan.Lendable(r)); most == 0 {
 		return claim, false
 	}
 	node := p.nodes.Free(r)

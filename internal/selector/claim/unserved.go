@@ -40,8 +40,10 @@ var (
 		{wire.OverShare, (*whyNot).overShare},
 		{wire.InBackoff, (*whyNot).inBackoff},
 	}
+	waiting     = test{wire.NotPreempting, (*whyNot).notPreempting}
 	stopsByRoom = []test{
-		{wire.NotPreempting, (*whyNot).notPreempting},
+		{wire.OverShare, (*whyNot).keptBack},
+		waiting,
 		{wire.RoundLimit, (*whyNot).pastRoundLimit},
 		{wire.OverBudget, (*whyNot).pastBudget},
 		{wire.MinRuntime, (*whyNot).tooYoung},
@@ -84,10 +86,17 @@ func (w *whyNot) ofUnit(unit gather.Unit) (why reason) {
 		if unit.Request == nil {
 			why = w.ofGang(unit.App)
 		} else {
-			why = w.of(unit.Request, allStops)
+			why = w.ofRequest(unit.Request)
 		}
 	})
 	w.text.Add(why.message)
+	if t := w.plan.App(unit.App).Topologies; t != nil && t.Required != nil {
+		if t.Home() == cluster.None {
+			w.text.Add("; the app must stay on nodes with one value of the label ", t.Required.Label)
+		} else {
+			w.text.Add("; the app must stay within ", t.Required.Label, " ", w.plan.Nodes[t.Home()].Labels[t.Required.Label])
+		}
+	}
 	switch since, nodes, restUntil := w.planner.gatherer.Status(unit); {
 	case nodes > 0:
 		w.text.Add("; room has been gathering for it for ").Seconds(w.plan.Now.SecondsSince(since)).Add(" (nodes: ").Number(int64(nodes)).Add(")")
@@ -98,11 +107,26 @@ func (w *whyNot) ofUnit(unit gather.Unit) (why reason) {
 	return why
 }
 
+// ofRequest is the reason of the way that comes nearest to being served.
+func (w *whyNot) ofRequest(r *plan.Request) (why reason) {
+	w.planner.confine([]*plan.Request{r}, w.plan.App(r.App).Topologies.Bounds(), func() {
+		for _, way := range w.plan.Ways(r) {
+			if own := w.of(way, allStops); own.nearerThan(why) {
+				why = own
+			}
+		}
+	})
+	return why
+}
+
 // of is the first of these reasons that applies to r. Its code is empty if none does.
 func (w *whyNot) of(r *plan.Request, tests []test) reason {
 	w.request, w.until, w.wait = r, cluster.Unset, nil
 	for _, t := range tests {
 		if t.applies(w) {
+			if r.Alternative > 0 {
+				w.text.Add(" (this is for its alternative ").Number(r.Alternative).Add(")")
+			}
 			return reason{t.code, w.text.Done(), w.until, w.wait}
 		}
 	}
@@ -149,7 +173,7 @@ func (w *whyNot) overMax() bool {
 
 func (w *whyNot) overShare() bool {
 	request, quota := w.request, &w.request.Quota
-	if slices.ContainsFunc(w.planner.rules, func(rule Rule) bool { return rule.Entitled(request, false) > 0 }) {
+	if w.planner.Entitled(request, false) > 0 {
 		return false
 	}
 	if quota.Tested == 0 {
@@ -175,6 +199,28 @@ func (w *whyNot) overShare() bool {
 	return true
 }
 
+func (w *whyNot) keptBack() bool {
+	p, r := w.plan, w.request
+	if p.Lendable(r) > 0 || !w.planner.HasFreeRoom(r) && !slices.ContainsFunc(w.planner.rules, func(rule Rule) bool {
+		q := w.planner.query(attempt{rule: rule}, r)
+		q.AnyWillDo = true
+		return takesVictims(rule, r) && rule.Entitled(r, false) > 0 && w.planner.waits[w.unit] == nil && w.planner.nodes.Best(&q) != nil
+	}) {
+		return false
+	}
+	in, kept, queue := p.LendingLimitInTheWay(r)
+	w.sayHeld(r.Leaf, in).Add(" of a guaranteed ").Number(w.usage().Stated.Row(r.Leaf)[in]).Add(" and asks for ").Number(r.Size[in]).
+		Add(" more, but the partition has ").Number(p.FreeRoom(r.Partition)[in]).Add(" free and lending limits keep ").Number(kept).
+		Add(" idle; the lendingLimit of queue ", p.Queues[queue].Name, " is ").Number(w.usage().Guaranteed.Row(queue)[in] - w.usage().KeptBack.Row(queue)[in])
+	return true
+}
+
+// onlyBorrows reports whether the only rules that entitle the request take no victims.
+func (w *whyNot) onlyBorrows() bool {
+	return w.planner.Entitled(w.request, false) > 0 &&
+		!slices.ContainsFunc(w.planner.rules, func(rule Rule) bool { return rule.Means() != FreeRoom && rule.Entitled(w.request, false) > 0 })
+}
+
 func (w *whyNot) inBackoff() bool {
 	if w.until = w.planner.recalled.PausedUntil(w.request.App); w.until == cluster.Unset {
 		return false
@@ -192,7 +238,7 @@ func (w *whyNot) notPreempting() bool {
 			Add("; it takes the first chance within its allowance, and any victims in ").Seconds(wait.until.SecondsSince(w.plan.Now)).Add(" at the latest")
 		return true
 	}
-	if w.request.Preempts() {
+	if w.request.Preempts() || w.onlyBorrows() {
 		return false
 	}
 	w.text.Add("there is not enough free room for ")
@@ -212,7 +258,7 @@ func (w *whyNot) withLifted(lift func(*search.Query, Rule)) *search.Set {
 		if w.planner.mayAsk(w.request) && rule.Entitled(w.request, false) > 0 {
 			q := w.planner.query(attempt{rule: rule, order: w.planner.costs.FirstOrder(), ungoverned: w.planner.reclaimsUngoverned(rule)}, w.request)
 			lift(&q, rule)
-			if found := w.planner.nodes.Best(&q); found != nil {
+			if found := w.planner.victims(rule, &q, w.planner.nodes.Best); found != nil {
 				return found
 			}
 		}
@@ -282,7 +328,11 @@ func (w *whyNot) noRoom() bool {
 		w.text.Add("all ").Number(int64(taken)).Add(" containers of this app are being preempted, so no room is held for more")
 		return true
 	case len(request.Nodes.Open) == 0:
-		w.text.Add("every matching node is cordoned (matching nodes: ").Number(int64(request.Nodes.Len())).Add(")")
+		w.text.Add("every matching node is cordoned or draining (matching nodes: ").Number(int64(request.Nodes.Len())).Add(")")
+		return true
+	case w.onlyBorrows():
+		w.text.Add("no matching node has ")
+		w.saySize().Add(" free (matching nodes: ").Number(int64(len(request.Nodes.Open))).Add("), and a request that would borrow takes no victims")
 		return true
 	}
 	w.text.Add("no matching node has ")

@@ -63,6 +63,17 @@ func (p *Price) Less(other *Price) bool { return p.Compare(other) < 0 }
 
 // Compare is negative if p goes before other, and 0 if they tie.
 func (p *Price) Compare(other *Price) int {
+	switch order := p.CompareCost(other); {
+	case order != 0:
+		return order
+	case p.Others != other.Others:
+		return int(p.Others - other.Others)
+	}
+	return int(p.Victims - other.Victims)
+}
+
+// CompareCost is Compare without its last step.
+func (p *Price) CompareCost(other *Price) int {
 	switch {
 	case p.Flags != other.Flags:
 		return int(p.Flags) - int(other.Flags)
@@ -72,10 +83,8 @@ func (p *Price) Compare(other *Price) int {
 		return -1
 	case other.Total() < p.Total()*SameCost:
 		return 1
-	case p.Others != other.Others:
-		return int(p.Others - other.Others)
 	}
-	return int(p.Victims - other.Victims)
+	return 0
 }
 
 // Plus is the price of two sets together.

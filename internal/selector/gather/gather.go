@@ -2,6 +2,7 @@
 package gather
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -65,7 +66,7 @@ func New(p *plan.Plan, costs *cost.Table) *Gatherer {
 		}
 		own := g.add(unit, remembered)
 		for _, was := range remembered.Places {
-			if r, node := p.Request(unit.App, was.Request), p.FindNode(was.Node); r != nil && node != cluster.None && r.Nodes.Has(node) {
+			if r, node := p.Request(unit.App, was.Request).Way(was.Alternative), p.FindNode(was.Node); r != nil && node != cluster.None && r.Nodes.Has(node) {
 				own.places = append(own.places, place{r, node, min(was.Count, r.Count)})
 			}
 		}
@@ -118,6 +119,29 @@ func (g *Gatherer) Lift(unit Unit) string {
 	return own.selector
 }
 
+// Earlier yields the units that gathered in the last round and do not now, and for how many containers.
+func (g *Gatherer) Earlier() iter.Seq2[Unit, int64] {
+	return func(yield func(Unit, int64) bool) {
+		for _, own := range g.all {
+			var count int64
+			for _, at := range own.places {
+				count += at.count
+			}
+			if !own.held && count > 0 && !yield(own.Unit, count) {
+				return
+			}
+		}
+	}
+}
+
+// EarlierNode is one on which a unit last gathered, or None.
+func (g *Gatherer) EarlierNode(unit Unit) int32 {
+	if own := g.byUnit[unit]; own != nil && len(own.places) > 0 {
+		return own.places[0].node
+	}
+	return cluster.None
+}
+
 // Without runs look on the plan as it would be if the unit gathered nothing.
 func (g *Gatherer) Without(unit Unit, look func()) {
 	own := g.byUnit[unit]
@@ -134,8 +158,8 @@ func (g *Gatherer) Due(unit Unit, pendingSince cluster.Instant) bool {
 }
 
 // Hold gathers for the requests of a unit that has just failed to claim, as far as they are entitled.
-// It gathers for all of missing or for none, or with a missing of 0 for as many as it can.
-func (g *Gatherer) Hold(unit Unit, selector string, members []*plan.Request, missing int64, entitled func(*plan.Request) int64) {
+// It gathers for all of missing or for none, or with a missing of 0 for as many as it can, and reports whether it does.
+func (g *Gatherer) Hold(unit Unit, selector string, members []*plan.Request, missing int64, entitled func(*plan.Request) int64) bool {
 	p, own := g.plan, g.byUnit[unit]
 	var earlier []place
 	if own != nil {
@@ -146,7 +170,7 @@ func (g *Gatherer) Hold(unit Unit, selector string, members []*plan.Request, mis
 	if places == nil {
 		// A later selector may yet find it entitled.
 		g.book(earlier, 1)
-		return
+		return false
 	}
 	if own == nil {
 		own = g.add(unit, memory.Gathering{App: p.Apps[unit.App].ID})
@@ -156,6 +180,7 @@ func (g *Gatherer) Hold(unit Unit, selector string, members []*plan.Request, mis
 	}
 	own.places, own.selector, own.held = places, selector, true
 	g.followProgress(own)
+	return true
 }
 
 // followProgress makes a gathering let go once it has stalled.
@@ -177,7 +202,7 @@ func (g *Gatherer) followProgress(own *gathering) {
 	if count != before || short < own.Short {
 		own.Short, own.Nearer = short, p.Now
 	}
-	if p.Now >= own.Nearer.Add(stallAfter) && lastEnd > p.Now.Add(stallAfter) {
+	if p.Now >= own.Nearer.Add(stallAfter) && (lastEnd > p.Now.Add(stallAfter) || short == 0) {
 		g.setHeld(own, false)
 		g.book(own.places, -1)
 		own.places, own.RestUntil = nil, p.Now.Add(stallAfter)
@@ -234,9 +259,9 @@ func (g *Gatherer) Record() (claims []wire.Claim, next []memory.Gathering) {
 			free[at.node].Sub(idle)
 			claims = append(claims, wire.Claim{
 				App: who.App, Request: who.Request, Queue: who.Queue, Node: node, Count: at.count, Selector: own.selector, Victims: []string{},
-				Gathering: true, GatheringSince: own.Since.Time(), Idle: p.Named(idle, at.request.Held),
+				Gathering: true, GatheringSince: own.Since.Time(), Idle: p.Named(idle, at.request.Held), Alternative: at.request.Alternative,
 			})
-			state.Places = append(state.Places, memory.Place{Request: who.Request, Node: node, Count: at.count})
+			state.Places = append(state.Places, memory.Place{Request: who.Request, Node: node, Count: at.count, Alternative: at.request.Alternative})
 		}
 		if own.held || p.Now < own.RestUntil {
 			next = append(next, state)

@@ -50,6 +50,9 @@ func (g *Gatherer) endings(node int32) []ending {
 // couldEverHold is how many more containers of r a node could hold, once all that can end has ended.
 func (g *Gatherer) couldEverHold(r *plan.Request, node int32) int64 {
 	p := g.plan
+	if p.Nodes[node].DrainBy != cluster.Unset {
+		return 0
+	}
 	room := slices.Clone(p.Room(node))
 	// Room leaves out what is held now. What is only booked will be held again.
 	room.Add(p.Gathered(node))

@@ -102,8 +102,8 @@ func (g *Gatherer) options(r *plan.Request, count int64, earlier []place) []opti
 	p, byNode := g.plan, map[int32]int64{}
 	// A request has one entry on a node: a claim that will be met, or one that gathers.
 	claimed := map[int32]bool{}
-	for i := 0; i < len(p.Claims) && r.Claimed > 0; i++ {
-		if p.Claims[i].Request == r {
+	for i := 0; i < len(p.Claims) && r.Remaining() < r.Count; i++ {
+		if p.Claims[i].Request.Stated == r.Stated {
 			claimed[p.Claims[i].Node] = true
 		}
 	}
@@ -122,7 +122,7 @@ func (g *Gatherer) options(r *plan.Request, count int64, earlier []place) []opti
 		}
 	}
 	for _, at := range earlier {
-		if at.request == r {
+		if at.request == r && r.Nodes.Has(at.node) {
 			byNode[at.node] = at.count
 		}
 	}

@@ -53,6 +53,7 @@ type Chooser struct {
 	best, own         search.Set
 	donors, likeliest []cost.Candidate
 	skipped           []pricedSlot
+	listed            []listing
 	tally             tally
 	scratch           resource.Vector
 }
@@ -143,13 +144,15 @@ func (c *Chooser) searchAll(q *search.Query, best *search.Set) {
 	}
 }
 
-// BestAmongPayers is Best for a query with Payers, who are known to have a set on one node.
+// BestAmongPayers is Best for a query with Payers, who are likely to have a set on one node.
 func (c *Chooser) BestAmongPayers(q *search.Query, node int32) *search.Set {
 	best, set := c.best.Reset(), q.Request.Nodes
 	if len(set.Open) <= c.thresholds.Nodes || !c.findDonors(q) {
 		return c.Best(q)
 	}
-	c.improveOn(q, node, best)
+	if set.Has(node) {
+		c.improveOn(q, node, best)
+	}
 	if c.searchShortlists(q, best); !best.Exists {
 		return nil
 	}

@@ -1,6 +1,10 @@
 package nodes
 
-import "github.com/preemptd/preemptd/internal/selector/cost"
+import (
+	"cmp"
+
+	"github.com/preemptd/preemptd/internal/selector/cost"
+)
 
 // priceHeap keeps the cheapest of some numbered slots on top, and lets any slot's price change.
 type priceHeap struct {
@@ -30,9 +34,20 @@ func (p roughPrice) less(other roughPrice) bool {
 	return p.flagsAndRank < other.flagsAndRank || (p.flagsAndRank == other.flagsAndRank && p.cost < other.cost)
 }
 
+func (p roughPrice) compare(other roughPrice) int {
+	return cmp.Or(cmp.Compare(p.flagsAndRank, other.flagsAndRank), cmp.Compare(p.cost, other.cost))
+}
+
 func newPriceHeap(slots int) priceHeap { return priceHeap{at: make([]int32, slots)} }
 
 func (h *priceHeap) top() pricedSlot { return h.entries[0] }
+
+func (h *priceHeap) priceOf(slot int32) roughPrice {
+	if h.at[slot] == 0 {
+		return impossible
+	}
+	return h.entries[h.at[slot]-1].price
+}
 
 func (h *priceHeap) hasBelow(price roughPrice) bool {
 	return len(h.entries) > 0 && h.entries[0].price.less(price)

@@ -191,20 +191,37 @@ func (l *lenders) slotOf(node int32) (int, bool) {
 	return slices.BinarySearch(l.nodes, node)
 }
 
-// searchShortlists improves best with the likeliest nodes of each of q's shared permissions.
-func (c *Chooser) searchShortlists(q *search.Query, best *search.Set) {
-	set := q.Request.Nodes
-	all := c.sharedLenders(q)
+// listing is one shortlist that is likely to have a query's cheapest node.
+type listing struct {
+	*shortlist
+	lenders, with *lenders
+}
+
+// listings gives one for each of q's shared permissions, brought up to date. They are good until the next call.
+func (c *Chooser) listings(q *search.Query) []listing {
+	c.listed = c.listed[:0]
+	// The best set may mix a family's victims with those of the outermost level.
 	var outermost *lenders
-	for _, l := range all {
-		// The best set may mix a family's victims with those of the outermost level.
-		var with *lenders
-		if outermost != nil {
-			with = outermost
-		} else if l.terms.Permission != nil {
+	for _, l := range c.sharedLenders(q) {
+		c.listed = append(c.listed, listing{c.shortlistFor(l, outermost, q), l, outermost})
+		if outermost == nil && l.terms.Permission != nil {
 			outermost = l
 		}
-		s, skipped := c.shortlistFor(l, with, q), c.skipped[:0]
+	}
+	return c.listed
+}
+
+func (c *Chooser) setPrice(s *shortlist, slot int32, price roughPrice) {
+	if s.heap.set(slot, price); c.plan.Trying() {
+		s.raised = append(s.raised, raise{slot, c.plan.Mark()})
+	}
+}
+
+// searchShortlists improves best with the likeliest nodes of each of q's shared permissions.
+func (c *Chooser) searchShortlists(q *search.Query, best *search.Set) {
+	set, all := q.Request.Nodes, c.sharedLenders(q)
+	for _, in := range c.listings(q) {
+		s, l, with, skipped := in.shortlist, in.lenders, in.with, c.skipped[:0]
 		for visits := 0; visits < mostVisits && s.heap.hasBelow(roughly(&best.Price)); {
 			top := s.heap.top()
 			node := l.nodes[top.slot]
@@ -224,9 +241,7 @@ func (c *Chooser) searchShortlists(q *search.Query, best *search.Set) {
 					break
 				}
 			}
-			if s.heap.set(top.slot, price); c.plan.Trying() {
-				s.raised = append(s.raised, raise{top.slot, c.plan.Mark()})
-			}
+			c.setPrice(s, top.slot, price)
 		}
 		for _, entry := range skipped {
 			s.heap.set(entry.slot, entry.price)

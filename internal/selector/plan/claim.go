@@ -22,6 +22,8 @@ type Claim struct {
 	Ready int64
 	// AwaitsEnd is set by MarkReady if it has no victims, and waits for a known end.
 	AwaitsEnd bool
+	// Moved is set if its room was held for a container of its app that has moved.
+	Moved bool
 
 	victims cluster.Span
 	serial  int
@@ -66,7 +68,8 @@ func (p *Plan) Extend(c *Claim, count int64) bool {
 // hold accounts for count containers of a claim; a negative count drops them.
 func (p *Plan) hold(c *Claim, count int64) {
 	r := c.Request
-	r.Claimed += count
+	r.Claimed, r.Stated.claimedInAll = r.Claimed+count, r.Stated.claimedInAll+count
+	p.apps[r.App].Topologies.hold(c.Node, count)
 	p.apps[r.App].Claimed += count
 	p.room.Row(c.Node).AddTimes(r.Size, -count)
 	p.claimed.Row(c.Node).AddTimes(r.Size, count)

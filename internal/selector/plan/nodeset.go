@@ -3,6 +3,7 @@ package plan
 import (
 	"encoding/binary"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
@@ -11,10 +12,11 @@ import (
 
 // NodeSet is the nodes that match a request. Requests that match alike share one.
 type NodeSet struct {
-	// Open are schedulable and Cordoned are not. Both are sorted.
-	Open, Cordoned []int32
+	// Closed are cordoned, or drain before the request would end, and Open are the rest. Both are sorted.
+	Open, Closed []int32
 	// largest holds the largest capacities. It is worked out when first needed.
-	largest *resource.Frontier
+	largest   *resource.Frontier
+	divisions map[*Topology]*division
 }
 
 // Has reports whether a node is in Open.
@@ -26,8 +28,8 @@ func (s *NodeSet) Has(node int32) bool {
 	return found
 }
 
-// Len counts the matching nodes, cordoned or not.
-func (s *NodeSet) Len() int { return len(s.Open) + len(s.Cordoned) }
+// Len counts the matching nodes, open or not.
+func (s *NodeSet) Len() int { return len(s.Open) + len(s.Closed) }
 
 // CouldFit reports whether some node that matches r is large enough when empty.
 func (p *Plan) CouldFit(r *Request) bool {
@@ -38,31 +40,60 @@ func (p *Plan) CouldFit(r *Request) bool {
 			return true
 		}
 		set.largest = &resource.Frontier{}
-		for _, node := range slices.Concat(set.Open, set.Cordoned) {
+		for _, node := range slices.Concat(set.Open, set.Closed) {
 			set.largest.Add(p.Nodes[node].Capacity)
 		}
 	}
 	return set.largest.MayCover(r.Size) &&
-		(set.largest.Exact() || slices.ContainsFunc(set.Open, holds) || slices.ContainsFunc(set.Cordoned, holds))
+		(set.largest.Exact() || slices.ContainsFunc(set.Open, holds) || slices.ContainsFunc(set.Closed, holds))
 }
 
 type label struct{ key, value string }
 
 // nodeSets makes the sets of one round, each once.
 type nodeSets struct {
-	cluster  *cluster.Cluster
-	known    map[string]*NodeSet
-	labelled map[label][]int32
-	key      []byte
+	cluster    *cluster.Cluster
+	known      map[string]*NodeSet
+	labelled   map[label][]int32
+	key        []byte
+	topologies map[[2]string]*Topology
+	// drains is each node's drainBy, in order.
+	drains []cluster.Instant
+}
+
+func newNodeSets(c *cluster.Cluster) nodeSets {
+	s := nodeSets{cluster: c, known: map[string]*NodeSet{}, topologies: map[[2]string]*Topology{}}
+	for i := range c.Nodes {
+		if by := c.Nodes[i].DrainBy; by != cluster.Unset {
+			s.drains = append(s.drains, by)
+		}
+	}
+	slices.Sort(s.drains)
+	return s
+}
+
+// nodesFor is the nodes that match a request and have the label that its app must stay within.
+func (p *Plan) nodesFor(r *cluster.Request) *NodeSet {
+	ends := cluster.Instant(math.MaxInt64)
+	if r.Duration > 0 {
+		ends = p.Now.Add(r.Duration)
+	}
+	set := p.nodeSets.matching(r.Partition, r.NodeSelector, r.Nodes, ends)
+	if t := p.apps[r.App].Topologies; t != nil && t.Required != nil {
+		return &set.divided(t.Required).labelled
+	}
+	return set
 }
 
 // matching returns the nodes of a partition that have all the labels and, unless only is nil, are in only.
-func (s *nodeSets) matching(partition int32, labels map[string]string, only []int32) *NodeSet {
+// Those that drain before ends are closed.
+func (s *nodeSets) matching(partition int32, labels map[string]string, only []int32, ends cluster.Instant) *NodeSet {
 	var names []string
 	if len(labels) > 0 {
 		names = slices.Sorted(maps.Keys(labels))
 	}
-	s.key = binary.AppendVarint(s.key[:0], int64(partition))
+	drained, _ := slices.BinarySearch(s.drains, ends)
+	s.key = binary.AppendVarint(binary.AppendVarint(s.key[:0], int64(partition)), int64(drained))
 	for _, name := range names {
 		// Text never holds a NUL, so that can end each piece.
 		s.key = append(s.key, "l"+name+"\x00"+labels[name]+"\x00"...)
@@ -96,14 +127,11 @@ func (s *nodeSets) matching(partition int32, labels map[string]string, only []in
 	for _, i := range matched {
 		switch node := &s.cluster.Nodes[i]; {
 		case node.Partition != partition:
-		case node.Unschedulable:
-			set.Cordoned = append(set.Cordoned, i)
+		case node.Unschedulable || (node.DrainBy != cluster.Unset && node.DrainBy < ends):
+			set.Closed = append(set.Closed, i)
 		default:
 			set.Open = append(set.Open, i)
 		}
-	}
-	if s.known == nil {
-		s.known = map[string]*NodeSet{}
 	}
 	s.known[string(s.key)] = set
 	return set

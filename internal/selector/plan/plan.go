@@ -28,8 +28,8 @@ type Plan struct {
 	Changed []int32
 	// Opportunistic lists the running opportunistic containers.
 	Opportunistic []int32
-	// AnyKnownEnd is set if a running container has an endsBy.
-	AnyKnownEnd bool
+	// AnyKnownEnd is set if a running container has an endsBy, and AnyAlternatives if a request has any.
+	AnyKnownEnd, AnyAlternatives bool
 	// KeepClaimants forbids taking an app whole once it has claims.
 	KeepClaimants bool
 
@@ -45,7 +45,11 @@ type Plan struct {
 	// taken has victimOf as one bit each, which stays in the processor's cache.
 	taken []uint64
 
-	nodeSets  nodeSets
+	nodeSets nodeSets
+	free     *freeRoom
+	groups   int32
+	// moving is the part of each node's Claimed that is held for moves.
+	moving    map[int32]resource.Vector
 	tolerance resource.Fraction
 	// serial numbers the changes that a Mark tells apart, and widened is the last that opened up victims.
 	serial, widened int
@@ -61,8 +65,13 @@ type App struct {
 	// Awaited counts its containers whose ends claims wait for.
 	Awaited int
 	// Version changes whenever one of its containers is taken or put back.
-	Version  int
-	requests cluster.Span
+	Version int
+	// Topologies is nil unless it has a within or a preferWithin.
+	Topologies *Topologies
+	requests   cluster.Span
+	// movesTo is the nodes of the partition movesIn that its containers could move to.
+	movesTo *NodeSet
+	movesIn int32
 }
 
 // New starts a plan with no victims. Only one made withClaims follows the room
@@ -88,7 +97,8 @@ func New(v *round.View, shares share.Shares, withClaims bool) *Plan {
 	}
 	p.limitLeft = p.limit.Clone()
 	if withClaims {
-		p.Tree, p.apps, p.nodeSets = newTree(v.Cluster), make([]App, len(v.Apps)), nodeSets{cluster: v.Cluster}
+		p.Tree, p.apps, p.nodeSets = newTree(v.Cluster), make([]App, len(v.Apps)), newNodeSets(v.Cluster)
+		p.moving = map[int32]resource.Vector{}
 		p.Claims = make([]Claim, 0, len(v.Memory.Claims))
 		reservations := p.occupy()
 		p.measureUsage(reservations)

@@ -23,6 +23,10 @@ func (p *Plan) MarkReady() {
 	for i := range p.Usage {
 		r.started[i] = p.Usage[i].AtStart.Clone()
 	}
+	for node, held := range p.moving {
+		r.left.Row(node).Sub(held)
+		r.unclaimed.Row(node).Sub(held)
+	}
 	gangs := map[int32][]*Claim{}
 	for i := range p.Claims {
 		if c := &p.Claims[i]; p.GoesTogether(c.Request.App) {

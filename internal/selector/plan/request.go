@@ -11,6 +11,7 @@ import (
 )
 
 // Request is a request of the snapshot, or a reservation, which is a request tied to its node.
+// Each of a request's alternatives is a Request too, with the same Claimant and Count.
 type Request struct {
 	round.Want
 	Claimant wire.Claimant
@@ -18,7 +19,8 @@ type Request struct {
 	Size     resource.Vector
 	Held     resource.Set
 	// InNodes is its size, measured in the partition's average nodes.
-	InNodes        float64
+	InNodes float64
+	// Claimed counts the claims in this one of its ways.
 	Count, Claimed int64
 	Nodes          *NodeSet
 	// Container is the reservation that it stands for, or None.
@@ -28,6 +30,13 @@ type Request struct {
 	PatientUntil, PendingSince cluster.Instant
 	// Quota is Own, unless it goes with its gang.
 	Quota, Own Quota
+	// Stated is the request as it stands, which is Alternative 0.
+	Stated      *Request
+	Alternative int64
+
+	ways []*Request
+	// claimedInAll is kept in Stated.
+	claimedInAll int64
 }
 
 // Quota is how a request is tested against its queues' guarantees and shares. A
@@ -42,7 +51,7 @@ type Quota struct {
 }
 
 // Remaining is how many of its containers have no claim.
-func (r *Request) Remaining() int64 { return r.Count - r.Claimed }
+func (r *Request) Remaining() int64 { return r.Count - r.Stated.claimedInAll }
 
 // Preempts reports whether it may take victims now.
 func (r *Request) Preempts() bool { return !r.NoPreempt && r.PatientUntil == cluster.Unset }
@@ -50,21 +59,28 @@ func (r *Request) Preempts() bool { return !r.NoPreempt && r.PatientUntil == clu
 // listRequests lists each app's requests, and then its reservations, each sorted by id.
 func (p *Plan) listRequests(reservations []int32) {
 	p.Requests = make([]Request, 0, len(p.Cluster.Requests)+len(reservations))
+	ways := make([]*Request, cap(p.Requests))
+	add := func(stated *cluster.Request) *Request {
+		i := len(p.Requests)
+		p.Requests = append(p.Requests, p.requestOf(stated))
+		r := &p.Requests[i]
+		r.Stated, r.ways, ways[i] = r, ways[i:i+1], r
+		return r
+	}
 	for app := range int32(len(p.Apps)) {
-		p.apps[app].requests.Start = int32(len(p.Requests))
+		p.apps[app].requests.Start, p.apps[app].Topologies = int32(len(p.Requests)), p.topologiesOf(app)
 		for i := p.Apps[app].Requests.Start; i < p.Apps[app].Requests.End; i++ {
-			stated := &p.Cluster.Requests[i]
-			r := p.addRequest(p.WantOf(stated), stated.ID, stated.Count)
-			r.Nodes, r.NoPreempt = p.nodeSets.matching(stated.Partition, stated.NodeSelector, stated.Nodes), stated.NoPreempt
-			r.PendingSince = stated.PendingSince
-			if until := stated.PendingSince.Add(p.Policy.Patience); until > p.Now && p.Policy.Patience > 0 {
-				r.PatientUntil = until
+			if stated, r := &p.Cluster.Requests[i], add(&p.Cluster.Requests[i]); stated.Alternatives != nil {
+				p.addAlternatives(r, *stated)
 			}
 		}
 		for ; len(reservations) > 0 && p.Containers[reservations[0]].App == app; reservations = reservations[1:] {
-			c, partition := &p.Containers[reservations[0]], p.PartitionOf(reservations[0])
-			r := p.addRequest(p.WantOf(&cluster.Request{App: app, Shape: c.Shape, Partition: partition, Master: c.Master}), c.ID, 1)
-			r.Nodes, r.Reservation, r.Container = p.nodeSets.matching(partition, nil, []int32{c.Node}), true, reservations[0]
+			c := &p.Containers[reservations[0]]
+			r := add(&cluster.Request{
+				ID: c.ID, Count: 1, App: app, Shape: c.Shape, Partition: p.PartitionOf(reservations[0]),
+				Master: c.Master, Nodes: []int32{c.Node}, PendingSince: cluster.Unset,
+			})
+			r.Reservation, r.Container = true, reservations[0]
 		}
 		if p.apps[app].requests.End = int32(len(p.Requests)); p.Missing(app) > 0 {
 			p.joinUngoverned(p.RequestsOf(app), p.Missing(app))
@@ -72,18 +88,21 @@ func (p *Plan) listRequests(reservations []int32) {
 	}
 }
 
-func (p *Plan) addRequest(want round.Want, id string, count int64) *Request {
-	app, partition, size := &p.Apps[want.App], &p.Partitions[want.Partition], p.Shapes[want.Shape]
+func (p *Plan) requestOf(stated *cluster.Request) Request {
+	want, app, size := p.WantOf(stated), &p.Apps[stated.App], p.Shapes[stated.Shape]
 	u, held := &p.Usage[want.Partition], p.Held[want.Shape]
 	own := Quota{u, size, held & u.Governed, u.FairTested(held)}
-	p.Requests = append(p.Requests, Request{
-		Want: want, Claimant: wire.Claimant{Queue: p.QueueName(app.Queue), App: app.ID, Request: id},
-		Leaf: app.Queue, Size: size, Held: held, Count: count,
-		InNodes:   want.Part * float64(len(partition.Nodes)),
-		Container: cluster.None, PatientUntil: cluster.Unset, PendingSince: cluster.Unset,
+	r := Request{
+		Want: want, Claimant: wire.Claimant{Queue: p.QueueName(app.Queue), App: app.ID, Request: stated.ID},
+		Leaf: app.Queue, Size: size, Held: held, Count: stated.Count, Nodes: p.nodesFor(stated), NoPreempt: stated.NoPreempt,
+		InNodes:   want.Part * float64(len(p.Partitions[want.Partition].Nodes)),
+		Container: cluster.None, PatientUntil: cluster.Unset, PendingSince: stated.PendingSince,
 		Quota: own, Own: own,
-	})
-	return &p.Requests[len(p.Requests)-1]
+	}
+	if until := stated.PendingSince.Add(p.Policy.Patience); until > p.Now && p.Policy.Patience > 0 {
+		r.PatientUntil = until
+	}
+	return r
 }
 
 // joinUngoverned gives a gang's requests for nothing governed the quota of a governed one, of their own partition if there is one.
@@ -91,20 +110,27 @@ func (p *Plan) addRequest(want round.Want, id string, count int64) *Request {
 func (p *Plan) joinUngoverned(gang []Request, missing int64) {
 	var sponsors []Quota
 	for i := range gang {
-		quota := gang[i].Quota
-		if quota.Governed == 0 {
+		ways := gang[i].ways
+		if slices.ContainsFunc(ways, func(way *Request) bool { return way.Own.Governed == 0 }) {
 			if missing -= gang[i].Count; missing <= 0 {
 				return
 			}
 		}
+		// Of a member's ways, the sponsor is the first that its queue is guaranteed.
+		quota := ways[max(slices.IndexFunc(ways, func(way *Request) bool {
+			return way.Own.Governed != 0 && way.Own.Usage.FitsUnder(way.Own.Usage.Stated, way.Leaf, way.Size, way.Own.Governed) > 0
+		}), 0)].Own
 		if quota.Governed != 0 && gang[i].Count > 0 && !slices.ContainsFunc(sponsors, func(q Quota) bool { return q.Usage == quota.Usage }) {
 			quota.Size = make(resource.Vector, len(p.Resources))
 			sponsors = append(sponsors, quota)
 		}
 	}
 	for i := 0; i < len(gang) && sponsors != nil; i++ {
-		if own := &gang[i].Quota; own.Governed == 0 {
-			*own = sponsors[max(slices.IndexFunc(sponsors, func(q Quota) bool { return q.Usage == own.Usage }), 0)]
+		if slices.ContainsFunc(gang[i].ways, func(way *Request) bool { return way.Own.Governed != 0 }) {
+			continue
+		}
+		for _, way := range gang[i].ways {
+			way.Quota = sponsors[max(slices.IndexFunc(sponsors, func(q Quota) bool { return q.Usage == way.Own.Usage }), 0)]
 		}
 	}
 }
@@ -123,7 +149,7 @@ func (p *Plan) WithGang(r *Request) resource.Vector {
 	}
 	add(r)
 	for i := range p.RequestsOf(r.App) {
-		if other := &p.RequestsOf(r.App)[i]; other != r && other.Partition == r.Partition {
+		if other := &p.RequestsOf(r.App)[i]; other != r.Stated && other.Partition == r.Partition {
 			add(other)
 		}
 	}
@@ -171,6 +197,6 @@ func (p *Plan) recallRequests() {
 	p.Recalled = make([]*Request, len(p.Memory.Claims))
 	findApp := cluster.Finder(p.Apps, len(p.Recalled), p.FindApp, func(a *cluster.App) string { return a.ID })
 	for i := range p.Recalled {
-		p.Recalled[i] = p.Request(findApp(p.Memory.Claims[i].App), p.Memory.Claims[i].Request)
+		p.Recalled[i] = p.Request(findApp(p.Memory.Claims[i].App), p.Memory.Claims[i].Request).Way(p.Memory.Claims[i].Alternative)
 	}
 }

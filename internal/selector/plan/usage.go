@@ -18,15 +18,17 @@ type Usage struct {
 	HasOpportunistic bool
 	// HasUngoverned is set if the snapshot has a size that holds something, and nothing that is governed here.
 	HasUngoverned bool
+	// Free is the room that is free, or coming free, before any claim.
+	Free resource.Vector
 
 	tolerated resource.Table
 	queues    []standing
 	// users holds the leaves that have been split among their users.
 	users map[int32]*Users
-	// free is the room that is free, or coming free, before any claim.
-	free resource.Vector
 	// firstTaker is 1 + the index of the first claim with victims, or 0.
 	firstTaker int
+	// idle is only there if something is kept back.
+	idle idle
 }
 
 // standing is what the tests on victims ask of a queue most often.
@@ -49,7 +51,7 @@ func (p *Plan) measureUsage(reservations []int32) {
 	for i := range p.Usage {
 		p.Usage[i] = Usage{
 			Partition: &p.Shares[i], Running: p.Shares[i].Used.Clone(), Claimed: table(), Gathered: table(), tolerated: table(),
-			queues: make([]standing, len(p.Queues)), free: make(resource.Vector, len(p.Resources)),
+			queues: make([]standing, len(p.Queues)), Free: make(resource.Vector, len(p.Resources)),
 		}
 	}
 	for _, i := range reservations {
@@ -65,7 +67,7 @@ func (p *Plan) measureUsage(reservations []int32) {
 	for node := range int32(len(p.Nodes)) {
 		for r, room := range p.Room(node) {
 			if room > 0 && !p.Nodes[node].Unschedulable {
-				p.Usage[p.Nodes[node].Partition].free[r] += room
+				p.Usage[p.Nodes[node].Partition].Free[r] += room
 			}
 		}
 	}
@@ -85,6 +87,12 @@ func (p *Plan) measureUsage(reservations []int32) {
 			}
 			u.assess(q)
 		}
+		if u.Limited != 0 {
+			u.idle = idle{table(), resource.NewTable(len(p.Queues)+1, len(p.Resources)), int32(len(p.Queues))}
+			for _, q := range slices.Backward(p.TopDown) {
+				u.idle.follow(u, q, p.Tree.Parent(q))
+			}
+		}
 	}
 }
 
@@ -95,6 +103,7 @@ func (p *Plan) shiftUsage(partition, app int32, size resource.Vector, running, c
 		u.Running.Row(q).AddTimes(size, running)
 		u.Claimed.Row(q).AddTimes(size, claimed)
 		u.assess(q)
+		u.idle.follow(u, q, p.Tree.Parent(q))
 	}
 	if users := u.users[leaf]; users != nil {
 		user := users.Of(app)
@@ -104,14 +113,14 @@ func (p *Plan) shiftUsage(partition, app int32, size resource.Vector, running, c
 }
 
 func (u *Usage) assess(q int32) {
-	own, tolerated, fair := &u.queues[q], u.tolerated.Row(q), u.Fair.Row(q)
+	own, tolerated, fair, plain := &u.queues[q], u.tolerated.Row(q), u.Fair.Row(q), u.Plain.Row(q)
 	own.overGuarantee, own.overFair = 0, 0
 	for r := range tolerated {
 		amount := u.Answerable(q, r)
 		if amount > tolerated[r] {
 			own.overGuarantee = own.overGuarantee.With(r)
 		}
-		if amount > fair[r] {
+		if amount > max(fair[r], plain[r]) {
 			own.overFair = own.overFair.With(r)
 		}
 	}
@@ -131,8 +140,10 @@ func (u *Usage) PastGuarantee(q int32, r int) int64 {
 	return u.Answerable(q, r) - u.tolerated.Row(q)[r]
 }
 
-// PastFair is by how much a queue is over its fair share.
-func (u *Usage) PastFair(q int32, r int) int64 { return u.Answerable(q, r) - u.Fair.Row(q)[r] }
+// PastFair is by how much a queue is over both its fair share and its plain one.
+func (u *Usage) PastFair(q int32, r int) int64 {
+	return u.Answerable(q, r) - max(u.Fair.Row(q)[r], u.Plain.Row(q)[r])
+}
 
 // OverGuarantee is the resources in which PastGuarantee is above 0.
 func (u *Usage) OverGuarantee(q int32) resource.Set { return u.queues[q].overGuarantee }

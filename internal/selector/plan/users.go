@@ -60,7 +60,9 @@ func (p *Plan) divideAmongUsers(partition, leaf int32) *Users {
 		for _, r := range p.RequestsOf(app) {
 			if r.Partition == partition {
 				demand.Row(user).AddTimes(r.Size, r.Count)
-				users.claimed.Row(user).AddTimes(r.Size, r.Claimed)
+				for _, way := range r.ways {
+					users.claimed.Row(user).AddTimes(way.Size, way.Claimed)
+				}
 			}
 		}
 	}
@@ -71,7 +73,7 @@ func (p *Plan) divideAmongUsers(partition, leaf int32) *Users {
 		}
 		// Free room that the leaf could grow into is divided too. Otherwise a swap
 		// between two users would change the total, and could be swapped back for ever.
-		new(share.Leveller).Fill(vessels, max(used, min(u.Fair.Row(leaf)[r], resource.SaturatingAdd(used, u.free[r]))))
+		new(share.Leveller).Fill(vessels, max(used, min(u.Plain.Row(leaf)[r], resource.SaturatingAdd(used, u.Free[r]))))
 		for user, vessel := range vessels {
 			users.Parts.Row(int32(user))[r], users.largest[r] = vessel.Has, max(users.largest[r], vessel.Has)
 		}

@@ -45,6 +45,8 @@ type Choice struct {
 	Whole bool
 	// Awaited is set when it is no victim: the claim waits for its known end.
 	Awaited bool
+	// MoveTo is 1 + the node on which room is held for it to start again, or 0.
+	MoveTo int32
 }
 
 // Taken reports whether a container is a victim, or is waited for.
@@ -99,17 +101,25 @@ func (p *Plan) account(v *Victim, sign int64) {
 	default:
 		app.Alive -= sign
 	}
-	p.vacate(v.Container, sign)
+	p.vacate(v, sign)
 	p.Changed = append(p.Changed, c.Node)
 }
 
 // vacate takes a container off its node and out of its queues' usage (1), or puts it back (-1).
-func (p *Plan) vacate(container int32, sign int64) {
-	c := &p.Containers[container]
+func (p *Plan) vacate(v *Victim, sign int64) {
+	c := &p.Containers[v.Container]
 	p.room.Row(c.Node).AddTimes(p.Shapes[c.Shape], sign)
-	if !c.Opportunistic {
-		p.shiftUsage(p.PartitionOf(container), c.App, p.Shapes[c.Shape], -sign, 0)
+	if v.MoveTo != 0 {
+		p.HoldForMove(v.MoveTo-1, p.Shapes[c.Shape], sign)
+	} else if !c.Opportunistic {
+		p.shiftUsage(p.PartitionOf(v.Container), c.App, p.Shapes[c.Shape], -sign, 0)
 	}
+}
+
+// NewGroup is a Group that no victim has yet.
+func (p *Plan) NewGroup() int32 {
+	p.groups++
+	return p.groups
 }
 
 // TakesWhole reports whether an app goes whole if it loses a container, after

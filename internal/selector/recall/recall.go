@@ -34,6 +34,14 @@ type Claim struct {
 // WasReady reports whether any of it could start in the last round.
 func (c *Claim) WasReady() bool { return c.ReadySince != cluster.Unset }
 
+// stated is its request as that stands, whichever alternative it is for, or nil.
+func (c *Claim) stated() *plan.Request {
+	if c.Request == nil {
+		return nil
+	}
+	return c.Request.Stated
+}
+
 // Round is what one round remembers of the last.
 type Round struct {
 	// Claims are in the order in which they were made.
@@ -60,7 +68,7 @@ func Read(p *plan.Plan, costs *cost.Table) *Round {
 			continue
 		}
 		c.App = c.Request.App
-		surplus[c.Request] += c.Pending
+		surplus[c.stated()] += c.Pending
 	}
 	for request := range surplus {
 		surplus[request] -= request.Count
@@ -117,7 +125,7 @@ func (r *Round) settleMet(surplus map[*plan.Request]int64) {
 			suspects = append(suspects, c)
 		}
 	}
-	shrank := func(c *Claim) bool { return c.Request == nil || surplus[c.Request] > 0 }
+	shrank := func(c *Claim) bool { return c.Request == nil || surplus[c.stated()] > 0 }
 	slices.SortStableFunc(suspects, func(a, b *Claim) int {
 		return cmp.Or(round.TrueFirst(shrank(a), shrank(b)), round.TrueFirst(a.WasReady(), b.WasReady()))
 	})
@@ -125,7 +133,7 @@ func (r *Round) settleMet(surplus map[*plan.Request]int64) {
 		place := [2]int32{c.App, c.Node}
 		if started := min(c.Pending, unexplained[place]); started > 0 && (shrank(c) || c.WasReady()) {
 			unexplained[place] -= started
-			surplus[c.Request] -= started
+			surplus[c.stated()] -= started
 			c.Pending, c.met = c.Pending-started, true
 		}
 	}
@@ -136,7 +144,7 @@ func (r *Round) settleMet(surplus map[*plan.Request]int64) {
 func (r *Round) dropSurplus(surplus map[*plan.Request]int64) {
 	var over []*Claim
 	for i := range slices.Backward(r.Claims) {
-		if c := &r.Claims[i]; c.Request != nil && surplus[c.Request] > 0 {
+		if c := &r.Claims[i]; c.Request != nil && surplus[c.stated()] > 0 {
 			over = append(over, c)
 		}
 	}
@@ -144,9 +152,9 @@ func (r *Round) dropSurplus(surplus map[*plan.Request]int64) {
 		return cmp.Or(round.TrueFirst(a.WasReady(), b.WasReady()), round.TrueFirst(!a.Paid, !b.Paid))
 	})
 	for _, c := range over {
-		dropped := min(c.Pending, surplus[c.Request])
+		dropped := min(c.Pending, surplus[c.stated()])
 		c.Pending -= dropped
-		surplus[c.Request] -= dropped
+		surplus[c.stated()] -= dropped
 	}
 }
 

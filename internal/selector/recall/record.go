@@ -27,28 +27,43 @@ type entryState struct {
 	wasReady, hasNewVictims bool
 }
 
-// Record describes the finished plan. The reply lists the gathering claims last.
-func (r *Round) Record(gathering []wire.Claim) Record {
+// listing is the plan's claims as entries.
+type listing struct {
+	claims  []wire.Claim
+	entries map[entryKey]int32
+	// entryOf has an item for each claim of the plan, and states one for each entry.
+	entryOf []int32
+	states  []entryState
+}
+
+// list adds up the claims on each node, with byWay for each alternative on its own.
+func (r *Round) list(byWay bool, spare int) listing {
 	p := r.plan
-	// Changes points into Claims, which therefore must never move.
-	out := Record{Claims: make([]wire.Claim, 0, len(p.Claims)+len(gathering)), Held: make([]memory.Claim, len(p.Claims))}
-	entries, entryOf := make(map[entryKey]int32, len(p.Claims)), make([]int32, len(p.Claims))
-	states, ids := make([]entryState, 0, len(p.Claims)), make([]string, 0, len(p.Open))
+	out := listing{
+		make([]wire.Claim, 0, len(p.Claims)+spare), make(map[entryKey]int32, len(p.Claims)),
+		make([]int32, len(p.Claims)), make([]entryState, 0, len(p.Claims)),
+	}
+	ids := make([]string, 0, len(p.Open))
 	for i := range p.Claims {
 		c, start := &p.Claims[i], len(ids)
-		at, known := entries[entryKey{c.Request, c.Node}]
+		key := entryKey{c.Request.Stated, c.Node}
+		if byWay {
+			key.request = c.Request
+		}
+		at, known := out.entries[key]
 		if !known {
 			who := &c.Request.Claimant
-			at, entries[entryKey{c.Request, c.Node}] = int32(len(states)), int32(len(states))
-			states = append(states, entryState{})
-			out.Claims = append(out.Claims, wire.Claim{App: who.App, Request: who.Request, Queue: who.Queue, Node: p.Nodes[c.Node].ID, Selector: c.Selector.Name})
+			at, out.entries[key], out.states = int32(len(out.states)), int32(len(out.states)), append(out.states, entryState{})
+			out.claims = append(out.claims, wire.Claim{
+				App: who.App, Request: who.Request, Queue: who.Queue, Node: p.Nodes[c.Node].ID, Selector: c.Selector.Name, Alternative: c.Request.Alternative,
+			})
 		}
 		for v := range p.VictimsOf(c) {
 			ids = append(ids, p.Containers[v.Container].ID)
-			states[at].hasNewVictims = states[at].hasNewVictims || p.Served(v.Container) != c.Request
+			out.states[at].hasNewVictims = out.states[at].hasNewVictims || p.Served(v.Container) != c.Request
 		}
-		entry := &out.Claims[at]
-		entryOf[i], entry.Count, entry.Ready = at, entry.Count+c.Count, entry.Ready+c.Ready
+		entry := &out.claims[at]
+		out.entryOf[i], entry.Count, entry.Ready = at, entry.Count+c.Count, entry.Ready+c.Ready
 		if known {
 			entry.Victims = append(entry.Victims, ids[start:]...)
 		} else {
@@ -56,15 +71,25 @@ func (r *Round) Record(gathering []wire.Claim) Record {
 		}
 		entry.Gathering = (entry.Gathering || c.AwaitsEnd) && len(entry.Victims) == 0
 	}
-	out.Claims = append(out.Claims, gathering...)
-	out.Changes = r.closeEnded(entries, states)
-	for i := range states {
-		if change, changed := states[i].change(&out.Claims[i], p.ID); changed {
+	return out
+}
+
+// Record describes the finished plan. The reply lists the others, which gather or are for moves, last.
+func (r *Round) Record(others []wire.Claim) Record {
+	p, trail := r.plan, r.list(false, len(others))
+	// Changes points into the trail's claims, which therefore must never move.
+	out := Record{Claims: trail.claims, Held: make([]memory.Claim, len(p.Claims)), Changes: r.closeEnded(trail.entries, trail.states)}
+	if p.AnyAlternatives {
+		out.Claims = r.list(true, len(others)).claims
+	}
+	out.Claims = append(out.Claims, others...)
+	for i := range trail.states {
+		if change, changed := trail.states[i].change(&trail.claims[i], p.ID); changed {
 			out.Changes = append(out.Changes, change)
 		}
 	}
 	for i := range p.Claims {
-		out.Held[i] = r.remember(&p.Claims[i], states[entryOf[i]].opened)
+		out.Held[i] = r.remember(&p.Claims[i], trail.states[trail.entryOf[i]].opened)
 	}
 	return out
 }
@@ -74,6 +99,7 @@ func (r *Round) remember(c *plan.Claim, opened int64) memory.Claim {
 	held := memory.Claim{
 		App: who.App, Request: who.Request, Node: p.Nodes[c.Node].ID, Selector: c.Selector.Name,
 		Count: c.Count, Opened: opened, ReadySince: cluster.Unset, Running: r.presenceOf(c.Request.App, c.Node).running,
+		Alternative: c.Request.Alternative, Moved: c.Moved,
 	}
 	for v := range p.AwaitedBy(c) {
 		held.Awaits = max(held.Awaits, p.KnownEnd(v.Container))
@@ -99,7 +125,7 @@ func (r *Round) closeEnded(entries map[entryKey]int32, states []entryState) (cha
 		if c.Opened == 0 {
 			continue
 		}
-		_, continues := entries[entryKey{c.Request, c.Node}]
+		_, continues := entries[entryKey{c.stated(), c.Node}]
 		if key := changeOf(c.Claim); c.met {
 			ending[key] = wire.ClaimMet
 		} else if (c.Struck || !continues) && ending[key] == "" {
@@ -113,7 +139,7 @@ func (r *Round) closeEnded(entries map[entryKey]int32, states []entryState) (cha
 			continue
 		}
 		if change := changeOf(c.Claim); ending[change] == "" {
-			state := &states[entries[entryKey{c.Request, c.Node}]]
+			state := &states[entries[entryKey{c.stated(), c.Node}]]
 			state.opened, state.wasReady = c.Opened, state.wasReady || c.WasReady()
 		} else if !reported[change] {
 			reported[change], change.State = true, ending[change]

@@ -23,7 +23,7 @@ func (s *Search) membersServed(o *option) int64 {
 	}
 	// It is the same for all of an app's containers while the plan stays as it is.
 	app := &s.apps[o.App]
-	if key := (servedKey{r, len(p.Changed)}); app.servedFor != key {
+	if key := (servedKey{r, r.Nodes, len(p.Changed)}); app.servedFor != key {
 		freed := map[int32]resource.Vector{}
 		for i := p.Apps[o.App].Containers.Start; i < p.Apps[o.App].Containers.End; i++ {
 			if c := &p.Containers[i]; round.Alive(c) && !p.Taken(i) {
@@ -43,5 +43,6 @@ func (s *Search) membersServed(o *option) int64 {
 
 type servedKey struct {
 	request *plan.Request
+	nodes   *plan.NodeSet
 	changes int
 }

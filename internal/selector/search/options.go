@@ -81,6 +81,9 @@ func (s *Search) gather(onNode, elsewhere []cost.Candidate) {
 // consider adds c to the options if it may be taken, and reports whether it then may take its app.
 func (s *Search) consider(c *cost.Candidate, lacksOnNode resource.Set) bool {
 	p, q, lacks := s.plan, s.query, lacksOnNode
+	if slices.Contains(q.Spared, c.Container) {
+		return false
+	}
 	for _, m := range q.Maxima {
 		if !c.Is(cost.IsOpportunistic) && p.Tree.Under(c.Leaf, m.Queue) {
 			lacks = lacks.With(m.Resource)

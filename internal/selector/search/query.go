@@ -27,6 +27,8 @@ type Query struct {
 	AwaitUntil cluster.Instant
 	// Members, if above 1, is how many claims a gang still needs. A victim that makes room for several is then priced at its share.
 	Members int64
+	// Spared are containers that it passes over.
+	Spared []int32
 }
 
 // Terms decide which containers a claim may take, and at what price. Claims

@@ -99,7 +99,7 @@ func (s *Search) Improve(q *Query, among Among, best *Set) bool {
 	if among.Node != cluster.None {
 		room := s.plan.Room(among.Node)
 		s.lacks = room.Lacks(q.Request.Size)
-		if s.plan.Gathered(among.Node).Held() != 0 && s.lacks != 0 {
+		if s.lacks != 0 && (s.plan.Gathered(among.Node).Held() != 0 || s.plan.Nodes[among.Node].DrainBy != cluster.Unset) {
 			return false
 		}
 		for r := range s.lacks.All() {

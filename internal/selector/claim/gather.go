@@ -1,0 +1,90 @@
+package claim
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
+	"github.com/preemptd/preemptd/internal/selector/gather"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+)
+
+// An app that has no domain yet tries to gather in this many of those with most free room.
+const emptiestDomains = 8
+
+// ServeGathering gives those that gathered in the last round, and have not in this one yet, their room before anyone else.
+func (p *Planner) ServeGathering(rule Rule) {
+	for unit, count := range p.gatherer.Earlier() {
+		switch r := unit.Request; {
+		case r == nil && p.plan.Missing(unit.App) > 0:
+			p.serveGang(rule, unit.App)
+		case r != nil && p.plan.Missing(unit.App) == 0:
+			for until, served := r.Remaining()-count, true; served && r.Remaining() > until && p.mayAsk(r); {
+				_, served = p.serveRequest(rule, r, r.Remaining()-until)
+			}
+		}
+	}
+}
+
+// gather holds room for a unit that has just failed to claim, if it is due.
+func (g *gang) gather(unit gather.Unit, rule Rule) {
+	p := g.planner
+	if rule.Means() == Moves || !p.gatherer.Due(unit, g.pendingSince) || !g.entitled(rule) {
+		return
+	}
+	missing, held := p.plan.Missing(g.app), false
+	entitled := func(r *plan.Request) int64 { return rule.Entitled(r, false) }
+	// Room that is there, and kept back, comes no nearer for being held.
+	keptBack := func(r *plan.Request) bool {
+		count := min(max(missing, 1), r.Remaining())
+		return p.plan.Lendable(r) < count && p.HasFreeRoom(r) && p.plan.FreeRoom(r.Partition).Holds(r.Size) >= count
+	}
+	for _, d := range g.gatheringDomains(unit) {
+		p.confine(g.members, d, func() {
+			held = slices.ContainsFunc(g.lineups(), func(members []*plan.Request) bool {
+				return !slices.ContainsFunc(members, keptBack) && p.gatherer.Hold(unit, rule.Selector().Name, mastersLast(members, missing), missing, entitled)
+			})
+		})
+		if held {
+			return
+		}
+	}
+}
+
+// gatheringDomains lists last round's domain, and then those with most free room.
+func (g *gang) gatheringDomains(unit gather.Unit) []plan.Domain {
+	if !g.choosesDomain() {
+		return []plan.Domain{g.topologies().Bounds()}
+	}
+	p, free := g.planner, map[plan.Domain]float64{}
+	domains := slices.Collect(g.largeEnough())
+	for _, d := range domains {
+		for _, way := range p.plan.Ways(g.main()) {
+			free[d] = max(free[d], p.nodes.FreeIn(way, d))
+		}
+	}
+	var earlier plan.Domain
+	if node := p.gatherer.EarlierNode(unit); node != cluster.None {
+		earlier = g.topologies().Required.Of(node)
+	}
+	slices.SortStableFunc(domains, func(a, b plan.Domain) int {
+		return cmp.Or(round.TrueFirst(a == earlier, b == earlier), cmp.Compare(free[b], free[a]))
+	})
+	return domains[:min(len(domains), emptiestDomains)]
+}
+
+// mastersLast lists members in the order in which they gather.
+func mastersLast(members []*plan.Request, missing int64) []*plan.Request {
+	var asked int64
+	for _, r := range members {
+		asked = resource.SaturatingAdd(asked, r.Remaining())
+	}
+	members = slices.Clone(members)
+	// With members to spare, a master that came last would be left out.
+	if asked == missing {
+		slices.SortStableFunc(members, func(a, b *plan.Request) int { return round.TrueFirst(!a.Master, !b.Master) })
+	}
+	return members
+}

@@ -1,0 +1,158 @@
+package nodes
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/search"
+)
+
+// Past this many domains that looked likely, the rest are held against a ceiling before they are tried.
+const hopefulDomains = 4
+
+// Need is how many containers of one request a domain is to hold.
+type Need struct {
+	// Least is the fewest that are of any use.
+	Least, Most int64
+	// FreeOnly is set where there are to be no victims.
+	FreeOnly bool
+}
+
+// prospect is what a domain is likely to offer, going by the shortlists.
+type prospect struct {
+	domain plan.Domain
+	// short is how many containers it seems to have no room for.
+	short int64
+	price roughPrice
+	free  float64
+	// checked is set once its nodes have been priced for the claim in hand.
+	checked bool
+}
+
+func (p prospect) compare(other prospect) int {
+	return cmp.Or(cmp.Compare(p.short, other.short), p.price.compare(other.price), cmp.Compare(p.free, other.free))
+}
+
+// Exact reports whether a request has so few nodes that all are searched.
+func (c *Chooser) Exact(r *plan.Request) bool { return len(r.Nodes.Open) <= c.thresholds.Nodes }
+
+// FreeIn is the room that is free for a request on its nodes in a domain, as a part of its partition.
+func (c *Chooser) FreeIn(r *plan.Request, d plan.Domain) (part float64) {
+	f, capacity := c.freeRoom(r.Partition), c.plan.Partitions[r.Partition].Capacity
+	for in := range r.Own.Tested.All() {
+		var free int64
+		for _, node := range r.Nodes.In(d).Open {
+			free += f.soon.leaf(f.slot(node))[in]
+		}
+		part += float64(free) / float64(max(capacity[in], 1))
+	}
+	return part
+}
+
+// Likeliest yields the domains of q's request, those likely to be cheapest first. It leaves out
+// only those that are sure to have too little room. The plan must be the same after each.
+func (c *Chooser) Likeliest(q *search.Query, t *plan.Topology, need Need) iter.Seq[plan.Domain] {
+	return func(yield func(plan.Domain) bool) {
+		var lists []listing
+		if need.FreeOnly = need.FreeOnly || (q.Permission == nil && !c.plan.Usage[q.Partition].HasOpportunistic); !need.FreeOnly {
+			lists = slices.Clone(c.listings(q))
+		}
+		var ranked []prospect
+		for _, d := range q.Request.Nodes.Domains(t) {
+			if own := c.prospectOf(q, lists, d, need.Most, need.FreeOnly); !need.FreeOnly || need.Most-own.short >= need.Least {
+				ranked = append(ranked, own)
+			}
+		}
+		slices.SortStableFunc(ranked, prospect.compare)
+		var under *ceiling
+		for tried := 0; len(ranked) > 0 && c.ctx.Err() == nil; {
+			top := ranked[0]
+			if tried == hopefulDomains && under == nil && !need.FreeOnly {
+				under = c.newCeiling(q)
+			}
+			switch {
+			case under != nil && c.mostHeld(under, q.Request, top.domain) < need.Least:
+			case !top.checked:
+				// A shortlist can be stale, so the domain goes back in line at its price of now.
+				top = c.prospectOf(q, lists, top.domain, need.Most, true)
+				at, _ := slices.BinarySearchFunc(ranked[1:], top, prospect.compare)
+				copy(ranked, ranked[1:at+1])
+				ranked[at] = top
+				continue
+			case !yield(top.domain):
+				return
+			default:
+				tried++
+			}
+			ranked = ranked[1:]
+		}
+	}
+}
+
+// prospectOf takes a node's price for one container to hold for each further one.
+func (c *Chooser) prospectOf(q *search.Query, lists []listing, d plan.Domain, count int64, check bool) prospect {
+	r, f := q.Request, c.freeRoom(q.Partition)
+	own := prospect{domain: d, short: count, free: c.FreeIn(r, d), checked: check}
+	type slots struct {
+		price roughPrice
+		count int64
+	}
+	var buffer [64]slots
+	offers := buffer[:0]
+	for _, node := range r.Nodes.In(d).Open {
+		var free int64
+		if room := f.soon.leaf(f.slot(node)); room.Lacks(r.Size) == 0 {
+			free = room.Holds(r.Size)
+		}
+		own.short -= min(free, own.short)
+		if price := c.listedPrice(q, lists, node, check); price != impossible {
+			offers = append(offers, slots{price, c.plan.Nodes[node].Capacity.Holds(r.Size) - free})
+		}
+	}
+	// A node that has room for one shows no price for the next, and so comes last, at the price of the one before.
+	slices.SortFunc(offers, func(a, b slots) int {
+		return cmp.Or(cmp.Compare(min(b.price.flagsAndRank, 1), min(a.price.flagsAndRank, 1)), a.price.compare(b.price))
+	})
+	last := roughPrice{flagsAndRank: 1}
+	for _, offer := range offers {
+		taken := min(offer.count, own.short)
+		if offer.price.flagsAndRank != 0 {
+			last = offer.price
+		}
+		if own.short -= taken; taken > 0 {
+			own.price = roughPrice{max(own.price.flagsAndRank, last.flagsAndRank), own.price.cost + float32(last.cost*float32(taken))}
+		}
+	}
+	return own
+}
+
+// listedPrice is the least that a shortlist gives for a node. With check it prices the node again first.
+func (c *Chooser) listedPrice(q *search.Query, lists []listing, node int32, check bool) roughPrice {
+	least := impossible
+	for _, in := range lists {
+		if slot, listed := in.lenders.slotOf(node); listed {
+			if check {
+				c.setPrice(in.shortlist, int32(slot), c.estimate(in.lenders, in.with, int32(slot), q, true))
+			}
+			if price := in.heap.priceOf(int32(slot)); price.less(least) {
+				least = price
+			}
+		}
+	}
+	return least
+}
+
+// mostHeld is no fewer containers of r than claims under a ceiling could place in a domain.
+func (c *Chooser) mostHeld(under *ceiling, r *plan.Request, d plan.Domain) (count int64) {
+	for _, node := range r.Nodes.In(d).Open {
+		room := c.plan.Room(node)
+		if slot, found := slices.BinarySearch(under.nodes, node); found {
+			room = c.mostRoom(under, slot, c.scratch)
+		}
+		count = resource.SaturatingAdd(count, room.Holds(r.Size))
+	}
+	return count
+}

@@ -84,6 +84,7 @@ func BenchmarkHardShapes(b *testing.B) {
 		{"capacityOnly", asOneNode, 5000},
 		{"hopelessGangs", withHopelessGangs, 5000},
 		{"settled", settled, 5000},
+		{"racks", rackBoundGangs, 5000},
 	}
 	for _, shape := range shapes {
 		for _, size := range []int{shape.size / 10, shape.size} {
@@ -106,6 +107,7 @@ func BenchmarkBesideOrdinary(b *testing.B) {
 		{"priorities", distinctPriorities, 5000},
 		{"users", manyUsers, 5000},
 		{"selectors", overlappingSelectors, 5000},
+		{"racks", rackBoundGangs, 5000},
 	}
 	for _, shape := range shapes {
 		b.Run(shape.name, func(b *testing.B) {

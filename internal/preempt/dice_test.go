@@ -71,6 +71,9 @@ func (d dice) quotaCluster() *wire.Snapshot {
 		if d.oneIn(5) {
 			q.Max = some(40)
 		}
+		if d.oneIn(6) {
+			q.LendingLimit = some(15)
+		}
 		if d.oneIn(5) {
 			q.Weight = new(pick(d, 1, 0, 0.1, 0.3, 2.5, 1000))
 		}
@@ -320,6 +323,9 @@ func (d dice) smallContendedCluster(chains [][]string, scale int) *wire.Snapshot
 	s.Policy.MaxGrace = new(seconds(45))
 	if d.oneIn(4) {
 		s.Policy.OpportunisticGrace = new(seconds(5))
+	}
+	if d.oneIn(2) {
+		d.addPlacement(s)
 	}
 	return s
 }

@@ -66,7 +66,7 @@ type scheduler struct {
 func (s *scheduler) obey(d *wire.Decision) {
 	for _, c := range d.Claims {
 		for range c.Ready {
-			s.start(c.App, c.Request, c.Node)
+			s.start(c.App, c.Request, c.Alternative, c.Node)
 		}
 	}
 	m := modelOf(s.Snapshot)
@@ -96,7 +96,7 @@ func (s *scheduler) obey(d *wire.Decision) {
 	s.Time = s.Time.Add(10 * time.Second)
 }
 
-func (s *scheduler) start(appID, requestID, node string) {
+func (s *scheduler) start(appID, requestID string, alternative int64, node string) {
 	app, request, _ := modelOf(s.Snapshot).request(appID, requestID)
 	app.Containers = slices.DeleteFunc(app.Containers, func(c wire.Container) bool { return c.ID == requestID })
 	if i := slices.IndexFunc(app.Requests, func(r wire.Request) bool { return r.ID == requestID }); i >= 0 {
@@ -106,7 +106,7 @@ func (s *scheduler) start(appID, requestID, node string) {
 	}
 	s.started++
 	app.Containers = append(app.Containers, wire.Container{
-		ID: fmt.Sprint("s", s.started), Node: node, Resources: maps.Clone(request.Resources),
+		ID: fmt.Sprint("s", s.started), Node: node, Resources: maps.Clone(wayOf(request, alternative).Resources),
 		Master: request.Master, StartedAt: s.Time.Add(time.Second),
 	})
 }
@@ -116,7 +116,7 @@ func (s *scheduler) backfill(d *wire.Decision) {
 	waiting := filter(d.Claims, func(c wire.Claim) bool { return c.Ready < c.Count })
 	for i := range s.Apps {
 		app := &s.Apps[i]
-		if app.MinContainers > 0 || slices.ContainsFunc(waiting, func(c wire.Claim) bool { return c.App == app.ID }) {
+		if app.MinContainers > 0 || app.Within != "" || slices.ContainsFunc(waiting, func(c wire.Claim) bool { return c.App == app.ID }) {
 			continue
 		}
 		for _, request := range slices.Clone(app.Requests) {
@@ -130,11 +130,11 @@ func (s *scheduler) backfill(d *wire.Decision) {
 				return true
 			})
 			node, found := find(m.nodes, func(n wire.Node) bool {
-				return accepts(n, request) && covers(m.freeNow(n.ID), request.Resources) &&
+				return m.admits(app, n, request) && covers(m.freeNow(n.ID), request.Resources) &&
 					!slices.ContainsFunc(waiting, func(c wire.Claim) bool { return c.Node == n.ID })
 			})
 			if underMax && found {
-				s.start(app.ID, request.ID, node.ID)
+				s.start(app.ID, request.ID, 0, node.ID)
 			}
 		}
 	}

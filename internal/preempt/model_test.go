@@ -297,13 +297,40 @@ func (m *model) freeWithout(node string, victims []run) wire.Resources {
 	return m.room(node, func(r run) bool { return (!r.leaving() || m.stuck(r)) && !slices.Contains(victims, r) })
 }
 
-func accepts(node wire.Node, request wire.Request) bool {
+func matches(node wire.Node, request wire.Request) bool {
 	for label, value := range request.NodeSelector {
 		if got, ok := node.Labels[label]; !ok || got != value {
 			return false
 		}
 	}
-	return !node.Unschedulable && node.Partition == request.Partition && (request.Nodes == nil || slices.Contains(request.Nodes, node.ID))
+	return node.Partition == request.Partition && (request.Nodes == nil || slices.Contains(request.Nodes, node.ID))
+}
+
+// admits reports whether a container of an app may start on a node, whichever domain that is in.
+func (m *model) admits(app *wire.App, node wire.Node, request wire.Request) bool {
+	_, labelled := node.Labels[app.Within]
+	endsInTime := request.Duration > 0 && !m.Time.Add(time.Duration(request.Duration)).After(node.DrainBy)
+	return matches(node, request) && !node.Unschedulable && (labelled || app.Within == "") && (node.DrainBy.IsZero() || endsInTime)
+}
+
+func (m *model) mayMove(r run, to wire.Node) bool {
+	return r.app.Movable && !r.Master && r.app.MinContainers == 0 && to.ID != r.Node &&
+		m.admits(r.app, to, wire.Request{Partition: r.partition, NodeSelector: r.app.MoveSelector})
+}
+
+// wayOf is a request as one of its alternatives has it.
+func wayOf(request wire.Request, alternative int64) wire.Request {
+	if alternative == 0 {
+		return request
+	}
+	way := request.Alternatives[alternative-1]
+	if way.Resources != nil {
+		request.Resources = way.Resources
+	}
+	if way.NodeSelector != nil {
+		request.NodeSelector = way.NodeSelector
+	}
+	return request
 }
 
 // requestsOf lists what an app waits for, with each reservation as a request tied to its node.
@@ -352,13 +379,13 @@ func (m *model) grace(r run, selector string) time.Duration {
 }
 
 // shares is stage 1's answer for one resource of one partition, by queue.
-type shares struct{ guarantee, tolerated, fair map[string]int64 }
+type shares struct{ guarantee, tolerated, fair, plain map[string]int64 }
 
 func (m *model) shares(partition, resource string) shares {
 	key := [2]string{partition, resource}
 	if _, known := m.divided[key]; !known {
 		d := division{m, partition, resource}
-		s := shares{map[string]int64{}, map[string]int64{}, d.shares(false)}
+		s := shares{map[string]int64{}, map[string]int64{}, d.shares(fairShare), d.shares(plainShare)}
 		for _, q := range m.Queues {
 			s.guarantee[q.Name] = d.guarantee(q.Name)
 			s.tolerated[q.Name] = roundDown(product(whole(m.stated(q.Name, partition)[resource]), sum(whole(1), decimal(m.policy.Tolerance))))

@@ -57,9 +57,27 @@ func (e *examiner) decide(t failer, engine *service, s *wire.Snapshot) *preempt.
 func (e *examiner) twinAt(a claim.Answer) *twin {
 	p, w := a.Plan, &twin{model: e.model, selector: a.Selector, keepClaimants: a.Plan.KeepClaimants}
 	w.app, w.request, _ = e.model.request(a.Request.Claimant.App, a.Request.Claimant.Request)
+	w.request, w.alternative = wayOf(w.request, a.Request.Alternative), a.Request.Alternative
+	w.everyWay, w.again, w.movingTo = !a.Member && (!a.Again || w.app.MinContainers == 0), a.Again, map[string]wire.Resources{}
+	if a.Domain.Topology != nil {
+		w.confined = []string{}
+	}
+	for node := range int32(len(p.Nodes)) {
+		if w.movingTo[p.Nodes[node].ID] = p.Named(p.Claimed(node), p.Claimed(node).Held()); w.confined != nil && a.Domain.Has(node) {
+			w.confined = append(w.confined, p.Nodes[node].ID)
+		}
+	}
+	// The model keeps no past, so under a half-life it takes the fair shares as given.
+	for _, share := range p.Shares.Wire(p.View) {
+		for r := range share.PastUsage {
+			e.model.shares(share.Partition, r).fair[share.Queue] = share.Fair[r]
+		}
+	}
 	for i := range p.Claims {
-		c := earlierClaim{node: p.Nodes[p.Claims[i].Node].ID, count: p.Claims[i].Count}
+		c := earlierClaim{node: p.Nodes[p.Claims[i].Node].ID, count: p.Claims[i].Count, alternative: p.Claims[i].Request.Alternative}
 		c.app, c.request, _ = e.model.request(p.Claims[i].Request.Claimant.App, p.Claims[i].Request.Claimant.Request)
+		c.request = wayOf(c.request, c.alternative)
+		addTo(w.movingTo[c.node], c.request.Resources, -c.count)
 		for range p.VictimsOf(&p.Claims[i]) {
 			c.hasVictims = true
 		}
@@ -71,11 +89,14 @@ func (e *examiner) twinAt(a claim.Answer) *twin {
 	}
 	for v := range p.Victims() {
 		r, _ := e.model.run(p.Containers[v.Container].ID)
-		w.victims = append(w.victims, r)
+		if w.victims = append(w.victims, r); v.MoveTo != 0 {
+			w.moved = append(w.moved, r)
+		}
 	}
 	for _, held := range a.Gathering {
 		c := earlierClaim{node: held.Node, count: held.Count}
 		c.app, c.request, _ = e.model.request(held.App, held.Request)
+		c.request = wayOf(c.request, held.Alternative)
 		w.gathered = append(w.gathered, c)
 		e.seen["beside a gathering"]++
 	}
@@ -114,13 +135,17 @@ func (e *examiner) check(a claim.Answer) {
 	}
 	node := w.node(a.Plan.Nodes[a.Node].ID)
 	killed, awaited := e.victimsIn(a, w)
+	if a.Again && killed == nil && slices.ContainsFunc(a.Plan.Memory.Claims, func(c memory.Claim) bool { return c.Moved && c.App == w.app.ID }) {
+		// The room of a move needs no entitlement.
+		return
+	}
 	lenient := *w
 	lenient.ungovernedToo = w.reclaimsUngoverned()
 	own, all := lenient.plansOn(node.ID, slices.Concat(killed, awaited), true)
 	own = filter(own, func(p plan) bool {
 		return slices.Equal(p.victims, idsOf(killed)) && slices.Equal(p.awaited, idsOf(awaited))
 	})
-	if (own == nil && all) || !w.mayClaim(a.Again) || !accepts(node, w.request) {
+	if (own == nil && all) || !w.mayClaim(a.Again) || !w.mayUse(node) {
 		fail("%v, waiting for %v, on %s is not allowed", idsOf(killed), idsOf(awaited), node.ID)
 	}
 	plans, complete := w.plans(w.nodes, a.Again)
@@ -130,8 +155,12 @@ func (e *examiner) check(a claim.Answer) {
 	}
 	chosen := own[0]
 	e.seen[fmt.Sprint(min(len(killed), 2), " victims")]++
-	if awaited != nil {
-		e.seen["known end"]++
+	for kind, is := range map[string]bool{
+		"known end": awaited != nil, "alternative": w.alternative > 0, "in a domain": w.confined != nil, "lent": a.Selector == "lend", "moves": a.Selector == "compact" && killed != nil,
+	} {
+		if is {
+			e.seen[kind]++
+		}
 	}
 	// A claim that is placed again leaves the room of last round's others alone.
 	earmarked := func(p plan) bool {
@@ -140,12 +169,16 @@ func (e *examiner) check(a claim.Answer) {
 	if free, found := find(plans, func(p plan) bool { return p.size() == 0 && !earmarked(p) }); found && chosen.size() > 0 {
 		fail("%v is taken, but %s has room", chosen, free.node)
 	}
+	if free, found := find(plans, func(p plan) bool { return p.size() == 0 }); found && !a.Again && free.alternative < w.alternative {
+		fail("alternative %d is used, but %d has room on %s", w.alternative, free.alternative, free.node)
+	}
 	if a.Again {
 		e.seen["again"]++
+		w.everyWay = false
 		plans, _ = w.plans([]wire.Node{node}, true)
 	}
 	// A gang's members are priced together, and the wait of a claim that is placed again is not priced anew.
-	if !e.exact || a.Member || len(w.passedMaxima(nil)) > 0 || chosen.size() == 0 || (a.Again && (awaited != nil || chosen.rank[0] == 0)) {
+	if !e.exact || a.Member || !w.exact() || chosen.size() == 0 || (a.Again && (awaited != nil || chosen.rank[0] == 0)) {
 		return
 	}
 	choices, _ := w.choices(plans)
@@ -155,8 +188,19 @@ func (e *examiner) check(a claim.Answer) {
 	}
 }
 
+func (w *twin) everyWayHolds(test func(*twin) bool) bool { return every(w.ways(), test) }
+
+// exact reports whether the planner is meant to find the very best set.
+func (w *twin) exact() bool {
+	return w.selector != "compact" && w.everyWayHolds(func(way *twin) bool { return len(way.passedMaxima(nil)) == 0 && way.lendable(nil) })
+}
+
 func (e *examiner) checkUnserved(a claim.Answer, w *twin, fail func(string, ...any)) {
 	plans, complete := w.plans(w.nodes, false)
+	// Destinations are chosen greedily, and a lending limit is tried only on the best set.
+	plans = filter(plans, func(p plan) bool {
+		return p.size() == 0 || a.Waits || w.everyWayHolds(func(way *twin) bool { return way.lendable(nil) }) && (a.Selector != "compact" || p.size() == 1 && p.awaited == nil)
+	})
 	if a.Member {
 		// Some tries at a gang leave out known ends, and reclaimUngoverned.
 		plans = filter(plans, func(p plan) bool { return p.awaited == nil })
@@ -167,7 +211,7 @@ func (e *examiner) checkUnserved(a claim.Answer, w *twin, fail func(string, ...a
 		e.seen["waits"]++
 		if plans == nil {
 			fail("it is told to wait, but nothing works")
-		} else if choices, mayWait := w.choices(plans); !mayWait && e.exact && len(w.passedMaxima(nil)) == 0 {
+		} else if choices, mayWait := w.choices(plans); !mayWait && e.exact && w.exact() {
 			fail("it is told to wait, but %v is allowed", choices[0])
 		}
 	case plans != nil && (!a.Member || !w.reclaimsUngoverned()):
@@ -202,7 +246,8 @@ func (e *examiner) checkAllWereAsked(d *wire.Decision) {
 			if app.MinContainers > 0 {
 				key, asks = u.App, asks && selector == "intra-queue" && u.Reason != wire.NeverFits && e.asksEnough(app)
 			}
-			if asks && !losesAny && len(e.plan.Memory.Strikes) == 0 && !d.Policy.ObserveOnly && !slices.Contains(e.asked[key], selector) {
+			// An app with no domain yet is tried only where its claims as a whole can go.
+			if asks && app.Within == "" && !losesAny && len(e.plan.Memory.Strikes) == 0 && !d.Policy.ObserveOnly && !slices.Contains(e.asked[key], selector) {
 				e.faults = append(e.faults, fmt.Sprintf("%s is unserved, and %s never tried it", key, selector))
 			}
 		}
@@ -212,7 +257,9 @@ func (e *examiner) checkAllWereAsked(d *wire.Decision) {
 func (e *examiner) asksEnough(app *wire.App) bool {
 	asked := int64(len(e.model.liveRuns(app)))
 	for _, request := range e.model.requestsOf(app) {
-		if slices.ContainsFunc(e.model.nodes, func(n wire.Node) bool { return accepts(n, request) && covers(n.Capacity, request.Resources) }) {
+		if slices.ContainsFunc(e.model.nodes, func(n wire.Node) bool {
+			return e.model.admits(app, n, request) && covers(n.Capacity, request.Resources)
+		}) {
 			asked += countOf(request)
 		}
 	}
@@ -265,6 +312,7 @@ func TestPlannerAgreesWithTheTwinOverSeveralRounds(t *testing.T) {
 			}
 		})
 		e.requireSeen(t, 100, "0 victims", "1 victims", "2 victims", "unserved", "again", "waits", "beside a gathering")
+		e.requireSeen(t, 20, "alternative", "in a domain", "lent", "moves")
 	})
 }
 

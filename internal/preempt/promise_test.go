@@ -67,6 +67,8 @@ func (r *referee) judge(s *wire.Snapshot, result *preempt.Result) []string {
 	h.checkRoom()
 	h.checkNoneCouldBeSpared()
 	h.checkMessages()
+	h.checkPlacement()
+	h.checkNumbers()
 	return h.faults
 }
 
@@ -107,8 +109,13 @@ func (h *hearing) checkRequests() {
 	answered := map[string]int64{}
 	h.claimsOn = map[string][]sizedClaim{}
 	for _, c := range h.decision.Claims {
+		if h.moves(c) {
+			h.checkMove(c)
+			continue
+		}
 		app, request, known := h.request(c.App, c.Request)
-		h.require(known && accepts(h.node(c.Node), request), "%s/%s may not run on %s", c.App, c.Request, c.Node)
+		request = wayOf(request, c.Alternative)
+		h.require(known && h.admits(app, h.node(c.Node), request), "%s/%s may not run on %s", c.App, c.Request, c.Node)
 		h.require(c.Count > 0 && c.Ready >= 0 && c.Ready <= c.Count, "%s/%s has %d of %d ready", c.App, c.Request, c.Ready, c.Count)
 		for _, id := range c.Victims {
 			h.require(h.orders[id].Container == id, "%s is a victim of %s/%s with no event", id, c.App, c.Request)
@@ -189,7 +196,10 @@ func (h *hearing) checkOffLimits() {
 	h.require(h.withinBudgets(h.victims), "a budget is overspent")
 	for _, v := range h.victims {
 		h.require(v.live() && !h.shielded(v), "%s is off limits, or is not running", v.ID)
-		h.require(!every(h.unit(v), h.young), "%s is younger than minRuntime", v.ID)
+		e := h.orders[v.ID]
+		h.require(!every(h.unit(v), h.young) || e.Selector == "drain", "%s is younger than minRuntime", v.ID)
+		h.require((e.MoveTo != "") == (e.Selector == "compact" && !v.opportunistic()), "%s is taken by %s, to move to %q", v.ID, e.Selector, e.MoveTo)
+		h.require(e.MoveTo == "" || slices.ContainsFunc(h.claimsOn[e.MoveTo], func(c sizedClaim) bool { return c.Request == v.ID }), "no room is held for %s to move to", v.ID)
 		if claimant := h.orders[v.ID].For; claimant != nil {
 			_, request, _ := h.request(claimant.App, claimant.Request)
 			h.require(!h.fencedOff(claimant.Queue, v.app.Queue), "%s is taken from beyond a fence", v.ID)
@@ -202,8 +212,8 @@ func (h *hearing) checkOffLimits() {
 func (h *hearing) claimed(queue, partition string) wire.Resources {
 	total := wire.Resources{}
 	for _, c := range h.decision.Claims {
-		if _, request, _ := h.request(c.App, c.Request); h.within(c.Queue, queue) && request.Partition == partition && !gathers(c) {
-			addTo(total, request.Resources, c.Count)
+		if _, request, _ := h.request(c.App, c.Request); h.within(c.Queue, queue) && request.Partition == partition && !gathers(c) && !h.moves(c) {
+			addTo(total, wayOf(request, c.Alternative).Resources, c.Count)
 		}
 	}
 	return total
@@ -212,7 +222,7 @@ func (h *hearing) claimed(queue, partition string) wire.Resources {
 func (h *hearing) checkGuarantees() {
 	forOthers := func(v run) bool {
 		claimant := h.orders[v.ID].For
-		return !v.opportunistic() && claimant != nil && claimant.Queue != v.app.Queue
+		return !v.opportunistic() && claimant != nil && claimant.Queue != v.app.Queue && h.orders[v.ID].MoveTo == ""
 	}
 	for _, v := range h.victims {
 		leaf, e := v.app.Queue, h.orders[v.ID]
@@ -261,7 +271,7 @@ func (h *hearing) checkWholeApps() {
 
 		var claimed, ready int64
 		for _, c := range h.decision.Claims {
-			if c.App == app.ID && !gathers(c) {
+			if c.App == app.ID && !gathers(c) && !h.moves(c) {
 				claimed, ready = claimed+c.Count, ready+c.Ready
 			}
 		}
@@ -294,7 +304,9 @@ func (h *hearing) wanting(victims []run) []string {
 			continue
 		}
 		claimed := h.claimed(share.Queue, share.Partition)
-		stays := h.total(share.Queue, share.Partition, func(r run) bool { return r.live() && !r.opportunistic() && !slices.Contains(victims, r) })
+		stays := h.total(share.Queue, share.Partition, func(r run) bool {
+			return r.live() && !r.opportunistic() && (!slices.Contains(victims, r) || h.orders[r.ID].MoveTo != "")
+		})
 		for _, r := range slices.Sorted(maps.Keys(maximum)) {
 			if claimed[r] > 0 && stays[r]+claimed[r] > maximum[r] {
 				wanting = append(wanting, "the max of "+share.Queue)
@@ -312,9 +324,13 @@ func (h *hearing) checkRoom() {
 }
 
 func (h *hearing) checkNoneCouldBeSpared() {
+	// Nobody dies for a borrower.
+	for node := range h.claimsOn {
+		h.claimsOn[node] = filter(h.claimsOn[node], func(c sizedClaim) bool { return c.Selector != "lend" || c.Ready > 0 })
+	}
 	for _, v := range h.victims {
 		e := h.orders[v.ID]
-		if byAmount(e.Selector) {
+		if byAmount(e.Selector) || e.Selector == "drain" {
 			continue
 		}
 		if e.For == nil {

@@ -130,7 +130,7 @@ var (
 	eventKinds      = []string{"warn", "kill", "cancel", "unreserve"}
 	exhaustiveKinds = append([]string{
 		"repeat", "stuck", "claim", "ready", "gathering", "unserved", "until", "notice", "observed", "strict", "fungible",
-		"checkpoint", "release", "promote", "types", "audit", "ledger",
+		"checkpoint", "release", "promote", "types", "audit", "ledger", "move",
 	}, eventKinds...)
 )
 
@@ -186,6 +186,7 @@ func factsOf(result *preempt.Result) map[string][]string {
 		add("lost", true, "%s=%d", e.Container, e.LostSeconds)
 		add("by", true, "%s=%s", e.Container, e.Selector)
 		add("for", true, "%s=%s", e.Container, claimantOf(e))
+		add("move", e.MoveTo != "", "%s@%s", e.Container, e.MoveTo)
 	}
 	for _, e := range d.Observed {
 		add("observed", true, "%s=%s", e.Container, e.Type)
@@ -196,6 +197,7 @@ func factsOf(result *preempt.Result) map[string][]string {
 		add("idle", c.Idle != nil, "%s/%s@%s=%s", c.App, c.Request, c.Node, amounts(c.Idle))
 		add("ready", c.Ready > 0, "%s/%s@%s%s", c.App, c.Request, c.Node, times(c.Ready))
 		add("by", true, "%s/%s=%s", c.App, c.Request, c.Selector)
+		add("way", true, "%s/%s@%s=%d", c.App, c.Request, c.Node, c.Alternative)
 	}
 	for _, u := range d.Unserved {
 		add("unserved", true, "%s/%s=%s%s", u.App, u.Request, u.Reason, times(u.Count))
@@ -205,7 +207,7 @@ func factsOf(result *preempt.Result) map[string][]string {
 		add("until", !u.Until.IsZero(), "%s/%s@%s", u.App, u.Request, formatValue(u.Until))
 	}
 	for _, s := range d.Shares {
-		for kind, r := range map[string]wire.Resources{"guaranteed": s.Guaranteed, "used": s.Used, "pending": s.Pending, "ideal": s.Ideal, "fair": s.Fair} {
+		for kind, r := range map[string]wire.Resources{"guaranteed": s.Guaranteed, "used": s.Used, "pending": s.Pending, "ideal": s.Ideal, "fair": s.Fair, "kept": s.KeptBack, "past": s.PastUsage} {
 			add(kind, true, "%s=%s", strings.TrimSuffix(s.Queue+"@"+s.Partition, "@"), amounts(r))
 		}
 	}

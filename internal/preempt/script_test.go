@@ -46,6 +46,10 @@ func (e *editor) apply(verb string, words []string) error {
 		return amend(&s.Apps, words, appID)
 	case "ask":
 		return amend(&entry(&s.Apps, e.app, appID).Requests, words, func(r *wire.Request) *string { return &r.ID })
+	case "or":
+		request := entry(&entry(&s.Apps, e.app, appID).Requests, words[0], func(r *wire.Request) *string { return &r.ID })
+		request.Alternatives = append(request.Alternatives, wire.Alternative{})
+		return setFields(&request.Alternatives[len(request.Alternatives)-1], words[1:])
 	case "run":
 		return e.run(words)
 	case "set":
@@ -217,7 +221,10 @@ func scriptOf(s *wire.Snapshot) string {
 			line(fmt.Sprintf("  run %s %s@%s", c.Node, c.ID, formatValue(c.StartedAt)), c, "id", "node", "startedAt")
 		}
 		for _, r := range a.Requests {
-			line("  ask "+r.ID, r, "id")
+			line("  ask "+r.ID, r, "id", "alternatives")
+			for _, alternative := range r.Alternatives {
+				line("  or "+r.ID, alternative)
+			}
 		}
 	}
 	return strings.NewReplacer(" resources=", " ", " capacity=", " ", " guaranteed=", " ", "=true", "").Replace(out.String())

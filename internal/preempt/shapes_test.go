@@ -210,3 +210,19 @@ func overlappingSelectors(nodes int, seed uint64) *wire.Snapshot {
 	}
 	return s
 }
+
+// rackBoundGangs puts the nodes in racks of 32, and adds a gang for every 25 nodes that needs one rack.
+// The gangs go first in their queues, and have 4 to 16 members of a quarter of a node up to a whole one.
+func rackBoundGangs(nodes int, seed uint64) *wire.Snapshot {
+	s, random := synth.Batch(nodes, seed), rand.New(rand.NewPCG(seed, 1))
+	for i := range s.Nodes {
+		s.Nodes[i].Labels = map[string]string{"rack": fmt.Sprint("rack", i/32)}
+	}
+	starved := waitingQueues(s)
+	for range nodes / 25 {
+		members := int64(4) << random.IntN(3)
+		gang := addWaiting(s, starved[random.IntN(len(starved))], cores(nodeCores>>random.IntN(3)), members)
+		gang.MinContainers, gang.Priority, gang.Within = members, 1, "rack"
+	}
+	return s
+}

@@ -32,28 +32,54 @@ func (d division) guarantee(queue string) int64 {
 	return roundDown(quotient(product(whole(own), available), promised))
 }
 
-func (d division) floor(queue string) int64 {
-	used, below := d.used(queue, d.partition)[d.resource], int64(0)
-	if d.children(queue) == nil && d.protected(queue) {
-		return used
-	}
+type shareKind int
+
+const (
+	fairShare shareKind = iota
+	plainShare
+	idealShare
+)
+
+func (d division) keptBack(queue string) (kept int64) {
 	for _, child := range d.children(queue) {
-		below += d.floor(child)
+		kept += d.keptBack(child)
 	}
-	return max(min(used, d.guarantee(queue)), below)
+	limit, limited := d.quota(queue, d.partition).LendingLimit[d.resource]
+	if !limited {
+		return kept
+	}
+	own := d.guarantee(queue) - limit
+	if most, capped := d.maximum(queue, d.partition)[d.resource]; capped {
+		own = min(own, most)
+	}
+	return max(kept, own)
 }
 
-func (d division) demand(queue string) (demand int64) {
+func (d division) floor(queue string, kind shareKind) int64 {
+	used, below, kept := d.used(queue, d.partition)[d.resource], int64(0), int64(0)
+	if kind == fairShare {
+		kept = d.keptBack(queue)
+	}
+	if d.children(queue) == nil && d.protected(queue) {
+		return max(used, kept)
+	}
+	for _, child := range d.children(queue) {
+		below += d.floor(child, kind)
+	}
+	return max(min(used, d.guarantee(queue)), below, kept)
+}
+
+func (d division) demand(queue string, kind shareKind) (demand int64) {
 	if d.children(queue) == nil {
 		demand = d.used(queue, d.partition)[d.resource] + d.pending(queue, d.partition)[d.resource]
 	}
 	for _, child := range d.children(queue) {
-		demand += d.demand(child)
+		demand += d.demand(child, kind)
 	}
 	if most, limited := d.maximum(queue, d.partition)[d.resource]; limited {
 		demand = min(demand, most)
 	}
-	return max(demand, d.floor(queue))
+	return max(demand, d.floor(queue, kind))
 }
 
 // vessel is filled so that (share - base) / weight stays level with the others'.
@@ -63,15 +89,15 @@ type vessel struct {
 	weight    *big.Rat
 }
 
-func (d division) divide(parent string, supply int64, ideal bool, shares map[string]int64) {
+func (d division) divide(parent string, supply int64, kind shareKind, shares map[string]int64) {
 	siblings := d.children(parent)
 	weighted := slices.ContainsFunc(siblings, func(q string) bool { return d.queue(q).Weight != nil })
 	var passes [3][]vessel
 	for _, q := range siblings {
-		shares[q] = d.floor(q)
+		shares[q] = d.floor(q, kind)
 		supply -= shares[q]
-		guarantee, demand := d.guarantee(q), d.demand(q)
-		if ideal && d.children(q) == nil {
+		guarantee, demand := d.guarantee(q), d.demand(q, kind)
+		if kind == idealShare && d.children(q) == nil {
 			demand = min(demand, max(d.used(q, d.partition)[d.resource], guarantee))
 		}
 		weight := whole(guarantee)
@@ -96,7 +122,7 @@ func (d division) divide(parent string, supply int64, ideal bool, shares map[str
 		}
 	}
 	for _, q := range siblings {
-		d.divide(q, shares[q], ideal, shares)
+		d.divide(q, shares[q], kind, shares)
 	}
 }
 
@@ -143,9 +169,9 @@ func pour(vessels []vessel, supply int64, shares map[string]int64) int64 {
 	return roundDown(left)
 }
 
-func (d division) shares(ideal bool) map[string]int64 {
+func (d division) shares(kind shareKind) map[string]int64 {
 	shares := map[string]int64{"": d.capacity(d.partition)[d.resource]}
-	d.divide("", shares[""], ideal, shares)
+	d.divide("", shares[""], kind, shares)
 	return shares
 }
 
@@ -158,13 +184,13 @@ func TestSharesMatchExactFractions(t *testing.T) {
 		}
 		for _, resource := range resourceNames {
 			d := division{m, "", resource}
-			fair, ideal := d.shares(false), d.shares(true)
+			fair, ideal := d.shares(fairShare), d.shares(idealShare)
 			for _, share := range decision.Shares {
 				q := share.Queue
-				got := [...]int64{share.Guaranteed[resource], share.Used[resource], share.Pending[resource], share.Fair[resource], share.Ideal[resource]}
-				want := [...]int64{d.guarantee(q), m.used(q, "")[resource], m.pending(q, "")[resource], fair[q], ideal[q]}
+				got := [...]int64{share.Guaranteed[resource], share.Used[resource], share.Pending[resource], share.Fair[resource], share.Ideal[resource], share.KeptBack[resource]}
+				want := [...]int64{d.guarantee(q), m.used(q, "")[resource], m.pending(q, "")[resource], fair[q], ideal[q], d.keptBack(q)}
 				if got != want {
-					t.Fatalf("guaranteed, used, pending, fair and ideal %s of %s: got %v, want %v\n%s", resource, q, got, want, scriptOf(s))
+					t.Fatalf("guaranteed, used, pending, fair, ideal and kept-back %s of %s: got %v, want %v\n%s", resource, q, got, want, scriptOf(s))
 				}
 			}
 		}
@@ -179,13 +205,13 @@ func TestSharesPassTheParentsOnlyWhereTheFloorsDo(t *testing.T) {
 		for _, share := range decideOnce(t, s).Shares {
 			fair[share.Queue], ideal[share.Queue] = share.Fair, share.Ideal
 		}
-		for _, shares := range []map[string]wire.Resources{fair, ideal} {
+		for kind, shares := range map[shareKind]map[string]wire.Resources{fairShare: fair, idealShare: ideal} {
 			for parent := range shares {
 				for _, resource := range resourceNames {
 					var given, floors int64
 					for _, child := range m.children(parent) {
 						given += shares[child][resource]
-						floors += division{m, "", resource}.floor(child)
+						floors += division{m, "", resource}.floor(child, kind)
 					}
 					if given < floors || given > max(shares[parent][resource], floors) {
 						t.Fatalf("the children of %q get %d %s of its %d, with floors of %d\n%s",

@@ -49,13 +49,14 @@ func (t *trail) check(h *hearing, result *preempt.Result) {
 			t.claims = append(t.claims, change)
 		}
 	}
-	recorded := 0
+	// The claims of one request on one node share a row, whichever alternatives they are for.
+	recorded := map[[3]string]bool{}
 	for _, c := range filter(h.decision.Claims, func(c wire.Claim) bool { return !gathers(c) }) {
 		_, exists := find(t.claims, func(row audit.Claim) bool { return row.App == c.App && row.Request == c.Request && row.Node == c.Node })
 		h.require(exists || len(c.Victims) == 0, "the claim of %s/%s has victims and no audit row", c.App, c.Request)
 		if exists {
-			recorded++
+			recorded[[3]string{c.App, c.Request, c.Node}] = true
 		}
 	}
-	h.require(recorded == len(t.claims), "%d open audit rows for %d claims", len(t.claims), recorded)
+	h.require(len(recorded) == len(t.claims), "%d open audit rows for %d claims", len(t.claims), len(recorded))
 }

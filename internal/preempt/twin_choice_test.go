@@ -17,6 +17,8 @@ type plan struct {
 	node             string
 	victims, awaited []string
 	payers           []string
+	request          wire.Request
+	alternative      int64
 	// class is 0 with no victims, 1 with only opportunistic ones, and otherwise 2.
 	class, master, withinFair int
 	// rank is 0 if all are warned already.
@@ -87,7 +89,7 @@ func (w *twin) allows(p plan) bool {
 	allowance := inherited(w.model, w.app.Queue, func(q wire.Queue) *wire.Duration { return q.LossAllowance }, w.lossAllowance())
 	urgency := inherited(w.model, w.app.Queue, func(q wire.Queue) *float64 { return q.Urgency }, w.policy.Urgency)
 	allowed := sum(inSeconds(time.Duration(allowance)), product(decimal(urgency), inSeconds(waited)))
-	return p.loss.Cmp(product(w.sizeOf(w.request.Resources, w.here()), allowed)) <= 0
+	return p.loss.Cmp(product(w.sizeOf(p.request.Resources, w.here()), allowed)) <= 0
 }
 
 func (w *twin) lossAllowance() wire.Duration {
@@ -147,7 +149,8 @@ func (w *twin) plansOn(node string, from []run, spare bool) (plans []plan, compl
 	gives := func(v run, lacks []string) bool {
 		return slices.ContainsFunc(lacks, func(r string) bool { return v.Resources[r] > 0 })
 	}
-	if slices.ContainsFunc(w.gathered, func(c earlierClaim) bool { return c.node == node }) && !covers(w.roomOn(node, nil), w.request.Resources) {
+	freeOnly := !w.node(node).DrainBy.IsZero() || slices.ContainsFunc(w.gathered, func(c earlierClaim) bool { return c.node == node })
+	if freeOnly && !covers(w.roomOn(node, nil), w.request.Resources) {
 		return nil, true
 	}
 	lacks := map[run][]string{}
@@ -164,7 +167,10 @@ func (w *twin) plansOn(node string, from []run, spare bool) (plans []plan, compl
 		}
 		seen[key] = true
 		if covers(w.roomOn(node, taken), w.request.Resources) && len(w.passedMaxima(taken)) == 0 {
-			if plans = append(plans, w.price(node, p, lacks)); !spare {
+			if w.allowsSet(p) {
+				plans = append(plans, w.price(node, p, lacks))
+			}
+			if !spare {
 				return
 			}
 		}
@@ -185,13 +191,26 @@ func (w *twin) plansOn(node string, from []run, spare bool) (plans []plan, compl
 	return plans, len(seen) <= tooManySets
 }
 
-// plans lists the sets that work on any of these nodes.
+// allowsSet has the rules on a set as a whole: those of compact and of lending limits.
+func (w *twin) allowsSet(p partial) bool {
+	if w.selector == "compact" {
+		return w.lendable(nil) && (p.killed == nil || !every(p.killed, run.opportunistic))
+	}
+	return w.lendable(nil) || (w.lendable(slices.Concat(p.killed, p.awaited)) && (w.again || !w.hasFreeRoom()))
+}
+
+// plans lists the sets that work on any of these nodes, in any way that the twin is to try.
 func (w *twin) plans(nodes []wire.Node, again bool) (plans []plan, complete bool) {
-	complete = true
-	for _, node := range nodes {
-		if accepts(node, w.request) && covers(node.Capacity, w.request.Resources) && w.mayClaim(again) {
-			more, all := w.plansOn(node.ID, w.runs, false)
-			plans, complete = append(plans, more...), complete && all
+	ways := []*twin{w}
+	if complete = true; w.everyWay {
+		ways = w.ways()
+	}
+	for _, way := range ways {
+		for _, node := range nodes {
+			if way.mayUse(node) && covers(node.Capacity, way.request.Resources) && way.mayClaim(again) {
+				more, all := way.plansOn(node.ID, w.runs, false)
+				plans, complete = append(plans, more...), complete && all
+			}
 		}
 	}
 	if plans == nil && !w.ungovernedToo && w.reclaimsUngoverned() {
@@ -207,7 +226,7 @@ func (w *twin) reclaimsUngoverned() bool { return w.policy.ReclaimUngoverned && 
 // Cost
 
 func (w *twin) price(node string, set partial, lacks map[run][]string) plan {
-	p := plan{node: node, victims: idsOf(set.killed), awaited: idsOf(set.awaited), cost: whole(0), loss: whole(0)}
+	p := plan{node: node, request: w.request, alternative: w.alternative, victims: idsOf(set.killed), awaited: idsOf(set.awaited), cost: whole(0), loss: whole(0)}
 	for i, v := range slices.Concat(set.killed, set.awaited) {
 		p.class, p.payers = max(p.class, 1), append(p.payers, v.app.Queue)
 		if !v.opportunistic() {
@@ -225,7 +244,7 @@ func (w *twin) price(node string, set partial, lacks map[run][]string) plan {
 			p.master = 1
 		}
 		if every(lacks[set.triggers[i]], func(r string) bool {
-			return w.answerable(v.app.Queue, r, nil) <= w.shares(w.here(), r).fair[v.app.Queue]
+			return w.answerable(v.app.Queue, r, nil) <= w.greaterFair(v.app.Queue, r)
 		}) {
 			p.withinFair = 1
 		}

@@ -12,7 +12,7 @@ import (
 // twin is the planner of docs/engine.md with no shortcuts. Given the claims and
 // victims so far, it lists every way to place one more container, by taking
 // victims in every order on every node. Its methods follow that page's headings,
-// here and in twin_choice_test.go.
+// here and in the other twin files.
 type twin struct {
 	*model
 	// warned holds the containers that have an open warning or kill.
@@ -32,14 +32,22 @@ type twin struct {
 	awaited []run
 	// ungovernedToo is set while it looks for what reclaimUngoverned allows.
 	ungovernedToo bool
+	// everyWay is set where the request's other ways are open to it, and again for a claim of the last round.
+	everyWay, again bool
+	alternative     int64
+	// confined, unless nil, is the domain that is being tried.
+	confined []string
+	// moved holds those of victims that move, and movingTo the room that is held for moves on each node.
+	moved    []run
+	movingTo map[string]wire.Resources
 }
 
 type earlierClaim struct {
-	app        *wire.App
-	request    wire.Request
-	node       string
-	count      int64
-	hasVictims bool
+	app                *wire.App
+	request            wire.Request
+	node               string
+	count, alternative int64
+	hasVictims         bool
 }
 
 // Terms
@@ -70,7 +78,7 @@ func (w *twin) sumOf(runs []run, r string, counts func(run) bool) (total int64) 
 // runningOf is what some apps run once the victims so far, and those taken, have gone.
 func (w *twin) runningOf(r string, taken []run, counts func(*wire.App) bool) int64 {
 	of := func(c run) bool { return counts(c.app) }
-	return w.sumOf(w.runs, r, of) - w.sumOf(w.victims, r, of) - w.sumOf(taken, r, of)
+	return w.sumOf(w.runs, r, of) - w.sumOf(w.victims, r, of) + w.sumOf(w.moved, r, of) - w.sumOf(taken, r, of)
 }
 
 func (w *twin) claimedBy(r string, counts func(*wire.App) bool) (total int64) {
@@ -109,16 +117,31 @@ func (w *twin) sponsor() (s *twin, asked []string) {
 	slices.SortStableFunc(requests[:len(w.app.Requests)], func(a, b wire.Request) int { return cmp.Compare(a.ID, b.ID) })
 	slices.SortStableFunc(requests, func(a, b wire.Request) int { return round.TrueFirst(a.Partition == w.here(), b.Partition == w.here()) })
 	short := w.app.MinContainers - int64(len(w.liveRuns(w.app)))
+	waysOf := func(request wire.Request) []*twin {
+		atStart := twin{model: w.model, app: w.app, request: request}
+		return atStart.ways()
+	}
+	ungoverned := func(way *twin) bool { return way.governedOf(way.request.Resources) == nil }
 	for _, other := range requests {
-		if !slices.ContainsFunc(held(other.Resources), func(r string) bool { return w.governed(other.Partition, r) }) {
+		if slices.ContainsFunc(waysOf(other), ungoverned) {
 			short -= countOf(other)
 		}
 	}
-	needsGoverned := short > 0
 	for _, other := range requests {
+		if short <= 0 || !every(waysOf(w.request), ungoverned) {
+			break
+		}
+		way, guaranteed := find(waysOf(other), func(way *twin) bool {
+			return !ungoverned(way) && every(way.governedOf(way.request.Resources), func(r string) bool {
+				return way.promised(w.app.Queue, r) <= w.stated(w.app.Queue, way.here())[r]
+			})
+		})
+		if !guaranteed {
+			way = waysOf(other)[0]
+		}
 		s := *w
 		s.request = wire.Request{Partition: other.Partition}
-		if asked := s.governedOf(other.Resources); asked != nil && needsGoverned && w.governedOf(w.request.Resources) == nil {
+		if asked := s.governedOf(way.request.Resources); asked != nil {
 			return &s, asked
 		}
 	}
@@ -127,6 +150,7 @@ func (w *twin) sponsor() (s *twin, asked []string) {
 
 func (w *twin) roomOn(node string, taken []run) wire.Resources {
 	room := w.freeWithout(node, slices.Concat(w.victims, taken))
+	addTo(room, w.movingTo[node], -1)
 	for _, c := range slices.Concat(w.claims, w.gathered) {
 		if c.node == node {
 			addTo(room, c.request.Resources, -c.count)
@@ -151,7 +175,13 @@ func (w *twin) staysWithinFair(queue string) bool {
 }
 
 func (w *twin) itselfStaysWithinFair(queue string) bool {
-	return every(w.tested(w.request.Resources), func(r string) bool { return w.promised(queue, r) <= w.shares(w.here(), r).fair[queue] })
+	return every(w.tested(w.request.Resources), func(r string) bool {
+		return w.promised(queue, r) <= min(w.shares(w.here(), r).fair[queue], w.shares(w.here(), r).plain[queue])
+	})
+}
+
+func (w *twin) greaterFair(queue, r string) int64 {
+	return max(w.shares(w.here(), r).fair[queue], w.shares(w.here(), r).plain[queue])
 }
 
 // mayClaim is the test for free room and opportunistic containers.
@@ -161,6 +191,8 @@ func (w *twin) mayClaim(again bool) bool {
 		return slices.ContainsFunc(w.path(w.app.Queue), w.staysWithinGuarantee)
 	case "balance":
 		return w.staysWithinFair(w.app.Queue)
+	case "compact":
+		return w.mayCompact(again)
 	case "opportunistic":
 		runsHere := func(c run) bool { return c.running() && c.opportunistic() && c.partition == w.here() }
 		return w.staysWithinFair(w.app.Queue) && (again || slices.ContainsFunc(w.runs, runsHere))
@@ -174,10 +206,12 @@ func (w *twin) mayClaim(again bool) bool {
 func (w *twin) mayTake(v run, going []run, lacks []string, taken []run) bool {
 	leaf, other := w.app.Queue, v.app.Queue
 	switch {
-	case !w.mayPreempt(w.request) || w.young(v) || w.fencedOff(leaf, other) || slices.ContainsFunc(going, w.shielded):
+	case w.selector == "lend" || !w.mayPreempt(w.request) || w.young(v) || w.fencedOff(leaf, other) || slices.ContainsFunc(going, w.shielded):
 		return false
 	case every(going, run.opportunistic):
 		return true
+	case w.selector == "compact":
+		return len(going) == 1 && (w.destinations(v) != nil || w.hasKnownEnd(v) && v.app.Movable)
 	case w.selector == "intra-queue":
 		return leaf == other && w.outranks(v, going, lacks, taken)
 	case leaf == other || w.selector == "opportunistic":
@@ -201,7 +235,7 @@ func (w *twin) mayTake(v run, going []run, lacks []string, taken []run) bool {
 		return false
 	}
 	overFair := func(r string) bool {
-		return every(theirs, func(q string) bool { return w.answerable(q, r, taken) > w.shares(w.here(), r).fair[q] })
+		return every(theirs, func(q string) bool { return w.answerable(q, r, taken) > w.greaterFair(q, r) })
 	}
 	borrows := func(r string) bool {
 		return every(theirs, func(q string) bool { return w.answerable(q, r, taken) > w.shares(w.here(), r).tolerated[q] }) &&
@@ -367,7 +401,7 @@ func (w *twin) parts(r string) map[string]int64 {
 	for _, user := range slices.Sorted(maps.Keys(demand)) {
 		parts[user], vessels = 0, append(vessels, vessel{user, 0, demand[user], whole(1)})
 	}
-	pour(vessels, max(used, min(w.shares(w.here(), r).fair[w.app.Queue], used+free)), parts)
+	pour(vessels, max(used, min(w.shares(w.here(), r).plain[w.app.Queue], used+free)), parts)
 	return parts
 }
 

@@ -22,12 +22,12 @@ func (w *withinFair) Level(to []float64, r *plan.Request) []float64 {
 }
 
 func (w *withinFair) SayClaimant(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {
-	u, tested := r.Quota.Usage, r.Quota.Tested
+	quota := r.Quota
 	if prefer != 0 && r.Own.Tested != 0 {
-		u, tested = r.Own.Usage, r.Own.Tested
+		quota = r.Own
 	}
-	in := cmp.Or(tested&prefer, tested).First()
-	w.sayUse(text, u, r.Leaf, in).Add(" ", w.plan.Resources[in], " of a fair share of ").Number(u.Fair.Row(r.Leaf)[in]).Add(" and ")
+	u, in := quota.Usage, cmp.Or(quota.Tested&prefer, quota.Tested).First()
+	w.sayClaimantsUse(text, u, r.Leaf, in, u.Fair.Row(r.Leaf)[in]-quota.Size[in]).Add(" ", w.plan.Resources[in], " of a fair share of ").Number(u.Fair.Row(r.Leaf)[in]).Add(" and ")
 	return in
 }
 
@@ -53,6 +53,9 @@ func (b *balance) Permission(r *plan.Request) search.Permission {
 
 func (b *balance) SayOwner(text *round.Text, r *plan.Request, app int32, because int) {
 	u, leaf := &b.plan.Usage[r.Partition], b.plan.Apps[app].Queue
-	b.sayUse(text, u, leaf, because).Add(" ", b.plan.Resources[because], " of a guaranteed ").Number(u.Stated.Row(leaf)[because]).
-		Add(" and a fair share of ").Number(u.Fair.Row(leaf)[because])
+	b.sayUse(text, u, leaf, because).Add(" ", b.plan.Resources[because], " of a guaranteed ").Number(u.Stated.Row(leaf)[because])
+	// A queue that is guaranteed nothing can lose what is not governed, whatever its fair share.
+	if fair := u.Fair.Row(leaf)[because]; u.AtStart.Row(leaf)[because] > fair {
+		text.Add(" and a fair share of ").Number(fair)
+	}
 }

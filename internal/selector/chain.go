@@ -176,6 +176,14 @@ func (b *base) sayUse(text *round.Text, u *plan.Usage, queue int32, r int) *roun
 	return text.Add("queue ", b.plan.Queues[queue].Name, " uses ").Number(u.AtStart.Row(queue)[r])
 }
 
+// sayClaimantsUse is sayUse, unless the queue is only within most once it has lost this round's victims.
+func (b *base) sayClaimantsUse(text *round.Text, u *plan.Usage, queue int32, r int, most int64) *round.Text {
+	if u.AtStart.Row(queue)[r] <= most {
+		return b.sayUse(text, u, queue, r)
+	}
+	return text.Add("queue ", b.plan.Queues[queue].Name, " will use ").Number(u.Running.Row(queue)[r])
+}
+
 // level is how far r's leaf has come toward an entitlement. For a claim beyond the leaf's guarantee, past usage counts against it.
 func (b *base) level(r *plan.Request, entitlement resource.Table) (level float64) {
 	for in := range r.Quota.Tested.All() {

@@ -2,6 +2,7 @@ package selector
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
@@ -62,13 +63,17 @@ func (f *fit) SayOwner(text *round.Text, r *plan.Request, app int32, because int
 }
 
 // SayClaimant speaks of the leaf if its own guarantee covers the claim, and otherwise of the family whose does.
-func (f *fit) SayClaimant(text *round.Text, r *plan.Request, victimApp int32, prefer resource.Set) int {
-	u, q, tested := r.Quota.Usage, r.Leaf, r.Quota.Governed
+func (f *fit) SayClaimant(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {
+	u, tested := r.Quota.Usage, r.Quota.Governed
 	in := cmp.Or(tested&prefer, tested).First()
-	for top := f.plan.Tree.Facing(r.Leaf, f.plan.Apps[victimApp].Queue); q != top && u.Held(q, in) > u.Stated.Row(q)[in]; {
-		q = f.plan.Tree.Parent(q)
+	path := slices.Collect(f.plan.Tree.Path(r.Leaf))
+	at := slices.IndexFunc(path, func(q int32) bool { return u.Held(q, in) <= u.Stated.Row(q)[in] })
+	if at < 0 {
+		// Later claims have borrowed.
+		at = max(slices.IndexFunc(path, func(q int32) bool { return u.Running.Row(q)[in]+r.Quota.Size[in] <= u.Stated.Row(q)[in] }), 0)
 	}
-	if f.sayUse(text, u, q, in); prefer.Has(in) {
+	q := path[at]
+	if f.sayClaimantsUse(text, u, q, in, u.Stated.Row(q)[in]-r.Quota.Size[in]); prefer.Has(in) {
 		text.Add(" of ")
 	} else {
 		text.Add(" ", f.plan.Resources[in], " of a guaranteed ")

@@ -57,6 +57,8 @@ type wait struct {
 	wire.Wait
 	waited int64
 	until  cluster.Instant
+	// node is one of those that it would claim.
+	node int32
 }
 
 // choose follows "The choice of victims" and "The allowance" in docs/engine.md, for one container or a gang.
@@ -83,7 +85,7 @@ func (p *Planner) choose(rule Rule, leaf int32, pendingSince cluster.Instant, fi
 		allowed := time.Duration(terms.LossAllowance).Seconds() + float64(terms.Urgency*float64(waited))
 		if cheapest.Loss*cost.SameCost > cheapest.size*allowed {
 			loss := min(math.Ceil(cheapest.Loss/cheapest.size*cost.SameCost), math.MaxInt64/2)
-			return nil, &wait{wire.Wait{LossSeconds: int64(loss), AllowedSeconds: int64(allowed), Urgency: terms.Urgency}, waited, a.awaitUntil}
+			return nil, &wait{wire.Wait{LossSeconds: int64(loss), AllowedSeconds: int64(allowed), Urgency: terms.Urgency}, waited, a.awaitUntil, cheapest.steps[0].claim.Node}
 		}
 	}
 	switch a.awaitUntil = min(a.awaitUntil, cheapest.LastEnd); {

@@ -56,7 +56,7 @@ func (w *whyNot) ofGang(app int32) reason {
 	switch {
 	case domains == nil && asked >= missing && stop.code != wire.NeverFits:
 		return reason{wire.NeverFits, short + ", and no " + all.topologies().Required.Label + " that it may use could hold them, even if it were empty", cluster.Unset, nil}
-	case stop.code == "" && (asked < missing || w.planner.waits[gather.Unit{App: app}] != nil):
+	case stop.code == "" && (asked < missing || w.planner.waitOf(gather.Unit{App: app}) != nil):
 		if waiting := w.of(all.members[0], []test{waiting}); waiting.code != "" {
 			return waiting
 		}

@@ -134,9 +134,17 @@ func (p *Planner) claim(rule Rule, r *plan.Request, most int64, freeOnly bool) (
 
 // noteWait keeps the nearest miss of a unit, under any selector.
 func (p *Planner) noteWait(unit gather.Unit, w *wait) {
-	if known := p.waits[unit]; w != nil && (known == nil || w.LossSeconds < known.LossSeconds) {
+	if known := p.waitOf(unit); w != nil && (known == nil || w.LossSeconds < known.LossSeconds) {
 		p.waits[unit] = w
 	}
+}
+
+// waitOf is a unit's nearest miss, unless its app has since settled in another domain.
+func (p *Planner) waitOf(unit gather.Unit) *wait {
+	if w := p.waits[unit]; w != nil && p.plan.App(unit.App).Topologies.Bounds().Has(w.node) {
+		return w
+	}
+	return nil
 }
 
 // onFreeRoom finds room for up to most containers of r that needs no victim.

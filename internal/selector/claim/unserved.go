@@ -1,10 +1,10 @@
 package claim
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector/cost"
 	"github.com/preemptd/preemptd/internal/selector/gather"
@@ -180,23 +180,42 @@ func (w *whyNot) overShare() bool {
 		w.text.Add("this request asks for 0 of every resource, so there is no room to hold for it")
 		return true
 	}
-	u, r := quota.Usage, quota.Tested.First()
-	for other := range quota.Tested.All() {
-		if u.Promised(request.Leaf, other)+quota.Size[other] > u.Stated.Row(request.Leaf)[other] {
-			r = other
-			break
-		}
+	if quota.Governed == 0 {
+		w.text.Add("this request asks for ")
+		w.saySize().Add(", of which nothing is governed; ")
+	} else {
+		w.sayPast(quota.Governed, quota.Usage.Stated, "guarantee")
 	}
-	w.text.Add("queue ", request.Claimant.Queue, " has ").Number(u.Promised(request.Leaf, r)).Add(" ", w.plan.Resources[r])
-	if claimed := u.Promised(request.Leaf, r) - u.Running.Row(request.Leaf)[r]; claimed > 0 {
-		w.text.Add(" (").Number(claimed).Add(" of that claimed)")
+	if !w.sayPast(quota.Tested, quota.Usage.Fair, "fair share") {
+		w.text.Add("it would stay within its fair share of ").Number(quota.Usage.Fair.Row(request.Leaf)[quota.Tested.First()]).Add(" ", w.plan.Resources[quota.Tested.First()], ", but ")
 	}
-	w.text.Add(", a guarantee of ").Number(u.Stated.Row(request.Leaf)[r]).Add(" and a fair share of ").Number(u.Fair.Row(request.Leaf)[r]).
-		Add("; none of the policy's selectors lets it claim ").Number(quota.Size[r]).Add(" more, so it waits for the scheduler to find it idle room")
+	w.text.Add("no selector of the chain claims for it, so it waits for the scheduler to find it idle room")
 	if until := w.planner.recalled.PausedUntil(request.App); until != cluster.Unset {
 		w.text.Add("; the app is also in backoff for another ").Seconds(until.SecondsSince(w.plan.Now))
 	}
 	return true
+}
+
+// sayPast writes how the request would take its leaf past a bound, and reports whether it would.
+func (w *whyNot) sayPast(tested resource.Set, bound resource.Table, name string) bool {
+	leaf, u, size := w.request.Leaf, w.request.Quota.Usage, w.request.Quota.Size
+	for r := range tested.All() {
+		if u.Promised(leaf, r)+size[r] <= bound.Row(leaf)[r] {
+			continue
+		}
+		w.text.Add("queue ", w.request.Claimant.Queue, " has ").Number(u.Promised(leaf, r)).Add(" ", w.plan.Resources[r])
+		if claimed := u.Promised(leaf, r) - u.Running.Row(leaf)[r]; claimed > 0 {
+			w.text.Add(" (").Number(claimed).Add(" of that claimed)")
+		}
+		if size[r] > 0 {
+			w.text.Add(", and ").Number(size[r]).Add(" more would pass its ")
+		} else {
+			w.text.Add(", which is past its ")
+		}
+		w.text.Add(name, " of ").Number(bound.Row(leaf)[r]).Add("; ")
+		return true
+	}
+	return false
 }
 
 func (w *whyNot) keptBack() bool {
@@ -204,7 +223,7 @@ func (w *whyNot) keptBack() bool {
 	if p.Lendable(r) > 0 || !w.planner.HasFreeRoom(r) && !slices.ContainsFunc(w.planner.rules, func(rule Rule) bool {
 		q := w.planner.query(attempt{rule: rule}, r)
 		q.AnyWillDo = true
-		return takesVictims(rule, r) && rule.Entitled(r, false) > 0 && w.planner.waits[w.unit] == nil && w.planner.nodes.Best(&q) != nil
+		return takesVictims(rule, r) && rule.Entitled(r, false) > 0 && w.planner.waitOf(w.unit) == nil && w.planner.nodes.Best(&q) != nil
 	}) {
 		return false
 	}
@@ -231,7 +250,7 @@ func (w *whyNot) inBackoff() bool {
 }
 
 func (w *whyNot) notPreempting() bool {
-	if wait := w.planner.waits[w.unit]; wait != nil {
+	if wait := w.planner.waitOf(w.unit); wait != nil {
 		w.until, w.wait = wait.until, &wait.Wait
 		w.text.Add("the cheapest victims would lose as much work as this request does in ").Seconds(wait.LossSeconds).
 			Add(", and after a wait of ").Seconds(wait.waited).Add(" it is allowed ").Seconds(wait.AllowedSeconds).
@@ -275,9 +294,18 @@ func (w *whyNot) pastRoundLimit() bool {
 		return false
 	}
 	limit, left := w.plan.RoundLimit(w.request.Partition), w.plan.LimitLeft(w.request.Partition)
-	r := cmp.Or(left.Lacks(w.plan.Size(found.Victims[0].Container)), found.Lacks, w.request.Held).First()
-	w.text.Add("its victims would pass the round limit: ").Number(limit[r]-left[r]).Add(" ", w.plan.Resources[r], " is being preempted already, and at most ").
-		Number(limit[r]).Add(" may be at once")
+	added := slices.Clone(left)
+	w.plan.Try(func() bool {
+		w.plan.Add(plan.Claim{Request: w.request, Node: found.Node}, found.Victims)
+		added.Sub(left)
+		return false
+	})
+	if left.Lacks(added) == 0 {
+		return false
+	}
+	r := left.Lacks(added).First()
+	w.text.Add("its victims would pass the round limit: ").Number(limit[r]-left[r]).Add(" ", w.plan.Resources[r], " is being preempted already, they would add ").
+		Number(added[r]).Add(", and at most ").Number(limit[r]).Add(" may be at once")
 	return true
 }
 
@@ -346,9 +374,9 @@ func (w *whyNot) noRoom() bool {
 	}
 	if parent, u := p.Tree.Parent(request.Leaf), w.usage(); parent != cluster.None {
 		for r := range (request.Held & u.Governed).All() {
-			if guarantee := u.Guaranteed.Row(parent)[r]; u.Held(parent, r)+request.Size[r] > guarantee {
+			if guarantee := u.Stated.Row(parent)[r]; u.Held(parent, r)+request.Size[r] > guarantee {
 				w.text.Add("; its parent ")
-				w.sayHeld(parent, r).Add(" of a guaranteed ").Number(guarantee).Add(", so the family has no claim on others")
+				w.sayHeld(parent, r).Add(", and ").Number(request.Size[r]).Add(" more would pass its guarantee of ").Number(guarantee).Add(", so the family has no claim on others")
 				break
 			}
 		}

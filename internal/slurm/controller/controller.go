@@ -1,0 +1,246 @@
+// Package controller makes a Slurm cluster obey preemptd.
+//
+// Each round reads all of Slurm, and writes the difference between the decision
+// and what it read. What lasts is kept in Slurm itself: holds are reservations
+// that end by themselves, and warnings are notes on the jobs.
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/preemptd/preemptd/bridge"
+	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/slurm/command"
+	"github.com/preemptd/preemptd/internal/slurm/translate"
+	"github.com/preemptd/preemptd/wire"
+)
+
+const (
+	// staleAfter is the age past which a view is not acted on.
+	staleAfter = 30 * time.Second
+	// refreshEvery is how long Slurm's settings and users' groups are remembered.
+	refreshEvery = time.Minute
+	// setAsideFor is how long the service is steered away from a job that Slurm would not stop or start.
+	setAsideFor = 5 * time.Minute
+)
+
+// Options says which cluster a bridge serves, and how.
+type Options struct {
+	// ConfigFile is read again in every round.
+	ConfigFile string
+	Service    *client.Client
+	// Cluster is the cluster's name in the service.
+	Cluster  string
+	Interval time.Duration
+	// Takeover is how long the cluster must have had no decision before this bridge leads.
+	Takeover time.Duration
+	// Enforce lets the bridge warn, hold and requeue. Without it, nothing in Slurm is written.
+	Enforce bool
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// Run leads whenever no other bridge does, until ctx ends. It fails only if the
+// configuration is invalid at the start.
+func Run(ctx context.Context, options Options) error {
+	m := newMetrics(options.Metrics, options.Enforce)
+	file := &configFile{Options: options, valid: m.configValid}
+	if err := file.refresh(); err != nil {
+		return err
+	}
+	for first := true; awaitSilence(ctx, options, first); first = false {
+		t := &term{Options: options, metrics: m, file: file, setAside: map[string]time.Time{}, holdUsers: map[string]string{}}
+		options.Log.Info("leading", "cluster", options.Cluster, "enforce", options.Enforce)
+		err := bridge.New(t, bridge.Options{
+			Service: options.Service, Cluster: options.Cluster, Interval: options.Interval,
+			Enforce: options.Enforce, Log: options.Log, Metrics: m.Metrics,
+		}).Run(ctx)
+		if ctx.Err() == nil {
+			options.Log.Error("stopped leading", "error", err)
+		}
+		// Its successor writes the notes that still stand.
+		if !errors.Is(err, bridge.ErrDeposed) {
+			t.Withdraw(context.WithoutCancel(ctx))
+		}
+		m.holds.Set(0)
+		m.warned.Set(0)
+	}
+	return nil
+}
+
+// term is one spell as leader. It is a bridge.Scheduler.
+type term struct {
+	Options
+	metrics *metrics
+	file    *configFile
+
+	settings    command.Fields
+	groups      map[string]membership
+	refreshedAt time.Time
+
+	// view and built are what the latest snapshot came from.
+	view     *command.View
+	built    *translate.Result
+	warnings bridge.Warnings
+
+	// mu guards what the writes of one round record side by side.
+	mu       sync.Mutex
+	setAside map[string]time.Time
+	// holdUsers is as last written, by reservation. Slurm may show names for the numbers.
+	holdUsers map[string]string
+	// failures counts, by job, the rounds running in which its hold, warning or kill has failed.
+	failures map[string]int
+}
+
+func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
+	if err := t.file.refresh(); err != nil {
+		t.Log.Error("the configuration is invalid, so the last good one stays in force", "error", err)
+	}
+	if time.Since(t.refreshedAt) > refreshEvery {
+		if err := t.refreshSettings(ctx); err != nil {
+			return nil, err
+		}
+	}
+	unlisted := t.file.config.Unlisted()
+	if len(unlisted) > 0 && !strings.Contains(t.settings["AccountingStorageEnforce"], "associations") {
+		return nil, fmt.Errorf("%w: Slurm lets anyone name any account, because AccountingStorageEnforce lacks associations; give users or groups to: %s",
+			bridge.ErrNoConfig, strings.Join(unlisted, ", "))
+	}
+	view, err := command.Look(ctx, t.settings)
+	if err != nil {
+		return nil, fmt.Errorf("read Slurm: %w", err)
+	}
+	t.metrics.readSeconds.Observe(time.Since(view.Time).Seconds())
+
+	began := time.Now()
+	maps.DeleteFunc(t.setAside, func(_ string, until time.Time) bool { return began.After(until) })
+	for _, job := range view.Jobs {
+		// A job in a hold comes first, so Slurm has now checked limits that it may not reach again.
+		if job.Pending() && translate.IsHold(job.Reservation) && job.Priority != 0 && job.Dependency == "" &&
+			!translate.WaitsForRoom(job) && job.Reason != "BeginTime" {
+			t.putAside(job.ID(), "it waits for "+job.Reason)
+		}
+	}
+	t.view, t.built = view, translate.Build(t.file.config, view, translate.Outside{Groups: t.groupsOf, SetAside: t.setAside})
+	t.metrics.buildSeconds.Observe(time.Since(began).Seconds())
+	t.built.Snapshot.Applied = new(t.warnings.Applied())
+	return t.built.Snapshot, t.checkFresh()
+}
+
+func (t *term) checkFresh() error {
+	if age := time.Since(t.view.Time); age > staleAfter {
+		return fmt.Errorf("%w: it is %s old", bridge.ErrStale, age.Round(time.Second))
+	}
+	return nil
+}
+
+func (t *term) refreshSettings(ctx context.Context) error {
+	settings, err := command.Settings(ctx)
+	if err != nil {
+		return fmt.Errorf("read Slurm: %w", err)
+	}
+	if mode := settings["PreemptMode"]; mode != "OFF" && mode != t.settings["PreemptMode"] {
+		t.Log.Warn("Slurm's own preemption is on, and heeds no guarantee", "PreemptMode", mode)
+	}
+	t.settings, t.groups, t.refreshedAt = settings, map[string]membership{}, time.Now()
+	return nil
+}
+
+func (t *term) Obey(ctx context.Context, round *bridge.Round) error {
+	if err := t.checkFresh(); err != nil {
+		return err
+	}
+	t.warnings.Update(round.Decision)
+	claimants := claimantsOf(round.Decision, t.built)
+	victims := t.victims()
+	// Kills go by the holds in the view, so Slurm has had a round in which to try the claimant.
+	t.kill(ctx, round, claimants, victims)
+	// A victim may leave the moment that it is warned, so its room is held first.
+	t.hold(ctx, round, claimants)
+	t.warn(ctx, claimants, victims)
+	t.countFailures(claimants, victims)
+	t.metrics.warned.Set(float64(len(victims)))
+	return nil
+}
+
+// Withdraw leaves the holds alone: each ends no later than the decision that made it.
+func (t *term) Withdraw(ctx context.Context) {
+	if len(t.warnings.Open) == 0 {
+		t.warnings = bridge.Warnings{}
+		return
+	}
+	warned := t.victims()
+	t.warnings = bridge.Warnings{}
+	t.metrics.holds.Set(0)
+	t.metrics.warned.Set(0)
+	ctx, cancel := context.WithTimeout(ctx, staleAfter)
+	defer cancel()
+	jobs, err := command.Jobs(ctx)
+	if err != nil {
+		t.Log.Error("the warnings stay on their jobs until the next decision", "error", err)
+	}
+	var tasks []func()
+	for _, job := range jobs {
+		if warned[job.ID()] != nil {
+			tasks = t.tidyNote(ctx, tasks, job)
+		}
+	}
+	runAll(tasks)
+}
+
+// writeTries is in how many rounds a hold, a warning or a kill may fail before its job is set aside.
+const writeTries = 3
+
+// countFailures gives up on a job in the end, because one warning that is never
+// told would pin applied, and so put off every later kill in the cluster.
+func (t *term) countFailures(claimants []*claimant, victims map[string]*victim) {
+	failures := map[string]int{}
+	fail := func(job, why string) {
+		if failures[job] = t.failures[job] + 1; failures[job] >= writeTries {
+			t.putAside(job, why)
+		}
+	}
+	for _, c := range claimants {
+		if c.failed {
+			fail(c.id, "its room could not be held")
+		}
+	}
+	for id, v := range victims {
+		if v.failed {
+			fail(id, "it could not be warned or stopped")
+		}
+	}
+	t.failures = failures
+}
+
+func (t *term) putAside(job, why string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, already := t.setAside[job]; !already {
+		t.Log.Warn("a job is set aside", "job", job, "for", setAsideFor.String(), "because", why)
+	}
+	t.setAside[job] = time.Now().Add(setAsideFor)
+}
+
+// did counts and logs a command, and reports whether it succeeded.
+func (t *term) did(action string, err error, about ...any) bool {
+	if err != nil {
+		t.metrics.commands.WithLabelValues(action, "failed").Inc()
+		t.Log.Error(action+" failed", append(about, "error", err)...)
+		return false
+	}
+	t.metrics.commands.WithLabelValues(action, "ok").Inc()
+	if action != "renew" && action != "note" {
+		t.Log.Info(action, about...)
+	}
+	return true
+}

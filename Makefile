@@ -1,4 +1,4 @@
-.PHONY: build run test test-kube test-faults fuzz lint bench bench-history
+.PHONY: build run test test-kube test-jobs test-upgrade test-faults fuzz lint bench bench-release bench-history
 
 build:
 	go build -o bin/ ./cmd/preemptd
@@ -17,6 +17,21 @@ test:
 test-kube:
 	scripts/need-programs postgresql
 	scripts/test-kube
+
+# torchrun must be on the PATH as well, from `pip install torch`.
+test-jobs:
+	scripts/need-programs postgresql python3 npm default-jdk-headless
+	go test -count=1 -tags runtimes -run TestRuntimes ./internal/cli/job
+
+# Builds the first release from the repository's history, and runs it beside this one.
+FIRST_RELEASE = 16e666e
+bin/first-release:
+	mkdir -p $@.src && git archive $(FIRST_RELEASE) | tar -x -C $@.src
+	go build -C $@.src -buildvcs=false -o ../first-release ./cmd/preemptd && rm -r $@.src
+
+test-upgrade: bin/first-release
+	scripts/need-programs postgresql
+	PREEMPTD_FIRST_RELEASE=$(CURDIR)/$< go test -count=1 -tags upgrade -run TestRollingUpgrade ./internal/cli/serve
 
 FAULTS = 50
 test-faults:
@@ -43,6 +58,11 @@ bench:
 	go test -p 1 -run '^$$' -bench . -timeout 30m \
 		./internal/api/decode ./internal/api/encode ./internal/preempt ./internal/cli/serve ./internal/sim
 	go test -C kube -run '^$$' -bench . ./internal/translate
+
+bench-release: bin/first-release
+	scripts/need-programs postgresql
+	PREEMPTD_FIRST_RELEASE=$(CURDIR)/$< go test -run '^$$' -bench 'RoundTrip/nodes=5000$$' -benchtime 20x ./internal/cli/serve
+	PREEMPTD_FIRST_RELEASE=$(CURDIR)/$< go test -run '^$$' -bench 'Disk|Starvation' -benchtime 1x -timeout 30m ./internal/cli/serve
 
 # Stores five million preemptions first, which takes minutes and several GB.
 bench-history:

@@ -1229,7 +1229,7 @@ components:
       type: object
       required: [identical, decision, diff, engineVersion, recordedEngineVersion]
       properties:
-        identical: {type: boolean, description: The new decision equals the stored one in every field that the stored one's version had.}
+        identical: {type: boolean, description: "The new decision equals the stored one in every field that the stored one's version had. Between versions, the wording of messages does not count."}
         decision: {$ref: "#/components/schemas/Decision"}
         diff: {$ref: "#/components/schemas/Diff"}
         engineVersion: {type: string, description: The engine that made the new decision.}

@@ -22,6 +22,7 @@ import (
 type commands struct {
 	Serve    serveCommand     `cmd:"" help:"Run the service."`
 	Token    tokenCommands    `cmd:"" help:"Make, list and revoke tokens."`
+	Postgres postgresCommand  `cmd:"" help:"Run psql, pg_dump or pg_restore on the private Postgres."`
 	Decide   offline.Command  `cmd:"" help:"Decide one round from a file, with no server and no database."`
 	Job      runCommand       `cmd:"" name:"run" help:"Run a command that saves its work when it is about to be preempted."`
 	Operator operate.Commands `embed:""`

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -95,8 +96,13 @@ func (m *migrator) Run(migration io.Reader) error {
 			return err
 		}
 		if version != database.NilVersion {
-			// Every round starts at this table, so none can deadlock with the migration, and heartbeats read on.
-			if _, err := tx.Exec(m.ctx, `LOCK TABLE clusters IN EXCLUSIVE MODE`); err != nil {
+			// Every round starts at this table, so none can deadlock with the migration, provided that
+			// the lock need not grow. The lesser one lets heartbeats read on.
+			lock := `LOCK TABLE clusters IN EXCLUSIVE MODE`
+			if bytes.Contains(statements, []byte("ALTER TABLE clusters")) {
+				lock = `LOCK TABLE clusters IN ACCESS EXCLUSIVE MODE`
+			}
+			if _, err := tx.Exec(m.ctx, lock); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"strings"
 	"time"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
@@ -19,7 +20,7 @@ func (s *scanner) instant() cluster.Instant {
 	if _, ok := s.dates.parse(text[:min(len(text), 64)] + "Z"); ok {
 		s.refuse(`has no time zone: add "Z" for UTC, or an offset such as "+01:00", to %s`, cluster.Quote(text))
 	} else {
-		s.refuse(`must be %s (RFC 3339, in which an offset is written "+01:00"), and is %s`, want, cluster.Quote(text))
+		s.refuse(`must be %s (RFC 3339), and is %s`, want, cluster.Quote(text))
 	}
 	return cluster.Unset
 }
@@ -34,8 +35,8 @@ type dateCache struct {
 
 var goZeroTime = time.Time{}.UnixMicro()
 
-// parse reads an RFC 3339 time. Package time would refuse a space or a lower-case
-// letter, and accept spellings that RFC 3339 does not have.
+// parse reads an RFC 3339 time, whose offset may follow a space and lack its colon. Package
+// time would refuse those and a lower-case letter, and accept spellings that nothing prints.
 func (c *dateCache) parse(text string) (cluster.Instant, bool) {
 	if len(text) < len("2006-01-02T15:04:05Z") || text[10] != 'T' && text[10] != 't' && text[10] != ' ' || text[16] != ':' {
 		return 0, false
@@ -49,7 +50,7 @@ func (c *dateCache) parse(text string) (cluster.Instant, bool) {
 	}
 	clock, second := hoursAndMinutes(text[11:16]), twoDigits(text[17:], 59)
 	micros, zone := fraction(text[19:])
-	offset, ok := zoneOffset(zone)
+	offset, ok := zoneOffset(strings.TrimPrefix(zone, " "))
 	if clock < 0 || second < 0 || !ok {
 		return 0, false
 	}
@@ -75,10 +76,15 @@ func zoneOffset(zone string) (seconds int64, ok bool) {
 	if zone == "Z" || zone == "z" {
 		return 0, true
 	}
-	if len(zone) != len("+00:00") {
+	switch len(zone) {
+	case len("+00:00"):
+		seconds = hoursAndMinutes(zone[1:])
+	case len("+0000"):
+		// This is not RFC 3339, but it is how date and strftime write %z.
+		seconds = hoursAndMinutes(zone[1:3] + ":" + zone[3:])
+	default:
 		return 0, false
 	}
-	seconds = hoursAndMinutes(zone[1:])
 	if zone[0] == '-' {
 		return -seconds, seconds >= 0
 	}

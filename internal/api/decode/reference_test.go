@@ -112,7 +112,7 @@ func wholeNumber(text []byte, into *int64) error {
 	return nil
 }
 
-var timeGrammar = regexp.MustCompile(`^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[-+]([01]\d|2[0-3]):[0-5]\d)$`)
+var timeGrammar = regexp.MustCompile(`^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)? ?([Zz]|[-+]([01]\d|2[0-3]):?[0-5]\d)$`)
 
 func rfc3339(value []byte, into *time.Time) error {
 	var text *string
@@ -122,7 +122,8 @@ func rfc3339(value []byte, into *time.Time) error {
 	if !timeGrammar.MatchString(*text) {
 		return errRefused
 	}
-	parsed, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(*text, " ", "T", 1)))
+	rest := strings.ToUpper(strings.NewReplacer(" ", "", ":", "").Replace((*text)[11:]))
+	parsed, err := time.Parse("2006-01-02150405Z0700", (*text)[:10]+rest)
 	*into = parsed.Truncate(time.Microsecond)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -67,7 +68,7 @@ func (m members) read(from *jsontext.Decoder) error {
 }
 
 // differingFields names the fields of a decision in which after differs from the
-// stored one. A field that came later, at any depth, is no difference.
+// stored one. A field that came later, at any depth, is no difference, nor is another version's wording.
 func (v vocabulary) differingFields(stored, after *wire.Decision) []string {
 	names := v.differing(reflect.ValueOf(*stored), reflect.ValueOf(*after), v.written)
 	slices.Sort(names)
@@ -80,7 +81,8 @@ func (v vocabulary) differing(a, b reflect.Value, written members) []string {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		since, optional := optionalSince[a.Type().Name()+"."+field.Name]
 		had := written[name] != nil || optional && since <= v.version
-		if had && !v.same(a.FieldByIndex(field.Index), b.FieldByIndex(field.Index), written[name]) {
+		reworded := name == "message" && strconv.Itoa(v.version) != preempt.Version
+		if had && !reworded && !v.same(a.FieldByIndex(field.Index), b.FieldByIndex(field.Index), written[name]) {
 			names = append(names, name)
 		}
 	}

@@ -8,13 +8,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/wire"
 )
 
 func TestOnlyFieldsThatTheStoredVersionHadCanDiffer(t *testing.T) {
 	const stored = `{"time": "2026-01-01T00:00:00Z", "policy": {"grace": "15s"}, "promotions": [],
 		"shares": [{"queue": "q", "used": {"gpu": 1}, "pending": {}}], "claims": [{"app": "a", "count": 1}],
-		"events": [{"type": "warn", "for": {"app": "a"}}, {"type": "cancel"}]}`
+		"events": [{"type": "warn", "for": {"app": "a"}}, {"type": "cancel", "message": "m"}]}`
 	for name, c := range map[string]struct {
 		version string
 		change  func(*wire.Decision)
@@ -29,6 +30,8 @@ func TestOnlyFieldsThatTheStoredVersionHadCanDiffer(t *testing.T) {
 		"a later field further in":  {"1", func(d *wire.Decision) { d.Events[0].For.Request = "r" }, nil},
 		"a later optional field":    {"1", func(d *wire.Decision) { d.Events[0].Grace = 1 }, nil},
 		"the same, once it existed": {"2", func(d *wire.Decision) { d.Events[0].Grace = 1 }, []string{"events"}},
+		"another version's wording": {"1", func(d *wire.Decision) { d.Events[1].Message = "n" }, nil},
+		"this version's wording":    {preempt.Version, func(d *wire.Decision) { d.Events[1].Message = "n" }, []string{"events"}},
 		"an old optional field":     {"1", func(d *wire.Decision) { d.Events[1].Stuck = true }, []string{"events"}},
 		"a claimant gained":         {"1", func(d *wire.Decision) { d.Events[1].For = &wire.Claimant{} }, []string{"events"}},
 		"another claimant":          {"1", func(d *wire.Decision) { d.Events[0].For.App = "b" }, []string{"events"}},

@@ -223,8 +223,10 @@ func (w *world) script(script string, flags ...string) *running {
 	return w.run(append(flags, "--", "sh", "-c", prelude+script)...)
 }
 
-func (w *world) proceed() {
-	if err := os.WriteFile(filepath.Join(w.folder, "go"), nil, 0o600); err != nil {
+func (w *world) proceed() { w.write("go", "") }
+
+func (w *world) write(name, text string) {
+	if err := os.WriteFile(filepath.Join(w.folder, name), []byte(text), 0o600); err != nil {
 		w.Fatal(err)
 	}
 }

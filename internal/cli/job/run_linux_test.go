@@ -25,6 +25,14 @@ func TestProcessesAndTerminals(t *testing.T) {
 		expect(w, "the checkpoint and outcome", w.checkpoint()+" "+w.outcomes(), "one preempted")
 	})
 
+	in("the signal passes by a package manager that would swallow it", func(w *world) {
+		w.write("npm", `trap 'echo debugger' USR1; sh -c "$1"`)
+		job := w.run("--", "sh", "./npm", prelude+`trap "save one; exit 75" USR1; idle`).awaitOutput("ready")
+		w.warn()
+		expect(w, "the output", job.expectExit(75).output(), "ready\n")
+		expect(w, "the checkpoint and outcome", w.checkpoint()+" "+w.outcomes(), "one preempted")
+	})
+
 	in("release ends the command and its children", func(w *world) {
 		w.onPreempt = wire.OnPreemptKill
 		job := w.script(`sleep 100 & echo $!; idle`).awaitOutput("ready")

@@ -78,7 +78,7 @@ func TestYAMLMeansWhatWasTyped(t *testing.T) {
 x-small: &small {cpu: 1_000, mem: 0x10}
 x-node: &node {capacity: *small, unschedulable: yes, partition: first}
 cluster: 2026-01-01
-time: 2026-01-01 11:00:00+01:00
+time: 2026-01-01 11:00:00+0100
 policy: {grace: 0, roundLimit: .5, damping: +1., observeOnly: Off}
 queues: [{name: 007, priority: -07, weight: 1e1}, {name: no, parent: ~}]
 nodes:

@@ -31,13 +31,25 @@ type bench struct {
 	client *http.Client
 }
 
-func startBench(b *testing.B) *bench {
+func startBench(b *testing.B) *bench { return startProgram(b, st.Binary(b)) }
+
+// sideBySide has this program, and the first release's if PREEMPTD_FIRST_RELEASE
+// names it, each under the prefix of its figures.
+func sideBySide(b *testing.B) map[string]*bench {
+	programs := map[string]*bench{"": startBench(b)}
+	if release := os.Getenv("PREEMPTD_FIRST_RELEASE"); release != "" {
+		programs["release-"] = startProgram(b, release)
+	}
+	return programs
+}
+
+func startProgram(b *testing.B, program string) *bench {
 	database, err := postgres.Start(b.Context(), postgres.Options{Dir: b.TempDir()})
 	if err != nil {
 		b.Fatal(err)
 	}
 	b.Cleanup(database.Stop)
-	p := startProcess(b, exec.Command(st.Binary(b), "serve", "--database-url", database.URL))
+	p := startProcess(b, exec.Command(program, "serve", "--database-url", database.URL))
 	p.DatabaseURL = database.URL
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256, ExpectContinueTimeout: time.Minute}}
 	b.Cleanup(client.CloseIdleConnections)
@@ -88,31 +100,35 @@ func BenchmarkRoundTrip(b *testing.B) {
 	for _, nodes := range []int{500, 5_000, 50_000} {
 		for _, kind := range []string{"repeat", "first"} {
 			b.Run(fmt.Sprintf("nodes=%d/%s", nodes, kind), func(b *testing.B) {
-				s, snapshot := startBench(b), synth.Batch(nodes, 1)
-				snapshot.Cluster = "cluster-000000"
-				body := st.JSON(b, snapshot)
-				_, number, _ := bytes.Cut(body, []byte("cluster-"))
-				s.decide(body)
-				var trips []time.Duration
-				stages := map[string][]time.Duration{}
-				for b.Loop() {
-					if kind == "first" {
-						copy(number, fmt.Sprintf("%06d", len(trips)+1))
+				programs, snapshot := sideBySide(b), synth.Batch(nodes, 1)
+				snapshot.Cluster, snapshot.Policy.Grace = "first", new(wire.Duration(time.Hour))
+				for _, s := range programs {
+					s.decide(st.JSON(b, snapshot))
+				}
+				times := map[string][]time.Duration{}
+				for round := 0; b.Loop(); round++ {
+					if snapshot.Time = snapshot.Time.Add(time.Second); kind == "first" {
+						snapshot.Cluster = fmt.Sprint("cluster-", round)
 					}
-					began := time.Now()
-					header := s.decide(body)
-					trips = append(trips, time.Since(began))
-					for _, match := range stageTime.FindAllStringSubmatch(header.Get("Server-Timing"), -1) {
-						took, _ := time.ParseDuration(match[2] + "ms")
-						stages[match[1]] = append(stages[match[1]], took)
+					body := st.JSON(b, snapshot)
+					for prefix, s := range programs {
+						began := time.Now()
+						header := s.decide(body)
+						times[prefix+"median"] = append(times[prefix+"median"], time.Since(began))
+						for _, match := range stageTime.FindAllStringSubmatch(header.Get("Server-Timing"), -1) {
+							took, _ := time.ParseDuration(match[2] + "ms")
+							times[prefix+match[1]] = append(times[prefix+match[1]], took)
+						}
 					}
 				}
-				b.ReportMetric(milliseconds(trips, 0), "best-ms")
-				b.ReportMetric(milliseconds(trips, 0.5), "median-ms")
-				for stage, times := range stages {
-					b.ReportMetric(milliseconds(times, 0.5), stage+"-ms")
+				for prefix := range programs {
+					b.ReportMetric(milliseconds(times[prefix+"median"], 0), prefix+"best-ms")
 				}
-				s.reportPeak()
+				for name, times := range times {
+					b.ReportMetric(milliseconds(times, 0.5), name+"-ms")
+				}
+				b.ReportMetric(0, "ns/op")
+				programs[""].reportPeak()
 			})
 		}
 	}
@@ -199,30 +215,6 @@ func BenchmarkHeartbeat(b *testing.B) {
 			b.ReportMetric(milliseconds(all, 0.99), "p99-ms")
 		})
 	}
-}
-
-// BenchmarkDisk measures what a 5,000-node cluster adds to the database, with a round every three seconds.
-func BenchmarkDisk(b *testing.B) {
-	const rounds, roundsADay = 10, 24 * 60 * 20
-	s, snapshot := startBench(b), synth.Batch(5_000, 1)
-	size := func(tables ...string) float64 {
-		return st.Query[float64](b, s.DatabaseURL, `SELECT sum(pg_total_relation_size(t)) FROM unnest($1::text[]) t`, tables)
-	}
-	snapshot.Policy.Grace = new(wire.Duration(time.Hour))
-	body := st.JSON(b, snapshot)
-	for b.Loop() {
-		for range rounds {
-			s.decide(body)
-		}
-	}
-	perDay := roundsADay / float64(b.N*rounds) / 1e9
-	b.ReportMetric(size("inputs")*perDay, "input-GB/day")
-	b.ReportMetric(size("answers")*perDay, "reply-GB/day")
-	// The rounds above share one memory. At worst each has its own.
-	b.ReportMetric(st.Query[float64](b, s.DatabaseURL, `SELECT max(length(body)) FROM memories`)*roundsADay/1e9, "memory-GB/day")
-	preemptions := st.Query[float64](b, s.DatabaseURL, `SELECT count(*) FROM preemptions`)
-	b.ReportMetric(size("preemptions", "claims")/preemptions, "B/preemption")
-	b.ReportMetric(preemptions, "preemptions")
 }
 
 // BenchmarkTwentyLargestBodies sends them at once. It fails if one gets a 5xx, or /healthz no answer.

@@ -40,6 +40,23 @@ func (d Database) Borrow(ctx context.Context) (db *store.Store, done func(), err
 	return db, done, nil
 }
 
+// RunClient runs a program such as pg_dump on the private Postgres, whether or not a
+// service is using it. A new folder gets an empty database, and none is migrated.
+func (d Database) RunClient(ctx context.Context, program string, arguments ...string) error {
+	folder, err := d.folder()
+	if err != nil {
+		return err
+	}
+	private, err := postgres.Borrow(ctx, postgres.Options{Dir: folder, Bin: d.PostgresBin})
+	if err != nil {
+		return err
+	}
+	defer private.Stop()
+	command := private.Command(ctx, program, arguments...)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return command.Run()
+}
+
 func (d Database) own(ctx context.Context, logger *slog.Logger) (*store.Store, func(), error) {
 	return d.open(ctx, postgres.Start, postgres.Options{Wait: folderWait, Logger: logger})
 }

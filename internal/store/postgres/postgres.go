@@ -9,7 +9,9 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +49,7 @@ type Server struct {
 	// URL names its database. It is good until Stop.
 	URL string
 
+	host     string
 	options  Options
 	programs installation
 	lock     *flock.Flock
@@ -151,6 +154,19 @@ func (s *Server) Stop() {
 	}
 }
 
+// Command is a client, such as psql or pg_dump, that finds this server by itself.
+// The one that was installed with the server goes before any on the PATH.
+func (s *Server) Command(ctx context.Context, program string, arguments ...string) *exec.Cmd {
+	if beside, err := exec.LookPath(filepath.Join(s.programs.bin, program)); err == nil {
+		program = beside
+	}
+	command := exec.CommandContext(ctx, program, arguments...)
+	// The caller's PG* variables are about other servers.
+	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "PG") })
+	command.Env = append(command.Env, "PGHOST="+s.host, "PGPORT=5432", "PGUSER="+superuser, "PGDATABASE=postgres")
+	return command
+}
+
 func (s *Server) dataPath() string { return filepath.Join(s.options.Dir, "postgres") }
 
 func (s *Server) locate() error {
@@ -165,7 +181,7 @@ func (s *Server) locate() error {
 	if len(host) > longestSocketFolder || strings.ContainsAny(host, ", ") {
 		host = shortPath(s.folder)
 	}
-	s.URL = "postgres:///postgres?host=" + url.QueryEscape(host) + "&port=5432&sslmode=disable&user=" + superuser
+	s.host, s.URL = host, "postgres:///postgres?host="+url.QueryEscape(host)+"&port=5432&sslmode=disable&user="+superuser
 	return nil
 }
 

@@ -26,7 +26,11 @@ func (m Moment) Resolve(now time.Time) *time.Time {
 // zoneNamed is how tables write a time.
 const zoneNamed = "2006-01-02T15:04:05 MST"
 
-var layouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
+var layouts = []string{
+	time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly,
+	// These have the offset of date and strftime.
+	"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05 Z0700", "2006-01-02T15:04Z0700",
+}
 
 // Parse reads "2h", "30d", a date, or a date and time. One with no offset is in zone.
 func Parse(text string, zone *time.Location) (Moment, error) {

@@ -23,6 +23,9 @@ import (
 // Key is the entry of the ConfigMap that holds the configuration.
 const Key = "config.yaml"
 
+// MaxPreferWithin is the service's limit on the labels that an app prefers to stay within.
+const MaxPreferWithin = 8
+
 const defaultMaxTerminationGrace = 5 * time.Minute
 
 // Config is a configuration that Parse has accepted.
@@ -37,6 +40,12 @@ type Config struct {
 	MaxTerminationGrace time.Duration
 	// KeepOwnerless leaves pods with no controller out of the queues.
 	KeepOwnerless bool
+	// PreferWithin are the node labels, from narrow to wide, within which a gang is kept if its pods name none.
+	PreferWithin []string
+	// Devices has, by DeviceClass, the resource that its devices count as.
+	Devices map[string]string
+	// TrustPreempted believes what a pod says of its earlier preemptions.
+	TrustPreempted bool
 
 	// namespaces maps a name, or a prefix followed by "*", to a queue.
 	namespaces map[string]string
@@ -77,6 +86,9 @@ func Parse(text string) (*Config, error) {
 		PartitionLabel:      doc.PartitionLabel,
 		MaxTerminationGrace: defaultMaxTerminationGrace,
 		KeepOwnerless:       doc.KeepOwnerless,
+		PreferWithin:        doc.PreferWithin,
+		Devices:             doc.Devices,
+		TrustPreempted:      doc.TrustPreempted,
 		namespaces:          doc.Namespaces,
 	}
 	if doc.MaxTerminationGrace != nil {
@@ -137,6 +149,19 @@ func (c *Config) checkSettings() error {
 	}
 	if c.PartitionLabel != "" && len(validation.IsQualifiedName(c.PartitionLabel)) > 0 {
 		faults = append(faults, fmt.Errorf("partitionLabel: %q is not a label key", c.PartitionLabel))
+	}
+	if len(c.PreferWithin) > MaxPreferWithin {
+		faults = append(faults, fmt.Errorf("preferWithin: name at most %d labels", MaxPreferWithin))
+	}
+	for _, label := range c.PreferWithin {
+		if len(validation.IsQualifiedName(label)) > 0 {
+			faults = append(faults, fmt.Errorf("preferWithin: %q is not a label key", label))
+		}
+	}
+	for _, class := range slices.Sorted(maps.Keys(c.Devices)) {
+		if name := c.Devices[class]; !strings.Contains(name, "/") || !isResourceName(name) {
+			faults = append(faults, fmt.Errorf("devices: %q maps to %q, which is not an extended resource such as nvidia.com/gpu", class, name))
+		}
 	}
 	// YAML has .nan and .inf, which no snapshot can carry.
 	if _, err := json.Marshal(wire.Snapshot{Queues: c.Queues, Policy: c.Policy}); err != nil {

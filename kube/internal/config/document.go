@@ -19,6 +19,9 @@ type document struct {
 	PartitionLabel      string            `yaml:"partitionLabel"`
 	MaxTerminationGrace *wire.Duration    `yaml:"maxTerminationGrace"`
 	KeepOwnerless       bool              `yaml:"keepOwnerless"`
+	PreferWithin        []string          `yaml:"preferWithin"`
+	Devices             map[string]string `yaml:"devices"`
+	TrustPreempted      bool              `yaml:"trustPreempted"`
 }
 
 // policy converts to wire.PolicyPatch, so the compiler keeps the two alike.
@@ -86,12 +89,13 @@ type quota struct {
 	GuaranteedPercent *float64   `yaml:"guaranteedPercent"`
 	Max               quantities `yaml:"max"`
 	MaxPercent        *float64   `yaml:"maxPercent"`
+	LendingLimit      quantities `yaml:"lendingLimit"`
 }
 
 func (q quota) wire() wire.Quota {
 	return wire.Quota{
 		Guaranteed: wire.Resources(q.Guaranteed), GuaranteedPercent: q.GuaranteedPercent,
-		Max: wire.Resources(q.Max), MaxPercent: q.MaxPercent,
+		Max: wire.Resources(q.Max), MaxPercent: q.MaxPercent, LendingLimit: wire.Resources(q.LendingLimit),
 	}
 }
 

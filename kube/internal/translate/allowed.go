@@ -13,8 +13,8 @@ const (
 	mentionBudget = 250_000
 	// sampleSize is how many nodes a request is offered once that budget is spent.
 	sampleSize = 24
-	// maxLabels is the service's limit for one node.
-	maxLabels = 1000
+	// maxLabels is what is left of the service's limit for one node.
+	maxLabels = 1000 - maxWayLabels - maxDomainLabels
 )
 
 // nameNodes writes each request's allowed nodes in the shortest way: not at all
@@ -39,18 +39,13 @@ func (b *builder) nameNodes(requests []*request, partitions map[string]*partitio
 	// The sets that serve the most requests come first, and then the oldest.
 	slices.SortStableFunc(groups, func(x, y []*request) int { return cmp.Compare(len(y), len(x)) })
 
-	claimed := map[RequestKey][]string{}
-	for _, claim := range b.history.Claims {
-		key := RequestKey{claim.App, claim.Request}
-		claimed[key] = append(claimed[key], claim.Node)
-	}
 	budget := mentionBudget
 	for number, group := range groups {
 		set := group[0].allowed
 		count := int(set.Count())
 		if count > sampleSize && (count > budget || len(group) > 1 && number >= maxLabels) {
 			for _, r := range group {
-				r.Nodes = b.nodeNames(b.sample(r, count, claimed[RequestKey{r.app.ID, r.ID}]))
+				r.Nodes = b.nodeNames(b.sample(r, count, b.claimed[r.key()]))
 			}
 			continue
 		}
@@ -62,18 +57,29 @@ func (b *builder) nameNodes(requests []*request, partitions map[string]*partitio
 			}
 			continue
 		}
-		label := "set" + strconv.Itoa(number)
-		for i := range set.EachSet() {
-			node := &b.Snapshot.Nodes[i]
-			if node.Labels == nil {
-				node.Labels = map[string]string{}
-			}
-			node.Labels[label] = "y"
-		}
+		label := "#set" + strconv.Itoa(number)
+		b.label(set, label)
 		for _, r := range group {
 			r.NodeSelector = map[string]string{label: "y"}
 		}
 	}
+}
+
+// label marks some nodes. No label of Kubernetes has a "#", which those that are made up start with.
+func (b *builder) label(set nodeSet, label string) {
+	for i := range set.EachSet() {
+		if int(i) < b.live {
+			b.setLabel(i, label, "y")
+		}
+	}
+}
+
+func (b *builder) setLabel(i uint, label, value string) {
+	node := &b.Snapshot.Nodes[i]
+	if node.Labels == nil {
+		node.Labels = map[string]string{}
+	}
+	node.Labels[label] = value
 }
 
 // nodeNames is never nil, which would allow every node.
@@ -93,7 +99,7 @@ func (b *builder) sample(r *request, count int, claimed []string) nodeSet {
 			sample.SetTo(i, r.allowed.Test(i))
 		}
 	}
-	wanted := min(count, sampleSize+len(b.Requests[RequestKey{r.app.ID, r.ID}].Pods)-1)
+	wanted := min(count, sampleSize+len(r.Pods)-1)
 	skip := crc32.ChecksumIEEE([]byte(r.app.ID+r.ID)) % uint32(count-wanted+1)
 	_, run := r.allowed.NextSetMany(r.allowed.Select(uint(skip)), make([]uint, wanted))
 	for _, i := range run {

@@ -26,7 +26,16 @@ type Cluster struct {
 	DaemonSets   []*DaemonSet
 	VolumeClaims []*VolumeClaim
 	Volumes      []*Volume
-	Workloads    []*Workload
+
+	// These come from Sources.
+	Workloads         []*Workload
+	Namespaces        []*Namespace
+	StorageClasses    []*StorageClass
+	StorageDrivers    []*StorageDriver
+	StorageCapacities []*StorageCapacity
+	DeviceClasses     []*DeviceClass
+	DeviceSlices      []*DeviceSlice
+	DeviceClaims      []*DeviceClaim
 }
 
 // History is what earlier rounds add to a snapshot.
@@ -81,16 +90,25 @@ type Result struct {
 
 type builder struct {
 	*Result
-	config     *config.Config
-	history    History
+	config  *config.Config
+	history History
+	// claimed has the nodes of each request's claims in the last decision.
+	claimed map[RequestKey][]string
+	// The first live of the nodes are the snapshot's. The others have gone silent, but the scheduler still counts their pods.
 	nodes      *nodeIndex
+	live       int
+	devices    *deviceIndex
 	resources  *resourceTable
+	madeUp     madeUp
 	budgets    selectorIndex[*Budget]
-	repulsions repulsionIndex
 	daemonSets map[types.UID]string
+	namespaces namespaceLabels
 	queues     map[string]string
 	workloads  map[string]*Workload
 	apps       map[string]*app
+	placed     []placed
+	// selected has the terms of waiting pods, by key.
+	selected map[string]*selected
 }
 
 // app is a wire.App with what decides its size as a gang.
@@ -101,31 +119,31 @@ type app struct {
 
 // Build translates a cluster. The snapshot shares maps with its inputs, and must not be changed in depth.
 func Build(cfg *config.Config, cluster Cluster, history History) *Result {
-	nodes := slices.DeleteFunc(slices.Clone(cluster.Nodes), func(node *Node) bool { return node.dead })
-	slices.SortFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
 	b := &builder{
 		Result: &Result{
-			Snapshot:   &wire.Snapshot{Policy: cfg.Policy, Queues: cfg.Queues, Nodes: make([]wire.Node, len(nodes))},
+			Snapshot:   &wire.Snapshot{Policy: cfg.Policy, Queues: cfg.Queues},
 			Containers: make(map[string]*Pod, len(cluster.Pods)),
 			Requests:   map[RequestKey]*Demand{},
 			Gangs:      map[string]int64{},
 		},
 		config:     cfg,
 		history:    history,
-		nodes:      newNodeIndex(nodes),
-		resources:  newResourceTable(cfg, nodes, cluster.Pods),
+		claimed:    map[RequestKey][]string{},
 		budgets:    selectorIndex[*Budget]{},
-		repulsions: repulsionIndex{selectorIndex[*repelled]{}, map[string]*repelled{}},
 		daemonSets: map[types.UID]string{},
+		namespaces: namespaceLabels{},
 		queues:     map[string]string{},
-		apps:       map[string]*app{},
 		workloads:  indexWorkloads(cluster.Workloads),
+		apps:       map[string]*app{},
+		placed:     make([]placed, 0, len(cluster.Pods)),
 	}
-	for i, node := range nodes {
-		b.Snapshot.Nodes[i] = wire.Node{
-			ID: node.Name, Capacity: b.resources.fit(node.allocatable),
-			Partition: node.Labels[cfg.PartitionLabel], Unschedulable: node.unschedulable,
-		}
+	b.addNodes(cluster)
+	for _, claim := range history.Claims {
+		key := RequestKey{claim.App, claim.Request}
+		b.claimed[key] = append(b.claimed[key], claim.Node)
+	}
+	for _, namespace := range cluster.Namespaces {
+		b.namespaces[namespace.Name] = namespace.Labels
 	}
 	for _, budget := range cluster.Budgets {
 		b.budgets.add(budget.Namespace, budget.selector, budget)
@@ -141,16 +159,47 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 			waiting = append(waiting, pod)
 			b.addNominee(pod)
 		} else if i, ok := b.nodes.byName[pod.Node]; ok && !pod.Finished {
-			b.repulsions.add(pod, nodes[i])
-			b.addContainer(pod)
+			at := placed{Pod: pod, node: i}
+			if int(i) < b.live {
+				at.app = b.addContainer(pod, i)
+				at.at = len(at.app.Containers) - 1
+			}
+			b.placed = append(b.placed, at)
 		}
 	}
+	b.addSharedDevices(cluster)
 	waiting = b.joinWaiting(waiting)
 	b.sizeGangs(cluster.Pods)
 	b.addRequests(waiting, cluster)
 	b.detachGuardedMembers()
 	b.finish()
 	return b.Result
+}
+
+func (b *builder) addNodes(cluster Cluster) {
+	var live, dead []*Node
+	for _, node := range slices.SortedFunc(slices.Values(cluster.Nodes), func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) }) {
+		if node.dead {
+			dead = append(dead, node)
+		} else {
+			live = append(live, node)
+		}
+	}
+	b.nodes, b.live = newNodeIndex(slices.Concat(live, dead), uint64(b.history.Now.Truncate(time.Minute).Unix())), len(live)
+	b.devices = newDeviceIndex(b.config, b.nodes, cluster)
+	allocatable := make([]wire.Resources, len(live))
+	for i := range live {
+		allocatable[i] = b.devices.allocatable(i)
+	}
+	b.resources = newResourceTable(b.config, allocatable, len(cluster.Pods)*(maxAlternatives+1)+len(cluster.DeviceClaims))
+	b.Snapshot.Nodes = make([]wire.Node, len(live))
+	for i, node := range live {
+		b.Snapshot.Nodes[i] = wire.Node{
+			ID: node.Name, Capacity: b.resources.fit(allocatable[i]),
+			Partition: node.Labels[b.config.PartitionLabel], Unschedulable: node.unschedulable, DrainBy: node.drainBy,
+		}
+	}
+	b.madeUp = madeUp{nodes: b.Snapshot.Nodes, most: min(maxMadeUp, maxResourceNames-len(b.resources.tracked))}
 }
 
 // Trial is a snapshot that the service accepts only if it accepts the configuration.
@@ -205,8 +254,8 @@ func (b *builder) join(pod *Pod, member Membership, queue string) *app {
 	return app
 }
 
-func (b *builder) addContainer(pod *Pod) {
-	container := wire.Container{ID: pod.ID, Node: pod.Node, Resources: b.resources.fit(pod.resources)}
+func (b *builder) addContainer(pod *Pod, node uint) *app {
+	container := wire.Container{ID: pod.ID, Node: pod.Node, Resources: b.resources.fit(b.devices.heldBy(pod, node)), EndsBy: b.endsBy(pod)}
 	// A pod that takes longer to stop than an evicted one may is still running:
 	// it counts toward its queue, and an eviction shortens its grace period.
 	if pod.Stopping() && pod.StopSeconds <= int64(b.config.MaxTerminationGrace/time.Second) {
@@ -221,7 +270,10 @@ func (b *builder) addContainer(pod *Pod) {
 	if queue == "" {
 		app := b.app(systemApp)
 		app.Containers = append(app.Containers, container)
-		return
+		return app
+	}
+	if b.config.TrustPreempted {
+		container.Preempted = pod.preempted
 	}
 
 	container.StartedAt, container.Priority, container.Master = pod.startedAt, pod.priority, member.head
@@ -241,11 +293,24 @@ func (b *builder) addContainer(pod *Pod) {
 	app := b.join(pod, member, queue)
 	app.Containers = append(app.Containers, container)
 	b.Containers[pod.ID] = pod
+	return app
+}
+
+// endsBy is the earlier of the pod's own limit and its Job's.
+func (b *builder) endsBy(pod *Pod) time.Time {
+	job := b.workloads[pod.job]
+	if job == nil || job.deadline.IsZero() || pod.StopSeconds > int64(longestGrace/time.Second) {
+		return pod.endsBy
+	}
+	if at := job.deadline.Add(time.Duration(pod.StopSeconds) * time.Second); pod.endsBy.IsZero() || at.Before(pod.endsBy) {
+		return at
+	}
+	return pod.endsBy
 }
 
 // addNominee keeps claims off the room that the scheduler is freeing for a pod with no queue.
 func (b *builder) addNominee(pod *Pod) {
-	if _, ok := b.nodes.byName[pod.placement.nominated]; ok && b.queue(pod, pod.Membership) == "" {
+	if i, ok := b.nodes.byName[pod.placement.nominated]; ok && int(i) < b.live && b.queue(pod, pod.Membership) == "" {
 		app := b.app(systemApp)
 		app.Containers = append(app.Containers, wire.Container{ID: pod.ID, Node: pod.placement.nominated, Resources: b.resources.fit(pod.resources)})
 	}
@@ -266,4 +331,5 @@ func (b *builder) finish() {
 	b.Snapshot.Budgets = slices.DeleteFunc(b.Snapshot.Budgets, func(budget wire.Budget) bool { return !named[budget.Name] })
 	slices.SortFunc(b.Snapshot.Budgets, func(x, y wire.Budget) int { return cmp.Compare(x.Name, y.Name) })
 	b.Snapshot.Apps = apps
+	b.addDomains(apps)
 }

@@ -131,7 +131,7 @@ func (r *Result) allowed(request *wire.Request) []string {
 	}
 	names := []string{}
 	for _, n := range r.Snapshot.Nodes {
-		matches := n.Partition == request.Partition
+		matches := n.Partition == request.Partition && n.ID != ballastNode
 		for label, value := range request.NodeSelector {
 			matches = matches && n.Labels[label] == value
 		}

@@ -29,14 +29,18 @@ type members struct {
 	live    int64
 	started bool
 	// controllers made the pods.
-	controllers []types.UID
-	succeeded   int64
+	controllers     []types.UID
+	succeeded       int64
+	headed, waiting bool
+	closeness       closenesses
 }
 
 func (m *members) count(pod *Pod, member *Membership) {
 	m.stated = max(m.stated, member.gangSize)
 	m.podGroup, m.workload = leastID(m.podGroup, member.podGroup), leastID(m.workload, member.workload)
+	m.headed, m.waiting = m.headed || member.head, m.waiting || pod.Waiting()
 	if !pod.Stopping() {
+		m.closeness.add(pod.closeness)
 		m.live++
 		m.started = m.started || pod.Node != ""
 	}
@@ -93,6 +97,9 @@ func (b *builder) sizeGangs(pods []*Pod) {
 	for _, app := range b.apps {
 		if size := b.gangSize(&app.members); size > 0 {
 			app.MinContainers, b.Gangs[app.ID] = size, size
+		}
+		if app.waiting {
+			b.askCloseness(app)
 		}
 	}
 }

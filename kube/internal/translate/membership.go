@@ -25,6 +25,7 @@ const (
 
 	jobSetName        = "jobset.sigs.k8s.io/jobset-name"
 	jobSetPart        = "jobset.sigs.k8s.io/replicatedjob-name"
+	jobSetRestarts    = "jobset.sigs.k8s.io/restart-attempt"
 	jobSetCoordinator = "jobset.sigs.k8s.io/coordinator"
 
 	kubeflowJob      = "training.kubeflow.org/job-name"

@@ -28,12 +28,17 @@ type nodeIndex struct {
 	// These fill as they are asked for.
 	byLabel       map[string]map[string]nodeSet
 	byTolerations map[string]nodeSet
+	byResource    map[string]nodeSet
+	topologies    map[string]*topology
+	// seed shuffles the domains of topologies.
+	seed uint64
 }
 
-func newNodeIndex(nodes []*Node) *nodeIndex {
+func newNodeIndex(nodes []*Node, seed uint64) *nodeIndex {
 	x := &nodeIndex{
 		nodes: nodes, byName: make(map[string]uint, len(nodes)), byTaints: map[string]nodeSet{},
 		byLabel: map[string]map[string]nodeSet{}, byTolerations: map[string]nodeSet{},
+		byResource: map[string]nodeSet{}, topologies: map[string]*topology{}, seed: seed,
 	}
 	for i, node := range nodes {
 		x.byName[node.Name] = uint(i)
@@ -76,9 +81,43 @@ func (x *nodeIndex) labelled(label string, values ...string) nodeSet {
 	return set
 }
 
-// allowed applies a pod's tolerations, node selector and required node affinity.
-func (x *nodeIndex) allowed(p *placement) nodeSet {
-	set := x.tolerated(p).Intersection(x.matching(p.affinity))
+func (x *nodeIndex) named(name string) nodeSet {
+	set := x.none()
+	if i, ok := x.byName[name]; ok {
+		set.Set(i)
+	}
+	return set
+}
+
+// offering returns the nodes whose kubelet offers a resource.
+func (x *nodeIndex) offering(resource string) nodeSet {
+	if x.byResource[resource] == nil {
+		x.byResource[resource] = x.none()
+		for i, node := range x.nodes {
+			x.byResource[resource].SetTo(uint(i), node.allocatable[resource] > 0)
+		}
+	}
+	return x.byResource[resource]
+}
+
+// byLabels allows no node for a nil selector.
+func (x *nodeIndex) byLabels(selector *metav1.LabelSelector) nodeSet {
+	if selector == nil {
+		return x.none()
+	}
+	set := x.none().SetAll()
+	for label, value := range selector.MatchLabels {
+		set.InPlaceIntersection(x.labelled(label, value))
+	}
+	for _, r := range selector.MatchExpressions {
+		set.InPlaceIntersection(x.byExpression(corev1.NodeSelectorRequirement{Key: r.Key, Operator: corev1.NodeSelectorOperator(r.Operator), Values: r.Values}))
+	}
+	return set
+}
+
+// selected applies a pod's node selector and required node affinity.
+func (x *nodeIndex) selected(p *placement) nodeSet {
+	set := x.matching(p.affinity)
 	for label, value := range p.nodeSelector {
 		set.InPlaceIntersection(x.labelled(label, value))
 	}
@@ -146,13 +185,10 @@ func (x *nodeIndex) byExpression(r corev1.NodeSelectorRequirement) nodeSet {
 }
 
 func (x *nodeIndex) byField(r corev1.NodeSelectorRequirement) nodeSet {
-	set := x.none()
 	if r.Key != metav1.ObjectNameField || len(r.Values) != 1 {
-		return set
+		return x.none()
 	}
-	if i, ok := x.byName[r.Values[0]]; ok {
-		set.Set(i)
-	}
+	set := x.named(r.Values[0])
 	if r.Operator == corev1.NodeSelectorOpNotIn {
 		return set.Complement()
 	}

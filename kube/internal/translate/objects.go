@@ -1,7 +1,7 @@
 package translate
 
 import (
-	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,10 +19,13 @@ type Node struct {
 	// Held is true while the node has the hold taint, whose value is HoldKey.
 	Held    bool
 	HoldKey string
+	// Mistake describes an annotation that was ignored.
+	Mistake string
 
 	allocatable   wire.Resources
 	unschedulable bool
 	dead          bool
+	drainBy       time.Time
 	// taints are those that keep pods away, the hold aside.
 	taints    []corev1.Taint
 	taintsKey string
@@ -36,6 +39,13 @@ func NewNode(node *corev1.Node) *Node {
 		unschedulable: node.Spec.Unschedulable || node.DeletionTimestamp != nil,
 	}
 	n.Labels = node.Labels
+	if text, ok := node.Annotations[DrainByAnnotation]; ok {
+		if at, err := time.Parse(time.RFC3339, text); err == nil && plausible(at) {
+			n.drainBy = at.UTC()
+		} else {
+			n.Mistake = mistake(DrainByAnnotation, text, aTime)
+		}
+	}
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
 			n.dead = condition.Status == corev1.ConditionUnknown
@@ -89,43 +99,3 @@ type DaemonSet struct{ metav1.ObjectMeta }
 
 // NewDaemonSet keeps what the bridge needs of a DaemonSet.
 func NewDaemonSet(set *appsv1.DaemonSet) *DaemonSet { return &DaemonSet{identity(set)} }
-
-// VolumeClaim is what the bridge keeps of a PersistentVolumeClaim.
-type VolumeClaim struct {
-	metav1.ObjectMeta
-	// volume is empty unless the claim is bound and its volume alone says where a pod may use it.
-	volume string
-}
-
-// NewVolumeClaim keeps what the bridge needs of a PersistentVolumeClaim.
-func NewVolumeClaim(claim *corev1.PersistentVolumeClaim) *VolumeClaim {
-	c := &VolumeClaim{ObjectMeta: identity(claim)}
-	if claim.Status.Phase == corev1.ClaimBound && claim.DeletionTimestamp == nil &&
-		!slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) {
-		c.volume = claim.Spec.VolumeName
-	}
-	return c
-}
-
-// Volume is what the bridge keeps of a PersistentVolume.
-type Volume struct {
-	metav1.ObjectMeta
-	// affinity is nil for a volume that every node can reach.
-	affinity    *corev1.NodeSelector
-	affinityKey string
-	// zonedByLabel marks a volume that gives its zone only in the old way.
-	zonedByLabel bool
-}
-
-// NewVolume keeps what the bridge needs of a PersistentVolume.
-func NewVolume(volume *corev1.PersistentVolume) *Volume {
-	v := &Volume{ObjectMeta: identity(volume)}
-	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-		v.affinity, v.affinityKey = affinity.Required, digest(affinity.Required.String())
-		return v
-	}
-	v.zonedByLabel = slices.ContainsFunc([]string{
-		corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion,
-	}, labels.Set(volume.Labels).Has)
-	return v
-}

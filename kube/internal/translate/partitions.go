@@ -40,26 +40,26 @@ func (b *builder) partitions() map[string]*partition {
 	return partitions
 }
 
-// choosePartition picks one for a pod, which in Kubernetes may be allowed in
+// choosePartition picks one for a request, which in Kubernetes may be allowed in
 // several: the first by name that could hold it, preferring one in which its
-// queue has a guarantee. It returns the allowed nodes there.
-func choosePartition(partitions map[string]*partition, queue string, resources wire.Resources, allowed nodeSet) (string, nodeSet) {
-	best, bestNodes, bestScore := "", allowed, -1
+// queue has a guarantee.
+func (r *request) choosePartition(partitions map[string]*partition) {
+	bestNodes, bestScore := r.allowed.Clone().ClearAll(), -1
 	for _, name := range slices.Sorted(maps.Keys(partitions)) {
 		p := partitions[name]
-		nodes := allowed.Intersection(p.nodes)
+		nodes := r.allowed.Intersection(p.nodes)
 		score := 0
-		if nodes.Any() && p.couldHold(resources) {
+		if nodes.Any() && slices.ContainsFunc(r.ways, func(w way) bool { return p.couldHold(w.resources) }) {
 			score = 1
-			if p.guarantees[queue] {
+			if p.guarantees[r.app.Queue] {
 				score = 2
 			}
 		}
 		if score > bestScore {
-			best, bestNodes, bestScore = name, nodes, score
+			r.Partition, bestNodes, bestScore = name, nodes, score
 		}
 	}
-	return best, bestNodes
+	r.allowed = bestNodes
 }
 
 func (p *partition) couldHold(resources wire.Resources) bool {

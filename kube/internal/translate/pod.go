@@ -28,7 +28,13 @@ const (
 	CheckpointableAnnotation = "preemptd.io/checkpointable"
 	CheckpointedAtAnnotation = "preemptd.io/checkpointed-at"
 	TaskAnnotation           = "preemptd.io/task"
+	WithinAnnotation         = "preemptd.io/within"
+	PreferWithinAnnotation   = "preemptd.io/prefer-within"
+	PreemptedAnnotation      = "preemptd.io/preempted"
 )
+
+// DrainByAnnotation is the time by which an administrator wants a node empty.
+const DrainByAnnotation = "preemptd.io/drain-by"
 
 // What the bridge writes.
 const (
@@ -38,6 +44,7 @@ const (
 
 const (
 	maxTaskBytes = 253
+	aTime        = `a time such as "2026-01-02T15:04:05Z"`
 	// longestGrace is beyond any sensible maxGrace, and within what the service accepts.
 	longestGrace = 365 * 24 * time.Hour
 )
@@ -74,7 +81,15 @@ type Pod struct {
 	checkpointable bool
 	checkpointedAt time.Time
 	task           string
-	repels         []repulsion
+	// preempted is how often the pod says that its work was preempted before.
+	preempted *int64
+	// endsBy is when the kubelet will have stopped it for its activeDeadlineSeconds.
+	endsBy    time.Time
+	closeness closeness
+	// repels are the terms of its required anti-affinity.
+	repels       []*term
+	ports        []string
+	deviceClaims []podDeviceClaim
 	// placement is nil unless the pod is waiting for the scheduler.
 	placement *placement
 }
@@ -116,14 +131,14 @@ func NewPod(pod *corev1.Pod) *Pod {
 	p.resources[string(corev1.ResourcePods)] = 1
 	p.readLifetime(pod)
 	p.readCheckpointFacts(pod)
+	p.readCloseness(pod)
 	for _, toleration := range pod.Spec.Tolerations {
 		if isHoldKey(toleration) {
 			p.HoldKeys = append(p.HoldKeys, toleration.Value)
 		}
 	}
-	if p.Node != "" {
-		p.repels = repulsions(pod)
-	} else if pod.DeletionTimestamp == nil && len(pod.Spec.SchedulingGates) == 0 {
+	p.repels, p.ports, p.deviceClaims = antiAffinity(pod), hostPorts(pod), podDeviceClaims(pod)
+	if p.Node == "" && pod.DeletionTimestamp == nil && len(pod.Spec.SchedulingGates) == 0 {
 		p.placement = newPlacement(pod, p.resources)
 	}
 	return p
@@ -145,11 +160,23 @@ func (p *Pod) readLifetime(pod *corev1.Pod) {
 		}
 	}
 	p.StopSeconds = max(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, p.StopSeconds), 0)
+	if limit := timeLimit(pod); limit > 0 && pod.Status.StartTime != nil && plausible(pod.Status.StartTime.Time) {
+		p.endsBy = pod.Status.StartTime.UTC().Add(limit)
+	}
 	if pod.DeletionTimestamp != nil {
 		p.StopSeconds = max(ptr.Deref(pod.DeletionGracePeriodSeconds, 0), 0)
 		// The timestamp is the end of the grace period, not its start.
 		p.deletedAt = time.Unix(max(pod.DeletionTimestamp.Unix()-p.StopSeconds, 0), 0).UTC()
 	}
+}
+
+// timeLimit is a pod's activeDeadlineSeconds and its time to stop, or 0 if it has no limit that matters.
+func timeLimit(pod *corev1.Pod) time.Duration {
+	active, stop := ptr.Deref(pod.Spec.ActiveDeadlineSeconds, 0), ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+	if active <= 0 || max(active, stop) > int64(longestGrace/time.Second)/2 {
+		return 0
+	}
+	return time.Duration(active+max(stop, 0)) * time.Second
 }
 
 // finishTime is the pod's creation if no container says when it ended.
@@ -183,11 +210,25 @@ func (p *Pod) readCheckpointFacts(pod *corev1.Pod) {
 		if at, err := time.Parse(time.RFC3339, text); err == nil && plausible(at) {
 			p.checkpointedAt = at.UTC()
 		} else {
-			p.ignore(pod.Annotations, CheckpointedAtAnnotation, `a time such as "2026-01-02T15:04:05Z"`)
+			p.ignore(pod.Annotations, CheckpointedAtAnnotation, aTime)
 		}
 	}
+	if text, ok := pod.Annotations[PreemptedAnnotation]; ok {
+		if count, err := strconv.ParseInt(text, 10, 32); err == nil && count >= 0 {
+			p.preempted = &count
+		} else {
+			p.ignore(pod.Annotations, PreemptedAnnotation, "a whole number")
+		}
+	} else if count, err := strconv.ParseInt(pod.Labels[jobSetRestarts], 10, 32); err == nil && count > 0 {
+		p.preempted = &count
+	}
+	// The service counts preemptions by task too. An index names the same work in a pod's replacement.
+	p.task = pod.Labels[batchv1.JobCompletionIndexAnnotation]
+	if job := pod.Labels[batchv1.JobNameLabel]; p.task != "" && job != "" && p.App != p.job && pod.Labels[GangLabel] == "" {
+		p.task = job + "-" + p.task
+	}
 	if p.checkpointable {
-		p.task = cmp.Or(pod.Labels[batchv1.JobCompletionIndexAnnotation], pod.Name)
+		p.task = cmp.Or(p.task, pod.Name)
 	}
 	if text, ok := pod.Annotations[TaskAnnotation]; ok {
 		if text != "" && len(text) <= maxTaskBytes && strconv.CanBackquote(text) {
@@ -199,7 +240,11 @@ func (p *Pod) readCheckpointFacts(pod *corev1.Pod) {
 }
 
 func (p *Pod) ignore(from map[string]string, key, want string) {
-	p.Mistake = cmp.Or(p.Mistake, fmt.Sprintf("The value of %s must be %s, not %.64q.", key, want, from[key]))
+	p.Mistake = cmp.Or(p.Mistake, mistake(key, from[key], want))
+}
+
+func mistake(key, value, want string) string {
+	return fmt.Sprintf("The value of %s must be %s, not %.64q.", key, want, value)
 }
 
 // identity is the part of an object's metadata that a cache needs.

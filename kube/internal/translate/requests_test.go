@@ -45,22 +45,18 @@ func TestNewPodsDoNotShareAnOldOnesWait(t *testing.T) {
 
 func TestNoPreempt(t *testing.T) {
 	for edit, want := range map[string]bool{
-		"spec: {preemptionPolicy: Never}": true,
-		"status: {conditions: []}":        true,
-		"status: {nominatedNodeName: n1}": true,
-		"spec: {affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{}]}}}":      true,
-		"spec: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{}]}}}":  true,
-		"spec: {affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{}]}}}": false,
-		"spec: {topologySpreadConstraints: [{whenUnsatisfiable: DoNotSchedule}]}":                      true,
-		"spec: {topologySpreadConstraints: [{whenUnsatisfiable: ScheduleAnyway}]}":                     false,
-		"spec: {containers: [{ports: [{containerPort: 80, hostPort: 80}]}]}":                           true,
-		"spec: {containers: [{ports: [{containerPort: 80}]}]}":                                         false,
-		"spec: {resourceClaims: [{name: gpu}]}":                                                        true,
-		"spec: {volumes: [{persistentVolumeClaim: {claimName: unbound}}]}":                             true,
-		"spec: {volumes: [{name: v, ephemeral: {}}]}":                                                  true,
-		"spec: {volumes: [{emptyDir: {}}]}":                                                            false,
-		"metadata: {labels: {preemptd.io/gang: g}}":                                                    true,
-		`metadata: {labels: {preemptd.io/gang: g}, annotations: {preemptd.io/gang-size: "3"}}`:         false,
+		"spec: {preemptionPolicy: Never}":                                                      true,
+		"status: {conditions: []}":                                                             true,
+		"status: {nominatedNodeName: n1}":                                                      true,
+		"spec: {schedulingGroup: {podGroupName: g}}":                                           true,
+		"spec: {volumes: [{name: v, iscsi: {}}]}":                                              true,
+		"spec: {containers: [{ports: [{containerPort: 80, hostPort: 80}]}]}":                   false,
+		"spec: {resourceClaims: [{name: gpu}]}":                                                true,
+		"spec: {volumes: [{persistentVolumeClaim: {claimName: unbound}}]}":                     true,
+		"spec: {volumes: [{name: v, ephemeral: {}}]}":                                          true,
+		"spec: {volumes: [{emptyDir: {}}]}":                                                    false,
+		"metadata: {labels: {preemptd.io/gang: g}}":                                            true,
+		`metadata: {labels: {preemptd.io/gang: g}, annotations: {preemptd.io/gang-size: "3"}}`: false,
 	} {
 		p := pod("ads/p", "", edit)
 		if got := build(t, twoTeams, Cluster{Pods: []*Pod{p}}, History{}).request(p).NoPreempt; got != want {

@@ -21,22 +21,25 @@ type resourceTable struct {
 	// nodesWith counts the nodes that have each name, and tracked has the names that are sent.
 	nodesWith map[string]int
 	tracked   map[string]bool
+	// largest has the most of each resource that one node has.
+	largest wire.Resources
 	// most is so small that no sum of amounts can overflow.
 	most int64
 }
 
-func newResourceTable(cfg *config.Config, nodes []*Node, pods []*Pod) *resourceTable {
+func newResourceTable(cfg *config.Config, nodes []wire.Resources, containers int) *resourceTable {
 	t := &resourceTable{
 		nodesWith: map[string]int{},
+		largest:   wire.Resources{},
 		tracked:   map[string]bool{string(corev1.ResourceCPU): true, string(corev1.ResourceMemory): true, string(corev1.ResourcePods): true},
-		most:      1 << (62 - bits.Len(uint(len(nodes)+len(pods)))),
+		most:      1 << (62 - bits.Len(uint(len(nodes)+containers))),
 	}
 	for _, name := range cfg.Policy.Governed {
 		t.tracked[name] = true
 	}
 	for _, queue := range cfg.Queues {
 		for _, quota := range append(slices.Collect(maps.Values(queue.Partitions)), queue.Quota) {
-			for _, resources := range []wire.Resources{quota.Guaranteed, quota.Max} {
+			for _, resources := range []wire.Resources{quota.Guaranteed, quota.Max, quota.LendingLimit} {
 				for name := range resources {
 					t.tracked[name] = true
 				}
@@ -44,8 +47,9 @@ func newResourceTable(cfg *config.Config, nodes []*Node, pods []*Pod) *resourceT
 		}
 	}
 	for _, node := range nodes {
-		for name := range node.allocatable {
+		for name, amount := range node {
 			t.nodesWith[name]++
+			t.largest[name] = max(t.largest[name], amount)
 		}
 	}
 	// Pods have no say in which names are kept, so none can push another's out.

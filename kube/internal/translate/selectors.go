@@ -6,12 +6,12 @@ import (
 
 // selectorIndex finds the label selectors that match a pod without trying all
 // those of its namespace.
-type selectorIndex[T any] map[selectorKey][]selected[T]
+type selectorIndex[T any] map[selectorKey][]indexed[T]
 
 // selectorKey has a label that a selector requires, or none if it requires no one label.
 type selectorKey struct{ namespace, label, value string }
 
-type selected[T any] struct {
+type indexed[T any] struct {
 	selector labels.Selector
 	item     T
 }
@@ -26,7 +26,7 @@ func (x selectorIndex[T]) add(namespace string, selector labels.Selector, item T
 			key = other
 		}
 	}
-	x[key] = append(x[key], selected[T]{selector, item})
+	x[key] = append(x[key], indexed[T]{selector, item})
 }
 
 func (x selectorIndex[T]) matching(namespace string, podLabels labels.Set) []T {

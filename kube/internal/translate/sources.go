@@ -31,6 +31,14 @@ var Sources = []Source{
 	source("leaderworkerset.x-k8s.io", "v1", "leaderworkersets", newLeaderWorkerSet, workloads),
 	source("scheduling.volcano.sh", "v1beta1", "podgroups", newPodGroup, workloads),
 	source("scheduling.x-k8s.io", "v1alpha1", "podgroups", newPodGroup, workloads),
+
+	source("", "v1", "namespaces", NewNamespace, func(c *Cluster) *[]*Namespace { return &c.Namespaces }),
+	source("storage.k8s.io", "v1", "storageclasses", NewStorageClass, func(c *Cluster) *[]*StorageClass { return &c.StorageClasses }),
+	source("storage.k8s.io", "v1", "csidrivers", NewStorageDriver, func(c *Cluster) *[]*StorageDriver { return &c.StorageDrivers }),
+	source("storage.k8s.io", "v1", "csistoragecapacities", NewStorageCapacity, func(c *Cluster) *[]*StorageCapacity { return &c.StorageCapacities }),
+	source("resource.k8s.io", "v1", "deviceclasses", NewDeviceClass, func(c *Cluster) *[]*DeviceClass { return &c.DeviceClasses }),
+	source("resource.k8s.io", "v1", "resourceslices", NewDeviceSlice, func(c *Cluster) *[]*DeviceSlice { return &c.DeviceSlices }),
+	source("resource.k8s.io", "v1", "resourceclaims", NewDeviceClaim, func(c *Cluster) *[]*DeviceClaim { return &c.DeviceClaims }),
 }
 
 func workloads(c *Cluster) *[]*Workload { return &c.Workloads }

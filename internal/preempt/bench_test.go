@@ -85,6 +85,7 @@ func BenchmarkHardShapes(b *testing.B) {
 		{"hopelessGangs", withHopelessGangs, 5000},
 		{"settled", settled, 5000},
 		{"racks", rackBoundGangs, 5000},
+		{"racksServed", ownersOfRacks, 5000},
 	}
 	for _, shape := range shapes {
 		for _, size := range []int{shape.size / 10, shape.size} {
@@ -108,6 +109,7 @@ func BenchmarkBesideOrdinary(b *testing.B) {
 		{"users", manyUsers, 5000},
 		{"selectors", overlappingSelectors, 5000},
 		{"racks", rackBoundGangs, 5000},
+		{"racksServed", ownersOfRacks, 5000},
 	}
 	for _, shape := range shapes {
 		b.Run(shape.name, func(b *testing.B) {

@@ -226,3 +226,15 @@ func rackBoundGangs(nodes int, seed uint64) *wire.Snapshot {
 	}
 	return s
 }
+
+// ownersOfRacks is rackBoundGangs with smaller gangs in a queue of their own, whose guarantee lets nearly all of them be served.
+func ownersOfRacks(nodes int, seed uint64) *wire.Snapshot {
+	s := rackBoundGangs(nodes, seed)
+	s.Queues = append(s.Queues, wire.Queue{Name: "owner", Priority: 1, Quota: wire.Quota{Guaranteed: cores(int64(nodes) * nodeCores / 10)}})
+	for i := range s.Apps {
+		if gang := &s.Apps[i]; gang.Within != "" {
+			gang.Queue, gang.Requests[0].Resources = "owner", cores(2*nodeCores/gang.MinContainers)
+		}
+	}
+	return s
+}

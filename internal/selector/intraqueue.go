@@ -147,7 +147,7 @@ func (q *intraQueue) SayOwner(text *round.Text, r *plan.Request, app int32, beca
 	if l := q.within(r); l.outranks(app) {
 		text.Add("app ", q.plan.Apps[app].ID, " has priority ").Number(q.plan.Apps[app].Priority)
 	} else {
-		q.sayUser(text, r, app, because)
+		q.sayUser(text, r, app, because, false)
 	}
 }
 
@@ -156,12 +156,16 @@ func (q *intraQueue) SayClaimant(text *round.Text, r *plan.Request, victimApp in
 		text.Add("app ", r.Claimant.App, " has priority ").Number(l.priority).Add(" and ")
 		return -1
 	}
-	q.sayUser(text, r, r.App, prefer.First()).Add(" and ")
+	q.sayUser(text, r, r.App, prefer.First(), true).Add(" and ")
 	return prefer.First()
 }
 
-func (q *intraQueue) sayUser(text *round.Text, r *plan.Request, app int32, in int) *round.Text {
+func (q *intraQueue) sayUser(text *round.Text, r *plan.Request, app int32, in int, claims bool) *round.Text {
 	users := q.plan.Users(r.Partition, r.Leaf)
-	return text.Add(`user "`, q.plan.Apps[app].User, `" uses `).Number(users.AtStart.Row(users.Of(app))[in]).Add(" ", q.plan.Resources[in]).
-		Add(" of an even part of ").Number(users.Parts.Row(users.Of(app))[in])
+	verb, used, part := `" uses `, users.AtStart.Row(users.Of(app))[in], users.Parts.Row(users.Of(app))[in]
+	if claims && used+r.Size[in] > part {
+		// It is within its part only once it has lost this round's victims.
+		verb, used = `" will use `, users.Running(users.Of(app))[in]
+	}
+	return text.Add(`user "`, q.plan.Apps[app].User, verb).Number(used).Add(" ", q.plan.Resources[in]).Add(" of an even part of ").Number(part)
 }

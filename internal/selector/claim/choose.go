@@ -21,7 +21,8 @@ type attempt struct {
 	awaitUntil cluster.Instant
 	// ungoverned is set for a rule's last resort.
 	ungoverned bool
-	freeOnly   bool
+	// With roughly, a gang is not priced a second time for victims that serve several members.
+	freeOnly, roughly bool
 }
 
 // offer is claims that have been worked out and not yet made.

@@ -4,15 +4,17 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"sort"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/selector/nodes"
 	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/search"
 )
 
 // Where there are too many nodes to try every domain, this many of the likeliest are tried.
-const enoughDomains = 3
+const enoughDomains = 2
 
 // confine runs do while the requests match only the nodes of a domain.
 func (p *Planner) confine(requests []*plan.Request, d plan.Domain, do func()) {
@@ -169,18 +171,11 @@ func (g *gang) bestDomain(t *plan.Topology, a attempt) (best *offer) {
 		}
 		return best
 	}
-	need := nodes.Need{Least: p.plan.Missing(g.app), Most: min(g.short(), main.Remaining())}
-	for _, r := range g.members {
-		if r != main {
-			need.Least = max(need.Least-r.Remaining(), 0)
-		}
-	}
+	// The domains are only being compared.
+	a.roughly = true
 	for _, way := range p.plan.Ways(main) {
-		q, tried := p.query(a, way), 0
-		need.FreeOnly = a.freeOnly || !takesVictims(a.rule, way)
-		if len(g.members) == 1 {
-			need.Least = max(need.Least, 1)
-		}
+		q, need := g.lastOf(a, way)
+		tried := 0
 		for d := range p.nodes.Likeliest(&q, t, need) {
 			o := try(d)
 			if tried++; (o != nil && len(o.Leaves) == 0) || (best != nil && tried >= enoughDomains) {
@@ -189,6 +184,33 @@ func (g *gang) bestDomain(t *plan.Topology, a attempt) (best *offer) {
 		}
 	}
 	return best
+}
+
+// lastOf is the query for the last container that the gang needs of a member, and how many are placed on its terms.
+// Those are the hardest to place: the earlier ones may use up the guarantee that lets them take from other families.
+func (g *gang) lastOf(a attempt, r *plan.Request) (last search.Query, need nodes.Need) {
+	p := g.planner
+	need = nodes.Need{Least: max(p.plan.Missing(g.app), 1), Most: min(g.short(), r.Remaining()), FreeOnly: a.freeOnly || !takesVictims(a.rule, r)}
+	for _, other := range g.members {
+		if other != r.Stated {
+			need.Least = max(need.Least-other.Remaining(), 0)
+		}
+	}
+	if need.FreeOnly || len(r.Nodes.Open) == 0 {
+		return p.query(a, r), need
+	}
+	after := func(count int64) (q search.Query) {
+		p.plan.Try(func() bool {
+			p.plan.Add(plan.Claim{Request: r, Node: r.Nodes.Open[0], Count: count}, nil)
+			q = p.query(a, r)
+			return false
+		})
+		return q
+	}
+	last = after(max(need.Least-1, 0))
+	earlier := int64(sort.Search(int(need.Least), func(count int) bool { return after(int64(count)).Terms == last.Terms }))
+	need.Least, need.Most = need.Least-earlier, need.Most-earlier
+	return last, need
 }
 
 // main is the member that asks for most.

@@ -129,7 +129,7 @@ func (g *gang) bestAs(a attempt, lineup []*plan.Request) (best *offer) {
 		}
 	}
 	inEachPricing := func(a attempt) {
-		if inEachOrder(a, false); hadVictims && g.planner.plan.Missing(g.app) > 1 {
+		if inEachOrder(a, false); hadVictims && !a.roughly && g.planner.plan.Missing(g.app) > 1 {
 			inEachOrder(a, true)
 		}
 	}

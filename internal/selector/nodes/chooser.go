@@ -53,6 +53,7 @@ type Chooser struct {
 	best, own         search.Set
 	donors, likeliest []cost.Candidate
 	skipped           []pricedSlot
+	ranked            []pricedSlot
 	listed            []listing
 	tally             tally
 	scratch           resource.Vector
@@ -87,6 +88,8 @@ func (c *Chooser) Best(q *search.Query) *search.Set {
 	known := c.knownCeiling(q)
 	switch {
 	case known != nil && !known.highest.MayCover(q.Request.Size):
+	case len(set.Open) <= c.thresholds.Nodes && set.CutFrom > c.thresholds.Nodes:
+		c.searchDomain(q, best)
 	case len(set.Open) <= c.thresholds.Nodes && known == nil:
 		c.searchAll(q, best)
 	case len(set.Open) <= c.thresholds.Nodes && !q.AnyWillDo:

@@ -10,8 +10,12 @@ import (
 	"github.com/preemptd/preemptd/internal/selector/search"
 )
 
-// Past this many domains that looked likely, the rest are held against a ceiling before they are tried.
-const hopefulDomains = 4
+const (
+	// A claim tries this many of the likeliest domains, and then as many of the rest. Those take turns from round to round.
+	hopefulDomains = 4
+	// In a domain, a claim that has found a set searches no more than this many nodes.
+	enoughInDomain = 3
+)
 
 // Need is how many containers of one request a domain is to hold.
 type Need struct {
@@ -52,8 +56,7 @@ func (c *Chooser) FreeIn(r *plan.Request, d plan.Domain) (part float64) {
 	return part
 }
 
-// Likeliest yields the domains of q's request, those likely to be cheapest first. It leaves out
-// only those that are sure to have too little room. The plan must be the same after each.
+// Likeliest yields the domains of q's request, those likely to be cheapest first. The plan must be the same after each.
 func (c *Chooser) Likeliest(q *search.Query, t *plan.Topology, need Need) iter.Seq[plan.Domain] {
 	return func(yield func(plan.Domain) bool) {
 		var lists []listing
@@ -68,27 +71,54 @@ func (c *Chooser) Likeliest(q *search.Query, t *plan.Topology, need Need) iter.S
 		}
 		slices.SortStableFunc(ranked, prospect.compare)
 		var under *ceiling
-		for tried := 0; len(ranked) > 0 && c.ctx.Err() == nil; {
+		tooSmall := func(p prospect) bool { return c.mostHeld(under, q.Request, p.domain) < need.Least }
+		for tried := 0; len(ranked) > 0 && (tried < 2*hopefulDomains || need.FreeOnly); {
 			top := ranked[0]
-			if tried == hopefulDomains && under == nil && !need.FreeOnly {
-				under = c.newCeiling(q)
-			}
 			switch {
-			case under != nil && c.mostHeld(under, q.Request, top.domain) < need.Least:
-			case !top.checked:
+			case under == nil && !need.FreeOnly && (tried == hopefulDomains || need.Most-top.short < need.Least):
+				under = c.newCeiling(q)
+				ranked = slices.DeleteFunc(ranked, tooSmall)
+			case !top.checked && tried < hopefulDomains:
 				// A shortlist can be stale, so the domain goes back in line at its price of now.
 				top = c.prospectOf(q, lists, top.domain, need.Most, true)
 				at, _ := slices.BinarySearchFunc(ranked[1:], top, prospect.compare)
 				copy(ranked, ranked[1:at+1])
 				ranked[at] = top
-				continue
-			case !yield(top.domain):
-				return
 			default:
-				tried++
+				if tried == hopefulDomains && !need.FreeOnly {
+					turn := c.plan.ID * hopefulDomains % int64(len(ranked))
+					ranked = slices.Concat(ranked[turn:], ranked[:turn])
+				}
+				if !yield(ranked[0].domain) {
+					return
+				}
+				ranked, tried = ranked[1:], tried+1
 			}
-			ranked = ranked[1:]
 		}
+	}
+}
+
+// searchDomain searches the nodes of one domain of a large cluster, those likely to be cheapest first.
+func (c *Chooser) searchDomain(q *search.Query, best *search.Set) {
+	all := c.sharedLenders(q)
+	c.ranked = c.ranked[:0]
+	for _, node := range q.Request.Nodes.Open {
+		least := impossible
+		for l, with := range withOutermost(all) {
+			if slot, listed := l.slotOf(node); listed {
+				if price := c.estimate(l, with, int32(slot), q, true); price.less(least) {
+					least = price
+				}
+			}
+		}
+		c.ranked = append(c.ranked, pricedSlot{least, node})
+	}
+	slices.SortStableFunc(c.ranked, func(a, b pricedSlot) int { return a.price.compare(b.price) })
+	for i, next := range c.ranked {
+		if best.Exists && (i >= enoughInDomain || q.AnyWillDo || !next.price.less(roughly(&best.Price))) {
+			return
+		}
+		c.improveOn(q, next.slot, best)
 	}
 }
 

@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -200,15 +201,22 @@ type listing struct {
 // listings gives one for each of q's shared permissions, brought up to date. They are good until the next call.
 func (c *Chooser) listings(q *search.Query) []listing {
 	c.listed = c.listed[:0]
-	// The best set may mix a family's victims with those of the outermost level.
-	var outermost *lenders
-	for _, l := range c.sharedLenders(q) {
-		c.listed = append(c.listed, listing{c.shortlistFor(l, outermost, q), l, outermost})
-		if outermost == nil && l.terms.Permission != nil {
-			outermost = l
-		}
+	for l, with := range withOutermost(c.sharedLenders(q)) {
+		c.listed = append(c.listed, listing{c.shortlistFor(l, with, q), l, with})
 	}
 	return c.listed
+}
+
+// withOutermost pairs lenders with those of the outermost level, whose victims the best set may mix with a family's.
+func withOutermost(all []*lenders) iter.Seq2[*lenders, *lenders] {
+	return func(yield func(l, with *lenders) bool) {
+		var outermost *lenders
+		for i := 0; i < len(all) && yield(all[i], outermost); i++ {
+			if outermost == nil && all[i].terms.Permission != nil {
+				outermost = all[i]
+			}
+		}
+	}
 }
 
 func (c *Chooser) setPrice(s *shortlist, slot int32, price roughPrice) {
@@ -280,11 +288,21 @@ func (c *Chooser) shortlistFor(l, with *lenders, q *search.Query) *shortlist {
 		reprice(s, s.raised[last].slot)
 		s.raised = s.raised[:last]
 	}
-	for ; l.slots != nil && s.read < len(p.Changed); s.read++ {
-		if node := p.Changed[s.read]; l.slots[node] != 0 && (s.read+1 == len(p.Changed) || p.Changed[s.read+1] != node) {
+	if l.slots == nil {
+		return s
+	}
+	// Trials change the same few nodes over and over.
+	changed, seen := p.Changed[s.read:], c.tallies().count
+	for _, node := range changed {
+		seen[node] = 1
+	}
+	for _, node := range changed {
+		if seen[node] != 0 && l.slots[node] != 0 {
 			reprice(s, l.slots[node]-1)
 		}
+		seen[node] = 0
 	}
+	s.read = len(p.Changed)
 	return s
 }
 

@@ -153,7 +153,7 @@ func (s *NodeSet) divided(t *Topology) *division {
 		for _, node := range nodes {
 			if domain := t.of[node]; domain != cluster.None {
 				if d.parts[domain] == nil {
-					d.parts[domain], d.domains = &NodeSet{}, append(d.domains, Domain{t, domain})
+					d.parts[domain], d.domains = &NodeSet{CutFrom: max(len(s.Open), s.CutFrom)}, append(d.domains, Domain{t, domain})
 				}
 				part, all := list(d.parts[domain]), list(&d.labelled)
 				*part, *all = append(*part, node), append(*all, node)

@@ -14,6 +14,8 @@ import (
 type NodeSet struct {
 	// Closed are cordoned, or drain before the request would end, and Open are the rest. Both are sorted.
 	Open, Closed []int32
+	// CutFrom is, for the nodes of one domain, how many are open in all domains.
+	CutFrom int
 	// largest holds the largest capacities. It is worked out when first needed.
 	largest   *resource.Frontier
 	divisions map[*Topology]*division

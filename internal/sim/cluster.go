@@ -18,6 +18,8 @@ type node struct {
 	held     resource.Vector
 	capacity resource.Vector
 	down     bool
+	// drains are the times of the failures that have been announced, earliest first.
+	drains []time.Duration
 }
 
 type queue struct {
@@ -137,6 +139,21 @@ func (q *queue) use(ask resource.Vector, times int64) {
 
 // open reports whether containers may start on n.
 func (n *node) open() bool { return !n.down && !n.spec.Unschedulable }
+
+// takesWork reports whether the scheduler may start a container on n with no claim.
+func (n *node) takesWork() bool { return n.open() && len(n.drains) == 0 }
+
+func (s *simulation) expectFailures() {
+	for _, failure := range s.workload.Failures {
+		n := s.nodes[failure.Node]
+		if notice := s.workload.DrainNotice; notice > 0 {
+			s.at(max(0, failure.At-notice), func() { n.drains, s.changed = append(n.drains, failure.At), true })
+			s.at(failure.At, func() { n.drains = n.drains[1:] })
+		}
+		s.at(failure.At, func() { s.fail(n) })
+		s.at(failure.Until, func() { n.down, s.changed = false, true })
+	}
+}
 
 // fail ends every container on n, and with them the gangs that they belong to.
 func (s *simulation) fail(n *node) {

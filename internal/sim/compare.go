@@ -77,6 +77,9 @@ func (c *Comparison) Mean(policy int) Figures {
 		VictimsPerStart:     mean(func(r *Result) float64 { return r.VictimsPerStart }),
 		RepeatVictims:       mean(func(r *Result) float64 { return r.RepeatVictims }),
 		HeldIdleHours:       mean(func(r *Result) float64 { return r.HeldIdleHours }),
+		GangWaitSeconds:     mean(func(r *Result) float64 { return r.GangWaitSeconds }),
+		LargestWaitSeconds:  mean(func(r *Result) float64 { return r.LargestWaitSeconds }),
+		FailureHours:        mean(func(r *Result) float64 { return r.FailureHours }),
 	}
 }
 

@@ -42,8 +42,8 @@ func TestTheEngineHearsOfCheckpoints(t *testing.T) {
 
 func TestTheMeanIsOverTheTrials(t *testing.T) {
 	trial := func(f Figures) Trial { return Trial{Results: []*Result{{}, {Figures: f}}} }
-	c := Comparison{Trials: []Trial{trial(Figures{1, 2, 3, 4, 5, 6, 7, 8, 9}), trial(Figures{3, 4, 5, 6, 7, 8, 9, 10, 11})}}
-	if got, want := c.Mean(1), (Figures{2, 3, 4, 5, 6, 7, 8, 9, 10}); got != want {
+	c := Comparison{Trials: []Trial{trial(Figures{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}), trial(Figures{3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14})}}
+	if got, want := c.Mean(1), (Figures{2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -19,6 +19,8 @@ type job struct {
 	size, ask resource.Vector
 	// shape is the same for jobs whose units need the same room.
 	shape int
+	// domains has a list for each kind of card that it can use.
+	domains [][]domain
 	// waiting is in order of waiting time, longest first.
 	waiting, running []*unit
 	// claimed is how many of its waiting containers have room held for them.
@@ -69,7 +71,7 @@ func (s *simulation) expectJobs() error {
 	for _, q := range s.leaves {
 		leaves[q.spec.Name] = q
 	}
-	shapes := map[string]int{}
+	shapes, domains := map[string]int{}, map[string][][]domain{}
 	for i := range s.workload.Jobs {
 		spec := &s.workload.Jobs[i]
 		j := &job{Job: spec, queue: leaves[spec.Queue], size: s.vector(spec.Size), ask: s.vector(nil)}
@@ -77,11 +79,16 @@ func (s *simulation) expectJobs() error {
 			return fmt.Errorf("job %q is in %q, which is not a leaf queue", spec.ID, spec.Queue)
 		}
 		j.ask.AddTimes(j.size, int64(j.Width()))
-		key := fmt.Sprint(j.size, j.Width())
+		where := fmt.Sprint(j.InOneRack, j.Cards)
+		if domains[where] == nil {
+			domains[where] = s.domainsOf(j.Placement)
+		}
+		key := fmt.Sprint(j.size, j.Width(), where)
 		if _, known := shapes[key]; !known {
 			shapes[key] = len(shapes)
 		}
-		j.shape = shapes[key]
+		j.shape, j.domains = shapes[key], domains[where]
+		s.tally.largest = max(s.tally.largest, j.ask[s.measure])
 		s.at(spec.Submit, func() { s.arrive(j) })
 	}
 	return nil
@@ -118,9 +125,11 @@ func (s *simulation) after(u *unit, delay time.Duration, then func(*unit)) {
 	})
 }
 
-// start runs the job's longest-waiting unit, with one container on each of nodes.
-func (s *simulation) start(j *job, nodes []*node) {
-	u := j.waiting[0]
+// start runs a waiting unit, with one container on each of nodes.
+func (s *simulation) start(u *unit, nodes []*node) {
+	j := u.job
+	// Moving those ahead of it costs nothing when it is the first, as it nearly always is.
+	copy(j.waiting[1:], j.waiting[:slices.Index(j.waiting, u)])
 	j.waiting, j.running = j.waiting[1:], append(j.running, u)
 	u.nodes, u.containers, u.started = nodes, nil, s.now
 	u.runs++

@@ -95,6 +95,9 @@ type Scheduler struct {
 	StartDelay time.Duration
 	// TimeLimits tells the service the limits of the jobs that have one.
 	TimeLimits bool
+	// Withhold leaves racks, second choices of card and the deadlines of drains out of
+	// the snapshots. The scheduler itself still keeps to them.
+	Withhold bool
 }
 
 // DefaultScheduler asks as often as YARN's preemption monitor does.

@@ -22,6 +22,8 @@ type Result struct {
 	Victims           int `json:"victims"`
 	WarningsCancelled int `json:"warningsCancelled"`
 	Checkpoints       int `json:"checkpoints"`
+	// Moves counts the victims that restarted in room that was held for them.
+	Moves int `json:"moves"`
 	// Rounds counts those that were not skipped.
 	Rounds int `json:"rounds"`
 
@@ -48,6 +50,11 @@ type Figures struct {
 	RepeatVictims float64 `json:"repeatVictims"`
 	// HeldIdleHours is the room that stood free while a gathering claim held it.
 	HeldIdleHours float64 `json:"heldIdleHours"`
+	// GangWaitSeconds is the mean wait of the gangs, and LargestWaitSeconds that of the tasks or gangs that ask for most.
+	GangWaitSeconds    float64 `json:"gangWaitSeconds"`
+	LargestWaitSeconds float64 `json:"largestWaitSeconds"`
+	// FailureHours is Work.Failures.
+	FailureHours float64 `json:"failureHours"`
 }
 
 // Work divides up all the time for which containers held room.
@@ -80,6 +87,8 @@ type QueueResult struct {
 	WaitMedianSeconds   float64 `json:"waitMedianSeconds"`
 	WaitP99Seconds      float64 `json:"waitP99Seconds"`
 	Victims             int     `json:"victims"`
+	// BorrowedHours is what it used beyond its guarantee.
+	BorrowedHours float64 `json:"borrowedHours"`
 }
 
 // Sample is one moment of a run. Its losses are totals up to then.
@@ -106,6 +115,7 @@ func (s *simulation) result() *Result {
 			BelowGuaranteeHours: q.tally.below.Hours(),
 			ShortfallHours:      q.tally.shortfall / 3600,
 			Victims:             q.tally.victims,
+			BorrowedHours:       q.tally.borrowed / 3600,
 		}
 		queue.WaitMedianSeconds, queue.WaitP99Seconds = medianAndP99(q.tally.waits)
 		r.Queues = append(r.Queues, queue)
@@ -123,6 +133,8 @@ func (s *simulation) result() *Result {
 	}
 	r.CapacityHours, r.LostHours = t.capacity/3600, work.Lost()/3600
 	r.HeldIdleHours, r.GatheringNodeHours = t.heldIdle/3600, t.gatheringNodes/3600
+	r.GangWaitSeconds, r.LargestWaitSeconds = meanSeconds(t.gangWaits), meanSeconds(t.largestWaits)
+	r.FailureHours, r.Moves = r.Work.Failures, t.moves
 	r.UsefulUtilisation = work.Useful / max(t.capacity, 1)
 	r.WaitMedianSeconds, r.WaitP99Seconds = medianAndP99(waits)
 	r.VictimsPerStart, r.RepeatVictims = float64(t.victims)/float64(max(t.started, 1)), float64(t.repeatVictims)
@@ -130,6 +142,13 @@ func (s *simulation) result() *Result {
 	r.ContainersStarted, r.Victims, r.WarningsCancelled = t.started, t.victims, t.cancelled
 	r.Checkpoints, r.Rounds, r.Timeline = t.checkpoints, t.rounds, t.timeline
 	return r
+}
+
+func meanSeconds(waits []time.Duration) (mean float64) {
+	for _, wait := range waits {
+		mean += wait.Seconds()
+	}
+	return mean / float64(max(len(waits), 1))
 }
 
 // medianAndP99 are by nearest rank, in seconds. It sorts waits.

@@ -32,13 +32,19 @@ func (s *simulation) nextRound() time.Duration {
 	switch {
 	case s.Policy.Settings == nil:
 		return never
-	case s.EveryRound:
+	case s.EveryRound || s.clockMatters():
 	case !s.rounds.open && !s.tally.anyWaiting:
 		return never
 	case !s.rounds.stale:
 		when = max(when, min(s.rounds.due, s.workload.Duration))
 	}
 	return (when + s.Scheduler.Interval - 1) / s.Scheduler.Interval * s.Scheduler.Interval
+}
+
+// clockMatters reports whether a drain may fall due in any round, or each adds to past usage.
+func (s *simulation) clockMatters() bool {
+	halfLife := s.Policy.Settings.UsageHalfLife
+	return s.tally.anyDraining && !s.Scheduler.Withhold || halfLife != nil && *halfLife > 0
 }
 
 func (s *simulation) round(ctx context.Context) error {
@@ -142,47 +148,6 @@ func (s *simulation) obey(decision *wire.Decision) error {
 			if u := s.containers[action.Container]; u != nil && action.Action == wire.ActionCheckpoint {
 				s.askToSave(u)
 			}
-		}
-	}
-	return nil
-}
-
-// hold replaces the holds with those of claims, and starts the ones that are ready.
-func (s *simulation) hold(claims []wire.Claim) error {
-	for _, h := range s.holds {
-		h.job.claimed = 0
-	}
-	s.holds = s.holds[:0]
-	ready := map[*job][]*node{}
-	for _, claim := range claims {
-		j, n := s.jobByID[claim.App], s.nodeByID[claim.Node]
-		if j == nil || n == nil || !n.open() || j.claimed+int(claim.Count) > len(j.waiting)*j.Width() {
-			return fmt.Errorf("it holds room on %q for more than %q is waiting for", claim.Node, claim.App)
-		}
-		for i := range claim.Count {
-			s.holds = append(s.holds, hold{j, n, claim.Gathering})
-			j.claimed++
-			if i >= claim.Ready {
-				continue
-			}
-			if ready[j] = append(ready[j], n); len(ready[j]) < j.Width() {
-				continue
-			}
-			if err := s.startClaim(j, ready[j]); err != nil {
-				return err
-			}
-			ready[j] = nil
-		}
-	}
-	return nil
-}
-
-func (s *simulation) startClaim(j *job, nodes []*node) error {
-	s.start(j, nodes)
-	for _, n := range nodes {
-		s.release(j, n)
-		if slices.Min(n.free) < 0 {
-			return fmt.Errorf("it calls a claim of %q ready, but %q has no room for it", j.ID, n.spec.ID)
 		}
 	}
 	return nil

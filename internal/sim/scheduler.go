@@ -1,26 +1,25 @@
 package sim
 
 import (
-	"math"
 	"slices"
-
-	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
-// hold is room that is kept on a node for one waiting container.
-type hold struct {
-	job       *job
-	node      *node
-	gathering bool
-}
-
-// schedule starts what can start, in three steps that are the same under every
-// policy: serve the guarantees, keep room for those that could not be served,
-// and lend the rest.
+// schedule starts what can start. Under the selector lend that is left to the claims.
 func (s *simulation) schedule() {
 	if !s.changed {
 		return
 	}
+	s.finishMoves()
+	if s.Policy.Settings == nil || !slices.Contains(s.Policy.Settings.Selectors, "lend") {
+		s.admit()
+	}
+	s.changed, s.rounds.stale = false, true
+	s.assess()
+}
+
+// admit has three steps: serve the guarantees, keep room for those that could
+// not be served, and lend the rest.
+func (s *simulation) admit() {
 	for _, n := range s.nodes {
 		clear(n.held)
 	}
@@ -35,8 +34,6 @@ func (s *simulation) schedule() {
 	if !owed || !s.Scheduler.Cautious {
 		s.serve(func(*job) bool { return true })
 	}
-	s.changed, s.rounds.stale = false, true
-	s.assess()
 }
 
 // serve starts eligible units one by one, each from the queue that has least of
@@ -65,7 +62,7 @@ func (s *simulation) serve(eligible func(*job) bool) {
 func (s *simulation) startNext(q *queue, eligible func(*job) bool, tooLarge map[int]bool) bool {
 	for ; q.next < len(q.jobs); q.next++ {
 		j := q.jobs[q.next]
-		if len(j.waiting) == 0 || tooLarge[j.shape] || !eligible(j) || !q.allows(j.ask) {
+		if len(j.waiting) == 0 || tooLarge[j.shape] && !s.usesOwnHolds(j) || !eligible(j) || !q.allows(j.ask) {
 			continue
 		}
 		nodes := s.place(j)
@@ -73,7 +70,7 @@ func (s *simulation) startNext(q *queue, eligible func(*job) bool, tooLarge map[
 			tooLarge[j.shape] = true
 			continue
 		}
-		s.start(j, nodes)
+		s.start(j.waiting[0], nodes)
 		// It found room without its claim, so what was held for it is free again.
 		for j.claimed > len(j.waiting)*j.Width() {
 			s.release(j, nil).held.Sub(j.size)
@@ -99,32 +96,6 @@ func (s *simulation) fullness(q *queue) float64 {
 	return fullest
 }
 
-// place finds a node for each container of one unit, or returns nil. It packs:
-// of the nodes with room, it takes the fullest.
-func (s *simulation) place(j *job) []*node {
-	var nodes []*node
-	for range j.Width() {
-		var best *node
-		for _, n := range s.nodes {
-			if n.open() && n.shortOf(j.size) == 0 && (best == nil || n.spare(s.measure) < best.spare(s.measure)) {
-				best = n
-			}
-		}
-		if best == nil {
-			break
-		}
-		best.held.Add(j.size)
-		nodes = append(nodes, best)
-	}
-	for _, n := range nodes {
-		n.held.Sub(j.size)
-	}
-	if len(nodes) < j.Width() {
-		return nil
-	}
-	return nodes
-}
-
 // reserve stops lending the nodes that are nearest to fitting what q is owed
 // and has no claim for, as YARN's reservations do. Without it, a policy that
 // makes no claims would see all the room that it frees lent straight back.
@@ -144,55 +115,10 @@ func (s *simulation) reserve(q *queue) (owed bool) {
 			if s.Scheduler.NoReservations {
 				return owed
 			}
-			for range j.Width() {
-				if n := s.nearestFit(j.size); n != nil {
-					n.held.Add(j.size)
-				}
+			for _, n := range nearestFit(j) {
+				n.held.Add(j.size)
 			}
 		}
 	}
 	return owed
-}
-
-func (s *simulation) nearestFit(size resource.Vector) *node {
-	var nearest *node
-	least := math.Inf(1)
-	for _, n := range s.nodes {
-		if short := n.shortOf(size); short < least && n.open() && n.couldAlsoHold(size) {
-			nearest, least = n, short
-		}
-	}
-	return nearest
-}
-
-// release drops one of j's holds, on n or, if n is nil, on any node.
-func (s *simulation) release(j *job, n *node) *node {
-	i := slices.IndexFunc(s.holds, func(h hold) bool { return h.job == j && (n == nil || h.node == n) })
-	n = s.holds[i].node
-	s.holds = slices.Delete(s.holds, i, i+1)
-	j.claimed--
-	return n
-}
-
-func (n *node) spare(r int) int64 { return n.free[r] - n.held[r] }
-
-// shortOf is the largest fraction of size, in any resource, that n cannot spare.
-func (n *node) shortOf(size resource.Vector) float64 {
-	short := 0.0
-	for r, amount := range size {
-		if amount > 0 && amount > n.spare(r) {
-			short = max(short, float64(amount-n.spare(r))/float64(amount))
-		}
-	}
-	return short
-}
-
-// couldAlsoHold reports whether n, once empty, has room for size and all that is held.
-func (n *node) couldAlsoHold(size resource.Vector) bool {
-	for r, amount := range size {
-		if amount > n.capacity[r]-n.held[r] {
-			return false
-		}
-	}
-	return true
 }

@@ -85,10 +85,7 @@ func newSimulation(ctx context.Context, w *workload.Workload, options Options) (
 	if err := s.expectJobs(); err != nil {
 		return nil, err
 	}
-	for _, failure := range w.Failures {
-		s.at(failure.At, func() { s.fail(s.nodes[failure.Node]) })
-		s.at(failure.Until, func() { s.nodes[failure.Node].down, s.changed = false, true })
-	}
+	s.expectFailures()
 	s.expectSamples()
 	s.assess()
 	return s, nil

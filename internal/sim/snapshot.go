@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/preemptd/preemptd/internal/sim/workload"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -22,7 +23,7 @@ func (s *simulation) snapshot() *wire.Snapshot {
 	}
 	for _, n := range s.nodes {
 		if !n.down {
-			snapshot.Nodes = append(snapshot.Nodes, *n.spec)
+			snapshot.Nodes = append(snapshot.Nodes, s.node(n))
 		}
 	}
 	containers := make([]wire.Container, 0, len(s.containers))
@@ -41,6 +42,18 @@ func (s *simulation) snapshot() *wire.Snapshot {
 	return snapshot
 }
 
+func (s *simulation) node(n *node) wire.Node {
+	node := *n.spec
+	switch {
+	case len(n.drains) == 0:
+	case s.Scheduler.Withhold:
+		node.Unschedulable = true
+	default:
+		node.DrainBy = s.clock(n.drains[0])
+	}
+	return node
+}
+
 func (s *simulation) savesWhenWarned(j *job) bool { return s.Policy.Checkpointing && j.Checkpointable }
 
 func (s *simulation) statesLimit(j *job) bool { return s.Scheduler.TimeLimits && j.Limit > 0 }
@@ -55,15 +68,40 @@ func (s *simulation) app(j *job) wire.App {
 		app.OnPreempt, app.Grace = wire.OnPreemptCheckpoint, wire.Duration(j.Save+graceMargin)
 	}
 	if len(j.waiting) > 0 {
-		app.Requests = []wire.Request{{
-			ID:           requestID,
-			Resources:    j.Size,
-			Count:        int64(len(j.waiting) * j.Width()),
-			PendingSince: s.clock(j.waiting[0].since),
-		}}
+		app.Requests = []wire.Request{s.request(j)}
+	}
+	if j.InOneRack && !s.Scheduler.Withhold {
+		app.Within = workload.RackLabel
+	}
+	if app.Movable = j.Movable; j.Movable && len(j.Cards) == 1 {
+		app.MoveSelector = withCard(j.Cards[0])
 	}
 	return app
 }
+
+func (s *simulation) request(j *job) wire.Request {
+	request := wire.Request{
+		ID:           requestID,
+		Resources:    j.Size,
+		Count:        int64(len(j.waiting) * j.Width()),
+		PendingSince: s.clock(j.waiting[0].since),
+	}
+	for i, card := range j.Cards {
+		if i == 0 {
+			request.NodeSelector = withCard(card)
+		} else if !s.Scheduler.Withhold {
+			request.Alternatives = append(request.Alternatives, wire.Alternative{NodeSelector: withCard(card)})
+		}
+	}
+	if s.statesLimit(j) && s.tally.anyDraining {
+		for _, u := range j.waiting {
+			request.Duration = max(request.Duration, wire.Duration(s.timeLimit(u)))
+		}
+	}
+	return request
+}
+
+func withCard(card string) map[string]string { return map[string]string{workload.CardLabel: card} }
 
 func (s *simulation) container(u *unit, i int) wire.Container {
 	container := wire.Container{

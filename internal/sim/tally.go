@@ -13,22 +13,25 @@ type tally struct {
 	work                            Work
 	started, victims, repeatVictims int
 	cancelled, checkpoints, rounds  int
-	completed, neverStarted         int
+	completed, neverStarted, moves  int
 	// capacity is the room on nodes that were up, over time.
 	capacity float64
 	// heldIdle is the free room that gathering claims held, and gatheringNodes the nodes that had one, over time.
 	heldIdle, gatheringNodes float64
-	timeline                 []Sample
+	// largest is the most that any task or gang asks for.
+	largest                 int64
+	gangWaits, largestWaits []time.Duration
+	timeline                []Sample
 
 	// These hold until the scheduler next acts.
-	up, idle, gathering int64
-	anyWaiting          bool
+	up, idle, gathering     int64
+	anyWaiting, anyDraining bool
 }
 
 type queueTally struct {
-	below     time.Duration
-	shortfall float64
-	victims   int
+	below               time.Duration
+	shortfall, borrowed float64
+	victims             int
 	// waits has one entry for each task: all the time that it was ready and not running.
 	waits []time.Duration
 
@@ -45,8 +48,9 @@ func over(amount int64, elapsed time.Duration) float64 {
 
 // assess notes who is waiting for what, once the scheduler has done what it can.
 func (s *simulation) assess() {
-	s.tally.up, s.tally.anyWaiting = 0, false
+	s.tally.up, s.tally.anyWaiting, s.tally.anyDraining = 0, false, false
 	for _, n := range s.nodes {
+		s.tally.anyDraining = s.tally.anyDraining || len(n.drains) > 0
 		if n.open() {
 			s.tally.up += n.capacity[s.measure]
 		}
@@ -93,6 +97,7 @@ func (s *simulation) advanceTo(next time.Duration) {
 	s.tally.gatheringNodes += over(s.tally.gathering, elapsed)
 	for _, q := range s.leaves {
 		q.tally.shortfall += over(q.tally.short, elapsed)
+		q.tally.borrowed += over(max(0, q.used[s.measure]-q.guaranteed[s.measure]), elapsed)
 		if q.tally.owed {
 			q.tally.below += elapsed
 		}
@@ -148,6 +153,12 @@ func (s *simulation) countVictim(u *unit) {
 func (s *simulation) countTasks(u *unit) {
 	q := u.job.queue
 	q.tally.waits = append(q.tally.waits, slices.Repeat([]time.Duration{u.waited}, len(u.tasks))...)
+	if u.job.Gang {
+		s.tally.gangWaits = append(s.tally.gangWaits, u.waited)
+	}
+	if u.job.ask[s.measure] == s.tally.largest {
+		s.tally.largestWaits = append(s.tally.largestWaits, u.waited)
+	}
 	if u.phase == finished {
 		s.tally.completed += len(u.tasks)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/internal/sim"
+	"github.com/preemptd/preemptd/internal/sim/workload"
 	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -19,8 +20,10 @@ type figure struct {
 	format                  func(float64) string
 }
 
-func figures(measure string) []figure {
-	return []figure{
+// figures has more columns for a workload with racks, cards, moves or drains.
+func figures(w *workload.Workload) []figure {
+	measure := w.Measure
+	columns := []figure{
 		{"USEFUL", "Useful utilisation", "the part of all " + measure + " that did work which was kept",
 			func(f sim.Figures) float64 { return f.UsefulUtilisation }, percent},
 		{"LOST", "Work lost", measure + "-hours discarded by kills, or spent stopping, saving and restoring",
@@ -40,6 +43,18 @@ func figures(measure string) []figure {
 		{"HELD", "Held idle", measure + "-hours that stood free while they were gathered for a request",
 			func(f sim.Figures) float64 { return f.HeldIdleHours }, amount},
 	}
+	if w.Layout != (workload.Layout{}) {
+		columns = append(columns,
+			figure{"GANGS", "Wait of gangs", "the mean wait of a gang",
+				func(f sim.Figures) float64 { return f.GangWaitSeconds }, wait},
+			figure{"LARGEST", "Wait of the largest", "the mean wait of the tasks or gangs that ask for most",
+				func(f sim.Figures) float64 { return f.LargestWaitSeconds }, wait})
+	}
+	if w.DrainNotice > 0 {
+		columns = append(columns, figure{"CUT OFF", "Work cut off", measure + "-hours lost because a node went down with tasks still on it",
+			func(f sim.Figures) float64 { return f.FailureHours }, amount})
+	}
+	return columns
 }
 
 // cells are one policy's figures, formatted, after the labels.
@@ -86,6 +101,11 @@ func describe(c *sim.Comparison) string {
 		{c.Scheduler.NoReservations, "no reservations"},
 		{c.Scheduler.TimeLimits, "time limits"},
 		{c.Scheduler.StartDelay > 0, "a start delay of " + wire.Duration(c.Scheduler.StartDelay).String()},
+		{w.Layout.RackSize > 0, "racks of " + phrase.Count(w.Layout.RackSize, "node")},
+		{w.Layout.OldCards > 0, "two kinds of card"},
+		{w.Layout.Movable, "movable tasks"},
+		{w.DrainNotice > 0, "drains at " + wire.Duration(w.DrainNotice).String() + " notice"},
+		{c.Scheduler.Withhold, "placement withheld from preemptd"},
 	} {
 		if option.on {
 			setting += " and " + option.text

@@ -54,7 +54,7 @@ func HTML(out io.Writer, c *sim.Comparison) error {
 		Method: fmt.Sprintf("Engine %s, a round every %s, and %s from a kill until its room is free.",
 			preempt.Version, wire.Duration(c.Scheduler.Interval), wire.Duration(c.Scheduler.KillDelay)),
 		Notes:     w.Notes,
-		Figures:   figures(w.Measure),
+		Figures:   figures(w),
 		FirstSeed: c.Trials[0].Seed,
 	}
 	var names []string
@@ -157,7 +157,7 @@ func (p *page) addTimelines(trial sim.Trial, names []string) {
 			queue := result.Queues[q]
 			p.QueueRows = append(p.QueueRows, []string{
 				queue.Queue + ", " + result.Policy, amount(queue.BelowGuaranteeHours), amount(queue.ShortfallHours),
-				wait(queue.WaitMedianSeconds), wait(queue.WaitP99Seconds), strconv.Itoa(queue.Victims),
+				wait(queue.WaitMedianSeconds), wait(queue.WaitP99Seconds), strconv.Itoa(queue.Victims), amount(queue.BorrowedHours),
 			})
 		}
 	}

@@ -22,7 +22,7 @@ func Text(to io.Writer, c *sim.Comparison) error {
 	}
 	fmt.Fprintln(out)
 
-	columns := figures(w.Measure)
+	columns := figures(w)
 	header := []string{"SEED", "POLICY"}
 	for _, column := range columns {
 		header = append(header, column.Heading)
@@ -59,6 +59,7 @@ func JSON(out io.Writer, c *sim.Comparison) error {
 	document := struct {
 		Engine         string        `json:"engine"`
 		Workload       string        `json:"workload"`
+		Description    string        `json:"description"`
 		Duration       wire.Duration `json:"duration"`
 		Interval       wire.Duration `json:"interval"`
 		KillDelay      wire.Duration `json:"killDelay"`
@@ -72,7 +73,7 @@ func JSON(out io.Writer, c *sim.Comparison) error {
 		Policies       []policy      `json:"policies"`
 		Trials         []sim.Trial   `json:"trials"`
 	}{
-		Engine: preempt.Version, Workload: w.Name, Duration: wire.Duration(w.Duration),
+		Engine: preempt.Version, Workload: w.Name, Description: describe(c), Duration: wire.Duration(w.Duration),
 		Interval: wire.Duration(c.Scheduler.Interval), KillDelay: wire.Duration(c.Scheduler.KillDelay),
 		Cautious: c.Scheduler.Cautious, NoReservations: c.Scheduler.NoReservations,
 		TimeLimits: c.Scheduler.TimeLimits, StartDelay: wire.Duration(c.Scheduler.StartDelay),

@@ -57,6 +57,13 @@ type Options struct {
 	LimitFactor     float64       `group:"Model" default:"2" help:"With --time-limits, a job that states no limit gets this many times its longest task; 0 for none."`
 	FailureInterval time.Duration `group:"Model" default:"168h" help:"Mean time between failures of one node; 0 for none."`
 
+	RackSize    int           `group:"Placement" placeholder:"NODES" help:"Put the nodes in racks of this many. Every gang that a rack can hold must stay within one."`
+	OldCards    float64       `group:"Placement" placeholder:"FRACTION" help:"Give this part of the nodes a second kind of card, and bind each job to one kind or to either."`
+	EitherCard  float64       `group:"Placement" default:"0.5" help:"With --old-cards, the part of the jobs that prefer new cards and accept old ones."`
+	Movable     bool          `group:"Placement" help:"Let the selector compact move any task that is not in a gang."`
+	DrainNotice time.Duration `group:"Placement" help:"Announce each node failure this long before, as a drain."`
+	Withhold    bool          `group:"Placement" help:"Tell preemptd nothing of racks, second choices of card or the deadlines of drains, to see what they are worth."`
+
 	// progress is where a long run draws its bar, or nil for none.
 	progress io.Writer
 }
@@ -78,7 +85,7 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 	}
 	comparison := &sim.Comparison{Scheduler: sim.Scheduler{
 		Interval: options.Interval, KillDelay: options.KillDelay, StartDelay: options.StartDelay,
-		Cautious: options.Cautious, NoReservations: options.NoReservations, TimeLimits: options.TimeLimits,
+		Cautious: options.Cautious, NoReservations: options.NoReservations, TimeLimits: options.TimeLimits, Withhold: options.Withhold,
 	}}
 	var err error
 	if comparison.Policies, err = options.policies(); err != nil {
@@ -114,7 +121,8 @@ func (o *Options) check() error {
 		value, least time.Duration
 	}{
 		{"--duration", o.Duration, 0}, {"--from", o.From, 0}, {"--failure-interval", o.FailureInterval, 0}, {"--save", o.Save, 0},
-		{"--restore", o.Restore, 0}, {"--kill-delay", o.KillDelay, 0}, {"--start-delay", o.StartDelay, 0}, {"--interval", o.Interval, time.Second},
+		{"--restore", o.Restore, 0}, {"--kill-delay", o.KillDelay, 0}, {"--start-delay", o.StartDelay, 0},
+		{"--drain-notice", o.DrainNotice, 0}, {"--interval", o.Interval, time.Second},
 	} {
 		if flag.value < flag.least || flag.value > workload.MaxDuration || flag.value%time.Second != 0 {
 			return fmt.Errorf("%s must be whole seconds, from %s to ten years", flag.name, flag.least)
@@ -125,6 +133,15 @@ func (o *Options) check() error {
 	}
 	if valid := o.LimitFactor == 0 || o.LimitFactor >= 1; !valid {
 		return errors.New("--limit-factor must be at least 1, or 0 for none")
+	}
+	if valid := min(o.OldCards, o.EitherCard) >= 0 && o.OldCards < 1 && o.EitherCard <= 1; !valid {
+		return errors.New("--old-cards must be at least 0 and less than 1, and --either-card from 0 to 1")
+	}
+	if o.RackSize < 0 {
+		return errors.New("--rack-size must not be negative")
+	}
+	if o.DrainNotice > 0 && o.FailureInterval == 0 {
+		return errors.New("--drain-notice announces failures, and --failure-interval 0 leaves none")
 	}
 	if o.Seeds < 1 || o.Seeds > maxSeeds {
 		return fmt.Errorf("--seeds must be from 1 to %d", maxSeeds)

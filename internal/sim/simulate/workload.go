@@ -11,7 +11,7 @@ import (
 	"github.com/preemptd/preemptd/internal/sim/workload"
 )
 
-// trials makes the workload of each seed. For a file, only the failures differ.
+// trials makes the workload of each seed. For a file, only the failures and the jobs' cards differ.
 func (o *Options) trials() ([]sim.Trial, error) {
 	forSeed := func(seed uint64) *workload.Workload {
 		w := workload.Builtin(seed, cmp.Or(o.Duration, workload.Day))
@@ -25,12 +25,19 @@ func (o *Options) trials() ([]sim.Trial, error) {
 		}
 		forSeed = func(uint64) *workload.Workload { return new(*read) }
 	}
+	layout := workload.Layout{RackSize: o.RackSize, Movable: o.Movable}
+	if o.OldCards > 0 {
+		layout.OldCards, layout.EitherCard = o.OldCards, o.EitherCard
+	}
 	trials := make([]sim.Trial, o.Seeds)
 	for i := range trials {
 		seed := o.Seed + uint64(i)
-		trials[i] = sim.Trial{Seed: seed, Workload: forSeed(seed)}
-		trials[i].Workload.AddFailures(seed, o.FailureInterval)
-		trials[i].Workload.AssumeLimits(o.LimitFactor)
+		w := forSeed(seed)
+		w.AddFailures(seed, o.FailureInterval)
+		w.AssumeLimits(o.LimitFactor)
+		w.Arrange(seed, layout)
+		w.DrainNotice = o.DrainNotice
+		trials[i] = sim.Trial{Seed: seed, Workload: w}
 	}
 	return trials, nil
 }

@@ -20,6 +20,10 @@ type Workload struct {
 	// Jobs are in order of submission.
 	Jobs     []Job
 	Failures []Failure
+	// DrainNotice is how long before each failure the scheduler knows of it, which makes it a drain.
+	DrainNotice time.Duration
+	// Layout is the one that Arrange was given.
+	Layout   Layout
 	Duration time.Duration
 	// Measure is the resource in which work and utilisation are counted.
 	Measure string
@@ -41,6 +45,7 @@ type Job struct {
 	// Limit is the longest that its owner says one run will take, or 0 for no limit.
 	Limit time.Duration
 	Saving
+	Placement
 }
 
 // Saving says how a job checkpoints.
@@ -70,6 +75,7 @@ type Failure struct {
 // The random streams of one seed. Each queue of the built-in workload has its
 // own, so that a longer simulation begins like a shorter one.
 const (
+	cardStream     = 0
 	queueStreams   = 1
 	failureStreams = 1 << 32
 )

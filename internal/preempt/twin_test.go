@@ -9,9 +9,9 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// twin is the planner of docs/engine.md with no shortcuts. Given the claims and
+// twin is the planner of the manual with no shortcuts. Given the claims and
 // victims so far, it lists every way to place one more container, by taking
-// victims in every order on every node. Its methods follow that page's headings,
+// victims in every order on every node. Its methods follow the manual's headings,
 // here and in the other twin files.
 type twin struct {
 	*model

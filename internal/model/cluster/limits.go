@@ -27,8 +27,10 @@ const (
 	MaxAllowedNodes = 4_000_000
 	// MaxAmounts bounds different sizes, capacities and quotas × resources.
 	MaxAmounts = 4_000_000
-	// MaxAlternatives is for one request, and MaxPreferences for one app's preferWithin.
-	MaxAlternatives, MaxPreferences = 8, 8
+	// MaxAlternatives is for one request.
+	MaxAlternatives = 8
+	// MaxPreferences is for one app's preferWithin.
+	MaxPreferences = 8
 	// MaxFaults is how many faults an InvalidError lists.
 	MaxFaults = 100
 )

@@ -85,7 +85,7 @@ func (p *Planner) moveWholeApps(live []oldClaim) {
 				return !slices.ContainsFunc(claims, func(c *oldClaim) bool { return c.Request.Stated == r })
 			})
 		}
-		if len(g.members) == 0 || !(g.choosesDomain() || g.hasAlternatives()) || slices.ContainsFunc(claims, func(c *oldClaim) bool { return c.Paid }) ||
+		if len(g.members) == 0 || (!g.choosesDomain() && !g.hasAlternatives()) || slices.ContainsFunc(claims, func(c *oldClaim) bool { return c.Paid }) ||
 			!slices.ContainsFunc(claims, func(c *oldClaim) bool { return len(c.Victims) > 0 }) {
 			continue
 		}

@@ -62,7 +62,7 @@ type wait struct {
 	node int32
 }
 
-// choose follows "The choice of victims" and "The allowance" in docs/engine.md, for one container or a gang.
+// choose follows "The choice of victims" in docs/engine.md and "The allowance" in docs/waiting.md, for one container or a gang.
 // find returns the best offer for an attempt, or nil. It is given the cheapest, once that is known.
 func (p *Planner) choose(rule Rule, leaf int32, pendingSince cluster.Instant, find func(a attempt, cheapest *offer) *offer) (*offer, *wait) {
 	now, terms, byRank := p.plan.Now, p.plan.Waiting(leaf), p.costs.FirstOrder() == cost.ByRank

@@ -32,7 +32,7 @@ func (g *gang) choosesDomain() bool {
 	return t != nil && t.Required != nil && t.Home() == cluster.None
 }
 
-// inDomains follows "Topology" in docs/engine.md. It calls serve in one domain after another, until that succeeds.
+// inDomains follows "Topology" in docs/placement.md. It calls serve in one domain after another, until that succeeds.
 func (g *gang) inDomains(rule Rule, serve func(freeOnly bool) bool) (served bool) {
 	p, t := g.planner, g.topologies()
 	if t == nil || !g.entitled(rule) {

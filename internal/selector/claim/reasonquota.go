@@ -1,0 +1,88 @@
+package claim
+
+import (
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/selector/recall"
+)
+
+// These reasons hold whatever room the nodes have.
+
+func (w *whyNot) neverFits() bool {
+	if w.plan.CouldFit(w.request) {
+		return false
+	}
+	if matching := w.request.Nodes.Len(); matching > 0 {
+		w.text.Add("no matching node could hold ")
+		w.saySize().Add(", even if it were empty (matching nodes: ").Number(int64(matching)).Add(")")
+	} else {
+		w.text.Add("no node matches this request's partition, nodeSelector and nodes (nodes in the cluster: ").Number(int64(len(w.plan.Nodes))).Add(")")
+	}
+	return true
+}
+
+func (w *whyNot) overMax() bool {
+	if w.plan.UnderMax(w.request) > 0 {
+		return false
+	}
+	m := w.plan.MaximaInTheWay(w.request)[0]
+	w.sayHeld(m.Queue, m.Resource).Add(" of a max of ").Number(w.usage().Max.Row(m.Queue)[m.Resource]).
+		Add(", and each container needs ").Number(w.request.Size[m.Resource])
+	return true
+}
+
+func (w *whyNot) overShare() bool {
+	request, quota := w.request, &w.request.Quota
+	if w.planner.Entitled(request, false) > 0 {
+		return false
+	}
+	if quota.Tested == 0 {
+		w.text.Add("this request asks for 0 of every resource, so there is no room to hold for it")
+		return true
+	}
+	if quota.Governed == 0 {
+		w.text.Add("this request asks for ")
+		w.saySize().Add(", of which nothing is governed; ")
+	} else {
+		w.sayPast(quota.Governed, quota.Usage.Stated, "guarantee")
+	}
+	if !w.sayPast(quota.Tested, quota.Usage.Fair, "fair share") {
+		w.text.Add("it would stay within its fair share of ").Number(quota.Usage.Fair.Row(request.Leaf)[quota.Tested.First()]).Add(" ", w.plan.Resources[quota.Tested.First()], ", but ")
+	}
+	w.text.Add("no selector of the chain claims for it, so it waits for the scheduler to find it idle room")
+	if until := w.planner.recalled.PausedUntil(request.App); until != cluster.Unset {
+		w.text.Add("; the app is also in backoff for another ").Seconds(until.SecondsSince(w.plan.Now))
+	}
+	return true
+}
+
+// sayPast writes how the request would take its leaf past a bound, and reports whether it would.
+func (w *whyNot) sayPast(tested resource.Set, bound resource.Table, name string) bool {
+	leaf, u, size := w.request.Leaf, w.request.Quota.Usage, w.request.Quota.Size
+	for r := range tested.All() {
+		if u.Promised(leaf, r)+size[r] <= bound.Row(leaf)[r] {
+			continue
+		}
+		w.text.Add("queue ", w.request.Claimant.Queue, " has ").Number(u.Promised(leaf, r)).Add(" ", w.plan.Resources[r])
+		if claimed := u.Promised(leaf, r) - u.Running.Row(leaf)[r]; claimed > 0 {
+			w.text.Add(" (").Number(claimed).Add(" of that claimed)")
+		}
+		if size[r] > 0 {
+			w.text.Add(", and ").Number(size[r]).Add(" more would pass its ")
+		} else {
+			w.text.Add(", which is past its ")
+		}
+		w.text.Add(name, " of ").Number(bound.Row(leaf)[r]).Add("; ")
+		return true
+	}
+	return false
+}
+
+func (w *whyNot) inBackoff() bool {
+	if w.until = w.planner.recalled.PausedUntil(w.request.App); w.until == cluster.Unset {
+		return false
+	}
+	w.text.Add("room was held for this app ").Number(recall.StrikesToPause).Add(" times and it did not start there, so it gets no claims for another ").
+		Seconds(w.until.SecondsSince(w.plan.Now)).Add("; it may have a placement rule that the snapshot does not show")
+	return true
+}

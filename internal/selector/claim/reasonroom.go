@@ -1,0 +1,192 @@
+package claim
+
+import (
+	"slices"
+
+	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/selector/cost"
+	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/search"
+)
+
+// These reasons are for a request that may claim, and finds no room that it may have.
+
+func (w *whyNot) keptBack() bool {
+	p, r := w.plan, w.request
+	if p.Lendable(r) > 0 || !w.planner.HasFreeRoom(r) && !slices.ContainsFunc(w.planner.rules, func(rule Rule) bool {
+		q := w.planner.query(attempt{rule: rule}, r)
+		q.AnyWillDo = true
+		return takesVictims(rule, r) && rule.Entitled(r, false) > 0 && w.planner.waitOf(w.unit) == nil && w.planner.nodes.Best(&q) != nil
+	}) {
+		return false
+	}
+	in, kept, queue := p.LendingLimitInTheWay(r)
+	w.sayHeld(r.Leaf, in).Add(" of a guaranteed ").Number(w.usage().Stated.Row(r.Leaf)[in]).Add(" and asks for ").Number(r.Size[in]).
+		Add(" more, but the partition has ").Number(p.FreeRoom(r.Partition)[in]).Add(" free and lending limits keep ").Number(kept).
+		Add(" idle; the lendingLimit of queue ", p.Queues[queue].Name, " is ").Number(w.usage().Guaranteed.Row(queue)[in] - w.usage().KeptBack.Row(queue)[in])
+	return true
+}
+
+// onlyBorrows reports whether the only rules that entitle the request take no victims.
+func (w *whyNot) onlyBorrows() bool {
+	return w.planner.Entitled(w.request, false) > 0 &&
+		!slices.ContainsFunc(w.planner.rules, func(rule Rule) bool { return rule.Means() != FreeRoom && rule.Entitled(w.request, false) > 0 })
+}
+
+func (w *whyNot) notPreempting() bool {
+	if wait := w.planner.waitOf(w.unit); wait != nil {
+		w.until, w.wait = wait.until, &wait.Wait
+		w.text.Add("the cheapest victims would lose as much work as this request does in ").Seconds(wait.LossSeconds).
+			Add(", and after a wait of ").Seconds(wait.waited).Add(" it is allowed ").Seconds(wait.AllowedSeconds).
+			Add("; it takes the first chance within its allowance, and any victims in ").Seconds(wait.until.SecondsSince(w.plan.Now)).Add(" at the latest")
+		return true
+	}
+	if w.request.Preempts() || w.onlyBorrows() {
+		return false
+	}
+	w.text.Add("there is not enough free room for ")
+	if w.saySize(); w.request.NoPreempt {
+		w.text.Add(", and this request has noPreempt")
+		return true
+	}
+	w.until = w.request.PatientUntil
+	w.text.Add(", and a request waits ", w.plan.Policy.Patience.String(), " before it takes victims; this one has ").
+		Seconds(w.until.SecondsSince(w.plan.Now)).Add(" to go")
+	return true
+}
+
+// withLifted returns victims that would serve the request on other terms, or nil.
+func (w *whyNot) withLifted(lift func(*search.Query, Rule)) *search.Set {
+	for _, rule := range w.planner.rules {
+		if w.planner.mayAsk(w.request) && rule.Entitled(w.request, false) > 0 {
+			q := w.planner.query(attempt{rule: rule, order: w.planner.costs.FirstOrder(), ungoverned: w.planner.reclaimsUngoverned(rule)}, w.request)
+			lift(&q, rule)
+			if found := w.planner.victims(rule, &q, w.planner.nodes.Best); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+func (w *whyNot) pastRoundLimit() bool {
+	if !w.plan.Limited(w.request) {
+		return false
+	}
+	found := w.withLifted(func(q *search.Query, _ Rule) { q.Limited, q.AnyWillDo = false, true })
+	if found == nil || len(found.Victims) == 0 {
+		return false
+	}
+	limit, left := w.plan.RoundLimit(w.request.Partition), w.plan.LimitLeft(w.request.Partition)
+	added := slices.Clone(left)
+	w.plan.Try(func() bool {
+		w.plan.Add(plan.Claim{Request: w.request, Node: found.Node}, found.Victims)
+		added.Sub(left)
+		return false
+	})
+	if left.Lacks(added) == 0 {
+		return false
+	}
+	r := left.Lacks(added).First()
+	w.text.Add("its victims would pass the round limit: ").Number(limit[r]-left[r]).Add(" ", w.plan.Resources[r], " is being preempted already, they would add ").
+		Number(added[r]).Add(", and at most ").Number(limit[r]).Add(" may be at once")
+	return true
+}
+
+func (w *whyNot) pastBudget() bool {
+	p := w.plan
+	if len(p.Budgets) == 0 {
+		return false
+	}
+	found := w.withLifted(func(q *search.Query, _ Rule) { q.Lifted = search.Budgets })
+	if found == nil {
+		return false
+	}
+	needed := map[int32]int64{}
+	for _, v := range found.Victims {
+		uses := []cost.BudgetUse{{Budget: p.Containers[v.Container].Budget, Count: 1}}
+		if v.Whole {
+			uses = w.planner.costs.Whole(p.Containers[v.Container].App, w.request.Partition, cost.ByCost, p.Policy.Grace).Budgets
+		}
+		for _, use := range uses {
+			if needed[use.Budget] += use.Count; use.Budget != cluster.None && needed[use.Budget] > p.BudgetLeft[use.Budget] {
+				budget := p.Budgets[use.Budget]
+				w.text.Add("making room would bring the disruptions under budget ", budget.Name, " to at least ").
+					Number(budget.Allowed - p.BudgetLeft[use.Budget] + needed[use.Budget]).Add(", and it allows ").Number(budget.Allowed)
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (w *whyNot) tooYoung() bool {
+	if !w.plan.AnyMinRuntime {
+		return false
+	}
+	found := w.withLifted(func(q *search.Query, _ Rule) { q.Lifted, q.Order = search.MinRuntime, cost.Soonest })
+	if found == nil || found.Price.Rank == 0 {
+		return false
+	}
+	w.until = w.plan.Now + cluster.Instant(found.Price.Rank)
+	w.text.Add("the containers that could make room are younger than minRuntime; enough of them can be taken in ").Seconds(w.until.SecondsSince(w.plan.Now))
+	return true
+}
+
+func (w *whyNot) noRoom() bool {
+	p, request := w.plan, w.request
+	switch taken := p.App(request.App).TakenWhole; {
+	case taken > 0:
+		w.text.Add("all ").Number(int64(taken)).Add(" containers of this app are being preempted, so no room is held for more")
+		return true
+	case len(request.Nodes.Open) == 0:
+		w.text.Add("every matching node is cordoned or draining (matching nodes: ").Number(int64(request.Nodes.Len())).Add(")")
+		return true
+	case w.onlyBorrows():
+		w.text.Add("no matching node has ")
+		w.saySize().Add(" free (matching nodes: ").Number(int64(len(request.Nodes.Open))).Add("), and a request that would borrow takes no victims")
+		return true
+	}
+	w.text.Add("no matching node has ")
+	w.saySize().Add(" free, or enough containers that this request may take (matching nodes: ").Number(int64(len(request.Nodes.Open))).
+		Add("); the others are protected, or within their queue's share")
+	if w.planner.gatherer.Any(request.Partition) {
+		w.text.Add(", or on nodes where room is gathering for an earlier request")
+	}
+	if fence := p.Tree.Fence(request.Leaf); fence != cluster.None {
+		w.text.Add(", or outside the fence of queue ", p.Queues[fence].Name)
+	}
+	if parent, u := p.Tree.Parent(request.Leaf), w.usage(); parent != cluster.None {
+		for r := range (request.Held & u.Governed).All() {
+			if guarantee := u.Stated.Row(parent)[r]; u.Held(parent, r)+request.Size[r] > guarantee {
+				w.text.Add("; its parent ")
+				w.sayHeld(parent, r).Add(", and ").Number(request.Size[r]).Add(" more would pass its guarantee of ").Number(guarantee).Add(", so the family has no claim on others")
+				break
+			}
+		}
+	}
+	w.sayUngoverned()
+	return true
+}
+
+// sayUngoverned names a container that only reclaimUngoverned would take.
+func (w *whyNot) sayUngoverned() {
+	p := w.plan
+	if p.Policy.ReclaimUngoverned || !w.usage().HasUngoverned {
+		return
+	}
+	found := w.withLifted(func(q *search.Query, rule Rule) {
+		if rule, applies := rule.(UngovernedRule); applies {
+			q.Permission = rule.Ungoverned(w.request)
+		}
+		q.AnyWillDo = true
+	})
+	for i := 0; found != nil && i < len(found.Victims); i++ {
+		c := &p.Containers[found.Victims[i].Container]
+		if held := p.Held[c.Shape]; held&w.usage().Governed == 0 && !c.Opportunistic {
+			w.text.Add("; container ", c.ID, " of queue ", p.QueueName(p.Apps[c.App].Queue), " is in the way with ").
+				Amounts(p.Resources, p.Shapes[c.Shape], held).Add(" and nothing governed, and only reclaimUngoverned would let it be taken")
+			return
+		}
+	}
+}

@@ -245,6 +245,7 @@ paths:
         - {$ref: "#/components/parameters/clusterFilter"}
         - {$ref: "#/components/parameters/since"}
         - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/clock"}
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/cursor"}
         - name: changed
@@ -328,6 +329,7 @@ paths:
         - {$ref: "#/components/parameters/clusterFilter"}
         - {$ref: "#/components/parameters/since"}
         - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/clock"}
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/cursor"}
         - {$ref: "#/components/parameters/queueFilter"}
@@ -352,6 +354,41 @@ paths:
               schema: {$ref: "#/components/schemas/PreemptionPage"}
         "422": {$ref: "#/components/responses/BadQuery"}
         default: {$ref: "#/components/responses/Problem"}
+  /shadow-preemptions:
+    get:
+      operationId: listShadowPreemptions
+      tags: [history]
+      summary: List the victims that observeOnly withheld
+      description: One item for each victim, however many rounds named it, with what really followed.
+      parameters:
+        - {$ref: "#/components/parameters/clusterFilter"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/clock"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/queueFilter"}
+        - {$ref: "#/components/parameters/appFilter"}
+        - name: container
+          in: query
+          description: Only this container.
+          schema: {type: string}
+        - name: forApp
+          in: query
+          description: Only victims that would have made room for this app.
+          schema: {type: string}
+        - name: state
+          in: query
+          description: Only those now in this state.
+          schema: {$ref: "#/components/schemas/ShadowState"}
+      responses:
+        "200":
+          description: One page, newest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ShadowPreemptionPage"}
+        "422": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
   /claims:
     get:
       operationId: listClaims
@@ -361,6 +398,7 @@ paths:
         - {$ref: "#/components/parameters/clusterFilter"}
         - {$ref: "#/components/parameters/since"}
         - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/clock"}
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/cursor"}
         - {$ref: "#/components/parameters/queueFilter"}
@@ -425,6 +463,97 @@ paths:
               schema: {$ref: "#/components/schemas/WaitingList"}
         "422": {$ref: "#/components/responses/BadQuery"}
         default: {$ref: "#/components/responses/Problem"}
+  /names:
+    get:
+      operationId: listNames
+      tags: [history]
+      summary: Find the ids that a name may stand for
+      description: >-
+        Looks in each cluster's latest snapshot and newest preemptions. A Kubernetes pod or workload is found by
+        `NAME` or `NAMESPACE/NAME`. Ids that are only alike are listed when nothing is closer. The list is not paged.
+      parameters:
+        - {$ref: "#/components/parameters/clusterFilter"}
+        - name: name
+          in: query
+          required: true
+          description: What was typed.
+          schema: {type: string}
+      responses:
+        "200":
+          description: The closest matches.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/NameList"}
+        "422": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/cost:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+    get:
+      operationId: getCost
+      tags: [history]
+      summary: Say who lost work, and for whom
+      description: >-
+        Covers the preemptions that began in the period, by the decisions' `time`. `until` defaults to now, and `since`
+        to 24 hours before `until`.
+      parameters:
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/queueFilter"}
+        - name: by
+          in: query
+          description: What the rows are. By default, queues.
+          schema: {$ref: "#/components/schemas/Grouping"}
+        - name: app
+          in: query
+          description: Only this app's row. It needs `by=app`.
+          schema: {type: string}
+        - name: resource
+          in: query
+          description: What the rows are ranked by. By default GPUs, if there are any.
+          schema: {type: string}
+        - name: limit
+          in: query
+          description: The most rows.
+          schema: {type: integer, minimum: 1, maximum: 100000, default: 1000}
+        - name: shadow
+          in: query
+          description: With `true`, what `observeOnly` withheld, in place of real losses.
+          schema: {type: boolean}
+      responses:
+        "200":
+          description: The cost.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Cost"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/usage:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+    get:
+      operationId: getUsage
+      tags: [history]
+      summary: Describe queues over a period
+      description: The period goes by the decisions' `time`, with the same defaults as the cost's.
+      parameters:
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/queueFilter"}
+        - name: step
+          in: query
+          description: Adds the points of `queue`, in steps of a multiple of 5 minutes. At most 2,000 steps.
+          schema: {type: string, example: 1h}
+      responses:
+        "200":
+          description: The usage.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Usage"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/BadQuery"}
+        default: {$ref: "#/components/responses/Problem"}
   /report:
     get:
       operationId: getReport
@@ -437,6 +566,7 @@ paths:
         - {$ref: "#/components/parameters/clusterFilter"}
         - {$ref: "#/components/parameters/since"}
         - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/clock"}
         - name: step
           in: query
           description: Adds a timeline with buckets of this length, in whole minutes. At most 2,000 buckets.
@@ -623,18 +753,23 @@ components:
     task: {name: task, in: path, required: true, schema: {type: string}}
     decision: {name: id, in: path, required: true, schema: {type: integer, format: int64, minimum: 1}}
     clusterFilter: {name: cluster, in: query, description: Only this cluster., schema: {type: string}}
-    queueFilter: {name: queue, in: query, description: Only this leaf queue., schema: {type: string}}
+    queueFilter: {name: queue, in: query, description: "Only this queue, and those below it.", schema: {type: string}}
     appFilter: {name: app, in: query, description: Only this app., schema: {type: string}}
     since:
       name: since
       in: query
-      description: Only what was recorded at or after this. A time, a date (UTC), or a time ago such as `2h` or `30d`.
+      description: Only what began at or after this. A time, a date (UTC), or a time ago such as `2h` or `30d`.
       schema: {type: string}
     until:
       name: until
       in: query
-      description: Only what was recorded before this, written like `since`.
+      description: Only what began before this, written like `since`.
       schema: {type: string}
+    clock:
+      name: clock
+      in: query
+      description: What `since` and `until` go by. `recorded` is the database's clock, and `decision` the decisions' `time`.
+      schema: {type: string, enum: [recorded, decision], default: recorded}
     limit:
       name: limit
       in: query
@@ -1111,7 +1246,9 @@ components:
       type: string
       enum: [warned, killed, cancelled, released]
     Preemption:
-      description: One container, from its first event to its end. Its times are the snapshots', except `recordedAt`.
+      description: >-
+        One container, from its first event to its end. Its times are the snapshots', except `recordedAt`.
+        `firstFor` is the request that it was first chosen for, if its room then went to another.
       type: object
       required:
         [cluster, container, app, queue, node, partition, resources, state, type, selector, message, lostSeconds, ageSeconds, size,
@@ -1130,6 +1267,9 @@ components:
         message: {type: string, description: Why it was chosen.}
         cancelMessage: {type: string, description: Why it was cancelled.}
         for: {$ref: "#/components/schemas/Claimant"}
+        firstFor: {$ref: "#/components/schemas/Claimant"}
+        moveTo: {type: string, description: The node on which room was held for it to start again.}
+        user: {type: string}
         deadline: {type: string, format: date-time}
         stuck: {type: boolean, description: It was cancelled because its kill was never carried out.}
         outcome: {$ref: "#/components/schemas/OutcomeType"}
@@ -1160,6 +1300,7 @@ components:
         count: {type: integer, format: int64}
         selector: {type: string}
         victims: {type: array, items: {type: string}, description: Every victim that it has had.}
+        alternative: {type: integer, format: int64, description: As in a decision's claim.}
         state: {$ref: "#/components/schemas/ClaimState"}
         recordedAt: {type: string, format: date-time}
         openedAt: {type: string, format: date-time}
@@ -1174,6 +1315,7 @@ components:
         cluster: {type: string}
         lastDecision: {$ref: "#/components/schemas/DecisionSummary"}
         open: {$ref: "#/components/schemas/OpenCounts"}
+        expired: {type: boolean, description: "The last decision is no longer valid, by either clock."}
         overrides: {$ref: "#/components/schemas/PolicyPatch"}
     OpenCounts:
       type: object
@@ -1271,10 +1413,11 @@ components:
         queues: {type: array, items: {$ref: "#/components/schemas/QueueReport"}, description: By cluster and queue.}
         takings: {type: array, items: {$ref: "#/components/schemas/Taking"}, description: The most work lost first.}
         timeline: {type: array, items: {$ref: "#/components/schemas/TimeBucket"}, description: Oldest first. Empty without `step`.}
+        shadow: {$ref: "#/components/schemas/ShadowSummary"}
     Figures:
       description: Work is in partition-seconds, a container's seconds times its `size`.
       type: object
-      required: [preemptions, warned, killed, released, cancelled, workLost, workSaved, lostSeconds, savedSeconds, claims, claimsMet, claimsDropped]
+      required: [preemptions, warned, killed, released, cancelled, workLost, workSaved, lostSeconds, savedSeconds, claims, claimsMet, claimsDropped, claimsWasted]
       properties:
         preemptions: {type: integer, format: int64, description: The sum of the four states.}
         warned: {type: integer, format: int64}
@@ -1288,7 +1431,9 @@ components:
         claims: {type: integer, format: int64, description: Claims that had victims.}
         claimsMet: {type: integer, format: int64}
         claimsDropped: {type: integer, format: int64}
-        metRatio: {type: number, format: double, description: Met ÷ (met + dropped). Absent when none has ended.}
+        claimsWasted: {type: integer, format: int64, description: Dropped claims for which a victim had gone.}
+        usedRatio: {type: number, format: double, description: "Met ÷ (met + wasted): how often room that was made got used. Absent when both are 0."}
+        metRatio: {type: number, format: double, description: "Met ÷ (met + dropped), which also counts claims that cost nothing. Absent when none has ended."}
         meanReadySeconds: {type: number, format: double, description: From claim to ready. Absent when none became ready.}
     QueueReport:
       description: What one queue lost as a victim, and gained as a claimant.
@@ -1319,6 +1464,173 @@ components:
         killed: {type: integer, format: int64}
         released: {type: integer, format: int64}
         cancelled: {type: integer, format: int64}
+        shadow: {type: integer, format: int64, description: Shadow preemptions that would have been carried out.}
+
+    ShadowState:
+      description: >-
+        Only `taken` counts as a cost. `spared` ended, or was no longer needed, within its grace. `stand_in` was named
+        for a request that earlier victims would have served by then.
+      type: string
+      enum: [taken, spared, stand_in]
+    ShadowPreemption:
+      description: A victim that `observeOnly` withheld, as the first round to name it saw it, and what really followed.
+      type: object
+      required:
+        [cluster, container, app, queue, node, resources, state, type, selector, message, wouldLoseSeconds, ageSeconds,
+         recordedAt, openedAt, openedDecision, followedUntil, waitedSeconds]
+      properties:
+        cluster: {type: string}
+        container: {type: string}
+        app: {type: string}
+        user: {type: string}
+        queue: {type: string}
+        node: {type: string}
+        resources: {$ref: "#/components/schemas/Resources"}
+        state: {$ref: "#/components/schemas/ShadowState"}
+        type: {type: string, enum: [warn, kill, unreserve]}
+        selector: {type: string}
+        message: {type: string}
+        for: {$ref: "#/components/schemas/Claimant"}
+        moveTo: {type: string}
+        wouldLoseSeconds: {type: integer, format: int64, description: The work that it was expected to lose.}
+        ageSeconds: {type: integer, format: int64}
+        recordedAt: {type: string, format: date-time}
+        openedAt: {type: string, format: date-time}
+        openedDecision: {type: integer, format: int64}
+        followedUntil: {type: string, format: date-time, description: The last round that looked for what follows here.}
+        waitedSeconds: {type: integer, format: int64, description: How long the request went on waiting.}
+        waitOutcome: {type: string, enum: [started, withdrawn], description: Absent if it had not stopped waiting.}
+        endedAt: {type: string, format: date-time, description: The first round in which the victim had gone by itself.}
+        outcome: {$ref: "#/components/schemas/OutcomeType"}
+    ShadowSummary:
+      description: The shadow preemptions of a period. No other figure of a report counts them.
+      type: object
+      required: [taken, spared, standIns, ended, completed, requests, started, withdrawn, meanWaitSeconds, longestWaitSeconds]
+      properties:
+        taken: {type: integer, format: int64}
+        spared: {type: integer, format: int64}
+        standIns: {type: integer, format: int64}
+        ended: {type: integer, format: int64, description: Those of `taken` that have since gone by themselves.}
+        completed: {type: integer, format: int64, description: Those of `ended` whose app said that they completed.}
+        requests: {type: integer, format: int64, description: The requests that `taken` would have served.}
+        started: {type: integer, format: int64, description: Those of `requests` that then started.}
+        withdrawn: {type: integer, format: int64, description: Those of `requests` that went without starting.}
+        meanWaitSeconds: {type: integer, format: int64, description: "How long those requests went on waiting, so far."}
+        longestWaitSeconds: {type: integer, format: int64}
+
+    Grouping:
+      description: A `pair` is a queue that lost, and the queue for which it did.
+      type: string
+      enum: [queue, pair, user, app]
+    Unit:
+      description: How people count a resource.
+      type: object
+      required: [resource, name, per]
+      properties:
+        resource: {type: string}
+        name: {type: string, description: "Such as `GPU` or `core`, or else the resource's own."}
+        per: {type: number, format: double, description: How many of the scheduler's units make one.}
+        minor: {type: boolean, description: "One such as memory, which a table has no room for."}
+    Hours:
+      description: Amounts times hours by resource, each in its unit.
+      type: object
+      additionalProperties: {type: number, format: double}
+    Cost:
+      type: object
+      required: [cluster, since, until, by, shadow, units, total, rows]
+      properties:
+        cluster: {type: string}
+        since: {type: string, format: date-time}
+        until: {type: string, format: date-time}
+        by: {$ref: "#/components/schemas/Grouping"}
+        shadow: {type: boolean, description: "These losses were withheld, and are not real."}
+        units: {type: array, items: {$ref: "#/components/schemas/Unit"}, description: The first is what the rows are ranked by.}
+        total: {$ref: "#/components/schemas/Losses"}
+        rows: {type: array, items: {$ref: "#/components/schemas/CostRow"}, description: "The dearest first. By queue, each is followed by its children."}
+        more: {type: boolean, description: The limit left rows out. `total` still has them.}
+    CostRow:
+      description: One queue, pair, user or app. A parent queue includes its children.
+      allOf:
+        - type: object
+          properties:
+            queue: {type: string, description: Absent by user.}
+            parent: {type: string}
+            name: {type: string, description: "The user, the app, or the queue that a pair's loss was for. Absent where there was none."}
+        - {$ref: "#/components/schemas/Losses"}
+    Losses:
+      type: object
+      required: [victims, taken, lost, saved, caused]
+      properties:
+        victims: {type: integer, format: int64, description: Its killed and released containers.}
+        taken: {type: integer, format: int64, description: Those of others that made room for it.}
+        lost: {$ref: "#/components/schemas/Hours"}
+        saved: {$ref: "#/components/schemas/Hours"}
+        caused: {$ref: "#/components/schemas/Hours"}
+    Usage:
+      type: object
+      required: [cluster, since, until, units, queues]
+      properties:
+        cluster: {type: string}
+        since: {type: string, format: date-time, description: "Widened to whole five minutes, as `until` is."}
+        until: {type: string, format: date-time}
+        units: {type: array, items: {$ref: "#/components/schemas/Unit"}}
+        queues: {type: array, items: {$ref: "#/components/schemas/QueueUsage"}, description: Each queue before its children.}
+    QueueUsage:
+      description: One queue's share of one resource in one partition.
+      allOf:
+        - type: object
+          required: [queue, partition, resource]
+          properties:
+            queue: {type: string}
+            parent: {type: string}
+            partition: {type: string}
+            resource: {type: string}
+            points: {type: array, items: {$ref: "#/components/schemas/UsagePoint"}, description: "Oldest first. Only for the queue that was asked about, with `step`."}
+        - {$ref: "#/components/schemas/Levels"}
+    UsagePoint:
+      description: One step, with the preemptions that began in it in any partition.
+      allOf:
+        - type: object
+          required: [start, victims, taken, lost, caused]
+          properties:
+            start: {type: string, format: date-time, description: A whole number of steps after the Unix epoch.}
+            victims: {type: integer, format: int64}
+            taken: {type: integer, format: int64}
+            lost: {type: number, format: double}
+            caused: {type: number, format: double}
+        - {$ref: "#/components/schemas/Levels"}
+    Levels:
+      description: Amounts are means over `hours`, in the resource's unit.
+      type: object
+      required: [hours, used, guaranteed, pending, hoursBelow]
+      properties:
+        hours: {type: number, format: double, description: How much of the time had a valid decision.}
+        used: {type: number, format: double}
+        guaranteed: {type: number, format: double}
+        pending: {type: number, format: double}
+        hoursBelow: {type: number, format: double, description: The time in which it used less than its guarantee and had some pending.}
+    Name:
+      type: object
+      required: [cluster, kind, id, app, match, current, running, pending]
+      properties:
+        cluster: {type: string}
+        kind: {type: string, enum: [app, container, request]}
+        id: {type: string}
+        app: {type: string}
+        match:
+          type: string
+          enum: [exact, short, owner, near]
+          description: "`short` is a pod or workload by its own name, and `owner` a waiting workload after which the pod is named."
+        current: {type: boolean, description: The latest snapshot has it.}
+        running: {type: integer, format: int64}
+        pending: {type: integer, format: int64}
+        selectors: {type: array, items: {type: string}, description: "Those of the latest decision, when some are pending."}
+        observeOnly: {type: boolean, description: Likewise.}
+    NameList:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Name"}}
 
     Cursor: {type: string, description: Send it as `cursor` for the next page. The last page has none.}
     ClusterPage:
@@ -1338,6 +1650,12 @@ components:
       required: [items]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Preemption"}}
+        next: {$ref: "#/components/schemas/Cursor"}
+    ShadowPreemptionPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/ShadowPreemption"}}
         next: {$ref: "#/components/schemas/Cursor"}
     ClaimPage:
       type: object

@@ -28,6 +28,7 @@ func TestSchemasHaveTheFieldsOfTheWireTypes(t *testing.T) {
 		"Heartbeat": wire.Heartbeat{}, "Outcome": wire.Outcome{}, "Checkpoint": wire.Checkpoint{},
 		"TokenRequest": wire.TokenRequest{}, "IssuedToken": wire.IssuedToken{}, "Problem": wire.Problem{},
 		"Report": wire.Report{}, "Waiting": wire.Waiting{}, "OverridesEdit": wire.OverridesEdit{},
+		"Cost": wire.Cost{}, "Usage": wire.Usage{}, "Name": wire.Name{}, "ShadowPreemptionPage": wire.Page[wire.ShadowPreemption]{},
 		"ClusterPage": wire.Page[wire.ClusterSummary]{}, "DecisionPage": wire.Page[wire.DecisionSummary]{},
 		"PreemptionPage": wire.Page[wire.Preemption]{}, "ClaimPage": wire.Page[wire.ClaimRecord]{},
 		"CheckpointPage": wire.Page[wire.CheckpointRecord]{}, "PolicyChangePage": wire.Page[wire.PolicyChange]{},

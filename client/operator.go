@@ -47,6 +47,14 @@ func (c *Client) Preemptions(ctx context.Context, query PreemptionQuery) (*wire.
 	}))
 }
 
+// ShadowPreemptions lists the victims that observeOnly withheld, each once.
+func (c *Client) ShadowPreemptions(ctx context.Context, query ShadowQuery) (*wire.Page[wire.ShadowPreemption], error) {
+	return readOperatorList[wire.ShadowPreemption](ctx, c, "shadow-preemptions", query.with(filters{
+		"queue": query.Queue, "app": query.App, "container": query.Container,
+		"forApp": query.ForApp, "state": query.State,
+	}))
+}
+
 // Claims lists the claims that had victims.
 func (c *Client) Claims(ctx context.Context, query ClaimQuery) (*wire.Page[wire.ClaimRecord], error) {
 	return readOperatorList[wire.ClaimRecord](ctx, c, "claims", query.with(filters{
@@ -74,6 +82,29 @@ func (c *Client) Waiting(ctx context.Context, query WaitingQuery) ([]wire.Waitin
 // Report sums up a period.
 func (c *Client) Report(ctx context.Context, query ReportQuery) (*wire.Report, error) {
 	return fetch[wire.Report](ctx, c, call{method: http.MethodGet, path: []string{"report"}, query: query.with(filters{"step": query.Step})})
+}
+
+// Cost says who lost work in a period, and for whom.
+func (c *Client) Cost(ctx context.Context, query CostQuery) (*wire.Cost, error) {
+	return fetch[wire.Cost](ctx, c, call{method: http.MethodGet, path: []string{"clusters", query.Cluster, "cost"}, query: query.period(filters{
+		"by": query.By, "queue": query.Queue, "app": query.App, "resource": query.Resource, "limit": query.Limit, "shadow": query.Shadow,
+	})})
+}
+
+// Usage says what queues used, were guaranteed and waited for over a period.
+func (c *Client) Usage(ctx context.Context, query UsageQuery) (*wire.Usage, error) {
+	return fetch[wire.Usage](ctx, c, call{method: http.MethodGet, path: []string{"clusters", query.Cluster, "usage"}, query: query.period(filters{
+		"queue": query.Queue, "step": query.Step,
+	})})
+}
+
+// Names finds the ids that someone may mean by name, in one cluster or, if that is empty, in all.
+func (c *Client) Names(ctx context.Context, cluster, name string) ([]wire.Name, error) {
+	page, err := readOperatorList[wire.Name](ctx, c, "names", filters{"cluster": cluster, "name": name})
+	if err != nil {
+		return nil, err
+	}
+	return page.Items, nil
 }
 
 // Overrides returns the operator's overrides of a cluster's policy.

@@ -6,7 +6,7 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// Moment is a point on the database's clock. The zero Moment sets no bound.
+// Moment is a point on the database's clock, or on the one that its [Scope] names. The zero Moment sets no bound.
 type Moment struct{ text string }
 
 // At is the moment t.
@@ -20,6 +20,8 @@ type Scope struct {
 	Cluster string
 	// Since is included and Until is not.
 	Since, Until Moment
+	// Clock is for decisions, preemptions, claims and the report. Cost and usage always go by the decisions'.
+	Clock wire.Clock
 }
 
 // ListQuery is what every list accepts.
@@ -47,6 +49,13 @@ type PreemptionQuery struct {
 	State  wire.PreemptionState
 }
 
+// ShadowQuery filters [Client.ShadowPreemptions].
+type ShadowQuery struct {
+	ListQuery
+	Queue, App, Container, ForApp string
+	State                         wire.ShadowState
+}
+
 // ClaimQuery filters [Client.Claims].
 type ClaimQuery struct {
 	ListQuery
@@ -72,11 +81,38 @@ type ReportQuery struct {
 	Step time.Duration
 }
 
+// CostQuery says what [Client.Cost] covers: by default, the last 24 hours by queue. It needs a Cluster.
+type CostQuery struct {
+	Scope
+	By wire.Grouping
+	// Queue keeps a queue and those below it. App keeps one app's row, and needs [wire.ByApp].
+	Queue, App string
+	// Resource is what the rows are ranked by, and Limit the most of them.
+	Resource string
+	Limit    int
+	// Shadow asks for what observeOnly withheld, in place of real losses.
+	Shadow bool
+}
+
+// UsageQuery says what [Client.Usage] covers: by default, every queue over the last 24 hours. It needs a Cluster.
+type UsageQuery struct {
+	Scope
+	// Queue keeps a queue and those below it.
+	Queue string
+	// Step asks for the points of Queue, in steps of this length.
+	Step time.Duration
+}
+
 // filters maps query parameters to their values. One with its zero value is not sent.
 type filters map[string]any
 
 func (s Scope) with(f filters) filters {
-	f["cluster"], f["since"], f["until"] = s.Cluster, s.Since.text, s.Until.text
+	f["cluster"], f["clock"] = s.Cluster, s.Clock
+	return s.period(f)
+}
+
+func (s Scope) period(f filters) filters {
+	f["since"], f["until"] = s.Since.text, s.Until.text
 	return f
 }
 

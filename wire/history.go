@@ -56,7 +56,12 @@ type Preemption struct {
 	Message       string    `json:"message"`
 	CancelMessage string    `json:"cancelMessage,omitzero"`
 	For           *Claimant `json:"for,omitzero"`
-	Deadline      time.Time `json:"deadline,omitzero"`
+	// FirstFor is the request that it was first chosen for, if its room then went to another.
+	FirstFor *Claimant `json:"firstFor,omitzero"`
+	// MoveTo is the node on which room was held for it to start again.
+	MoveTo   string    `json:"moveTo,omitzero"`
+	User     string    `json:"user,omitzero"`
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Stuck marks a kill that was cancelled because it was never carried out.
 	Stuck bool `json:"stuck,omitzero"`
 	// Outcome is what the app reported, if anything.
@@ -91,6 +96,8 @@ type ClaimRecord struct {
 	Selector string     `json:"selector"`
 	Victims  []string   `json:"victims"`
 	State    ClaimState `json:"state"`
+	// Alternative is as in Claim.
+	Alternative int64 `json:"alternative,omitzero"`
 
 	RecordedAt     time.Time `json:"recordedAt"`
 	OpenedAt       time.Time `json:"openedAt"`
@@ -107,6 +114,8 @@ type ClusterSummary struct {
 	LastDecision *DecisionSummary `json:"lastDecision,omitzero"`
 	Open         OpenCounts       `json:"open"`
 	Overrides    PolicyPatch      `json:"overrides"`
+	// Expired is set once the last decision is no longer valid, by either clock.
+	Expired bool `json:"expired,omitzero"`
 }
 
 // OpenCounts is what a cluster has under way.
@@ -212,6 +221,8 @@ type Report struct {
 	Takings []Taking `json:"takings"`
 	// Timeline is empty unless a step was asked for. It runs from old to new.
 	Timeline []TimeBucket `json:"timeline"`
+	// Shadow is set if observeOnly withheld any victim. No other figure counts those.
+	Shadow *ShadowSummary `json:"shadow,omitzero"`
 }
 
 // TimeBucket counts the preemptions that began in one step, by their state now.
@@ -222,6 +233,8 @@ type TimeBucket struct {
 	Killed    int64     `json:"killed"`
 	Released  int64     `json:"released"`
 	Cancelled int64     `json:"cancelled"`
+	// Shadow counts the shadow preemptions that would have been carried out.
+	Shadow int64 `json:"shadow,omitzero"`
 }
 
 // QueueReport is what one queue lost as a victim and gained as a claimant.
@@ -250,6 +263,10 @@ type Figures struct {
 	Claims        int64 `json:"claims"`
 	ClaimsMet     int64 `json:"claimsMet"`
 	ClaimsDropped int64 `json:"claimsDropped"`
+	// ClaimsWasted counts the dropped claims for which a victim had gone. The others cost nothing.
+	ClaimsWasted int64 `json:"claimsWasted"`
+	// UsedRatio is met ÷ (met + wasted): how often room that was made got used. It is nil when both are 0.
+	UsedRatio *float64 `json:"usedRatio,omitzero"`
 	// MetRatio is met ÷ (met + dropped), or nil when no claim has ended.
 	MetRatio *float64 `json:"metRatio,omitzero"`
 	// MeanReadySeconds runs from claim to ready, or is nil when none became ready.

@@ -60,6 +60,10 @@ var whoMay = map[string]string{
 	"GET /report":                      allReaders,
 	"GET /waiting":                     allReaders,
 	"GET /policy-changes":              allReaders,
+	"GET /shadow-preemptions":          allReaders,
+	"GET /names":                       allReaders,
+	"GET /clusters/{cluster}/cost":     readersOfC,
+	"GET /clusters/{cluster}/usage":    readersOfC,
 	"GET /decisions/{id}":              readersOfC,
 	"GET /decisions/{id}/snapshot":     readersOfC,
 	"POST /decisions/{id}/replay":      readersOfC,
@@ -94,6 +98,9 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 	}
 	for _, route := range routes {
 		name, path := route.Method+" "+route.Pattern, fill.Replace(route.Pattern)
+		if path == "/names" {
+			path += "?name=sweep"
+		}
 		served, listed := whoMay[name]
 		if !listed {
 			t.Errorf("%s is missing from the table", name)

@@ -152,6 +152,8 @@ func TestEveryRouteRepliesAsOpenAPISays(t *testing.T) {
 	call(201, "POST", app+"/tokens", `{"ttl": "1h"}`)
 	for _, path := range []string{
 		"/clusters", "/decisions?limit=1", "/decisions/1", "/decisions/1/snapshot", "/preemptions", "/claims", "/checkpoints",
+		"/shadow-preemptions?clock=decision", "/names?name=rank", "/clusters/prod/cost?since=2025-01-01", "/clusters/prod/cost?since=2025-01-01&by=app&shadow=true",
+		"/clusters/prod/usage?since=2025-01-01&until=2025-01-02&queue=batch&step=1h",
 		"/report?step=1h", "/clusters/prod/policy", "/policy-changes", "/whoami", "/healthz", "/readyz", "/metrics", "/openapi.yaml",
 	} {
 		call(200, "GET", path, "")

@@ -1,12 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
 
 	"github.com/preemptd/preemptd"
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/wire"
 )
 
 // operatorTimeout is far more than any list or report takes.
@@ -22,10 +24,14 @@ func (s *Server) operatorRoutes() []route {
 		read("/clusters", s.listClusters),
 		read("/decisions", s.listDecisions),
 		read("/preemptions", s.listPreemptions),
+		read("/shadow-preemptions", s.listShadowPreemptions),
 		read("/claims", s.listClaims),
 		read("/checkpoints", s.listCheckpoints),
 		read("/policy-changes", s.listPolicyChanges),
 		read("/report", s.report),
+		read("/clusters/{cluster}/cost", s.cost),
+		read("/clusters/{cluster}/usage", s.usage),
+		read("/names", stored.names),
 		read("/waiting", stored.waiting),
 		read("/decisions/{id}", stored.decision),
 		read("/decisions/{id}/snapshot", stored.snapshot),
@@ -72,7 +78,7 @@ func (s *Server) listClusters(w http.ResponseWriter, r *http.Request, q *paramet
 }
 
 func (s *Server) listDecisions(w http.ResponseWriter, r *http.Request, q *parameters) error {
-	listing := q.listing()
+	listing := q.decidedListing()
 	var changed *bool
 	if text := oneOf(q, "changed", []string{"true", "false"}); text != "" {
 		changed = new(text == "true")
@@ -81,15 +87,18 @@ func (s *Server) listDecisions(w http.ResponseWriter, r *http.Request, q *parame
 }
 
 func (s *Server) listPreemptions(w http.ResponseWriter, r *http.Request, q *parameters) error {
-	listing, wanted := q.listing(), store.PreemptionFilter{
-		Queue: q.id("queue"), App: q.id("app"), Container: q.id("container"), ForApp: q.id("forApp"),
-		State: oneOf(q, "state", store.PreemptionStates),
-	}
+	listing, wanted := q.decidedListing(), q.victims()
+	wanted.State = oneOf(q, "state", store.PreemptionStates)
 	return respond(w, q, func() (any, error) { return s.store.ListPreemptions(r.Context(), listing, wanted) })
 }
 
+func (s *Server) listShadowPreemptions(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	listing, wanted, state := q.decidedListing(), q.victims(), oneOf(q, "state", store.ShadowStates)
+	return respond(w, q, func() (any, error) { return s.store.ListShadowPreemptions(r.Context(), listing, wanted, state) })
+}
+
 func (s *Server) listClaims(w http.ResponseWriter, r *http.Request, q *parameters) error {
-	listing, wanted := q.listing(), store.ClaimFilter{Queue: q.id("queue"), App: q.id("app"), State: oneOf(q, "state", store.ClaimStates)}
+	listing, wanted := q.decidedListing(), store.ClaimFilter{Queue: q.id("queue"), App: q.id("app"), State: oneOf(q, "state", store.ClaimStates)}
 	return respond(w, q, func() (any, error) { return s.store.ListClaims(r.Context(), listing, wanted) })
 }
 
@@ -105,5 +114,28 @@ func (s *Server) listPolicyChanges(w http.ResponseWriter, r *http.Request, q *pa
 
 func (s *Server) report(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	scope, step := q.scope(), q.step()
+	scope.Clock = q.clock()
 	return respond(w, q, func() (any, error) { return s.store.Report(r.Context(), scope, step) })
+}
+
+func (s *Server) cost(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	query := store.CostQuery{
+		Scope: q.period(pathID(r, "cluster")), By: cmp.Or(oneOf(q, "by", store.Groupings), wire.ByQueue),
+		Queue: q.id("queue"), App: q.id("app"), Resource: q.id("resource"),
+		Limit: q.limit(maxPageSize, maxCostRows), Shadow: oneOf(q, "shadow", []string{"true", "false"}) == "true",
+	}
+	if query.App != "" && query.By != wire.ByApp {
+		q.reject("app", "it needs by=app")
+	}
+	return respond(w, q, func() (any, error) { return s.store.Cost(r.Context(), query) })
+}
+
+func (s *Server) usage(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	scope, queue, step := q.period(pathID(r, "cluster")), q.id("queue"), q.step()
+	if step%store.UsageSlot != 0 {
+		q.reject("step", "it must be a multiple of %s", wire.Duration(store.UsageSlot))
+	} else if step != 0 && queue == "" {
+		q.reject("step", "it needs a queue")
+	}
+	return respond(w, q, func() (any, error) { return s.store.Usage(r.Context(), scope, queue, step) })
 }

@@ -151,8 +151,15 @@ func waitingIn(answer []byte, wanted wire.Claimant) (wire.Waiting, error) {
 	if err := json.Unmarshal(answer, &decision); err != nil {
 		return wire.Waiting{}, err
 	}
+	parents := map[string]string{}
+	for _, share := range decision.Shares {
+		parents[share.Queue] = share.Parent
+	}
 	other := func(queue, app, request string) bool {
-		return wanted.Queue != "" && queue != wanted.Queue || wanted.App != "" && app != wanted.App ||
+		for queue != "" && queue != wanted.Queue {
+			queue = parents[queue]
+		}
+		return queue != wanted.Queue || wanted.App != "" && app != wanted.App ||
 			wanted.Request != "" && request != wanted.Request
 	}
 	waiting := wire.Waiting{

@@ -15,11 +15,13 @@ import (
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/internal/text/moment"
+	"github.com/preemptd/preemptd/wire"
 )
 
 const (
 	defaultPageSize = 100
 	maxPageSize     = 1000
+	maxCostRows     = 100_000
 	maxReasonBytes  = 1000
 	// maxCursorBytes holds three ids of which every byte is escaped.
 	maxCursorBytes = 16 << 10
@@ -56,9 +58,12 @@ func badParameter(name, detail string) error {
 
 // blameParameter explains the faults that only the store can see.
 func blameParameter(err error) error {
-	for name, fault := range map[string]error{"cursor": store.ErrBadCursor, "since": store.ErrBackwardPeriod, "step": store.ErrTooManyBuckets} {
+	for name, fault := range map[string]error{
+		"cursor": store.ErrBadCursor, "since": store.ErrBackwardPeriod, "step": store.ErrTooManyBuckets,
+		"queue": store.ErrUnknownQueue, "resource": store.ErrUnknownResource,
+	} {
 		if errors.Is(err, fault) {
-			return badParameter(name, fault.Error())
+			return badParameter(name, err.Error())
 		}
 	}
 	return err
@@ -145,15 +150,40 @@ func (q *parameters) scope() store.Scope {
 	return store.Scope{Clusters: q.clusters(), Since: q.moment("since"), Until: q.moment("until")}
 }
 
-func (q *parameters) listing() store.Listing {
-	listing := store.Listing{Scope: q.scope(), Cursor: q.text("cursor", maxCursorBytes), Limit: defaultPageSize}
-	if text := q.text("limit", maxWordBytes); text != "" {
-		var err error
-		if listing.Limit, err = strconv.Atoi(text); err != nil || listing.Limit < 1 || listing.Limit > maxPageSize {
-			q.reject("limit", "%q is not a whole number from 1 to %d", text, maxPageSize)
-		}
+// period is the scope of a route that has its cluster in its path.
+func (q *parameters) period(cluster string) store.Scope {
+	return store.Scope{Clusters: []string{cluster}, Since: q.moment("since"), Until: q.moment("until")}
+}
+
+func (q *parameters) clock() wire.Clock {
+	return oneOf(q, "clock", []wire.Clock{wire.ClockRecorded, wire.ClockDecision})
+}
+
+func (q *parameters) limit(usual, most int) int {
+	text := q.text("limit", maxWordBytes)
+	if text == "" {
+		return usual
 	}
+	limit, err := strconv.Atoi(text)
+	if err != nil || limit < 1 || limit > most {
+		q.reject("limit", "%q is not a whole number from 1 to %d", text, most)
+	}
+	return limit
+}
+
+func (q *parameters) listing() store.Listing {
+	return store.Listing{Scope: q.scope(), Cursor: q.text("cursor", maxCursorBytes), Limit: q.limit(defaultPageSize, maxPageSize)}
+}
+
+// decidedListing is for a list of what decisions began, which can go by either clock.
+func (q *parameters) decidedListing() store.Listing {
+	listing := q.listing()
+	listing.Clock = q.clock()
 	return listing
+}
+
+func (q *parameters) victims() store.PreemptionFilter {
+	return store.PreemptionFilter{Queue: q.id("queue"), App: q.id("app"), Container: q.id("container"), ForApp: q.id("forApp")}
 }
 
 func (q *parameters) step() time.Duration {

@@ -36,6 +36,7 @@ func startBrowser(t *testing.T) browser {
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
 		chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("ignore-certificate-errors", true), // For the tests' own proxy.
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	ctx, cancel := context.WithTimeout(context.Background(), 8*time.Minute)
 	t.Cleanup(cancel)
@@ -105,7 +106,7 @@ func TestFromLoginToSearchToReasonToWhatIf(t *testing.T) {
 	if cookies := evaluate[string](b, `document.cookie`); cookies != "" {
 		t.Errorf("a script can read the cookie %q", cookies)
 	}
-	b.load(click(".timeline a"), "killed", "c2", hostile)
+	b.load(click(".timeline a"), "Who lost, and for whom", "batch ads 1 0.69", "killed", "c2", hostile)
 
 	// The keyboard alone: past the skip link and the logo to the search box.
 	b.load(chromedp.KeyEvent(kb.Tab+kb.Tab+kb.Tab+"rank"+kb.Enter),

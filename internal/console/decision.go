@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/api/decode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/wire"
@@ -23,6 +24,8 @@ type decisionHead struct {
 	*wire.Decision
 	Tab    string
 	Counts map[wire.EventType]int
+	// Banners is one page of its notices.
+	Banners list[wire.Notice]
 }
 
 func readDecision(v *visit, tab string) (decisionHead, error) {
@@ -34,7 +37,7 @@ func readDecision(v *visit, tab string) (decisionHead, error) {
 	if err != nil {
 		return decisionHead{}, err
 	}
-	head := decisionHead{decision, tab, map[wire.EventType]int{}}
+	head := decisionHead{decision, tab, map[wire.EventType]int{}, paginate(v, "notices", decision.Notices, 3)}
 	for _, event := range decision.Events {
 		head.Counts[event.Type]++
 	}
@@ -63,6 +66,8 @@ type nodesView struct {
 	Focused         bool
 	Node, Container string
 	Pruned          bool
+	// Story is the preemption of Container that this decision is part of, if it has been for more than one request.
+	Story *wire.Preemption
 }
 
 // affectedNode is a node with an event or a claim.
@@ -93,6 +98,9 @@ func (c *console) nodesPage(v *visit) (*page, error) {
 		return head.page("nodes", view), nil
 	}
 
+	if view.Story, err = readStory(v, head.Decision, view.Container); err != nil {
+		return nil, err
+	}
 	if err := c.drawing.Acquire(v.ctx, 1); err != nil {
 		return nil, err
 	}
@@ -112,6 +120,21 @@ func (c *console) nodesPage(v *visit) (*page, error) {
 		}
 	}
 	return head.page("nodes", view), nil
+}
+
+func readStory(v *visit, decision *wire.Decision, container string) (*wire.Preemption, error) {
+	if container == "" {
+		return nil, nil
+	}
+	found, err := v.api.Preemptions(v.ctx, client.PreemptionQuery{ListQuery: client.ListQuery{Scope: client.Scope{Cluster: decision.Cluster}}, Container: container})
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(found.Items, func(p wire.Preemption) bool { return p.OpenedDecision <= decision.ID })
+	if i < 0 || found.Items[i].FirstFor == nil || found.Items[i].ClosedDecision != 0 && found.Items[i].ClosedDecision < decision.ID {
+		return nil, nil
+	}
+	return &found.Items[i], nil
 }
 
 func readSnapshot(v *visit, id int64) (*cluster.Cluster, error) {
@@ -146,6 +169,11 @@ func affectedNodes(decision *wire.Decision) []*affectedNode {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), order(a.ID, b.ID))
 	})
 	return nodes
+}
+
+// HasVictims reports whether any container is to leave the node.
+func (n *affectedNode) HasVictims() bool {
+	return slices.ContainsFunc(n.events, func(e wire.Event) bool { return e.Type != wire.Cancel })
 }
 
 func (n *affectedNode) rank() int {

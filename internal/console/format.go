@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/preemptd/preemptd/internal/explain"
+	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/internal/text/setting"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -19,18 +21,33 @@ import (
 var formats = template.FuncMap{
 	"number":    number,
 	"count":     count,
+	"decimal":   decimal,
 	"seconds":   seconds,
+	"hours":     func(seconds int64) string { return decimal(float64(seconds) / 3600) },
 	"resources": resources,
 	"settings":  setting.Of[wire.PolicyPatch],
 	"when":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05") },
 	"ago":       func(t time.Time) string { return seconds(int64(max(0, time.Since(t).Seconds()))) + " ago" },
 	"percent":   func(ratio *float64) string { return fmt.Sprintf("%.0f%%", *ratio*100) },
 	"words":     func(code any) string { return strings.ReplaceAll(fmt.Sprint(code), "_", " ") },
+
+	"total":      explain.Total,
+	"purpose":    explain.Purpose,
+	"claimKind":  explain.ClaimKind,
+	"shadowFate": explain.ShadowFate,
+	"followed":   explain.Followed,
 }
 
 var english = message.NewPrinter(language.English)
 
 func number(n any) string { return english.Sprintf("%d", n) }
+
+func decimal(x float64) string {
+	if x >= 100 {
+		return english.Sprintf("%.0f", x)
+	}
+	return phrase.Decimal(x)
+}
 
 // count is a number with its noun, whose plural must end in s.
 func count(n any, noun string) string {

@@ -88,12 +88,19 @@ func claimBlocks(c *cluster.Cluster, claims []wire.Claim) map[string][]block {
 			}
 			blocks[idle] = append(blocks[idle], block{label, held, 1})
 		case request != cluster.None:
-			blocks[claimed] = append(blocks[claimed], block{label, c.Shapes[c.Requests[request].Shape], claim.Count})
+			blocks[claimed] = append(blocks[claimed], block{label, sizeOf(c, request, claim.Alternative), claim.Count})
 		case container != cluster.None:
 			blocks[claimed] = append(blocks[claimed], block{label, c.Size(container), claim.Count})
 		}
 	}
 	return blocks
+}
+
+func sizeOf(c *cluster.Cluster, request int32, alternative int64) resource.Vector {
+	if others := c.Requests[request].Alternatives; alternative > 0 {
+		return c.Shapes[others[alternative-1].Shape]
+	}
+	return c.Shapes[c.Requests[request].Shape]
 }
 
 // gauges puts first the resource that the node is shortest of.

@@ -10,14 +10,17 @@ import (
 	"io/fs"
 	"log/slog"
 	"maps"
+	"mime"
 	"net/http"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/text/terminal"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -27,6 +30,8 @@ type visit struct {
 	api     *client.Client
 	request *http.Request
 	query   url.Values
+	// cluster is the one that the query names. Its name is empty if that names none.
+	cluster wire.ClusterSummary
 }
 
 // page is what the layout shows around one template's View.
@@ -35,13 +40,23 @@ type page struct {
 	status   int
 
 	Title string
-	// Cluster and Tab place the page among a cluster's tabs.
-	Cluster, Tab string
+	// Tab places the page among the tabs of Cluster, if that has a name.
+	Tab     string
+	Cluster wire.ClusterSummary
 	// Search fills the search box, which a Bare page lacks.
 	Search   string
 	Bare     bool
 	SignedIn bool
 	View     any
+
+	// download, if set, is sent as a file of CSV named Title, in place of a page.
+	download [][]string
+}
+
+// UpToLastDecision leads to the day before a cluster fell silent.
+func (p *page) UpToLastDecision() string {
+	last := p.Cluster.LastDecision.Time
+	return period{since: last.Add(-day), until: last.Add(time.Second)}.link("/ui/cluster", p.Cluster.Cluster)
 }
 
 var templates = sync.OnceValue(func() map[string]*template.Template {
@@ -61,9 +76,16 @@ func (c *console) serve(build func(*visit) (*page, error)) http.HandlerFunc {
 			askForLogin(w, r)
 			return
 		}
-		p, err := build(&visit{r.Context(), api, r, r.URL.Query()})
+		v := &visit{ctx: r.Context(), api: api, request: r, query: r.URL.Query()}
+		p, err := v.findCluster()
+		if p == nil && err == nil {
+			p, err = build(v)
+		}
 		switch statusOf(err) {
 		case http.StatusOK:
+			if p.Tab != "" {
+				p.Cluster = v.cluster
+			}
 			render(w, r, p)
 		case http.StatusUnauthorized:
 			askForLogin(w, r)
@@ -74,6 +96,12 @@ func (c *console) serve(build func(*visit) (*page, error)) http.HandlerFunc {
 }
 
 func render(w http.ResponseWriter, r *http.Request, p *page) {
+	if p.download != nil {
+		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": p.Title}))
+		_ = terminal.CSV(w, p.download...) // The browser has gone.
+		return
+	}
 	p.SignedIn = tokenOf(r) != ""
 	var html bytes.Buffer
 	if err := templates()[p.template].Execute(&html, p); err != nil {
@@ -109,12 +137,19 @@ func problemPage(err error) *page {
 	return &page{template: "problem", status: problem.Status, Title: problem.Title, View: problem}
 }
 
+// without is the query less some parameters, and less those that page it.
+func (v *visit) without(names ...string) url.Values {
+	query := maps.Clone(v.query)
+	for _, name := range append(names, "page", "cursor") {
+		query.Del(name)
+	}
+	return query
+}
+
 // link is this page's address with some parameters set, given as names and
 // values in turn. It returns to the first page unless they say otherwise.
 func (v *visit) link(pairs ...any) string {
-	query := maps.Clone(v.query)
-	query.Del("page")
-	query.Del("cursor")
+	query := v.without()
 	for i := 0; i < len(pairs); i += 2 {
 		query.Set(fmt.Sprint(pairs[i]), fmt.Sprint(pairs[i+1]))
 	}

@@ -22,13 +22,13 @@ func decisionPath(d *wire.Decision) string { return fmt.Sprint("/ui/decisions/",
 func TestEmptyServiceAndMistakenAddresses(t *testing.T) {
 	f := newFixture(t)
 	f.expect("/ui/", http.StatusOK, "No cluster yet")
-	f.expect("/ui/search?q=c1", http.StatusOK, "Neither preempted nor waiting")
+	f.expect("/ui/search?q=c1", http.StatusOK, "This id is unknown")
 	f.expect("/ui/preemptions", http.StatusOK, "No preemption matches")
 	f.expect("/ui/cluster?cluster=prod", http.StatusNotFound, "no such cluster")
 	f.expect("/ui/decisions/7", http.StatusNotFound)
 	f.expect("/ui/decisions/seven", http.StatusNotFound, "whole number")
 	f.expect("/ui/elsewhere", http.StatusNotFound, "no such page")
-	f.expect("/ui/preemptions?since=yesterday", http.StatusBadRequest, "since must be a time")
+	f.expect("/ui/preemptions?since=yesterday", http.StatusUnprocessableEntity, "Since must be a time")
 
 	if _, err := f.api.SetOverrides(t.Context(), "prod", wire.PolicyPatch{ObserveOnly: new(true)}, ""); err != nil {
 		t.Fatal(err)
@@ -59,25 +59,32 @@ func TestEveryLinkWorksAndEveryNameStaysText(t *testing.T) {
 	s.Apps[1].Requests = []wire.Request{{ID: name("request"), Resources: size, Count: 2, Partition: name("partition")}}
 	f.decide(s, 0)
 	f.decide(s, 20*time.Second)
+	s.Policy.ObserveOnly, s.Apps[0].User = new(true), name("user")
+	f.decide(s, 30*time.Second)
 
+	// Pages that differ only in their period are visited once.
+	periods := regexp.MustCompile(`&(since|until|period)=[^&]*`)
 	var all strings.Builder
-	paths := []string{"/ui/"}
+	paths, seen := []string{"/ui/"}, map[string]bool{}
 	for i := 0; i < len(paths); i++ {
 		r := f.expect(paths[i], http.StatusOK)
+		if r.header.Get("Content-Type") == "text/csv; charset=utf-8" {
+			continue
+		}
 		if strings.Contains(r.html, "<script") || strings.Contains(r.html, "ZgotmplZ") || strings.Contains(r.html, "%!") {
 			t.Fatalf("%s is not well formed: %s", paths[i], r.html)
 		}
-		if strings.Contains(r.html, "Neither preempted nor waiting") {
+		if strings.Contains(r.html, "This id is unknown") {
 			t.Errorf("the link %s finds nothing", paths[i])
 		}
 		all.WriteString(r.text())
 		for _, link := range r.find(links) {
-			if !slices.Contains(paths, link) {
-				paths = append(paths, link)
+			if page := periods.ReplaceAllString(link, ""); !seen[page] {
+				paths, seen[page] = append(paths, link), true
 			}
 		}
 	}
-	for _, kind := range []string{"cluster", "victim", "resource", "node", "parent", "ads", "c2", "claimant", "request"} {
+	for _, kind := range []string{"cluster", "victim", "resource", "node", "parent", "ads", "c2", "claimant", "request", "user"} {
 		if !strings.Contains(all.String(), name(kind)) {
 			t.Errorf("none of %d pages shows the %s", len(paths), kind)
 		}
@@ -209,7 +216,7 @@ func TestQueueTree(t *testing.T) {
 	}
 	s.Apps = append(s.Apps, wire.App{ID: "late", Queue: "team7", Requests: []wire.Request{{ID: "r", Resources: wire.Resources{"gpu": 9}}}})
 	f.decide(s, time.Second)
-	if top := f.expect("/ui/cluster?cluster=prod", http.StatusOK, "teams 60 queues · 1 unserved"); strings.Contains(top.html, "team0") {
+	if top := f.expect("/ui/cluster?cluster=prod", http.StatusOK, "teams 60 queues 1 unserved"); strings.Contains(top.html, "team0") {
 		t.Error("a long tree is not folded")
 	}
 	f.expect("/ui/cluster?cluster=prod&under=teams&page=2", http.StatusOK, "All queues / teams", "team50", "team59", "51–60 of 60")
@@ -217,8 +224,9 @@ func TestQueueTree(t *testing.T) {
 
 func TestPrunedSnapshotAndSilentSchedulerAreSaid(t *testing.T) {
 	f := newFixture(t)
+	f.start = time.Now().Add(-9 * 24 * time.Hour)
 	decision := f.decide(f.contended("prod", "sweep"), 0)
-	servicetest.Exec(t, f.DatabaseURL, `DELETE FROM inputs; UPDATE decisions SET recorded_at = now() - interval '9 days'`)
+	servicetest.Exec(t, f.DatabaseURL, `DELETE FROM inputs`)
 	f.expect(decisionPath(decision), http.StatusOK, "has been pruned", decision.Events[0].Message)
 	f.expect(decisionPath(decision)+"/what-if?replay=1", http.StatusGone, "can no longer be replayed")
 	f.expect("/ui/cluster?cluster=prod", http.StatusOK, "9d ago and has expired")
@@ -229,7 +237,7 @@ func TestWhatIfOffersAndChecksTheWholePolicy(t *testing.T) {
 	path := decisionPath(f.decide(f.contended("prod", "sweep"), 0)) + "/what-if?replay=1"
 	form := f.expect(path+"&grace=&selectors=fit+,opportunistic,", http.StatusOK, "identical")
 	for field := range reflect.TypeFor[wire.Policy]().Fields() {
-		name := field.Tag.Get("json")
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if !strings.Contains(form.html, `name="`+name+`"`) {
 			t.Errorf("the form lacks %s", name)
 		}

@@ -15,6 +15,9 @@ type queueTree struct {
 	// Path leads from the top to the queue that was opened, if any.
 	Path []choice
 	Rows list[queueRow]
+	// Partition and Resource are those shown. KeptBack and PastUsage are set if any row has them.
+	Partition, Resource string
+	KeptBack, PastUsage bool
 }
 
 type queueRow struct {
@@ -25,6 +28,7 @@ type queueRow struct {
 	Children                        int
 	Unserved                        int64
 	Used, Pending, Guaranteed, Fair int64
+	KeptBack, PastUsage             int64
 	Usage                           []segment
 	GuaranteedBar, FairBar          percentage
 }
@@ -74,7 +78,9 @@ func drawQueues(v *visit, decision *wire.Decision) queueTree {
 	if len(rows) > rowsPerPage {
 		rows = slices.DeleteFunc(rows, func(row queueRow) bool { return len(row.Indent) > 0 })
 	}
-	tree.Rows = pageOf(v, "page", rows)
+	tree.Rows, tree.Partition, tree.Resource = pageOf(v, "page", rows), partition, resource
+	tree.KeptBack = slices.ContainsFunc(rows, func(row queueRow) bool { return row.KeptBack > 0 })
+	tree.PastUsage = slices.ContainsFunc(rows, func(row queueRow) bool { return row.PastUsage > 0 })
 	return tree
 }
 
@@ -129,6 +135,7 @@ func (w *queueWalker) walk(rows []queueRow, parent string, depth int) []queueRow
 			Children: len(w.children[share.Queue]),
 			Used:     share.Used[w.resource], Pending: share.Pending[w.resource],
 			Guaranteed: share.Guaranteed[w.resource], Fair: share.Fair[w.resource],
+			KeptBack: share.KeptBack[w.resource], PastUsage: share.PastUsage[w.resource],
 		}
 		if row.Children > 0 {
 			row.Open = w.v.link("under", share.Queue)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/explain"
+	"github.com/preemptd/preemptd/internal/selector"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -16,69 +18,38 @@ import (
 const storiesShown = 10
 
 type searchView struct {
-	Waiting                        []waitingView
-	AsContainer, AsApp, AsClaimant stories
-}
-
-// stories is the newest preemptions that match one filter. More links to them all.
-type stories struct {
-	Items []wire.Preemption
-	More  string
-}
-
-// Found reports whether anything is known of the id.
-func (s searchView) Found() bool {
-	return len(s.Waiting)+len(s.AsContainer.Items)+len(s.AsApp.Items)+len(s.AsClaimant.Items) > 0
+	*explain.Explanation
+	WaitingViews []waitingView
+	// More leads to each list of which only a part is told.
+	More []choice
 }
 
 // searchPage takes an id as it was typed, and failing that without the spaces
 // that come with pasting: an id may itself begin or end with one.
 func searchPage(v *visit) (*page, error) {
-	id := v.query.Get("q")
-	view, err := search(v, id)
-	if trimmed := strings.TrimSpace(id); err == nil && !view.Found() && trimmed != id {
-		id = trimmed
-		view, err = search(v, id)
+	id, view := v.query.Get("q"), searchView{Explanation: &explain.Explanation{}}
+	for _, spelling := range slices.Compact([]string{id, strings.TrimSpace(id)}) {
+		if spelling == "" || view.Known() {
+			break
+		}
+		found, err := explain.Why(v.ctx, v.api, spelling, client.ListQuery{Limit: storiesShown})
+		if err != nil {
+			return nil, err
+		}
+		id, view.Explanation = spelling, found
 	}
-	if err != nil {
-		return nil, err
+	view.WaitingViews = waitingViews(v, view.Waiting)
+	for _, cut := range view.Cut {
+		query, label, path := url.Values{cut.Parameter: {cut.ID}}, "See them all", "/ui/preemptions?"
+		if cut.Shadow {
+			label, path = "See all of the shadow run's", "/ui/shadow?"
+		}
+		if cut.Parameter == "forApp" {
+			label += " that made room"
+		}
+		view.More = append(view.More, choice{Label: label, Link: path + query.Encode()})
 	}
 	return &page{template: "search", Title: cmp.Or(id, "Search"), Search: id, View: view}, nil
-}
-
-func search(v *visit, id string) (view searchView, err error) {
-	if id == "" {
-		return view, nil
-	}
-	if view.AsContainer, err = readStories(v, client.PreemptionQuery{Container: id}, url.Values{"container": {id}}); err != nil {
-		return view, err
-	}
-	if view.AsApp, err = readStories(v, client.PreemptionQuery{App: id}, url.Values{"app": {id}}); err != nil {
-		return view, err
-	}
-	// A lone pod is both the app and its container.
-	view.AsApp.Items = slices.DeleteFunc(view.AsApp.Items, func(p wire.Preemption) bool { return p.Container == id })
-	if view.AsClaimant, err = readStories(v, client.PreemptionQuery{ForApp: id}, url.Values{"forApp": {id}}); err != nil {
-		return view, err
-	}
-	view.Waiting, err = readWaiting(v, client.WaitingQuery{App: id})
-	if err == nil && len(view.Waiting) == 0 {
-		view.Waiting, err = readWaiting(v, client.WaitingQuery{Request: id})
-	}
-	return view, err
-}
-
-func readStories(v *visit, query client.PreemptionQuery, filter url.Values) (stories, error) {
-	query.Limit = storiesShown
-	found, err := v.api.Preemptions(v.ctx, query)
-	if err != nil {
-		return stories{}, err
-	}
-	s := stories{Items: found.Items}
-	if found.Next != "" {
-		s.More = "/ui/preemptions?" + filter.Encode()
-	}
-	return s, nil
 }
 
 type waitingView struct {
@@ -94,8 +65,10 @@ type claimRow struct {
 	Due time.Time
 }
 
-func readWaiting(v *visit, query client.WaitingQuery) ([]waitingView, error) {
-	found, err := v.api.Waiting(v.ctx, query)
+// Expired reports whether the decision is no longer valid.
+func (w waitingView) Expired() bool { return time.Since(w.Time) > time.Duration(w.Policy.MaxGap) }
+
+func waitingViews(v *visit, found []wire.Waiting) []waitingView {
 	views := make([]waitingView, len(found))
 	for i := range found {
 		waiting := &found[i]
@@ -118,18 +91,25 @@ func readWaiting(v *visit, query client.WaitingQuery) ([]waitingView, error) {
 			pageOf(v, "observed"+suffix, waiting.Observed),
 		}
 	}
-	return views, err
+	return views
 }
 
 func waitingPage(v *visit) (*page, error) {
-	query := client.WaitingQuery{Cluster: v.query.Get("cluster"), Queue: v.query.Get("queue")}
-	waiting, err := readWaiting(v, query)
+	query := client.WaitingQuery{Cluster: v.cluster.Cluster, Queue: v.query.Get("queue")}
+	waiting, err := v.api.Waiting(v.ctx, query)
 	if err != nil {
 		return nil, err
 	}
 	view := struct {
 		Queue   string
 		Waiting []waitingView
-	}{query.Queue, waiting}
-	return &page{template: "waiting", Title: "Waiting", Cluster: query.Cluster, Tab: "waiting", View: view}, nil
+		// Unexplained is set if the cluster's selectors would list nothing anyway.
+		Unexplained string
+	}{Queue: query.Queue, Waiting: waitingViews(v, waiting)}
+	if last := v.cluster.LastDecision; last != nil && len(waiting) == 0 {
+		if decision, err := v.api.Decision(v.ctx, last.ID); err == nil && !selector.Claims(decision.Policy.Selectors) {
+			view.Unexplained = explain.Unexplained(decision.Policy.Selectors, false)
+		}
+	}
+	return &page{template: "waiting", Title: "Waiting", Tab: "waiting", View: view}, nil
 }

@@ -2,44 +2,18 @@ package console
 
 import (
 	"fmt"
-	"net/url"
 	"time"
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/wire"
 )
 
-type period struct {
-	length, step time.Duration
-	// tick is the distance between the labels of the axis, and layout their form.
-	tick   time.Duration
-	layout string
-}
-
-const (
-	day          = 24 * time.Hour
-	takingsShown = 5
-)
-
-var (
-	periodNames = []string{"1h", "6h", "24h", "7d", "30d"}
-	periods     = map[string]period{
-		"1h":  {time.Hour, time.Minute, 10 * time.Minute, "15:04"},
-		"6h":  {6 * time.Hour, 10 * time.Minute, time.Hour, "15:04"},
-		"24h": {day, time.Hour, 4 * time.Hour, "15:04"},
-		"7d":  {7 * day, 3 * time.Hour, day, "Jan 2"},
-		"30d": {30 * day, day, 5 * day, "Jan 2"},
-	}
-)
-
+// timeline is a plot of the preemptions that began in each step.
 type timeline struct {
-	Periods []choice
-	Total   wire.Figures
 	// Peak is the most that began in one step.
 	Peak, StepSeconds int64
 	Columns           []column
 	Ticks             []segment
-	Takings           []wire.Taking
 }
 
 // column is the preemptions that began in one step. Its Stack runs from the top down.
@@ -49,62 +23,75 @@ type column struct {
 	Stack []segment
 }
 
-func readTimeline(v *visit, cluster string) (timeline, error) {
-	name, choices := v.choose("period", periodNames, "24h", "")
-	p := periods[name]
-	report, err := v.api.Report(v.ctx, client.ReportQuery{
-		Scope: client.Scope{Cluster: cluster, Since: client.Ago(p.length)}, Step: p.step,
-	})
-	if err != nil {
-		return timeline{}, err
-	}
-	t := timeline{Periods: choices, Total: report.Total, StepSeconds: int64(p.step.Seconds())}
-	t.Takings = report.Takings[:min(len(report.Takings), takingsShown)]
-	for _, bucket := range report.Timeline {
-		t.Peak = max(t.Peak, began(bucket))
-	}
-	width := part(1, float64(len(report.Timeline)))
-	for i, bucket := range report.Timeline {
-		left := width * percentage(i)
-		if bucket.Start.Unix()%int64(p.tick.Seconds()) == 0 && left < 96 {
-			t.Ticks = append(t.Ticks, segment{Label: bucket.Start.UTC().Format(p.layout), Start: left})
-		}
-		if began(bucket) == 0 {
-			continue
-		}
-		label := fmt.Sprintf("From %s: %s killed, %s released, %s cancelled, %s still warned", bucket.Start.UTC().Format("Jan 2 15:04"),
-			number(bucket.Killed), number(bucket.Released), number(bucket.Cancelled), number(bucket.Warned))
-		query := url.Values{
-			"cluster": {cluster},
-			"since":   {bucket.Start.UTC().Format(inputTime)},
-			"until":   {bucket.Start.Add(p.step).UTC().Format(inputTime)},
-		}
-		t.Columns = append(t.Columns, column{
-			segment: segment{Label: label, Start: left + width*0.1, Size: width * 0.8},
-			Link:    "/ui/preemptions?" + query.Encode(),
-			Stack:   stack(bucket, t.Peak),
-		})
-	}
-	return t, nil
+// layer is one part of a column.
+type layer struct {
+	class string
+	count int64
 }
 
-func began(b wire.TimeBucket) int64 { return b.Warned + b.Killed + b.Released + b.Cancelled }
+func (p period) timelineStep() time.Duration {
+	const mostColumns = 64
+	return p.step(mostColumns, time.Minute, 10*time.Minute, time.Hour, 3*time.Hour, day)
+}
 
-func stack(bucket wire.TimeBucket, peak int64) []segment {
+func readReport(v *visit, p period) (*wire.Report, error) {
+	return v.api.Report(v.ctx, client.ReportQuery{Scope: p.scope(v.cluster.Cluster), Step: p.timelineStep()})
+}
+
+// drawTimeline draws real preemptions, or else shadow ones. Each column leads to who lost, and for whom.
+func drawTimeline(v *visit, p period, buckets []wire.TimeBucket, shadow bool) timeline {
+	step := p.timelineStep()
+	t, totals, layers := timeline{StepSeconds: int64(step.Seconds())}, make([]int64, len(buckets)), make([][]layer, len(buckets))
+	for i, b := range buckets {
+		layers[i] = []layer{{"warned", b.Warned}, {"cancelled", b.Cancelled}, {"released", b.Released}, {"killed", b.Killed}}
+		if shadow {
+			layers[i] = []layer{{"shadow", b.Shadow}}
+		}
+		for _, l := range layers[i] {
+			totals[i] += l.count
+		}
+		t.Peak = max(t.Peak, totals[i])
+	}
+	width := part(1, float64(len(buckets)))
+	for i, b := range buckets {
+		if totals[i] == 0 {
+			continue
+		}
+		counts := fmt.Sprintf("%s killed, %s released, %s cancelled, %s still warned", number(b.Killed), number(b.Released), number(b.Cancelled), number(b.Warned))
+		if shadow {
+			counts = number(b.Shadow) + " would have been preempted"
+		}
+		t.Columns = append(t.Columns, column{
+			segment: segment{Label: "From " + b.Start.UTC().Format("Jan 2 15:04") + ": " + counts, Start: width * (percentage(i) + 0.1), Size: width * 0.8},
+			Link:    p.within(b.Start, step).link("/ui/cost", v.cluster.Cluster, "by", string(wire.ByApp), "shadow", flag(shadow)),
+			Stack:   stack(layers[i], totals[i], t.Peak),
+		})
+	}
+	if len(buckets) > 0 {
+		t.Ticks = p.ticks(buckets[0].Start, step, len(buckets))
+	}
+	return t
+}
+
+// flag is a parameter that is left out when it is not set.
+func flag(set bool) string {
+	if set {
+		return "true"
+	}
+	return ""
+}
+
+func stack(layers []layer, total, peak int64) []segment {
 	// One preemption must still show beside thousands.
-	height := max(part(float64(began(bucket)), float64(peak)), 2)
+	height := max(part(float64(total), float64(peak)), 2)
 	top := 100 - height
 	var segments []segment
-	add := func(state wire.PreemptionState, n int64) {
-		if n > 0 {
-			size := height * part(float64(n), float64(began(bucket))) / 100
-			segments = append(segments, segment{Class: string(state), Start: top, Size: size})
+	for _, l := range layers {
+		if l.count > 0 {
+			size := height * part(float64(l.count), float64(total)) / 100
+			segments = append(segments, segment{Class: l.class, Start: top, Size: size})
 			top += size
 		}
 	}
-	add(wire.PreemptionWarned, bucket.Warned)
-	add(wire.PreemptionCancelled, bucket.Cancelled)
-	add(wire.PreemptionReleased, bucket.Released)
-	add(wire.PreemptionKilled, bucket.Killed)
 	return segments
 }

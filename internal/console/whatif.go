@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/selector"
 	"github.com/preemptd/preemptd/internal/text/setting"
@@ -55,18 +56,25 @@ var policyFields = []field{
 	{Name: "observeOnly", Options: []string{"false", "true"}, Help: "Decide and record, order nothing"},
 }
 
-type whatIfView struct {
-	Head         decisionHead
+// policyForm is a policy to change.
+type policyForm struct {
+	fields       []field
 	Common, Rare []field
 	// Unfolded is set when one of Rare is changed.
 	Unfolded bool
 	Problem  string
-	Result   *whatIfResult
+}
+
+type whatIfView struct {
+	policyForm
+	Head   decisionHead
+	Result *whatIfResult
 }
 
 type whatIfResult struct {
 	*wire.Replay
 	Changes       []field
+	Notices       []wire.Notice
 	Before, After harm
 	Spared, Hit   list[wire.Event]
 	Changed       list[wire.EventChange]
@@ -81,59 +89,60 @@ func whatIfPage(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields := fillFields(v, head.Policy)
-	view := whatIfView{Head: head, Common: fields[:commonFields], Rare: fields[commonFields:]}
-	view.Unfolded = len(changedFields(view.Rare)) > 0
-	status := http.StatusOK
-	// A replay is a whole round's work, so another site's link only fills the form.
-	if v.query.Has("replay") && !fromAnotherSite(v.request) {
-		view.Result, err = replay(v, head.Decision, fields)
-		switch status = statusOf(err); status {
-		case http.StatusOK:
-		case http.StatusGone:
-			view.Problem = "This decision's snapshot has been pruned, so it can no longer be replayed."
-		case http.StatusUnprocessableEntity:
-			view.Problem = markFaults(fields, problemOf(err))
-		default:
-			return nil, err
-		}
-	}
+	view := &whatIfView{policyForm: newPolicyForm(v, head.Policy), Head: head}
 	p := head.page("whatif", view)
-	p.status = status
-	return p, nil
+	p.status, err = view.submit(v, func(changes []field, patch wire.PolicyPatch) error {
+		replayed, err := v.api.Replay(v.ctx, head.ID, patch)
+		if err != nil {
+			return err
+		}
+		diff := replayed.Diff
+		view.Result = &whatIfResult{
+			Replay: replayed, Changes: changes, Notices: explain.NewNotices(replayed), Before: harmOf(head.Decision), After: harmOf(&replayed.Decision),
+			Spared: pageOf(v, "spared", diff.Spared), Hit: pageOf(v, "hit", diff.Hit),
+			Changed: pageOf(v, "changed", diff.Changed), Requests: pageOf(v, "requests", diff.Requests),
+		}
+		return nil
+	})
+	return p, err
 }
 
-// fillFields gives a field that was left empty the decision's own value.
-func fillFields(v *visit, policy wire.Policy) []field {
+// newPolicyForm gives a field that was left empty the policy's own value.
+func newPolicyForm(v *visit, policy wire.Policy) policyForm {
 	was, fields := setting.Of(policy), slices.Clone(policyFields)
 	for i := range fields {
 		f := &fields[i]
 		f.Was, _ = setting.Find(was, f.Name)
 		f.Value = cmp.Or(strings.TrimSpace(v.query.Get(f.Name)), f.Was)
 	}
-	return fields
+	rare := fields[commonFields:]
+	return policyForm{fields: fields, Common: fields[:commonFields], Rare: rare, Unfolded: len(changedFields(rare)) > 0}
 }
 
 func changedFields(fields []field) []field {
 	return slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return f.Value == f.Was })
 }
 
-func replay(v *visit, stored *wire.Decision, fields []field) (*whatIfResult, error) {
-	changes := changedFields(fields)
+// submit calls replay if the form was sent, and returns the page's status. It keeps the faults that the form can show.
+func (f *policyForm) submit(v *visit, replay func(changes []field, patch wire.PolicyPatch) error) (int, error) {
+	// A replay is a whole round's work, so another site's link only fills the form.
+	if !v.query.Has("replay") || fromAnotherSite(v.request) {
+		return http.StatusOK, nil
+	}
+	changes := changedFields(f.fields)
 	patch, err := patchOf(changes)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = replay(changes, patch)
 	}
-	replayed, err := v.api.Replay(v.ctx, stored.ID, patch)
-	if err != nil {
-		return nil, err
+	switch statusOf(err) {
+	case http.StatusGone:
+		f.Problem = "This decision's snapshot has been pruned, so it can no longer be replayed."
+	case http.StatusUnprocessableEntity:
+		f.Problem = markFaults(f.fields, problemOf(err))
+	default:
+		return http.StatusOK, err
 	}
-	diff := replayed.Diff
-	return &whatIfResult{
-		Replay: replayed, Changes: changes, Before: harmOf(stored), After: harmOf(&replayed.Decision),
-		Spared: pageOf(v, "spared", diff.Spared), Hit: pageOf(v, "hit", diff.Hit),
-		Changed: pageOf(v, "changed", diff.Changed), Requests: pageOf(v, "requests", diff.Requests),
-	}, nil
+	return statusOf(err), nil
 }
 
 // patchOf leaves judging the values to the API's own decoder, whose faults name the field.

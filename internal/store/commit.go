@@ -33,6 +33,9 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 		return err
 	}
 	queueRoundMetrics(rows, r.request.Cluster.Name, result, summary.standing)
+	if err := r.queueHistory(ctx, rows, &result.Decision); err != nil {
+		return err
+	}
 
 	if err := r.writes.Wait(); err != nil {
 		return err

@@ -29,7 +29,8 @@ func (s *Store) ListClusters(ctx context.Context, listing Listing) (*wire.Page[w
 	rows, _ := s.pool.Query(ctx, `
 		SELECT * FROM (
 			SELECT coalesce(c.name, o.cluster) AS name, coalesce(last_decision, 0), coalesce(policy, '{}'),
-			       coalesce(open_warnings, 0), coalesce(open_kills, 0), coalesce(open_claims, 0)
+			       coalesce(open_warnings, 0), coalesce(open_kills, 0), coalesce(open_claims, 0),
+			       (least(expires_at, c.time + (expires_at - c.recorded_at)) < now()) IS TRUE
 			FROM clusters c FULL JOIN (SELECT * FROM policy_overrides WHERE policy <> '{}') o ON o.cluster = c.name
 			WHERE coalesce(c.recorded_at, o.changed_at) <@ tstzrange(@since, @until)
 		) known
@@ -39,7 +40,7 @@ func (s *Store) ListClusters(ctx context.Context, listing Listing) (*wire.Page[w
 	clusters, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (wire.ClusterSummary, error) {
 		var c wire.ClusterSummary
 		var id int64
-		err := row.Scan(&c.Cluster, &id, &c.Overrides, &c.Open.Warned, &c.Open.Killed, &c.Open.Claims)
+		err := row.Scan(&c.Cluster, &id, &c.Overrides, &c.Open.Warned, &c.Open.Killed, &c.Open.Claims, &c.Expired)
 		last = append(last, id)
 		return c, err
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -28,6 +29,14 @@ func (t *utcTime) ScanTimestamptz(value pgtype.Timestamptz) error {
 	return nil
 }
 
+// instant scans a time, and null as cluster.Unset.
+type instant cluster.Instant
+
+func (i *instant) ScanTimestamptz(value pgtype.Timestamptz) error {
+	*i = instant(cluster.InstantOf(value.Time))
+	return nil
+}
+
 func inUTC(t *time.Time) *utcTime { return (*utcTime)(t) }
 
 // stateLanes is the SQL for one of an enum's values, or for all if wanted is none of them.
@@ -39,7 +48,7 @@ func stateLanes[S ~string](enum string, all []S, wanted S) string {
 }
 
 var decisionList = list[wire.DecisionSummary]{
-	table: "decisions", at: "t.recorded_at", id: "t.id", sequence: decisionIDs,
+	table: "decisions", at: "t.recorded_at", decided: "t.time", id: "t.id", sequence: decisionIDs,
 	columns: `id, cluster, time, recorded_at, changed, observe_only, warns, kills, cancels, unreserves, observed, claims, unserved,
 		engine_version, (SELECT true FROM inputs WHERE decision_id = t.id) IS NOT NULL`,
 	scan: func(row pgx.CollectableRow) (wire.DecisionSummary, position, error) {
@@ -61,10 +70,10 @@ func (s *Store) ListDecisions(ctx context.Context, listing Listing, changed *boo
 }
 
 var preemptionList = list[wire.Preemption]{
-	table: "preemptions", at: "t.recorded_at", id: "t.opened_decision", keys: []string{"t.container"}, sequence: decisionIDs,
+	table: "preemptions", at: "t.recorded_at", decided: "t.opened_at", id: "t.opened_decision", keys: []string{"t.container"}, sequence: decisionIDs,
 	columns: `cluster, container, app, queue, node, partition, resources, state::text, event, selector,
 		message, coalesce(cancel_message, ''), coalesce(for_queue, ''), coalesce(for_app, ''), coalesce(for_request, ''),
-		deadline, stuck, coalesce(outcome, ''),
+		first_for, coalesce(move_to, ''), coalesce(app_user, ''), deadline, stuck, coalesce(outcome, ''),
 		CASE WHEN state = 'warned' THEN t.lost_seconds
 		     ELSE (SELECT f.lost_seconds FROM preemption_figures(state, outcome, age_seconds, t.lost_seconds, size) f) END,
 		age_seconds, size, recorded_at, opened_at, killed_at, closed_at,
@@ -74,11 +83,14 @@ var preemptionList = list[wire.Preemption]{
 		var claimant wire.Claimant
 		err := row.Scan(&p.Cluster, &p.Container, &p.App, &p.Queue, &p.Node, &p.Partition, &p.Resources, &p.State, &p.Type, &p.Selector,
 			&p.Message, &p.CancelMessage, &claimant.Queue, &claimant.App, &claimant.Request,
-			inUTC(&p.Deadline), &p.Stuck, &p.Outcome, &p.LostSeconds,
+			&p.FirstFor, &p.MoveTo, &p.User, inUTC(&p.Deadline), &p.Stuck, &p.Outcome, &p.LostSeconds,
 			&p.AgeSeconds, &p.Size, inUTC(&p.RecordedAt), inUTC(&p.OpenedAt), inUTC(&p.KilledAt), inUTC(&p.ClosedAt),
 			&p.OpenedDecision, &p.KilledDecision, &p.ClosedDecision)
 		if claimant.App != "" {
 			p.For = &claimant
+		}
+		if p.FirstFor != nil && *p.FirstFor == claimant {
+			p.FirstFor = nil
 		}
 		return p, position{At: p.RecordedAt, ID: p.OpenedDecision, Keys: []string{p.Container}}, err
 	},
@@ -90,25 +102,29 @@ type PreemptionFilter struct {
 	State                         wire.PreemptionState
 }
 
-// ListPreemptions lists one item for each preemption.
-func (s *Store) ListPreemptions(ctx context.Context, listing Listing, wanted PreemptionFilter) (*wire.Page[wire.Preemption], error) {
-	f := filter{equal: map[string]string{"queue": wanted.Queue, "app": wanted.App, "container": wanted.Container, "for_app": wanted.ForApp}}
+func (wanted PreemptionFilter) filter(state, lanes string) filter {
+	f := filter{queue: wanted.Queue, equal: map[string]string{"app": wanted.App, "container": wanted.Container, "for_app": wanted.ForApp}}
 	if wanted.Container != "" {
 		// A container has few preemptions, and an index of its own.
-		f.equal["state"] = string(wanted.State)
+		f.equal["state"] = state
 	} else {
-		f.laneColumn, f.lanes = "state", stateLanes("preemption_state", PreemptionStates, wanted.State)
+		f.laneColumn, f.lanes = "state", lanes
 	}
-	return preemptionList.read(ctx, s, listing, f)
+	return f
+}
+
+// ListPreemptions lists one item for each preemption.
+func (s *Store) ListPreemptions(ctx context.Context, listing Listing, wanted PreemptionFilter) (*wire.Page[wire.Preemption], error) {
+	return preemptionList.read(ctx, s, listing, wanted.filter(string(wanted.State), stateLanes("preemption_state", PreemptionStates, wanted.State)))
 }
 
 var claimList = list[wire.ClaimRecord]{
-	table: "claims", at: "t.recorded_at", id: "t.opened_decision", keys: []string{"t.app", "t.request", "t.node"}, sequence: decisionIDs,
-	columns: `cluster, app, request, queue, node, count, selector, victims, state::text,
+	table: "claims", at: "t.recorded_at", decided: "t.opened_at", id: "t.opened_decision", keys: []string{"t.app", "t.request", "t.node"}, sequence: decisionIDs,
+	columns: `cluster, app, request, queue, node, count, selector, victims, state::text, alternative,
 		recorded_at, opened_at, ready_at, closed_at, opened_decision, coalesce(closed_decision, 0)`,
 	scan: func(row pgx.CollectableRow) (wire.ClaimRecord, position, error) {
 		var c wire.ClaimRecord
-		err := row.Scan(&c.Cluster, &c.App, &c.Request, &c.Queue, &c.Node, &c.Count, &c.Selector, &c.Victims, &c.State,
+		err := row.Scan(&c.Cluster, &c.App, &c.Request, &c.Queue, &c.Node, &c.Count, &c.Selector, &c.Victims, &c.State, &c.Alternative,
 			inUTC(&c.RecordedAt), inUTC(&c.OpenedAt), inUTC(&c.ReadyAt), inUTC(&c.ClosedAt), &c.OpenedDecision, &c.ClosedDecision)
 		return c, position{At: c.RecordedAt, ID: c.OpenedDecision, Keys: []string{c.App, c.Request, c.Node}}, err
 	},
@@ -123,7 +139,7 @@ type ClaimFilter struct {
 // ListClaims lists the claims that had victims.
 func (s *Store) ListClaims(ctx context.Context, listing Listing, wanted ClaimFilter) (*wire.Page[wire.ClaimRecord], error) {
 	return claimList.read(ctx, s, listing, filter{
-		equal:      map[string]string{"queue": wanted.Queue, "app": wanted.App},
+		queue: wanted.Queue, equal: map[string]string{"app": wanted.App},
 		laneColumn: "state", lanes: stateLanes("claim_state", ClaimStates, wanted.State),
 	})
 }

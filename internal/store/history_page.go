@@ -24,6 +24,8 @@ type Scope struct {
 	Clusters []string
 	// Since is included and Until is not.
 	Since, Until moment.Moment
+	// Clock is the database's unless it is wire.ClockDecision.
+	Clock wire.Clock
 }
 
 func (s Scope) period(now time.Time) (since, until *time.Time, err error) {
@@ -47,6 +49,8 @@ type list[T any] struct {
 	table, columns string
 	at, id         string
 	keys           []string
+	// decided is its time by the decisions' clock, if it has one.
+	decided string
 	// sequence is where id comes from, by way of next_id.
 	sequence string
 	// scan reads columns.
@@ -60,6 +64,8 @@ type filter struct {
 	// lanes, if set, names a column whose few values each have a range in the
 	// table's indexes, and a set of the wanted ones in SQL.
 	laneColumn, lanes string
+	// queue keeps the rows of a queue and of those below it.
+	queue string
 }
 
 func (l list[T]) read(ctx context.Context, s *Store, listing Listing, f filter) (*wire.Page[T], error) {
@@ -121,16 +127,33 @@ func (l list[T]) query(listing Listing, f filter, walk cursor) (string, pgx.Name
 	args := pgx.NamedArgs{"clusters": listing.Clusters, "ceiling": walk.Ceiling, "since": since, "until": until, "limit": listing.Limit}
 	// The "+ 0" keeps the planner off the primary key, which is in no useful order.
 	where := []string{l.id + " + 0 <= @ceiling"}
+	clock, span, queues, narrow := l.at, "(SELECT)", "(SELECT)", false
+	if listing.Clock == wire.ClockDecision && (since != nil || until != nil) {
+		if clock = l.decided; f.lanes != "" {
+			span = recordedSpan("c.name", "coalesce(@since::timestamptz, '-infinity')", "coalesce(@until::timestamptz, 'infinity')")
+			where = append(where, l.at+" BETWEEN lane.first AND lane.last")
+		}
+	}
 	if since != nil {
-		where = append(where, l.at+" >= @since")
+		where = append(where, clock+" >= @since")
 	}
 	if until != nil {
-		where = append(where, l.at+" < @until")
+		where = append(where, clock+" < @until")
 	}
 	for column, value := range f.equal {
 		if value != "" {
-			where, args[column] = append(where, fmt.Sprintf("t.%s = @%[1]s", column)), value
+			where, args[column], narrow = append(where, fmt.Sprintf("t.%s = @%[1]s", column)), value, true
 		}
+	}
+	switch args["queue"] = f.queue; {
+	case f.queue == "":
+	case f.lanes == "":
+		where = append(where, "t.queue IN "+queuesBelow("t.cluster"))
+	case narrow:
+		// Joining '' keeps the scan on the narrower filter.
+		queues, where = "(SELECT ARRAY"+queuesBelow("seen.cluster")+" AS queues)", append(where, "t.queue || '' = ANY(lane.queues)")
+	default:
+		queues, where = queuesBelow("seen.cluster"), append(where, "t.queue = lane.name")
 	}
 	older, following := "true", "true"
 	if walk.After != nil {
@@ -152,10 +175,12 @@ func (l list[T]) query(listing Listing, f filter, walk cursor) (string, pgx.Name
 	matches += fmt.Sprintf(" AND t.cluster = lane.cluster AND t.%s = lane.value", f.laneColumn)
 	return strings.NewReplacer(
 		"{table}", l.table, "{columns}", l.columns, "{at}", l.at, "{order}", order, "{lanes}", f.lanes,
-		"{visible}", inClusters("name"), "{matches}", matches, "{older}", older, "{following}", following,
+		"{span}", span, "{queues}", queues, "{visible}", inClusters("name"), "{matches}", matches, "{older}", older, "{following}", following,
 	).Replace(`
-		WITH lane AS MATERIALIZED (
-			SELECT name AS cluster, value FROM clusters, unnest({lanes}) value WHERE {visible}
+		WITH seen AS MATERIALIZED (
+			SELECT name AS cluster, span.* FROM clusters c, LATERAL {span} span WHERE {visible}
+		), lane AS MATERIALIZED (
+			SELECT * FROM seen, LATERAL {queues} queues, unnest({lanes}) value
 		), reach AS (
 			SELECT at FROM lane, LATERAL (
 				SELECT {at} AS at FROM {table} t WHERE {matches} AND {older} ORDER BY {at} DESC LIMIT @limit + 1

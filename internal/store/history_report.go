@@ -21,75 +21,74 @@ const (
 // ErrTooManyBuckets is the error for a step that is too short for its period.
 var ErrTooManyBuckets = fmt.Errorf("it cuts the period into more than %d buckets", maxTimeBuckets)
 
-// periodFigures reads the whole hours from @first to @last from the hourly sums,
-// and only the two ends of the period row by row. Each end is a query of its own
-// and names every cluster and state, which makes it a few ranges of an index.
-func periodFigures(hours, rows, states string) string {
-	rows += ` WHERE state = ANY(enum_range(NULL::` + states + `))
-		AND cluster = ANY(ARRAY(SELECT name FROM clusters WHERE ` + inClusters("name") + `))`
-	return `(` + hours + ` WHERE hour >= @first AND hour < @last AND ` + inClusters("cluster") + `
-		UNION ALL ` + rows + ` AND recorded_at >= @since AND recorded_at < @first
-		UNION ALL ` + rows + ` AND recorded_at >= @last AND recorded_at < @until) figures`
+// preemptionFigures has the figures of preemption_sums, with their time as at. By the
+// database's clock they come from preemption_hours, which is never behind its rows.
+func preemptionFigures(clock wire.Clock) string {
+	const figures = `cluster, queue, for_queue, warned, killed, released, cancelled, lost_seconds, saved_seconds, work_lost, work_saved`
+	if clock == wire.ClockDecision {
+		return `(SELECT hour AS at, ` + figures + ` FROM ` + preemptionSums.over(clock) + `) figures`
+	}
+	return `(SELECT hour AS at, ` + figures + ` FROM preemption_hours WHERE hour >= @first AND hour < @last AND ` + inClusters("cluster") + `
+		UNION ALL SELECT recorded_at, cluster, queue, coalesce(for_queue, ''), f.*
+		FROM (` + openedIn("preemptions", "preemption_state", periodEnds, clock) + `) p,
+		preemption_figures(state, outcome, age_seconds, p.lost_seconds, size) f) figures`
 }
 
-var (
-	preemptionFigures = periodFigures(`
-		SELECT hour AS at, cluster, queue, for_queue, warned, killed, released, cancelled, lost_seconds, saved_seconds, work_lost, work_saved
-		FROM preemption_hours`, `
-		SELECT recorded_at, cluster, queue, coalesce(for_queue, ''), f.*
-		FROM preemptions p, preemption_figures(state, outcome, age_seconds, p.lost_seconds, size) f`,
-		"preemption_state")
-	claimFigures = periodFigures(
-		`SELECT cluster, queue, claims, met, dropped, ready, ready_seconds FROM claim_hours`,
-		`SELECT cluster, queue, f.* FROM claims, claim_figures(state, opened_at, ready_at) f`,
-		"claim_state")
-)
-
-// Report sums up what began in a period. A step other than 0, in whole seconds, adds a timeline.
-func (s *Store) Report(ctx context.Context, scope Scope, step time.Duration) (*wire.Report, error) {
+// reportPeriod gives a scope's period its defaults.
+func (s *Store) reportPeriod(ctx context.Context, scope Scope) (since, until time.Time, err error) {
 	now, err := s.historyClock(ctx)
-	if err != nil {
-		return nil, err
+	until = cmp.Or(scope.Until.Resolve(now), &now).UTC().Truncate(time.Microsecond)
+	since = cmp.Or(scope.Since.Resolve(now), new(until.Add(-defaultReportPeriod))).UTC().Truncate(time.Microsecond)
+	if err == nil && since.After(until) {
+		err = ErrBackwardPeriod
 	}
-	until := cmp.Or(scope.Until.Resolve(now), &now).UTC().Truncate(time.Microsecond)
-	since := cmp.Or(scope.Since.Resolve(now), new(until.Add(-defaultReportPeriod))).UTC().Truncate(time.Microsecond)
-	if since.After(until) {
-		return nil, ErrBackwardPeriod
-	}
-	report := &wire.Report{Since: since, Until: until, Queues: []wire.QueueReport{}, Takings: []wire.Taking{}}
-	if report.Timeline, err = emptyTimeline(since, until, step); err != nil {
-		return nil, err
-	}
+	return since, until, err
+}
 
-	sums := reportSums{report: report, queues: map[[2]string]*figureSums{}}
-	oneView := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
-	err = pgx.BeginTxFunc(ctx, s.pool, oneView, func(tx pgx.Tx) error {
+// inOneView runs a report's queries on the database as it is at one moment.
+func (s *Store) inOneView(ctx context.Context, read func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		// Compiling these queries takes longer than running them, and the best plan depends on the period.
 		if _, err := tx.Exec(ctx, `SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL work_mem = '32MB'`); err != nil {
 			return err
 		}
-		args := periodArgs(scope.Clusters, since, until, true)
-		if err := sums.addPreemptions(ctx, tx, args); err != nil {
+		return read(tx)
+	})
+}
+
+// Report sums up what began in a period. A step other than 0, in whole seconds, adds a timeline.
+func (s *Store) Report(ctx context.Context, scope Scope, step time.Duration) (*wire.Report, error) {
+	since, until, err := s.reportPeriod(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	starts, err := stepsOf(since, until, step)
+	if err != nil {
+		return nil, err
+	}
+	report := &wire.Report{
+		Since: since, Until: until, Queues: []wire.QueueReport{}, Takings: []wire.Taking{},
+		Timeline: column(starts, func(start time.Time) wire.TimeBucket { return wire.TimeBucket{Start: start} }),
+	}
+	sums := reportSums{report: report, clock: scope.Clock, queues: map[[2]string]*figureSums{}}
+	err = s.inOneView(ctx, func(tx pgx.Tx) error {
+		whole, stepped := periodArgs(scope.Clusters, since, until, 0), periodArgs(scope.Clusters, since, until, step)
+		if err := sums.addPreemptions(ctx, tx, whole); err != nil {
 			return err
 		}
-		if err := sums.addClaims(ctx, tx, args); err != nil || len(report.Timeline) == 0 {
+		if err := sums.addClaims(ctx, tx, whole); err != nil {
 			return err
 		}
-		return fillTimeline(ctx, tx, periodArgs(scope.Clusters, since, until, step%time.Hour == 0), step, report.Timeline)
+		if err := sums.fillTimeline(ctx, tx, stepped, step); err != nil {
+			return err
+		}
+		return addShadows(ctx, tx, stepped, scope.Clock, report)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("making the report: %w", err)
 	}
 	sums.finish()
 	return report, nil
-}
-
-func periodArgs(clusters []string, since, until time.Time, useHours bool) pgx.NamedArgs {
-	first, last := since.Add(time.Hour-1).Truncate(time.Hour), until.Truncate(time.Hour)
-	if !useHours || !first.Before(last) {
-		first, last = until, until
-	}
-	return pgx.NamedArgs{"clusters": clusters, "since": since, "first": first, "last": last, "until": until}
 }
 
 // figureSums are Figures before rounding and division.
@@ -111,6 +110,7 @@ func (f *figureSums) add(more *figureSums) {
 	f.Claims += more.Claims
 	f.ClaimsMet += more.ClaimsMet
 	f.ClaimsDropped += more.ClaimsDropped
+	f.ClaimsWasted += more.ClaimsWasted
 	f.ready += more.ready
 	f.readySeconds += more.readySeconds
 }
@@ -121,6 +121,9 @@ func (f *figureSums) figures() wire.Figures {
 	out.WorkLost, out.WorkSaved = roundSum(f.WorkLost), roundSum(f.WorkSaved)
 	if ended := f.ClaimsMet + f.ClaimsDropped; ended > 0 {
 		out.MetRatio = new(roundSum(float64(f.ClaimsMet) / float64(ended)))
+	}
+	if paid := f.ClaimsMet + f.ClaimsWasted; paid > 0 {
+		out.UsedRatio = new(roundSum(float64(f.ClaimsMet) / float64(paid)))
 	}
 	if f.ready > 0 {
 		out.MeanReadySeconds = new(roundSum(f.readySeconds / float64(f.ready)))
@@ -133,6 +136,7 @@ func roundSum(sum float64) float64 { return max(0, math.Round(sum*1e6)/1e6) }
 
 type reportSums struct {
 	report *wire.Report
+	clock  wire.Clock
 	total  figureSums
 	// queues is keyed by cluster and queue.
 	queues map[[2]string]*figureSums
@@ -151,7 +155,7 @@ func (r *reportSums) addPreemptions(ctx context.Context, tx pgx.Tx, args pgx.Nam
 	rows, _ := tx.Query(ctx, `
 		SELECT cluster, queue, for_queue, sum(warned), sum(killed), sum(released), sum(cancelled),
 		       sum(lost_seconds)::bigint, sum(saved_seconds)::bigint, sum(work_lost), sum(work_saved)
-		FROM `+preemptionFigures+` GROUP BY 1, 2, 3`, args)
+		FROM `+preemptionFigures(r.clock)+` GROUP BY 1, 2, 3`, args)
 	var taking wire.Taking
 	var f figureSums
 	_, err := pgx.ForEachRow(rows, []any{
@@ -169,11 +173,11 @@ func (r *reportSums) addPreemptions(ctx context.Context, tx pgx.Tx, args pgx.Nam
 
 func (r *reportSums) addClaims(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs) error {
 	rows, _ := tx.Query(ctx, `
-		SELECT cluster, queue, sum(claims), sum(met), sum(dropped), sum(ready), sum(ready_seconds)
-		FROM `+claimFigures+` GROUP BY 1, 2`, args)
+		SELECT cluster, queue, sum(claims), sum(met), sum(dropped), sum(wasted), sum(ready), sum(ready_seconds)
+		FROM `+claimSums.over(r.clock)+` GROUP BY 1, 2`, args)
 	var cluster, queue string
 	var f figureSums
-	_, err := pgx.ForEachRow(rows, []any{&cluster, &queue, &f.Claims, &f.ClaimsMet, &f.ClaimsDropped, &f.ready, &f.readySeconds}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&cluster, &queue, &f.Claims, &f.ClaimsMet, &f.ClaimsDropped, &f.ClaimsWasted, &f.ready, &f.readySeconds}, func() error {
 		r.add(cluster, queue, &f)
 		return nil
 	})
@@ -193,27 +197,30 @@ func (r *reportSums) finish() {
 	})
 }
 
-func emptyTimeline(since, until time.Time, step time.Duration) ([]wire.TimeBucket, error) {
-	timeline := []wire.TimeBucket{}
+// stepsOf lists the starts of the steps that cover a period, counted from the Unix epoch. A step of 0 has none.
+func stepsOf(since, until time.Time, step time.Duration) (starts []time.Time, err error) {
 	if step == 0 {
-		return timeline, nil
+		return nil, nil
 	}
 	seconds := int64(step / time.Second)
 	intoStep := (since.Unix()%seconds + seconds) % seconds
 	for start := time.Unix(since.Unix()-intoStep, 0).UTC(); start.Before(until); start = start.Add(step) {
-		if len(timeline) == maxTimeBuckets {
+		if len(starts) == maxTimeBuckets {
 			return nil, ErrTooManyBuckets
 		}
-		timeline = append(timeline, wire.TimeBucket{Start: start})
+		starts = append(starts, start)
 	}
-	return timeline, nil
+	return starts, nil
 }
 
-func fillTimeline(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs, step time.Duration, timeline []wire.TimeBucket) error {
-	args["step"] = step
+func (r *reportSums) fillTimeline(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs, step time.Duration) error {
+	timeline := r.report.Timeline
+	if len(timeline) == 0 {
+		return nil
+	}
 	rows, _ := tx.Query(ctx, `
 		SELECT date_bin(@step, at, 'epoch'), sum(warned), sum(killed), sum(released), sum(cancelled)
-		FROM `+preemptionFigures+` GROUP BY 1`, args)
+		FROM `+preemptionFigures(r.clock)+` GROUP BY 1`, args)
 	var b wire.TimeBucket
 	_, err := pgx.ForEachRow(rows, []any{inUTC(&b.Start), &b.Warned, &b.Killed, &b.Released, &b.Cancelled}, func() error {
 		timeline[(b.Start.Unix()-timeline[0].Start.Unix())/int64(step/time.Second)] = b

@@ -235,6 +235,7 @@ func TestWalksNeitherSkipNorRepeatWhileRoundsCommit(t *testing.T) {
 // plainReport adds up the lists as docs/history.md defines the figures.
 func plainReport(preemptions []wire.Preemption, claims []wire.ClaimRecord) (total wire.Figures, takings map[[3]string]int64) {
 	takings = map[[3]string]int64{}
+	went := map[[3]string]bool{}
 	for _, p := range preemptions {
 		total.Preemptions++
 		*map[wire.PreemptionState]*int64{
@@ -242,6 +243,7 @@ func plainReport(preemptions []wire.Preemption, claims []wire.ClaimRecord) (tota
 			wire.PreemptionReleased: &total.Released, wire.PreemptionCancelled: &total.Cancelled,
 		}[p.State]++
 		if p.State == wire.PreemptionKilled || p.State == wire.PreemptionReleased {
+			went[[3]string{p.Container, p.For.App, p.For.Request}] = true
 			total.LostSeconds += p.LostSeconds
 			total.SavedSeconds += p.AgeSeconds - p.LostSeconds
 			total.WorkLost += float64(p.LostSeconds) * p.Size
@@ -257,12 +259,16 @@ func plainReport(preemptions []wire.Preemption, claims []wire.ClaimRecord) (tota
 			total.ClaimsMet++
 		case wire.ClaimDropped:
 			total.ClaimsDropped++
+			if went[[3]string{c.Victims[0], c.App, c.Request}] {
+				total.ClaimsWasted++
+			}
 		}
 		if !c.ReadyAt.IsZero() {
 			ready, seconds = ready+1, seconds+c.ReadyAt.Sub(c.OpenedAt).Seconds()
 		}
 	}
 	total.MetRatio, total.MeanReadySeconds = new(float64(total.ClaimsMet)/float64(total.ClaimsMet+total.ClaimsDropped)), new(seconds/ready)
+	total.UsedRatio = new(float64(total.ClaimsMet) / float64(total.ClaimsMet+total.ClaimsWasted))
 	return total, takings
 }
 

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -35,9 +34,9 @@ type EventKind struct {
 
 // QueueTotals sums a queue's preemptions and claims that have ended.
 type QueueTotals struct {
-	Killed, Released, Cancelled float64
-	LostSeconds, SavedSeconds   float64
-	ClaimsMet, ClaimsDropped    float64
+	Killed, Released, Cancelled            float64
+	LostSeconds, SavedSeconds              float64
+	ClaimsMet, ClaimsDropped, ClaimsWasted float64
 }
 
 // ClusterMetrics reads the figures of every cluster that is not retired, as of one moment.
@@ -73,14 +72,14 @@ func readStandings(ctx context.Context, tx pgx.Tx) (map[string]*ClusterMetrics, 
 	var stored []byte
 	into := []any{&row.Cluster, &row.AgeSeconds, &stored, &row.Checkpoints, &row.CheckpointBytes, &row.CheckpointSeconds}
 	_, err := pgx.ForEachRow(rows, into, func() error {
-		body, err := expand(stored)
+		standing, err := decodeStanding(stored)
 		if err != nil {
 			return err
 		}
 		m := row
-		m.Events, m.Totals = map[EventKind]float64{}, map[string]QueueTotals{}
+		m.Standing, m.Events, m.Totals = *standing, map[EventKind]float64{}, map[string]QueueTotals{}
 		clusters[m.Cluster] = &m
-		return json.Unmarshal(body, &m.Standing)
+		return nil
 	})
 	return clusters, err
 }
@@ -110,11 +109,11 @@ func readQueueTotals(ctx context.Context, tx pgx.Tx, clusters map[string]*Cluste
 	}
 	rows, _ := tx.Query(ctx, `
 		SELECT cluster, queue, killed::float8, released::float8, cancelled::float8,
-		       lost_seconds, saved_seconds, claims_met::float8, claims_dropped::float8
+		       lost_seconds, saved_seconds, claims_met::float8, claims_dropped::float8, claims_wasted::float8
 		FROM queue_totals WHERE (cluster, queue) IN (SELECT * FROM unnest($1::text[], $2::text[]))`, names, queues)
 	var name, queue string
 	var t QueueTotals
-	into := []any{&name, &queue, &t.Killed, &t.Released, &t.Cancelled, &t.LostSeconds, &t.SavedSeconds, &t.ClaimsMet, &t.ClaimsDropped}
+	into := []any{&name, &queue, &t.Killed, &t.Released, &t.Cancelled, &t.LostSeconds, &t.SavedSeconds, &t.ClaimsMet, &t.ClaimsDropped, &t.ClaimsWasted}
 	_, err := pgx.ForEachRow(rows, into, func() error {
 		clusters[name].Totals[queue] = t
 		return nil

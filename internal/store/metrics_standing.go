@@ -16,8 +16,8 @@ import (
 // can have a million, which would cost every other cluster its scrape.
 const maxShares = 20_000
 
-// Standing is the gauges of one decision. Only its waits move with the clock, so
-// with none a round that changes nothing leaves it equal. Replicas of different
+// Standing is the gauges of one decision. Only waits and past usage move with the clock, so
+// with neither a round that changes nothing leaves it equal. Replicas of different
 // versions read each other's: add fields, and never rename one.
 type Standing struct {
 	MaxGap      time.Duration
@@ -28,8 +28,11 @@ type Standing struct {
 	Warned, Killed int
 	// ClaimsWaiting, ClaimsReady and ClaimsGathering count containers.
 	ClaimsWaiting, ClaimsReady, ClaimsGathering float64
-	Notices                                     map[wire.NoticeCode]int
-	Queues                                      []QueueStanding
+	// ClaimedBy counts the same containers by selector, and Alternatives those that run as one.
+	ClaimedBy    map[string]float64 `json:",omitempty"`
+	Alternatives float64            `json:",omitempty"`
+	Notices      map[wire.NoticeCode]int
+	Queues       []QueueStanding
 	// SharesOmitted is set past maxShares. Queues then keep only their starvation, where they have any.
 	SharesOmitted bool
 }
@@ -70,6 +73,7 @@ type PartitionStanding struct {
 type ResourceShare struct {
 	Resource                               string
 	Guaranteed, Used, Pending, Ideal, Fair int64
+	KeptBack, PastUsage                    int64 `json:",omitempty"`
 }
 
 func standingOf(c *cluster.Cluster, result *preempt.Result) *Standing {
@@ -79,6 +83,7 @@ func standingOf(c *cluster.Cluster, result *preempt.Result) *Standing {
 		ObserveOnly: decision.Policy.ObserveOnly,
 		Observed:    len(decision.Observed),
 		Notices:     map[wire.NoticeCode]int{},
+		ClaimedBy:   map[string]float64{},
 	}
 	s.Queues, s.SharesOmitted = queueStandings(c, decision)
 	for i := range c.Containers {
@@ -96,6 +101,9 @@ func standingOf(c *cluster.Cluster, result *preempt.Result) *Standing {
 	for i := range decision.Claims {
 		claim := &decision.Claims[i]
 		s.ClaimsReady += float64(claim.Ready)
+		if s.ClaimedBy[claim.Selector] += float64(claim.Count); claim.Alternative > 0 {
+			s.Alternatives += float64(claim.Count)
+		}
 		if rest := float64(claim.Count - claim.Ready); claim.Gathering {
 			s.ClaimsGathering += rest
 		} else {
@@ -177,7 +185,7 @@ func (q *QueueStanding) addGathering(claim *wire.Claim, now time.Time) {
 func resourceShares(share *wire.Share, resources []string) []ResourceShare {
 	var shares []ResourceShare
 	for _, r := range resources {
-		amounts := ResourceShare{r, share.Guaranteed[r], share.Used[r], share.Pending[r], share.Ideal[r], share.Fair[r]}
+		amounts := ResourceShare{r, share.Guaranteed[r], share.Used[r], share.Pending[r], share.Ideal[r], share.Fair[r], share.KeptBack[r], share.PastUsage[r]}
 		if amounts != (ResourceShare{Resource: r}) {
 			shares = append(shares, amounts)
 		}

@@ -15,7 +15,7 @@ type Retention struct {
 	QuietRounds time.Duration
 	// Inputs and Replies are for those of the other rounds.
 	Inputs, Replies time.Duration
-	// History is for summaries of decisions, closed preemptions and claims, outcomes and checkpoint records.
+	// History is for summaries of decisions, closed preemptions and claims, queues over time, outcomes and checkpoint records.
 	History time.Duration
 }
 
@@ -64,6 +64,7 @@ func (r Retention) sweeps() []sweep {
 		closed  = `closed_recorded_at < now() - $1::interval`
 		notLast = ` NOT IN (SELECT last_decision FROM clusters)`
 		rolled  = `hour < now() - $1::interval - interval '1 hour'`
+		summed  = `recorded_` + rolled
 	)
 	return []sweep{
 		{"quiet inputs", r.QuietRounds, documentBatch, deleteInputs(`NOT changed AND ` + old)},
@@ -77,6 +78,11 @@ func (r Retention) sweeps() []sweep {
 		{"claims", r.History, rowBatch, deleteSome("claims", closed)},
 		{"hours of preemptions", r.History, rowBatch, deleteSome("preemption_hours", rolled)},
 		{"hours of claims", r.History, rowBatch, deleteSome("claim_hours", rolled)},
+		{"sums of preemptions", r.History, rowBatch, deleteSome("preemption_sums", summed)},
+		{"sums of claims", r.History, rowBatch, deleteSome("claim_sums", summed)},
+		{"sums of costs", r.History, rowBatch, deleteSome("cost_sums", summed)},
+		{"hours of queues", r.History, rowBatch, deleteSome("queue_hours", summed)},
+		{"shadow preemptions", r.History, rowBatch, deleteSome("shadow_preemptions", closed)},
 		{"outcomes", r.History, rowBatch, deleteSome("outcomes", old)},
 		{"checkpoints", r.History, rowBatch, deleteSome("checkpoints", old+` AND NOT EXISTS (
 			SELECT FROM latest_checkpoints l WHERE (l.cluster, l.app, l.task, l.record_id) = (old.cluster, old.app, old.task, old.id))`)},

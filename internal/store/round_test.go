@@ -19,7 +19,7 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit time.Duration) (round *store.Round, commit func() error) {
+func beginRound(t testing.TB, db *store.Store, snapshot *wire.Snapshot, limit time.Duration) (round *store.Round, commit func() error) {
 	t.Helper()
 	c, err := cluster.FromWire(snapshot)
 	if err != nil {
@@ -42,7 +42,7 @@ func beginRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot, limit ti
 	}
 }
 
-func playRound(t *testing.T, db *store.Store, snapshot *wire.Snapshot) preempt.Round {
+func playRound(t testing.TB, db *store.Store, snapshot *wire.Snapshot) preempt.Round {
 	t.Helper()
 	round, commit := beginRound(t, db, snapshot, time.Minute)
 	if err := commit(); err != nil {

@@ -26,9 +26,10 @@ func column[R, V any](rows []R, field func(R) V) []V {
 // changedPreemptions reads the parameters of preemptionArguments. An empty event is a container that has gone.
 const changedPreemptions = `unnest($4::bigint[], $5::bigint[], $6::bigint[], $7::text[], $8::text[], $9::text[],
 		$10::text[], $11::text[], $12::text[], $13::text[], $14::text[], $15::text[], $16::text[], $17::text[],
-		$18::text[], $19::text[], $20::boolean[], $21::boolean[], $22::float8[], $23::timestamptz[])
+		$18::text[], $19::text[], $20::boolean[], $21::boolean[], $22::float8[], $23::timestamptz[],
+		$24::text[], $25::text[], $26::text[])
 	AS n (opened, age, lost, container, state, event, app, queue, node, partition, resources, selector, message,
-		for_queue, for_app, for_request, closed, stuck, size, deadline)`
+		for_queue, for_app, for_request, closed, stuck, size, deadline, move_to, app_user, for_user)`
 
 func (r *Round) preemptionArguments(changes []*audit.Preemption) []any {
 	type change = *audit.Preemption
@@ -55,6 +56,9 @@ func (r *Round) preemptionArguments(changes []*audit.Preemption) []any {
 		column(events, func(e *wire.Event) bool { return e.Stuck }),
 		column(changes, func(p change) float64 { return p.Size }),
 		column(events, func(e *wire.Event) zeronull.Timestamptz { return zeronull.Timestamptz(e.Deadline) }),
+		column(events, func(e *wire.Event) string { return e.MoveTo }),
+		column(events, func(e *wire.Event) string { return r.userOf(e.App) }),
+		column(claimants, func(c wire.Claimant) string { return r.userOf(c.App) }),
 	}
 }
 
@@ -84,6 +88,9 @@ func (r *Round) queuePreemptions(batch *pgx.Batch, changes []audit.Preemption) {
 				queue = n.queue, partition = n.partition, resources = n.resources::jsonb,
 				selector = n.selector, message = n.message,
 				for_queue = nullif(n.for_queue, ''), for_app = nullif(n.for_app, ''), for_request = nullif(n.for_request, ''),
+				move_to = nullif(n.move_to, ''), for_user = nullif(n.for_user, ''),
+				first_for = coalesce(p.first_for, CASE WHEN (p.for_app, p.for_request) <> (n.for_app, n.for_request)
+					THEN jsonb_build_object('queue', p.for_queue, 'app', p.for_app, 'request', p.for_request) END),
 				killed_decision = CASE WHEN n.state = 'killed' AND p.state <> 'killed' THEN $1::bigint ELSE p.killed_decision END,
 				killed_at = CASE WHEN n.state = 'killed' AND p.state <> 'killed' THEN $2::timestamptz ELSE p.killed_at END,
 				closed_decision = CASE WHEN n.closed THEN $1 END,
@@ -96,12 +103,13 @@ func (r *Round) queuePreemptions(batch *pgx.Batch, changes []audit.Preemption) {
 		batch.Queue(`
 			INSERT INTO preemptions (opened_decision, opened_at, recorded_at, cluster, container, state, event, app, queue,
 				node, partition, resources, selector, message, for_queue, for_app, for_request, deadline, age_seconds,
-				lost_seconds, size, killed_decision, killed_at, closed_decision, closed_at, closed_recorded_at)
-			SELECT $1::bigint, $2::timestamptz, $3::timestamptz, $24, container, state::preemption_state, event, app, queue,
+				lost_seconds, size, killed_decision, killed_at, closed_decision, closed_at, closed_recorded_at, move_to, app_user, for_user)
+			SELECT $1::bigint, $2::timestamptz, $3::timestamptz, $27, container, state::preemption_state, event, app, queue,
 				node, partition, resources::jsonb, selector, message,
 				nullif(for_queue, ''), nullif(for_app, ''), nullif(for_request, ''), deadline, age, lost, size,
 				CASE WHEN state = 'killed' THEN $1 END, CASE WHEN state = 'killed' THEN $2 END,
-				CASE WHEN closed THEN $1 END, CASE WHEN closed THEN $2 END, CASE WHEN closed THEN $3 END
+				CASE WHEN closed THEN $1 END, CASE WHEN closed THEN $2 END, CASE WHEN closed THEN $3 END,
+				nullif(move_to, ''), nullif(app_user, ''), nullif(for_user, '')
 			FROM `+changedPreemptions, append(r.preemptionArguments(opened), r.request.Cluster.Name)...)
 	}
 }
@@ -122,8 +130,8 @@ func (r *Round) queueEndedPreemptions(batch *pgx.Batch, ended []*audit.Preemptio
 }
 
 const changedClaims = `unnest($4::bigint[], $5::bigint[], $6::text[], $7::text[], $8::text[], $9::text[],
-		$10::text[], $11::text[], $12::text[])
-	AS n (opened, count, app, request, node, state, queue, selector, victims)`
+		$10::text[], $11::text[], $12::text[], $13::bigint[])
+	AS n (opened, count, app, request, node, state, queue, selector, victims, alternative)`
 
 func (r *Round) claimArguments(changes []audit.Claim) []any {
 	claims := column(changes, func(c audit.Claim) *wire.Claim { return cmp.Or(c.Claim, &wire.Claim{}) })
@@ -137,6 +145,7 @@ func (r *Round) claimArguments(changes []audit.Claim) []any {
 		column(claims, func(c *wire.Claim) string { return c.Queue }),
 		column(claims, func(c *wire.Claim) string { return c.Selector }),
 		column(claims, func(c *wire.Claim) string { return arrayLiteral(c.Victims) }),
+		column(claims, func(c *wire.Claim) int64 { return c.Alternative }),
 	}
 }
 
@@ -156,9 +165,9 @@ func (r *Round) queueClaims(batch *pgx.Batch, changes []audit.Claim) {
 		// A reservation and a request of one app may share an id, and so a row.
 		batch.Queue(`
 			INSERT INTO claims (opened_decision, opened_at, recorded_at, cluster, app, request, node, state, count,
-				queue, selector, victims, ready_decision, ready_at)
-			SELECT $1::bigint, $2::timestamptz, $3::timestamptz, $13, app, request, node, state::claim_state, count,
-				queue, selector, victims::text[], CASE WHEN state = 'ready' THEN $1 END, CASE WHEN state = 'ready' THEN $2 END
+				queue, selector, victims, alternative, ready_decision, ready_at)
+			SELECT $1::bigint, $2::timestamptz, $3::timestamptz, $14, app, request, node, state::claim_state, count,
+				queue, selector, victims::text[], alternative, CASE WHEN state = 'ready' THEN $1 END, CASE WHEN state = 'ready' THEN $2 END
 			FROM `+changedClaims+` ON CONFLICT DO NOTHING`, append(r.claimArguments(opened), r.request.Cluster.Name)...)
 	}
 }
@@ -168,6 +177,7 @@ func (r *Round) queueChangedClaims(batch *pgx.Batch, changed []audit.Claim) {
 		batch.Queue(`
 			UPDATE claims c SET state = n.state::claim_state, count = greatest(c.count, n.count),
 				selector = coalesce(nullif(n.selector, ''), c.selector),
+				alternative = CASE WHEN n.selector = '' THEN c.alternative ELSE n.alternative END,
 				victims = c.victims || ARRAY(SELECT unnest(n.victims::text[]) EXCEPT SELECT unnest(c.victims) ORDER BY 1),
 				ready_decision = coalesce(c.ready_decision, CASE WHEN n.state IN ('ready', 'met') THEN $1::bigint END),
 				ready_at = coalesce(c.ready_at, CASE WHEN n.state IN ('ready', 'met') THEN $2::timestamptz END),

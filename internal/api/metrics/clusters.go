@@ -3,6 +3,7 @@ package metrics
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"strconv"
 	"time"
 
@@ -24,6 +25,8 @@ var (
 	runningContainers = gauge("running_containers", "Containers that run and are not shutting down.", "cluster")
 	openPreemptions   = gauge("open_preemptions", "Containers that are warned, or killed and not yet gone.", "cluster", "state")
 	claimedContainers = gauge("claimed_containers", "Pending containers for which room is held.", "cluster", "state")
+	claimedBySelector = gauge("selector_claimed_containers", "Pending containers for which room is held, by the selector that claimed it.", "cluster", "selector")
+	alternatives      = gauge("alternative_claimed_containers", "Pending containers whose room is held for one of their request's alternatives.", "cluster")
 	notices           = gauge("notices", "Probable mistakes in the last snapshot.", "cluster", "code")
 	sharesOmitted     = gauge("shares_omitted", "1 if the cluster has too many shares to list.", "cluster")
 
@@ -33,6 +36,8 @@ var (
 	queuePending    = shareGauge("pending", "What the queue is waiting for")
 	queueIdeal      = shareGauge("ideal", "The queue's ideal share")
 	queueFair       = shareGauge("fair", "The queue's fair share")
+	queueKeptBack   = shareGauge("kept_back", "The part of its guarantee that lending limits keep from others")
+	queuePastUsage  = gauge("queue_past_usage_resource_seconds", "What the queue has lately used beyond its guarantee.", "cluster", "queue", "partition", "resource")
 	queueStarvation = gauge("queue_starvation_ratio", "The part of its guarantee that the queue waits for and has a right to.", "cluster", "queue", "partition")
 	unserved        = gauge("unserved_containers", "Pending containers with no claim.", "cluster", "queue", "reason")
 
@@ -49,6 +54,7 @@ var (
 	workLost          = counter("work_lost_seconds_total", "Victims' running time since their last checkpoint.", "cluster", "queue")
 	workSaved         = counter("work_saved_seconds_total", "Victims' running time that a checkpoint kept.", "cluster", "queue")
 	claims            = counter("claims_total", "Claims that had victims and have ended, by the claimant's queue.", "cluster", "queue", "outcome")
+	claimsWasted      = counter("claims_wasted_total", "Claims that were dropped although a victim had gone for them.", "cluster", "queue")
 	checkpoints       = counter("checkpoints_total", "Checkpoints that apps reported.", "cluster")
 	checkpointBytes   = counter("checkpoint_bytes_total", "The reported size of checkpoints.", "cluster")
 	checkpointSeconds = counter("checkpoint_seconds_total", "The reported time spent on checkpoints.", "cluster")
@@ -95,6 +101,10 @@ func collectStanding(out sink, c *store.ClusterMetrics) {
 	out.put(claimedContainers, c.ClaimsWaiting, c.Cluster, string(wire.ClaimWaiting))
 	out.put(claimedContainers, c.ClaimsReady, c.Cluster, string(wire.ClaimReady))
 	out.put(claimedContainers, c.ClaimsGathering, c.Cluster, "gathering")
+	out.put(alternatives, c.Alternatives, c.Cluster)
+	for name, count := range c.ClaimedBy {
+		out.put(claimedBySelector, count, c.Cluster, name)
+	}
 	for code, count := range c.Notices {
 		out.put(notices, float64(count), c.Cluster, string(code))
 	}
@@ -102,7 +112,8 @@ func collectStanding(out sink, c *store.ClusterMetrics) {
 
 // collectTotals gives every counter from 0: rate cannot see the step with which a series begins.
 func collectTotals(out sink, c *store.ClusterMetrics) {
-	for _, name := range selector.Names() {
+	// A drain acts whatever the chain.
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(selector.Names(), "drain")))) {
 		for _, eventType := range []wire.EventType{wire.Warn, wire.Kill, wire.Cancel, wire.Unreserve} {
 			out.put(events, c.Events[store.EventKind{Type: eventType, Selector: name}], c.Cluster, string(eventType), name)
 		}
@@ -123,6 +134,7 @@ func collectTotals(out sink, c *store.ClusterMetrics) {
 		out.put(workSaved, totals.SavedSeconds, c.Cluster, queue.Name)
 		out.put(claims, totals.ClaimsMet, c.Cluster, queue.Name, string(wire.ClaimMet))
 		out.put(claims, totals.ClaimsDropped, c.Cluster, queue.Name, string(wire.ClaimDropped))
+		out.put(claimsWasted, totals.ClaimsWasted, c.Cluster, queue.Name)
 	}
 }
 
@@ -152,6 +164,12 @@ func collectQueue(out sink, c *store.ClusterMetrics, queue *store.QueueStanding)
 			out.put(queuePending, float64(share.Pending), labels...)
 			out.put(queueIdeal, float64(share.Ideal), labels...)
 			out.put(queueFair, float64(share.Fair), labels...)
+			if share.KeptBack > 0 {
+				out.put(queueKeptBack, float64(share.KeptBack), labels...)
+			}
+			if share.PastUsage > 0 {
+				out.put(queuePastUsage, float64(share.PastUsage), labels...)
+			}
 		}
 	}
 }

@@ -82,7 +82,17 @@ func TestOtherEndings(t *testing.T) {
 		r.expect(values{
 			`preemptions_total{outcome="cancelled",queue="batch"}`: 1, `claims_total{outcome="dropped",queue="ads"}`: 1,
 			`work_lost_seconds_total{queue="batch"}`: 0, `work_saved_seconds_total{queue="batch"}`: 0, `stuck_kills_total`: 0,
+			`claims_wasted_total{queue="ads"}`: 0,
 		})
+	})
+	t.Run("wasted", func(t *testing.T) {
+		r := start(t, "", "")
+		r.decide(contended(), 0)
+		r.decide(contended(), 20)
+		unused := settled(21)
+		unused.Apps[1].Containers = nil
+		r.decide(unused, 21)
+		r.expect(values{`claims_total{outcome="dropped",queue="ads"}`: 1, `claims_wasted_total{queue="ads"}`: 1})
 	})
 	t.Run("stuck", func(t *testing.T) {
 		r := start(t, "", "")
@@ -163,6 +173,25 @@ func TestWaitingAndGathering(t *testing.T) {
 		`gathering_longest_seconds{queue="ads"}`:               60,
 		`queue_starvation_ratio{partition="",queue="ads"}`:     0,
 	})
+}
+
+func TestPlacement(t *testing.T) {
+	t.Parallel()
+	r := start(t, "", "")
+	r.Decide(t, servicetest.Placed("prod", 0))
+	r.Decide(t, servicetest.Placed("prod", 10))
+	r.expect(values{
+		`events_total{selector="drain",type="warn"}`:                             1,
+		`events_total{selector="compact",type="warn"}`:                           1,
+		`notices{code="drain_blocked"}`:                                          1,
+		`selector_claimed_containers{selector="lend"}`:                           1,
+		`selector_claimed_containers{selector="compact"}`:                        2,
+		`alternative_claimed_containers`:                                         1,
+		`queue_kept_back_resources{partition="",queue="reserve",resource="tpu"}`: 1,
+	})
+	if past := r.values()[`queue_past_usage_resource_seconds{partition="",queue="guest",resource="gpu"}`]; past < 19 || past > 20 {
+		t.Errorf("2 GPUs that were borrowed for 10 seconds come to %v", past)
+	}
 }
 
 func TestSeriesGoWithTheirQueueOrCluster(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/cli/serve"
 )
 
@@ -25,7 +23,7 @@ type Command struct {
 	DataDir     string `env:"PREEMPTD_DEMO_DATA_DIR" placeholder:"DIR" type:"path" help:"The folder of a private Postgres (default: ~/.cache/preemptd-demo)."`
 	DatabaseURL string `env:"PREEMPTD_DEMO_DATABASE_URL" name:"database-url" placeholder:"URL" help:"A Postgres to use instead."`
 	PostgresBin string `placeholder:"DIR" type:"path" help:"The folder of initdb and postgres, if they are in no usual place."`
-	Token       string `env:"PREEMPTD_DEMO_TOKEN" help:"An admin token, once any has been made in the demo's database."`
+	Token       string `env:"PREEMPTD_DEMO_TOKEN" help:"An admin token for the simulated scheduler. Without one, it makes its own once the service needs any."`
 	Seed        uint64 `default:"1" help:"Seed of the workload."`
 }
 
@@ -43,6 +41,7 @@ func (c *Command) Run(ctx context.Context) error {
 		}
 		database.Dir = filepath.Join(cache, "preemptd-demo")
 	}
+	token := &ownToken{database: database, secret: c.Token}
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return serve.Run(running, serve.Options{
@@ -51,19 +50,14 @@ func (c *Command) Run(ctx context.Context) error {
 			Listening: func(url string) {
 				fmt.Printf("A simulated cluster %q is running, with its history in %s. Stop it with Ctrl-C.\n"+
 					"Console: %s/ui/\nMetrics: %s/metrics\n", clusterName, database, url, url)
-				group.Go(func() error { return explain(running, c.feed(running, url)) })
+				group.Go(func() error {
+					if err := c.feed(running, url, token); running.Err() == nil {
+						return err
+					}
+					return nil
+				})
 			},
 		})
 	})
-	return group.Wait()
-}
-
-func explain(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil //nolint:nilerr // Being stopped is no failure.
-	}
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusUnauthorized {
-		return fmt.Errorf("%w\nA token has been made in the demo's database, so give the demo an admin token with --token", err)
-	}
-	return err
+	return errors.Join(group.Wait(), token.revoke(context.WithoutCancel(ctx)))
 }

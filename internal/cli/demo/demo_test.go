@@ -118,7 +118,23 @@ func TestTheDemoComesAliveAndStartsAgainOnItsOwnData(t *testing.T) {
 	if again := caughtUp(t, connect(t, url), time.Now()); again.ID <= first.ID || again.ID > first.ID+100 {
 		t.Errorf("decision %d followed %d: the history was lost, or played twice", again.ID, first.ID)
 	}
+	// The first token closes the service, to the demo's own scheduler too.
+	tokens := func(args ...string) string {
+		output, err := exec.CommandContext(t.Context(), servicetest.Binary(t), append(args, "--data-dir", filepath.Join(home, ".cache", "preemptd-demo"))...).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.TrimSpace(string(output))
+	}
+	viewer, err := client.New(url, client.WithToken(tokens("token", "create", "--role", "viewer")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	caughtUp(t, viewer, time.Now())
 	stop()
+	if listed := tokens("token", "list", "--json"); !strings.Contains(listed, `"name":"demo"`) || !strings.Contains(listed, "revokedAt") {
+		t.Errorf("the demo's own token was not made and then revoked: %s", listed)
+	}
 	for _, folder := range []string{"real", ".local"} {
 		if _, err := os.Stat(filepath.Join(home, folder)); err == nil {
 			t.Errorf("the demo made %s, which is for serve", folder)

@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/preemptd/preemptd/client"
@@ -26,8 +27,8 @@ const (
 )
 
 // feed runs one simulation after another, each as a new leader of the scheduler.
-func (c *Command) feed(ctx context.Context, url string) error {
-	service, err := client.New(url, client.WithToken(c.Token))
+func (c *Command) feed(ctx context.Context, url string, token *ownToken) error {
+	service, err := client.New(url, client.WithHTTPClient(&http.Client{Transport: token}))
 	if err != nil {
 		return err
 	}

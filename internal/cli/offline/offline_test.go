@@ -251,3 +251,21 @@ apps:
 		}
 	}
 }
+
+func TestTablesShowAlternativesMovesDrainsAndLending(t *testing.T) {
+	var out bytes.Buffer
+	err := WriteTables(&out, &wire.Decision{
+		Notices: []wire.Notice{{Code: wire.NoticeDrainBlocked, Node: "n9", Message: "left"}},
+		Shares:  []wire.Share{{Queue: "ads", Used: wire.Resources{"gpu": 1}, KeptBack: wire.Resources{"gpu": 2}, PastUsage: wire.Resources{"gpu": 5400}}},
+		Events:  []wire.Event{{Type: wire.Warn, Container: "c1", Node: "n1", MoveTo: "n2", Selector: "compact"}, {Type: wire.Kill, Container: "c2", Node: "n9", Selector: "drain"}},
+		Claims:  []wire.Claim{{App: "b", Request: "r", Alternative: 2, Selector: "lend"}},
+	})
+	for _, want := range []string{
+		"CODE NODE MESSAGE drain_blocked n9 left", "KEPT-BACK PAST-HOURS ads gpu 0 1 0 0 0 2 1.5",
+		"NODE MOVE-TO SELECTOR warn c1 n1 n2 compact kill c2 n9 - drain", "ALTERNATIVE COUNT READY SELECTOR b r 2 0 0 lend",
+	} {
+		if err != nil || !strings.Contains(strings.Join(strings.Fields(out.String()), " "), want) {
+			t.Errorf("no %q, %v:\n%s", want, err, &out)
+		}
+	}
+}

@@ -23,20 +23,27 @@ func WriteTables(out io.Writer, d *wire.Decision) error {
 	}
 	fmt.Fprintf(text, "Cluster %s at %s, with %s\n", terminal.Safe(d.Cluster), cell(d.Time), chain)
 
-	writeTable(text, "Notices", "CODE QUEUE MESSAGE", d.Notices, func(n wire.Notice) []any {
-		return []any{n.Code, n.Queue, n.Message}
+	writeTable(text, "Notices", "CODE QUEUE NODE MESSAGE", d.Notices, func(n wire.Notice) []any {
+		return []any{n.Code, n.Queue, n.Node, n.Message}
 	})
-	writeTable(text, "Shares", "PARTITION QUEUE PARENT RESOURCE GUARANTEED USED PENDING IDEAL FAIR", byResource(d.Shares), func(s resourceShare) []any {
+	writeTable(text, "Shares", "PARTITION QUEUE PARENT RESOURCE GUARANTEED USED PENDING IDEAL FAIR KEPT-BACK PAST-HOURS", byResource(d.Shares), func(s resourceShare) []any {
 		r := s.resource
-		return []any{s.Partition, s.Queue, s.Parent, r, s.Guaranteed[r], s.Used[r], s.Pending[r], s.Ideal[r], s.Fair[r]}
+		var past string
+		if seconds, counted := s.PastUsage[r]; counted {
+			past = phrase.Decimal(float64(seconds) / 3600)
+		}
+		return []any{s.Partition, s.Queue, s.Parent, r, s.Guaranteed[r], s.Used[r], s.Pending[r], s.Ideal[r], s.Fair[r], unlessZero(s.KeptBack[r]), past}
 	})
 	if len(d.Events) == 0 {
 		fmt.Fprint(text, "\nNothing is preempted.\n")
 	}
 	writeEvents(text, "Victims", d.Events)
 	writeEvents(text, "Withheld by observeOnly", d.Observed)
-	writeTable(text, "Claims", "APP REQUEST QUEUE NODE COUNT READY SELECTOR VICTIMS GATHERING IDLE", d.Claims, func(c wire.Claim) []any {
-		return []any{c.App, c.Request, c.Queue, c.Node, c.Count, c.Ready, c.Selector, strings.Join(c.Victims, ", "), gathering(c), phrase.Resources(c.Idle, ",")}
+	writeTable(text, "Claims", "APP REQUEST ALTERNATIVE QUEUE NODE COUNT READY SELECTOR VICTIMS GATHERING IDLE", d.Claims, func(c wire.Claim) []any {
+		return []any{
+			c.App, c.Request, unlessZero(c.Alternative), c.Queue, c.Node, c.Count, c.Ready, c.Selector,
+			strings.Join(c.Victims, ", "), gathering(c), phrase.Resources(c.Idle, ","),
+		}
 	})
 	writeTable(text, "Unserved", "APP REQUEST QUEUE COUNT REASON LOSS ALLOWED UNTIL MESSAGE", d.Unserved, func(u wire.Unserved) []any {
 		var loss, allowed string
@@ -59,6 +66,13 @@ func WriteTables(out io.Writer, d *wire.Decision) error {
 	return text.Flush()
 }
 
+func unlessZero(n int64) any {
+	if n == 0 {
+		return ""
+	}
+	return n
+}
+
 func gathering(c wire.Claim) string {
 	switch {
 	case !c.Gathering:
@@ -70,8 +84,8 @@ func gathering(c wire.Claim) string {
 }
 
 func writeEvents(text *bufio.Writer, title string, events []wire.Event) {
-	writeTable(text, title, "EVENT CONTAINER APP QUEUE NODE RESOURCES GRACE SELECTOR REASON", events, func(e wire.Event) []any {
-		return []any{e.Type, e.Container, e.App, e.Queue, e.Node, phrase.Resources(e.Resources, ","), e.Grace, e.Selector, e.Message}
+	writeTable(text, title, "EVENT CONTAINER APP QUEUE NODE MOVE-TO RESOURCES GRACE SELECTOR REASON", events, func(e wire.Event) []any {
+		return []any{e.Type, e.Container, e.App, e.Queue, e.Node, e.MoveTo, phrase.Resources(e.Resources, ","), e.Grace, e.Selector, e.Message}
 	})
 }
 

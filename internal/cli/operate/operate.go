@@ -19,6 +19,8 @@ type Commands struct {
 	History historyCommands `cmd:"" help:"List what has happened."`
 	Replay  replayCommand   `cmd:"" help:"Decide a stored round again, as it was or under another policy."`
 	Report  reportCommand   `cmd:"" help:"Sum up what preemption cost and gained, by queue."`
+	Cost    costCommand     `cmd:"" help:"Say who lost how many GPU-hours and core-hours, and for whom."`
+	Queues  queuesCommand   `cmd:"" help:"Show queues' usage, guarantees and hours below guarantee over a period."`
 	Policy  policyCommands  `cmd:"" help:"Show or override a cluster's policy."`
 	Cancel  cancelCommand   `cmd:"" help:"Cancel every warning, kill and claim that is open in a cluster."`
 }

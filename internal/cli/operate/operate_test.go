@@ -2,6 +2,7 @@ package operate_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/cli/operate"
+	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
@@ -21,8 +23,9 @@ import (
 // shell runs the real program against a real service.
 type shell struct {
 	*servicetest.Service
-	t   *testing.T
-	api *client.Client
+	t    *testing.T
+	api  *client.Client
+	zone string
 }
 
 func start(t *testing.T) *shell {
@@ -40,7 +43,7 @@ func (s *shell) run(wantCode int, args ...string) (stdout, stderr string) {
 	s.t.Helper()
 	var out, notes bytes.Buffer
 	command := exec.CommandContext(s.t.Context(), servicetest.Binary(s.t), args...)
-	command.Env, command.Stdout, command.Stderr = []string{"PREEMPTD_URL=" + s.URL, "TZ=UTC"}, &out, &notes
+	command.Env, command.Stdout, command.Stderr = []string{"PREEMPTD_URL=" + s.URL, "TZ=" + cmp.Or(s.zone, "UTC")}, &out, &notes
 	if err := command.Run(); command.ProcessState.ExitCode() != wantCode {
 		s.t.Errorf("%q ended with %v, want the code %d:\n%s%s", args, err, wantCode, &out, &notes)
 	}
@@ -102,7 +105,7 @@ func TestTheThreeQuestionsTakeOneCommandEach(t *testing.T) {
 	}
 	s.says(0, "why rank", "It waits for the scheduler to kill c2.", "To make room for rank: c2 of app sweep was ordered killed")
 	s.says(1, "why c2 --cluster prdo", `no cluster named "prdo"`)
-	s.says(0, "why c2 --until 1h", `No container or app named "c2"`)
+	s.says(0, "why c2 --until 1h", "The container c2 of app sweep in cluster prod is running", "no preemption of it was found")
 	s.says(0, "replay 3 --set grace=2m", "A deadline is fixed by the first warning")
 	s.says(0, "replay 2 --set minRuntime=30m --set selectors=fit,balance", "spared batch sweep c2", "hit batch sweep c1")
 	s.says(1, "replay 42", "there is no decision 42")
@@ -232,6 +235,7 @@ func TestHostileNamesStayText(t *testing.T) {
 	for _, command := range [][]string{
 		{"policy", "set", "governed=gpu," + hostile.victim, "--reason", hostile.app},
 		{"policy"}, {"policy", "log"}, {"report"}, {"report", "--table", "takings"},
+		{"cost", "--since", "2025-01-01"}, {"cost", "--since", "2025-01-01", "--by", "app"}, {"queues", "--since", "2025-01-01"},
 		{"history"}, {"history", "decisions"}, {"history", "claims"}, {"history", "checkpoints"}, {"history", "clusters"},
 		{"why", hostile.victim}, {"why", hostile.claimant},
 		{"replay", hostile.app, "--set", "minRuntime=30m"}, {"replay", "--all", "--set", "grace=1m"},
@@ -248,7 +252,7 @@ func TestHostileNamesStayText(t *testing.T) {
 		}
 	}
 	stdout, _ := s.run(0, "why", hostile.victim, "--json")
-	var explanation operate.Explanation
+	var explanation explain.Explanation
 	if err := json.Unmarshal([]byte(stdout), &explanation); err != nil || explanation.Preemptions[0].Container != hostile.victim {
 		t.Errorf("JSON did not keep the name: %s, %v", stdout, err)
 	}

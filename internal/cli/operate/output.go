@@ -1,7 +1,6 @@
 package operate
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -161,7 +160,7 @@ func (o *operator) cell(column string, value any) string {
 		if strings.HasSuffix(column, "Ratio") {
 			return fmt.Sprintf("%.0f%%", 100*value)
 		}
-		return fmt.Sprintf("%.2f", value)
+		return phrase.Decimal(value)
 	case []string:
 		return strings.Join(value, " ")
 	case wire.Resources:
@@ -180,17 +179,20 @@ func when(t time.Time) string {
 	return t.Local().Format(time.DateTime + " MST")
 }
 
-// writeCSV keeps a cell from being run by a spreadsheet or obeyed by a terminal.
 func (o *operator) writeCSV(rows ...[]string) {
-	for _, row := range rows {
-		for i, cell := range row {
-			if row[i] = terminal.Safe(cell); strings.IndexAny(strings.TrimSpace(row[i]), "=+-@") == 0 {
-				row[i] = "'" + row[i]
-			}
-		}
-		// The writer adopts out as its buffer, so AfterRun has the error.
-		_ = csv.NewWriter(o.out).Write(row)
+	_ = terminal.CSV(o.out, rows...) // AfterRun has the error.
+}
+
+// writeGrid writes a table or CSV whose columns depend on the data.
+func (o *operator) writeGrid(header []string, rows [][]string) {
+	if o.CSV {
+		o.writeCSV(append([][]string{header}, rows...)...)
+		return
 	}
+	for i := range header {
+		header[i] = strings.ToUpper(header[i])
+	}
+	_ = terminal.Table(o.out, header, rows) // AfterRun has the error.
 }
 
 // inertJSON escapes the controls that JSON allows bare but a terminal obeys. It means the same.

@@ -1,17 +1,16 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/preemptd/preemptd/client"
-	"github.com/preemptd/preemptd/internal/text/phrase"
+	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -20,8 +19,10 @@ type replayCommand struct {
 	Set     []string `sep:"none" placeholder:"FIELD=VALUE" help:"Try another policy, such as grace=2m. It may be repeated."`
 	ByName  bool     `help:"Take the target as a name, even if it is a number."`
 	All     bool     `help:"Replay every decision that still has its input. With no --set, fail if one differs."`
+	Totals  bool     `help:"With --all and --set, write only the totals. JSON and CSV otherwise have a row for each decision."`
 	Changed bool     `help:"With --all, only decisions with a new event."`
 	periodFlags
+	clockFlag
 }
 
 func (c *replayCommand) Run(ctx context.Context) error {
@@ -31,6 +32,9 @@ func (c *replayCommand) Run(ctx context.Context) error {
 	whatIf, err := ParseSettings(c.Set)
 	if err != nil {
 		return err
+	}
+	if c.Totals && (!c.All || len(c.Set) == 0) {
+		return errors.New("--totals needs --all and --set")
 	}
 	if c.All {
 		return c.replayAll(ctx, whatIf)
@@ -44,10 +48,15 @@ func (c *replayCommand) Run(ctx context.Context) error {
 // replayFor replays the decision in which the latest preemption of a container
 // or an app began. That fixed its deadline, so it is the one to try a grace on.
 func (c *replayCommand) replayFor(ctx context.Context, name string, whatIf wire.PolicyPatch) error {
-	found, _, err := c.preemptionsOf(ctx, name, client.ListQuery{Scope: c.scope(), Limit: largestPage})
+	known, err := explain.Why(ctx, c.service, name, c.on(client.ListQuery{Scope: c.scope(), Limit: explain.LargestPage}))
 	if err != nil {
 		return err
 	}
+	found := known.Preemptions
+	for _, s := range known.Shadow {
+		found = append(found, wire.Preemption{Cluster: s.Cluster, Container: s.Container, App: s.App, OpenedDecision: s.OpenedDecision})
+	}
+	slices.SortStableFunc(found, func(a, b wire.Preemption) int { return cmp.Compare(b.OpenedDecision, a.OpenedDecision) })
 	if len(found) == 0 {
 		return fmt.Errorf("no container or app named %q was preempted", name)
 	}
@@ -127,6 +136,9 @@ func (o *operator) tellReplay(replay *wire.Replay, name, settings string) {
 		o.say("Engine %s made it and engine %s replayed it, so the upgrade may explain the difference.",
 			replay.RecordedEngineVersion, replay.EngineVersion)
 	}
+	for _, notice := range explain.NewNotices(replay) {
+		o.say("Notice: %s", notice.Message)
+	}
 	changes := changesOf(diff)
 	if len(changes) == 0 {
 		o.say("Its victims and their deadlines are the same.")
@@ -145,90 +157,4 @@ func (o *operator) tellReplay(replay *wire.Replay, name, settings string) {
 	if len(changes) > screenful {
 		o.note("--csv lists all %d rows.", len(changes))
 	}
-}
-
-// verdict is the outcome of replaying one decision of many.
-type verdict struct {
-	ID        int64    `json:"id"`
-	Cluster   string   `json:"cluster"`
-	Identical bool     `json:"identical"`
-	Fields    []string `json:"fields"`
-	// These four are the lengths of the lists of a wire.Diff.
-	Spared   int `json:"spared"`
-	Hit      int `json:"hit"`
-	Changed  int `json:"changed"`
-	Requests int `json:"requests"`
-
-	RecordedEngineVersion string `json:"recordedEngineVersion"`
-	EngineVersion         string `json:"engineVersion"`
-}
-
-var verdictLayout = layout[verdict]{columns: "id cluster [identical] spared hit changed requests recordedEngineVersion engineVersion fields"}
-
-// replayAll replays every decision that still has its input. A table lists only
-// those that differ. With no whatIf, a difference is an error. So is finding
-// nothing to replay, because a check that looked at nothing has not passed.
-func (c *replayCommand) replayAll(ctx context.Context, whatIf wire.PolicyPatch) error {
-	checking := spell(whatIf) == ""
-	s := newSheet(&c.operator, verdictLayout)
-	var replayed, differing, pruned int
-	decisions := func(page client.ListQuery) (*wire.Page[wire.DecisionSummary], error) {
-		return c.service.Decisions(ctx, client.DecisionQuery{ListQuery: page, Changed: c.Changed})
-	}
-	_, err := walk(client.ListQuery{Scope: c.scope(), Limit: math.MaxInt}, decisions, func(decision wire.DecisionSummary) error {
-		v, err := c.judge(ctx, decision, whatIf)
-		if v == nil {
-			pruned++
-			return err
-		}
-		replayed++
-		// A what-if always differs in its policy, so there only the orders count.
-		differs := checking && !v.Identical || v.Spared+v.Hit+v.Changed+v.Requests > 0
-		if differs {
-			differing++
-		}
-		if differs || !c.forPeople() {
-			s.add(*v)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	s.close()
-	if pruned > 0 {
-		c.note("Skipped %s whose input retention has removed.", phrase.Count(pruned, "decision"))
-	}
-	total := phrase.Count(replayed, "decision")
-	switch {
-	case replayed == 0:
-		return errors.New("there is no decision to replay")
-	case checking && differing > 0:
-		return fmt.Errorf("%d of %s did not replay as answered", differing, total)
-	case c.forPeople() && checking:
-		c.say("Replayed %s: all identical.", total)
-	case c.forPeople():
-		c.say("Replayed %s with %s: %d with other victims, deadlines or claims.", total, spell(whatIf), differing)
-	}
-	return nil
-}
-
-// judge returns nil for a decision whose input is gone.
-func (o *operator) judge(ctx context.Context, decision wire.DecisionSummary, whatIf wire.PolicyPatch) (*verdict, error) {
-	if !decision.Replayable {
-		return nil, nil
-	}
-	replay, err := o.service.Replay(ctx, decision.ID, whatIf)
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusGone {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	diff := replay.Diff
-	return &verdict{
-		ID: decision.ID, Cluster: decision.Cluster, Identical: replay.Identical, Fields: diff.Fields,
-		Spared: len(diff.Spared), Hit: len(diff.Hit), Changed: len(diff.Changed), Requests: len(diff.Requests),
-		RecordedEngineVersion: replay.RecordedEngineVersion, EngineVersion: replay.EngineVersion,
-	}, nil
 }

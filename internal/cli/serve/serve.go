@@ -202,6 +202,9 @@ func keepPruning(ctx context.Context, db *store.Store, retention store.Retention
 		} else if len(removed) > 0 {
 			logger.Debug("retention", "removed", removed)
 		}
+		if err := db.Summarize(ctx); unlessStopped(ctx, err) != nil {
+			logger.Error("summing up for reports failed", "error", err)
+		}
 		if !pause(ctx, pruneInterval) {
 			return
 		}

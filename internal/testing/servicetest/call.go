@@ -140,6 +140,34 @@ func Patient(cluster string, seconds int) *wire.Snapshot {
 	return s
 }
 
+// Placed is a cluster in which "small" moves from n1 to n2 for the app "wide", "doomed" is warned off the draining n3
+// while "pinned" stays there, and the app "either" is lent a TPU, its alternative. The queue "reserve" keeps a TPU back.
+func Placed(cluster string, seconds int) *wire.Snapshot {
+	gpus := func(n int64) wire.Resources { return wire.Resources{"gpu": n} }
+	tpu, recent := wire.Resources{"tpu": 1}, Epoch.Add(-time.Minute)
+	return &wire.Snapshot{
+		Cluster: cluster, Time: Epoch.Add(time.Duration(seconds) * time.Second),
+		Policy: wire.PolicyPatch{Selectors: []string{"fit", "compact", "lend"}, UsageHalfLife: new(wire.Duration(24 * time.Hour))},
+		Queues: []wire.Queue{
+			{Name: "ads", Quota: wire.Quota{Guaranteed: gpus(8)}}, {Name: "batch", Quota: wire.Quota{Guaranteed: gpus(8)}}, {Name: "guest"},
+			{Name: "reserve", Quota: wire.Quota{Guaranteed: wire.Resources{"tpu": 2}, LendingLimit: tpu}},
+		},
+		Nodes: []wire.Node{
+			{ID: "n1", Capacity: gpus(8)}, {ID: "n2", Capacity: gpus(8)},
+			{ID: "n3", Capacity: gpus(2), DrainBy: Epoch.Add(time.Minute)}, {ID: "n4", Capacity: wire.Resources{"tpu": 2}},
+		},
+		Apps: []wire.App{
+			{ID: "light", Queue: "batch", Movable: true, Containers: []wire.Container{{ID: "small", Node: "n1", Resources: gpus(1), StartedAt: recent}}},
+			{ID: "heavy", Queue: "batch", Containers: []wire.Container{{ID: "large", Node: "n2", Resources: gpus(6), StartedAt: recent}}},
+			{ID: "visit", Queue: "guest", Containers: []wire.Container{
+				{ID: "doomed", Node: "n3", Resources: gpus(1), StartedAt: recent}, {ID: "pinned", Node: "n3", Resources: gpus(1), Protected: true},
+			}},
+			{ID: "wide", Queue: "ads", Requests: []wire.Request{{ID: "r1", Resources: gpus(8), PendingSince: Epoch.Add(-2 * time.Hour)}}},
+			{ID: "either", Queue: "guest", Requests: []wire.Request{{ID: "r2", Resources: gpus(4), Alternatives: []wire.Alternative{{Resources: tpu}}}}},
+		},
+	}
+}
+
 // Contended is a cluster, some seconds after Epoch, in which the app "rank" needs
 // the room of "new", the younger container of the app "sweep". The grace is 15 s.
 func Contended(cluster string, seconds int) *wire.Snapshot {

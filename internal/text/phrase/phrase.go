@@ -4,7 +4,9 @@ package phrase
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -35,4 +37,17 @@ func Seconds(count int64) string {
 		return fmt.Sprintf("%dd", count/day)
 	}
 	return wire.Duration(time.Duration(count) * time.Second).String()
+}
+
+// Decimal keeps three digits or so, such as "0.67", "12.5" or "1250".
+func Decimal(x float64) string {
+	switch {
+	case x >= 100:
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	case x >= 10:
+		return strconv.FormatFloat(math.Round(x*10)/10, 'f', -1, 64)
+	case x > 0 && x < 0.005:
+		return "<0.01"
+	}
+	return strconv.FormatFloat(math.Round(x*100)/100, 'f', -1, 64)
 }

@@ -1,0 +1,51 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/api/names"
+	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/wire"
+)
+
+func (a *archive) names(w http.ResponseWriter, r *http.Request, q *parameters) error {
+	clusters, name := q.clusters(), q.id("name")
+	if name == "" {
+		q.reject("name", "it is required")
+	}
+	if err := q.finish(); err != nil {
+		return err
+	}
+	search := names.NewSearch(name)
+	err := a.seated(r.Context(), func() error {
+		latest, err := a.store.LastDecisions(r.Context(), clusters)
+		if err != nil {
+			return err
+		}
+		for _, summary := range latest {
+			stored, err := a.store.LoadRound(r.Context(), summary.ID)
+			if errors.Is(err, store.ErrPruned) {
+				continue
+			}
+			if err != nil {
+				return err
+			}
+			// A snapshot that this version refuses has no names to give.
+			if snapshot, err := decode.Snapshot(stored.Snapshot); err == nil {
+				search.InSnapshot(snapshot, &stored.Round.Policy)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	recent, err := a.store.RecentNames(r.Context(), clusters, search.Pod())
+	if err != nil {
+		return err
+	}
+	search.InHistory(recent)
+	return writeJSON(w, http.StatusOK, wire.Page[wire.Name]{Items: search.Results()})
+}

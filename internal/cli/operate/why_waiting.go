@@ -1,0 +1,156 @@
+package operate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/preemptd/preemptd/internal/explain"
+	"github.com/preemptd/preemptd/internal/text/phrase"
+	"github.com/preemptd/preemptd/wire"
+)
+
+func (o *operator) tellWaiting(w *wire.Waiting) {
+	o.say("Waiting in cluster %s, as of %s (decision %d):", w.Cluster, when(w.Time), w.Decision)
+	findings := waitingFindings(w)
+	for _, f := range findings[:min(len(findings), screenful)] {
+		subject := "Request"
+		if f.Count > 0 {
+			subject = phrase.Count(f.Count, "container") + " of request"
+		}
+		o.say("  %s %s of app %s: %s. %s", subject, f.Request, f.App, f.Status, f.Message)
+	}
+	if left := len(findings) - screenful; left > 0 {
+		o.say("  … and %d more, which --csv lists.", left)
+	}
+	if w.Policy.ObserveOnly {
+		o.say("  The cluster is observeOnly, so nothing is preempted for anyone.")
+	}
+	if silence := time.Since(w.RecordedAt); silence > time.Duration(w.Policy.MaxGap) {
+		o.say("  This is out of date: its scheduler has sent nothing for %s.", phrase.Seconds(int64(silence.Seconds())))
+	}
+}
+
+// finding is one row of an explanation.
+type finding struct {
+	Cluster, App, Request, Container, Node string
+	Decision                               int64
+	// Count is 0 where the decision does not give it.
+	Count int64
+	Time  time.Time
+	// Status is a reason, "claimed", "gathering", "ready", "withheld", "pending", or the state of a preemption, real or shadow.
+	Status, Message string
+	// These three are of a request that waits.
+	LossSeconds, AllowedSeconds *int64
+	Until                       time.Time
+}
+
+var findingLayout = layout[finding]{
+	columns: "cluster decision time app request container node count status message lossSeconds allowedSeconds until",
+	computed: map[string]func(finding) any{
+		"count": func(f finding) any {
+			if f.Count == 0 {
+				return ""
+			}
+			return f.Count
+		},
+	},
+}
+
+func findingsOf(e *explain.Explanation) []finding {
+	var findings []finding
+	for _, w := range e.Waiting {
+		findings = append(findings, waitingFindings(&w)...)
+	}
+	for _, p := range slices.Concat(e.Preemptions, e.MadeRoom) {
+		findings = append(findings, finding{
+			Cluster: p.Cluster, Decision: p.OpenedDecision, Time: p.OpenedAt, App: p.App, Container: p.Container,
+			Node: p.Node, Count: 1, Status: string(p.State), Message: p.Message,
+		})
+	}
+	for _, s := range slices.Concat(e.Shadow, e.ShadowMadeRoom) {
+		findings = append(findings, finding{
+			Cluster: s.Cluster, Decision: s.OpenedDecision, Time: s.OpenedAt, App: s.App, Container: s.Container,
+			Node: s.Node, Count: 1, Status: "shadow_" + string(s.State), Message: s.Message + " " + explain.Followed(s),
+		})
+	}
+	for _, n := range e.Names {
+		if n.Pending > 0 && len(e.Waiting) == 0 {
+			findings = append(findings, finding{Cluster: n.Cluster, App: n.App, Count: n.Pending, Status: "pending", Message: explain.Unexplained(n.Selectors, n.ObserveOnly)})
+		}
+	}
+	return findings
+}
+
+func waitingFindings(w *wire.Waiting) []finding {
+	var findings []finding
+	add := func(app, request, node string, count int64, status, message string) {
+		findings = append(findings, finding{
+			Cluster: w.Cluster, Decision: w.Decision, Time: w.Time,
+			App: app, Request: request, Node: node, Count: count, Status: status, Message: message,
+		})
+	}
+	for _, u := range w.Unserved {
+		add(u.App, u.Request, "", u.Count, string(u.Reason), u.Message)
+		f := &findings[len(findings)-1]
+		if f.Until = u.Until; u.Wait != nil {
+			f.LossSeconds, f.AllowedSeconds = &u.Wait.LossSeconds, &u.Wait.AllowedSeconds
+			f.Message += " It acts by " + when(u.Until) + "."
+		} else if !u.Until.IsZero() {
+			f.Message += " Waiting helps until " + when(u.Until) + "."
+		}
+	}
+	deadlines := map[string]time.Time{}
+	for _, victim := range w.Victims {
+		if victim.Type == wire.Warn {
+			deadlines[victim.Container] = victim.Deadline
+		}
+	}
+	for _, c := range w.Claims {
+		room, first := "Room"+onNode(" on ", c.Node), len(findings)
+		if c.Ready > 0 {
+			add(c.App, c.Request, c.Node, c.Ready, "ready", room+" is free, and the scheduler can use it now.")
+		}
+		switch rest := c.Count - c.Ready; {
+		case rest == 0:
+		case !c.GatheringSince.IsZero():
+			add(c.App, c.Request, c.Node, rest, "gathering", fmt.Sprintf("%s has been held as it comes free since %s, and nobody is preempted for it. Idle so far: %s.",
+				room, when(c.GatheringSince), cmp.Or(phrase.Resources(c.Idle, " "), "nothing")))
+		case c.Gathering:
+			add(c.App, c.Request, c.Node, rest, "gathering", room+" is held. It waits for a container to reach its known end, which costs less than a kill.")
+		default:
+			add(c.App, c.Request, c.Node, rest, "claimed", room+" is held. "+awaited(c.Victims, deadlines))
+		}
+		for i := first; i < len(findings); i++ {
+			findings[i].Message = strings.TrimSpace(findings[i].Message + " " + explain.ClaimKind(c))
+		}
+	}
+	for _, e := range w.Observed {
+		add(e.For.App, e.For.Request, e.Node, 0, "withheld", fmt.Sprintf("It would take %s of app %s%s.", e.Container, e.App, onNode(" on ", e.Node)))
+	}
+	return findings
+}
+
+// awaited says what a claim that is not ready waits for.
+func awaited(ids []string, deadlines map[string]time.Time) string {
+	if len(ids) == 0 {
+		return "It waits for other containers to leave, or for the rest of its gang."
+	}
+	var deadline time.Time
+	for _, id := range ids {
+		if deadlines[id].After(deadline) {
+			deadline = deadlines[id]
+		}
+	}
+	const mostNamed = 5
+	names := strings.Join(ids[:min(len(ids), mostNamed)], ", ")
+	if len(ids) > mostNamed {
+		names += fmt.Sprintf(" and %d more", len(ids)-mostNamed)
+	}
+	if deadline.IsZero() {
+		return fmt.Sprintf("It waits for the scheduler to kill %s.", names)
+	}
+	return fmt.Sprintf("It waits for %s, whose grace ends at %s.", names, when(deadline))
+}

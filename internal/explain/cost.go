@@ -1,0 +1,58 @@
+package explain
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/preemptd/preemptd/wire"
+)
+
+// CostSheet sets a cost out for a spreadsheet, with its header first and every unit.
+// The headings of a shadow run's differ, so that they cannot pass for real losses.
+func CostSheet(cost *wire.Cost) [][]string {
+	header := map[wire.Grouping][]string{
+		wire.ByQueue: {"cluster", "queue", "parent"}, wire.ByPair: {"cluster", "from", "for"},
+		wire.ByUser: {"cluster", "user"}, wire.ByApp: {"cluster", "queue", "app"},
+	}[cost.By]
+	mark := ""
+	if cost.Shadow {
+		mark = "shadow "
+	}
+	header = append(header, mark+"victims", mark+"taken")
+	for _, u := range cost.Units {
+		for _, figure := range []string{"lost", "saved", "caused"} {
+			header = append(header, mark+u.Name+"-hours "+figure)
+		}
+	}
+	sheet := [][]string{header}
+	for _, row := range cost.Rows {
+		cells := []string{cost.Cluster, row.Queue, row.Name}
+		switch cost.By {
+		case wire.ByQueue:
+			cells[2] = row.Parent
+		case wire.ByUser:
+			cells = []string{cost.Cluster, row.Name}
+		}
+		cells = append(cells, fmt.Sprint(row.Victims), fmt.Sprint(row.Taken))
+		for _, u := range cost.Units {
+			for _, hours := range []wire.Hours{row.Lost, row.Saved, row.Caused} {
+				cells = append(cells, strconv.FormatFloat(hours[u.Resource], 'f', -1, 64))
+			}
+		}
+		sheet = append(sheet, cells)
+	}
+	return sheet
+}
+
+// Depths has how far down each queue is in a list that has parents before their children.
+type Depths map[string]int
+
+// Of records and returns a queue's depth. The first of the list is at 0.
+func (d Depths) Of(queue, parent string) int {
+	if above, listed := d[parent]; listed {
+		d[queue] = above + 1
+	} else {
+		d[queue] = 0
+	}
+	return d[queue]
+}

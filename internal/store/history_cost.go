@@ -1,0 +1,184 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/preemptd/preemptd/internal/text/unit"
+	"github.com/preemptd/preemptd/wire"
+)
+
+// Groupings are what a cost can be asked for by.
+var Groupings = []wire.Grouping{wire.ByQueue, wire.ByPair, wire.ByUser, wire.ByApp}
+
+// CostQuery is as client.CostQuery. Its Scope has one cluster.
+type CostQuery struct {
+	Scope
+	By                   wire.Grouping
+	Queue, App, Resource string
+	Limit                int
+	Shadow               bool
+}
+
+// source has the columns of cost_sums.
+func (q CostQuery) source() string {
+	table, figures := "preemptions", costSums
+	if q.Shadow {
+		table, figures = "shadow_preemptions", sums{figures: costFigures(`
+			{rows} t, LATERAL (SELECT t.lost_seconds, greatest(t.age_seconds - t.lost_seconds, 0) AS saved_seconds) f WHERE state = 'taken'`)}
+	}
+	switch {
+	case q.App != "":
+		return `(` + figures.of(`(SELECT * FROM `+table+` WHERE cluster = (@clusters::text[])[1] AND (app = @app OR for_app = @app)
+			AND opened_at >= @since AND opened_at < @until)`) + `) figures`
+	case q.Shadow:
+		return `(` + figures.of(`(`+openedIn(table, "shadow_state", wholePeriod, wire.ClockDecision)+`)`) + `) figures`
+	}
+	return costSums.over(wire.ClockDecision)
+}
+
+// amounts are resource-seconds lost, saved and caused, by resource. Those of "" are containers.
+type amounts map[string][3]float64
+
+func (a amounts) add(more amounts) {
+	for resource, m := range more {
+		sum := a[resource]
+		a[resource] = [3]float64{sum[0] + m[0], sum[1] + m[1], sum[2] + m[2]}
+	}
+}
+
+func (a amounts) losses(units []wire.Unit) wire.Losses {
+	l := wire.Losses{Victims: int64(a[""][0]), Taken: int64(a[""][2]), Lost: wire.Hours{}, Saved: wire.Hours{}, Caused: wire.Hours{}}
+	for _, u := range units {
+		for i, hours := range []wire.Hours{l.Lost, l.Saved, l.Caused} {
+			hours[u.Resource] = roundSum(unit.Hours(u, a[u.Resource][i]))
+		}
+	}
+	return l
+}
+
+type costRow struct {
+	Queue, Name string
+	Amounts     amounts
+}
+
+// Cost says who lost work in the preemptions that began in a period, and for whom.
+func (s *Store) Cost(ctx context.Context, q CostQuery) (*wire.Cost, error) {
+	cost := &wire.Cost{Cluster: q.Clusters[0], By: q.By, Shadow: q.Shadow, Rows: []wire.CostRow{}}
+	var err error
+	if cost.Since, cost.Until, err = s.reportPeriod(ctx, q.Scope); err != nil {
+		return nil, err
+	}
+	err = s.inOneView(ctx, func(tx pgx.Tx) error {
+		tree, err := readOutline(ctx, tx, cost.Cluster, q.Queue)
+		if err != nil {
+			return err
+		}
+		if units := unit.Of(tree.resources); len(units) > 0 {
+			q.Resource = cmp.Or(q.Resource, units[0].Resource)
+		}
+		args := periodArgs(q.Clusters, cost.Since, cost.Until, 0)
+		if args["queues"] = []string(nil); q.Queue != "" {
+			args["queues"] = tree.below(q.Queue)
+		}
+		rows, total, err := readCostRows(ctx, tx, q, args)
+		if err != nil {
+			return err
+		}
+		if cost.Units, err = unitsFrom(q.Resource, slices.AppendSeq(tree.resources, maps.Keys(total))); err != nil {
+			return err
+		}
+		if q.By == wire.ByQueue {
+			rows = tree.rollUp(rows, q.Queue, q.Resource)
+		}
+		cost.Total, cost.More = total.losses(cost.Units), len(rows) > q.Limit
+		for _, row := range rows[:min(len(rows), q.Limit)] {
+			cost.Rows = append(cost.Rows, wire.CostRow{Queue: row.Queue, Parent: tree.parents[row.Queue], Name: row.Name, Losses: row.Amounts.losses(cost.Units)})
+		}
+		return nil
+	})
+	return cost, err
+}
+
+// ErrUnknownResource is the error for a ranking by a resource that the cluster does not have.
+var ErrUnknownResource = errors.New("the cluster has no such resource")
+
+// unitsFrom puts one resource first.
+func unitsFrom(first string, resources []string) ([]wire.Unit, error) {
+	units := unit.Of(slices.DeleteFunc(resources, func(name string) bool { return name == "" }))
+	switch i := slices.IndexFunc(units, func(u wire.Unit) bool { return u.Resource == first }); {
+	case i > 0:
+		return slices.Concat(units[i:i+1], units[:i], units[i+1:]), nil
+	case i < 0 && first != "":
+		return nil, fmt.Errorf("%w, only %q", ErrUnknownResource, column(units, func(u wire.Unit) string { return u.Resource }))
+	}
+	return units, nil
+}
+
+// readCostRows returns the dearest rows, one more than the limit if there is, and the total of all.
+func readCostRows(ctx context.Context, tx pgx.Tx, q CostQuery, args pgx.NamedArgs) ([]costRow, amounts, error) {
+	args["by"], args["app"], args["resource"], args["limit"] = string(q.By), q.App, q.Resource, q.Limit+1
+	queue, within := "queue", "queue = ANY(@queues)"
+	switch q.By {
+	case wire.ByQueue:
+		args["limit"] = nil
+	case wire.ByUser:
+		queue = `''::text`
+	case wire.ByPair:
+		within += " OR name = ANY(@queues)"
+	}
+	const amounts = `jsonb_object_agg(resource, ARRAY[lost, saved, caused])`
+	rows, _ := tx.Query(ctx, `
+		WITH sums AS MATERIALIZED (
+			SELECT `+queue+` AS queue, name, resource, sum(lost) AS lost, sum(saved) AS saved, sum(caused) AS caused FROM `+q.source()+`
+			WHERE cluster = (@clusters::text[])[1] AND kind = @by AND (@queues::text[] IS NULL OR `+within+`) AND @app IN ('', name) GROUP BY 1, 2, 3
+		), dearest AS (
+			SELECT queue, name, coalesce(max(greatest(lost, caused)) FILTER (WHERE resource = @resource), 0) AS rank
+			FROM sums WHERE resource IN ('', @resource) GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT @limit
+		)
+		(SELECT queue, name, `+amounts+` FROM dearest JOIN sums USING (queue, name) GROUP BY rank, 1, 2 ORDER BY rank DESC, 1, 2)
+		UNION ALL SELECT '', '', coalesce(`+amounts+`, '{}') FROM (
+			SELECT resource, sum(lost) AS lost, sum(saved) AS saved, sum(caused) AS caused FROM sums GROUP BY 1) total`, args)
+	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[costRow])
+	if err != nil {
+		return nil, nil, fmt.Errorf("adding up the cost: %w", err)
+	}
+	return found[:len(found)-1], found[len(found)-1].Amounts, nil
+}
+
+// rollUp adds leaves to the queues above them, up to top. Each then comes before its children, the dearest first.
+func (o *outline) rollUp(leaves []costRow, top, resource string) []costRow {
+	sums := map[string]amounts{}
+	for _, leaf := range leaves {
+		sums[leaf.Queue] = leaf.Amounts
+		// One that was removed before its place was recorded has none.
+		if _, known := o.parents[leaf.Queue]; !known {
+			o.children[""] = append(o.children[""], leaf.Queue)
+		}
+	}
+	for _, queue := range slices.Backward(o.below(top)) {
+		if parent := o.parents[queue]; sums[queue] != nil && queue != top {
+			if sums[parent] == nil {
+				sums[parent] = amounts{}
+			}
+			sums[parent].add(sums[queue])
+		}
+	}
+	rank := func(queue string) float64 { return max(sums[queue][resource][0], sums[queue][resource][2]) }
+	for _, children := range o.children {
+		slices.SortStableFunc(children, func(a, b string) int { return cmp.Compare(rank(b), rank(a)) })
+	}
+	var rows []costRow
+	for _, queue := range o.below(top) {
+		if sums[queue] != nil {
+			rows = append(rows, costRow{Queue: queue, Amounts: sums[queue]})
+		}
+	}
+	return rows
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/preemptd/preemptd/internal/model/cluster"
+)
+
+// ErrUnknownQueue is the error for a report on a queue that the cluster has never had.
+var ErrUnknownQueue = errors.New("the cluster has no such queue")
+
+// queuesBelow selects the name of the argument "queue", and those of the queues below it in a cluster.
+func queuesBelow(cluster string) string {
+	return `(WITH RECURSIVE below (name) AS (
+		SELECT @queue::text COLLATE "C" UNION SELECT p.name FROM queue_parents p, below WHERE p.cluster = ` + cluster + ` AND p.parent = below.name
+	) SELECT name FROM below)`
+}
+
+// outline is what a report needs to know of its cluster.
+type outline struct {
+	// parents has every queue that there has been, and children the reverse, sorted.
+	parents  map[string]string
+	children map[string][]string
+	// resources are those of the last decision's shares.
+	resources []string
+}
+
+// readOutline fails for a cluster that has had no round, and for a queue, unless that is empty, that it has never had.
+func readOutline(ctx context.Context, tx pgx.Tx, name, queue string) (*outline, error) {
+	o := &outline{parents: map[string]string{}, children: map[string][]string{}}
+	var stored []byte
+	err := tx.QueryRow(ctx, `
+		SELECT body, (SELECT coalesce(jsonb_object_agg(name, parent), '{}') FROM queue_parents WHERE cluster = $1)
+		FROM standings WHERE cluster = $1`, name).Scan(&stored, &o.parents)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, fmt.Errorf("cluster %q was %w", name, ErrNotFound)
+	}
+	if err != nil {
+		return nil, err
+	}
+	standing, err := decodeStanding(stored)
+	if err != nil {
+		return nil, err
+	}
+	resources := map[string]bool{}
+	for _, q := range standing.Queues {
+		// The first release does not keep queue_parents.
+		o.parents[q.Name] = q.Parent
+		for _, p := range q.Partitions {
+			for _, share := range p.Shares {
+				if !resources[share.Resource] {
+					resources[share.Resource], o.resources = true, append(o.resources, share.Resource)
+				}
+			}
+		}
+	}
+	for child, parent := range o.parents {
+		o.children[parent] = append(o.children[parent], child)
+	}
+	for _, children := range o.children {
+		slices.Sort(children)
+	}
+	if _, known := o.parents[queue]; !known && queue != "" {
+		return nil, fmt.Errorf("%w%s", ErrUnknownQueue, new(cluster.Faults).Suggest(queue, o.below("")))
+	}
+	return o, nil
+}
+
+func decodeStanding(stored []byte) (*Standing, error) {
+	body, err := expand(stored)
+	if err != nil {
+		return nil, err
+	}
+	standing := &Standing{}
+	return standing, json.Unmarshal(body, standing)
+}
+
+// below lists a queue and those below it, or all for "", each before its children.
+func (o *outline) below(top string) []string {
+	var queues []string
+	var visit func(queue string)
+	visit = func(queue string) {
+		if queue != "" {
+			queues = append(queues, queue)
+		}
+		for _, child := range o.children[queue] {
+			// Queues of different times can form a ring.
+			if child != top {
+				visit(child)
+			}
+		}
+	}
+	visit(top)
+	return queues
+}

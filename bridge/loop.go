@@ -22,7 +22,7 @@ const (
 	LeastPause = time.Second
 )
 
-// Loop is one spell as a cluster's leader, with one epoch. Only [Loop.Hurry]
+// Loop is one spell as a cluster's leader. Only [Loop.Hurry]
 // may be called from another goroutine than the one that runs it.
 type Loop struct {
 	options   Options
@@ -52,6 +52,13 @@ func New(scheduler Scheduler, options Options) *Loop {
 
 // Last is the latest decision, whether it was obeyed or not, or nil before the first.
 func (l *Loop) Last() *wire.Decision { return l.last }
+
+// RaiseEpoch is for a leader that began under its predecessor's epoch, so that
+// the warnings that it inherited kept their deadlines. Open warnings start again.
+func (l *Loop) RaiseEpoch(epoch int64) {
+	l.options.Epoch = epoch
+	l.options.Metrics.epoch.Set(float64(epoch))
+}
 
 // Hurry brings the next round forward.
 func (l *Loop) Hurry() {

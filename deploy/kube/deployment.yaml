@@ -21,6 +21,7 @@ spec:
       # Otherwise its own holds could keep the bridge from starting to release them.
       tolerations:
         - {key: preemptd.io/hold, operator: Exists, effect: NoSchedule}
+        - {key: status-taint.cluster-autoscaler.kubernetes.io/preemptd-hold, operator: Exists, effect: NoSchedule}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -41,6 +42,7 @@ spec:
             - {name: PREEMPTD_URL, value: "http://preemptd.preemptd:8080"}
             - {name: PREEMPTD_CLUSTER, value: kubernetes}
             - {name: PREEMPTD_LISTEN, value: ":8081"}
+            - {name: PREEMPTD_HOLD_TAINT, value: status-taint.cluster-autoscaler.kubernetes.io/preemptd-hold}
             - name: PREEMPTD_TOKEN
               valueFrom:
                 secretKeyRef: {name: preemptd-kube, key: token}

@@ -1,4 +1,4 @@
-# A taint has no expiry. If no bridge comes back after a crash, this takes the holds off.
+# Taints and gates have no expiry. If no bridge comes back after a crash, this takes them off.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -22,6 +22,7 @@ spec:
           restartPolicy: Never
           tolerations:
             - {key: preemptd.io/hold, operator: Exists, effect: NoSchedule}
+            - {key: status-taint.cluster-autoscaler.kubernetes.io/preemptd-hold, operator: Exists, effect: NoSchedule}
           securityContext:
             runAsNonRoot: true
             runAsUser: 65532

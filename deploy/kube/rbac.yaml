@@ -20,7 +20,7 @@ rules:
     resources: [daemonsets]
     verbs: [list, watch]
   # The sizes of gangs. The bridge goes without any kind that is not installed.
-  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [list, watch]}
   - {apiGroups: [kubeflow.org], resources: [pytorchjobs, tfjobs, xgboostjobs, paddlejobs, jaxjobs, mpijobs], verbs: [list, watch]}
   - {apiGroups: [ray.io], resources: [rayclusters], verbs: [list, watch]}
@@ -33,9 +33,9 @@ rules:
   # Queues, and what each team is shown of its own.
   - {apiGroups: [preemptd.io], resources: [queues], verbs: [list, watch]}
   - {apiGroups: [preemptd.io], resources: [queues/status], verbs: [patch]}
-  # Warnings and holds. write-limits.yaml narrows these to the bridge's own fields.
+  # Warnings, holds and gates. write-limits.yaml narrows these to the bridge's own fields.
   - apiGroups: [""]
-    resources: [pods]
+    resources: [pods, pods/status]
     verbs: [patch]
   - apiGroups: [""]
     resources: [nodes]

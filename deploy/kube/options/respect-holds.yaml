@@ -25,10 +25,10 @@ spec:
   validations:
     - message: a new pod may not set nodeName; use a node selector
       expression: oldObject != null || object.spec.?nodeName.orValue('') == ''
-    - message: a toleration of NoSchedule must name its key, and that may not be preemptd.io/hold
+    - message: a toleration of NoSchedule must name its key, and that may not be that of a hold
       expression: >-
         object.spec.?tolerations.orValue([]).all(t,
-          !(t.?key.orValue('') in ['', 'preemptd.io/hold']) ||
+          !(t.?key.orValue('') in ['', 'preemptd.io/hold', 'status-taint.cluster-autoscaler.kubernetes.io/preemptd-hold']) ||
           !(t.?effect.orValue('') in ['', 'NoSchedule']) ||
           (oldObject != null && t in oldObject.spec.?tolerations.orValue([])))
 ---

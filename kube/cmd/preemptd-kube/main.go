@@ -24,12 +24,14 @@ import (
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/api/version"
 	"github.com/preemptd/preemptd/internal/text/terminal"
+	"github.com/preemptd/preemptd/kube/internal/admission"
 	"github.com/preemptd/preemptd/kube/internal/controller"
+	"github.com/preemptd/preemptd/kube/internal/translate"
 )
 
 type commands struct {
 	Run     runCommand     `cmd:"" default:"withargs" help:"Run the bridge. This is the default."`
-	Release releaseCommand `cmd:"" help:"Take every hold and warning off a cluster whose bridge has stopped."`
+	Release releaseCommand `cmd:"" help:"Take every hold, warning and gate off a cluster whose bridge has stopped."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
@@ -57,13 +59,22 @@ func (f clusterFlags) api() (config *rest.Config, err error) {
 }
 
 type runCommand struct {
-	Kubernetes clusterFlags  `embed:""`
-	URL        string        `default:"http://127.0.0.1:8080" help:"The address of the preemptd service."`
-	Token      string        `help:"A scheduler's token for the service."`
-	Cluster    string        `default:"kubernetes" help:"The cluster's name in the service. No two clusters may share one."`
-	Enforce    bool          `help:"Warn, hold and evict. Without it the bridge only observes."`
-	Interval   time.Duration `default:"5s" help:"The time between rounds."`
-	Listen     string        `default:"127.0.0.1:8081" help:"Where to serve /metrics and /healthz."`
+	Kubernetes clusterFlags   `embed:""`
+	URL        string         `default:"http://127.0.0.1:8080" help:"The address of the preemptd service."`
+	Token      string         `help:"A scheduler's token for the service."`
+	Cluster    string         `default:"kubernetes" help:"The cluster's name in the service. No two clusters may share one."`
+	Enforce    bool           `help:"Warn, hold and evict. Without it the bridge only observes."`
+	Interval   time.Duration  `default:"5s" help:"The time between rounds."`
+	Listen     string         `default:"127.0.0.1:8081" help:"Where to serve /metrics and /healthz."`
+	HoldTaint  string         `default:"${holdTaint}" enum:"${holdTaint},${statusHoldTaint}" help:"The key of the taint that closes a node: ${enum}. The cluster autoscaler ignores the second."`
+	Admission  admissionFlags `embed:""`
+}
+
+type admissionFlags struct {
+	WebhookListen string        `help:"Where to serve the webhook that gates new pods, such as :8443. Without it there is none."`
+	WebhookCerts  string        `default:"/etc/preemptd-kube/tls" help:"The folder with the webhook's tls.crt and tls.key."`
+	BindTimeout   time.Duration `default:"2m" help:"How long an admitted gang has to start whole before it is taken back."`
+	OpenAfter     time.Duration `default:"10m" help:"How long gated pods wait while there is no decision, before they are left to the scheduler."`
 }
 
 func (c *runCommand) Run(ctx context.Context) error {
@@ -72,6 +83,9 @@ func (c *runCommand) Run(ctx context.Context) error {
 	}
 	if c.Cluster == "" {
 		return errors.New("--cluster must not be empty")
+	}
+	if c.Admission.BindTimeout < 2*time.Second || c.Admission.OpenAfter < time.Second {
+		return errors.New("--bind-timeout must be at least 2s, and --open-after at least 1s")
 	}
 	api, err := c.Kubernetes.api()
 	if err != nil {
@@ -96,10 +110,18 @@ func (c *runCommand) Run(ctx context.Context) error {
 	defer server.Close()
 	go func() { _ = server.Serve(listener) }()
 	log.Info("listening", "address", listener.Addr().String(), "version", version.String())
+	if c.Admission.WebhookListen != "" {
+		webhook, err := admission.Serve(c.Admission.WebhookListen, c.Admission.WebhookCerts, c.Enforce, log)
+		if err != nil {
+			return err
+		}
+		defer webhook.Close()
+	}
 
 	return controller.Run(ctx, controller.Options{
 		API: api, Namespace: c.Kubernetes.Namespace, Service: service, Cluster: c.Cluster,
 		Interval: c.Interval, Enforce: c.Enforce, Log: log, Metrics: prometheus.DefaultRegisterer,
+		HoldTaint: c.HoldTaint, BindTimeout: c.Admission.BindTimeout, OpenAfter: c.Admission.OpenAfter,
 	})
 }
 
@@ -119,7 +141,7 @@ func (c *releaseCommand) Run(ctx context.Context) error {
 		return nil
 	}
 	if err == nil || released != (controller.Released{}) {
-		fmt.Printf("Holds released: %d. Warnings removed: %d.\n", released.Holds, released.Warnings)
+		fmt.Printf("Holds released: %d. Warnings removed: %d. Gates opened: %d.\n", released.Holds, released.Warnings, released.Gates)
 	}
 	return err
 }
@@ -136,6 +158,7 @@ func main() {
 	err := kong.Parse(&commands{},
 		kong.Name("preemptd-kube"),
 		kong.Description("Gives a Kubernetes cluster queue guarantees with borrowing, through preemptd and the stock scheduler."),
+		kong.Vars{"holdTaint": translate.HoldTaint, "statusHoldTaint": translate.StatusHoldTaint},
 		kong.DefaultEnvars("PREEMPTD"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	).Run()

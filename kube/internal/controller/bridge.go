@@ -1,9 +1,7 @@
 // Package controller makes a Kubernetes cluster with the stock scheduler obey preemptd.
 //
-// The leader repeats one round: it translates its caches into a snapshot, asks
-// the service, and writes the difference between the decision and the cluster.
-// Nothing is queued from one round to the next, so what a round leaves undone is
-// done only if the next decision still wants it.
+// The leader runs the loop of package bridge. In each round it translates its
+// caches into a snapshot, and writes the difference between the decision and the cluster.
 package controller
 
 import (
@@ -57,11 +55,17 @@ type Options struct {
 	Interval time.Duration
 	// Enforce lets the bridge warn, hold and evict.
 	Enforce bool
-	Log     *slog.Logger
-	Metrics prometheus.Registerer
+	// HoldTaint is the key of the taint that closes a node.
+	HoldTaint string
+	// BindTimeout is how long a pod that has been admitted has to bind.
+	BindTimeout time.Duration
+	// OpenAfter is how long gated pods wait while there is no decision.
+	OpenAfter time.Duration
+	Log       *slog.Logger
+	Metrics   prometheus.Registerer
 }
 
-type bridge struct {
+type replica struct {
 	Options
 	identity string
 	// Each client has a rate limit of its own, so that a flood of one kind of
@@ -78,7 +82,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	b := &bridge{Options: options, identity: host + "_" + rand.Text()[:8], metrics: newMetrics(options.Metrics)}
+	b := &replica{Options: options, identity: host + "_" + rand.Text()[:8], metrics: newMetrics(options.Metrics, options.Enforce)}
 	if b.api, err = newClient(options.API); err != nil {
 		return err
 	}
@@ -91,9 +95,6 @@ func Run(ctx context.Context, options Options) error {
 	}
 	b.events = startEventWriter(ctx, eventClient, b.Log, b.metrics)
 
-	if b.Enforce {
-		b.metrics.enforcing.Set(1)
-	}
 	b.Log.Info("started", "cluster", b.Cluster, "enforce", b.Enforce, "identity", b.identity)
 	for ctx.Err() == nil {
 		if err := b.leadOnce(ctx); err != nil && ctx.Err() == nil {
@@ -113,7 +114,7 @@ func newClient(config *rest.Config) (kubernetes.Interface, error) {
 
 // leadOnce waits for the Lease and serves one term. It gives the Lease up only
 // after the term's last write.
-func (b *bridge) leadOnce(ctx context.Context) error {
+func (b *replica) leadOnce(ctx context.Context) error {
 	elected := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
@@ -144,7 +145,6 @@ func (b *bridge) leadOnce(ctx context.Context) error {
 		leading, stop := context.WithCancel(leading)
 		defer stop()
 		defer context.AfterFunc(ctx, stop)()
-		b.metrics.leader.Set(1)
 		defer b.metrics.endTerm()
 		return b.serveTerm(leading)
 	}

@@ -2,9 +2,9 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/optional"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 )
@@ -27,8 +28,6 @@ const (
 	// A pod that has succeeded still counts toward its gang.
 	notFailed = "status.phase!=" + string(corev1.PodFailed)
 )
-
-var errStale = errors.New("the caches are stale")
 
 // watched is an informer that keeps records of type R in place of API objects.
 type watched[R any] struct {
@@ -101,7 +100,7 @@ func (w *watched[R]) catchUp(ctx context.Context) error {
 	})
 	if err != nil {
 		return fmt.Errorf("%w: the watch of %s is at version %s and has not shown the bridge's own write at %s",
-			errStale, w.resource, w.store.LastStoreSyncResourceVersion(), written)
+			bridge.ErrStale, w.resource, w.store.LastStoreSyncResourceVersion(), written)
 	}
 	return nil
 }
@@ -120,10 +119,12 @@ type caches struct {
 	volumeClaims *watched[translate.VolumeClaim]
 	volumes      *watched[translate.Volume]
 	optional     *optional.Watches
+	// schedulerPreempts is set once the scheduler has been seen to preempt a pod by priority.
+	schedulerPreempts atomic.Bool
 }
 
-// startCaches calls heldNodeChanged when a pod arrives on a held node or leaves it.
-func startCaches(ctx context.Context, api kubernetes.Interface, heldNodeChanged func()) (*caches, error) {
+// startCaches calls nodeChanged when a pod arrives on a node or leaves it.
+func startCaches(ctx context.Context, api kubernetes.Interface, nodeChanged func(name string)) (*caches, error) {
 	core, none := api.CoreV1().RESTClient(), cache.ResourceEventHandlerFuncs{}
 	c := &caches{
 		nodes:        watch(ctx, core, "nodes", "", &corev1.Node{}, translate.NewNode, none),
@@ -134,14 +135,15 @@ func startCaches(ctx context.Context, api kubernetes.Interface, heldNodeChanged 
 	}
 	moved := func(object any) {
 		if pod, ok := object.(*translate.Pod); ok {
-			if node := c.nodes.get("", pod.Node); node != nil && node.Held {
-				heldNodeChanged()
-			}
+			nodeChanged(pod.Node)
 		}
 	}
 	c.pods = watch(ctx, core, "pods", notFailed, &corev1.Pod{}, translate.NewPod, cache.ResourceEventHandlerFuncs{
 		DeleteFunc: moved,
 		UpdateFunc: func(before, after any) {
+			if after.(*translate.Pod).Displaced {
+				c.schedulerPreempts.Store(true)
+			}
 			if before.(*translate.Pod).Waiting() || after.(*translate.Pod).Finished {
 				moved(after)
 			}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -30,9 +31,9 @@ const (
 // one; once the caches show these writes, they are known to be current.
 func (t *term) probe(ctx context.Context) time.Time {
 	began := time.Now()
-	var pods []*translate.Pod
+	pods := slices.Concat(t.stalled...)
 	for _, w := range t.warnings.open {
-		if w.due.Before(began.Add(leastPause)) {
+		if w.dueAt.Before(began.Add(bridge.LeastPause)) {
 			pods = append(pods, w.pod)
 		}
 	}
@@ -42,9 +43,9 @@ func (t *term) probe(ctx context.Context) time.Time {
 	// A claimant stands in for victims that cannot be written to.
 	pods = pods[:min(len(pods), probeTries-1)]
 	var nodes []string
-	for name, h := range t.held {
-		if len(nodes) < probeTries {
-			nodes, pods = append(nodes, name), append(pods, h.claimant)
+	for name, h := range t.holds {
+		if len(nodes) < probeTries && len(h.waiting) > 0 {
+			nodes, pods = append(nodes, name), append(pods, h.waiting[0])
 		}
 	}
 	stamp := map[string]any{ProbeAnnotation: began.UTC().Format(time.RFC3339Nano)}
@@ -59,7 +60,12 @@ func (t *term) probe(ctx context.Context) time.Time {
 		return wrote(t.writer.annotatePod(ctx, &pod.ObjectMeta, stamp))
 	})
 	wroteNode := len(nodes) == 0 || slices.ContainsFunc(nodes, func(name string) bool {
-		return wrote(t.writer.patchNode(ctx, name, map[string]any{"metadata": map[string]any{"annotations": stamp}}))
+		err := t.writer.annotateNode(ctx, name, stamp)
+		// A closed node loses the annotation with its taint.
+		if err == nil && !t.holds[name].closed() {
+			err = t.writer.annotateNode(ctx, name, map[string]any{ProbeAnnotation: nil})
+		}
+		return wrote(err)
 	})
 	if !wrotePod || !wroteNode {
 		return time.Time{}
@@ -76,10 +82,10 @@ type sweep struct {
 
 // planSweeps returns the sweeps whose time has come. Every victim of one is
 // killed by the decision and has had its grace, and all its room is already held.
-func planSweeps(r *round, open map[string]*warning, now time.Time) []*sweep {
+func planSweeps(r *round, open map[string]*warning, holds map[string]*hold) []*sweep {
 	var all []*sweep
 	ofGang, claimed := map[string]*sweep{}, map[string]bool{}
-	for _, claim := range r.decision.Claims {
+	for _, claim := range r.Decision.Claims {
 		s := ofGang[claim.App]
 		if s == nil {
 			s = &sweep{app: claim.App}
@@ -96,7 +102,7 @@ func planSweeps(r *round, open map[string]*warning, now time.Time) []*sweep {
 		}
 	}
 	// An operator's override can bring in a selector that makes no claims.
-	for _, event := range r.decision.Events {
+	for _, event := range r.Decision.Events {
 		if w := open[event.Container]; w != nil && !claimed[event.Container] {
 			all = append(all, &sweep{victims: []*warning{w}})
 		}
@@ -104,9 +110,7 @@ func planSweeps(r *round, open map[string]*warning, now time.Time) []*sweep {
 
 	taken := map[*warning]bool{}
 	return slices.DeleteFunc(all, func(s *sweep) bool {
-		early := func(w *warning) bool {
-			return w.event.Type != wire.Kill || !w.served(now) || r.decision.Time.Before(w.until)
-		}
+		early := func(w *warning) bool { return !w.Due(r.Round) }
 		// A gang that keeps gaining pods always has one in its grace. Those go later.
 		dueGangs := map[string]bool{}
 		for _, w := range s.victims {
@@ -114,9 +118,9 @@ func planSweeps(r *round, open map[string]*warning, now time.Time) []*sweep {
 				dueGangs[w.membership.App] = true
 			}
 		}
-		s.victims = slices.DeleteFunc(s.victims, func(w *warning) bool { return w.event.Type == wire.Warn && dueGangs[w.membership.App] })
+		s.victims = slices.DeleteFunc(s.victims, func(w *warning) bool { return w.Event.Type == wire.Warn && dueGangs[w.membership.App] })
 		if slices.ContainsFunc(s.victims, early) ||
-			slices.ContainsFunc(s.claims, func(claim wire.Claim) bool { return !r.isHeld(claim) }) {
+			slices.ContainsFunc(s.claims, func(claim wire.Claim) bool { return !r.isHeld(claim, holds[claim.Node]) }) {
 			return true
 		}
 		// Two claims can share a victim.
@@ -129,16 +133,21 @@ func planSweeps(r *round, open map[string]*warning, now time.Time) []*sweep {
 	})
 }
 
-// isHeld goes by the snapshot, so the scheduler has had a round in which to see the taint.
-func (r *round) isHeld(claim wire.Claim) bool {
-	demand, node := r.demand(claim), r.nodes[claim.Node]
-	return demand != nil && demand.Placeable && node != nil && node.Held
+// isHeld goes by the snapshot, so the scheduler has had a round in which to see the hold.
+func (r *round) isHeld(claim wire.Claim, h *hold) bool {
+	if demand := r.demand(claim); demand == nil || !demand.Placeable || h == nil || h.unchecked {
+		return false
+	}
+	if h.closed() {
+		return r.nodes[claim.Node].Held
+	}
+	return !slices.ContainsFunc(h.waiting, func(pod *translate.Pod) bool { return pod.Nominated != claim.Node })
 }
 
 func (t *term) evict(ctx context.Context, r *round) {
-	sweeps := planSweeps(r, t.warnings.open, time.Now())
+	sweeps := planSweeps(r, t.warnings.open, t.holds)
 	if len(sweeps) > 0 && r.provenAt.IsZero() {
-		t.hurry()
+		t.loop.Hurry()
 		return
 	}
 	var tasks []func()
@@ -182,7 +191,7 @@ func (t *term) evictAll(ctx context.Context, victims []*warning, dryRun bool) bo
 // stillWanted looks at the cache again, for claimants that have gone or started since the snapshot.
 func (t *term) stillWanted(r *round, s *sweep) bool {
 	needed := map[*translate.Demand]int64{}
-	for _, claim := range r.decision.Claims {
+	for _, claim := range r.Decision.Claims {
 		if claim.App == s.app {
 			needed[r.demand(claim)] += claim.Count
 		}
@@ -211,22 +220,24 @@ func (t *term) evictPod(ctx context.Context, w *warning, dryRun bool) bool {
 	if dryRun && err == nil {
 		return true
 	}
-	if t.logWrite("evict", err, "pod", w.pod.ID, "reason", w.event.Message) {
-		t.events.send(about, corev1.EventTypeWarning, "Preempted", w.event.Message)
+	if t.logWrite("evict", err, "pod", w.pod.ID, "reason", w.Event.Message) {
+		t.events.send(about, corev1.EventTypeWarning, "Preempted", whyPreempted(w.Event))
 		return true
 	}
+	if apierrors.IsNotFound(err) {
+		return true
+	}
+	t.failedOn(err, w.pod.ID)
 	seconds, _ := apierrors.SuggestsClientDelay(err)
 	retryAfter := time.Duration(seconds) * time.Second
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
-	case apierrors.IsNotFound(err):
-		return true
 	case isRefusal(err):
 		// The next snapshots show the pod as protected, so that the service chooses others.
 		t.refused[w.pod.ID] = time.Now().Add(max(refusalTime, retryAfter))
 		t.events.send(about, corev1.EventTypeWarning, "EvictionRefused", err.Error())
-	case apierrors.IsTooManyRequests(err):
+	case isThrottling(err):
 		t.throttledUntil = time.Now().Add(min(retryAfter, refusalTime))
 	}
 	return false

@@ -2,149 +2,154 @@ package controller
 
 import (
 	"context"
-	"crypto/rand"
 	"maps"
 	"slices"
-	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/preemptd/preemptd/kube/internal/translate"
-	"github.com/preemptd/preemptd/wire"
 )
 
-// hold is a NoSchedule taint that keeps a node for its claimants.
-//
-// A claimant is given the toleration only when its claim is ready. A gang's
-// claims are ready together, so none of its pods starts on held room alone.
-type hold struct {
-	// key is the taint's value. A toleration can never be taken from a pod, so
-	// the key changes when a pod that has it is no longer welcome.
-	key      string
-	admitted []*translate.Pod
-	victims  []string
-	// claimant is one of the pods that the hold is for.
-	claimant *translate.Pod
+// checkLifetime is how long a dry run of letting a pod in is believed.
+const checkLifetime = 5 * time.Minute
+
+// bar keeps an app from taking victims for a while, because one of its pods could not be let in.
+type bar struct {
+	until time.Time
+	cause error
 }
 
-// planHolds returns the holds that a decision calls for, by node.
-func planHolds(r *round) map[string]*hold {
-	holds := map[string]*hold{}
-	for _, claim := range r.decision.Claims {
-		demand, node := r.demand(claim), r.nodes[claim.Node]
-		// Room that is simply free needs no hold: the scheduler is about to use it.
-		if demand == nil || node == nil || !demand.Placeable || len(claim.Victims) == 0 && claim.Ready == claim.Count && !node.Held {
-			continue
-		}
-		if holds[claim.Node] == nil {
-			holds[claim.Node] = &hold{key: node.HoldKey, claimant: demand.Pods[0]}
-		}
-		holds[claim.Node].victims = append(holds[claim.Node].victims, claim.Victims...)
-	}
-
-	// Pods that already have a node's key are chosen for it before any others.
-	seats := make([]int64, len(r.decision.Claims))
-	seated := map[*translate.Pod]*hold{}
-	for _, needKey := range []bool{true, false} {
-		for i, claim := range r.decision.Claims {
-			h, demand := holds[claim.Node], r.demand(claim)
-			if h == nil || demand == nil {
+// checkClaimants tries, as a dry run, the writes that will let each waiting pod in.
+// Nobody is warned or evicted for a pod until that has worked.
+func (t *term) checkClaimants(ctx context.Context) {
+	dry := t.writer
+	dry.dryRun = []string{metav1.DryRunAll}
+	unchecked := func(pod *translate.Pod) bool { return t.checked[pod.ID].IsZero() }
+	var tasks []func()
+	for node, h := range t.holds {
+		for _, pod := range h.waiting {
+			if !unchecked(pod) {
 				continue
 			}
-			for _, pod := range demand.Pods {
-				if seats[i] == claim.Ready {
-					break
+			tasks = append(tasks, func() {
+				err := dry.letIn(ctx, pod, node, h.key, time.Now())
+				t.metrics.wrote("check", err)
+				t.mu.Lock()
+				defer t.mu.Unlock()
+				if err == nil {
+					t.checked[pod.ID] = time.Now().Add(checkLifetime)
+				} else if !apierrors.IsNotFound(err) && !isThrottling(err) {
+					t.Log.Error("check failed", "pod", pod.ID, "error", err)
+					t.barred[pod.App] = bar{time.Now().Add(refusalTime), err}
 				}
-				if seated[pod] == nil && (!needKey || slices.Contains(pod.HoldKeys, h.key)) {
-					seated[pod], h.admitted = h, append(h.admitted, pod)
-					seats[i]++
-				}
+			})
+		}
+	}
+	runForAWhile(ctx, tasks)
+	for _, h := range t.holds {
+		h.unchecked = slices.ContainsFunc(h.waiting, unchecked)
+	}
+}
+
+// holdBackBarred lets the barred apps claim free room only.
+func (t *term) holdBackBarred(r *round, now time.Time) {
+	maps.DeleteFunc(t.barred, func(_ string, b bar) bool { return now.After(b.until) })
+	for _, app := range r.Snapshot.Apps {
+		if b, barred := t.barred[app.ID]; barred {
+			for i := range app.Requests {
+				demand := r.Requests[translate.RequestKey{App: app.ID, Request: app.Requests[i].ID}]
+				app.Requests[i].NoPreempt, demand.Placeable = true, false
+				demand.Obstacle = "the API server would not let preemptd change it: " + b.cause.Error()
 			}
 		}
 	}
-
-	byKey := map[string]*hold{}
-	for _, h := range holds {
-		byKey[h.key] = h
-	}
-	for _, pod := range r.cluster.Pods {
-		for _, key := range pod.HoldKeys {
-			if h := byKey[key]; h != nil && pod.Node == "" && !pod.Finished && seated[pod] != h {
-				h.key = ""
-			}
-		}
-	}
-	for _, h := range holds {
-		if h.key == "" {
-			h.key = strings.ToLower(rand.Text()[:12])
-		}
-	}
-	return holds
 }
 
-func (r *round) demand(claim wire.Claim) *translate.Demand {
-	return r.Requests[translate.RequestKey{App: claim.App, Request: claim.Request}]
-}
-
-// placeHolds returns those of the planned holds that are now on their nodes.
-func (t *term) placeHolds(ctx context.Context, r *round) map[string]*hold {
-	placed := map[string]*hold{}
+// closeNodes writes the taints, and returns how many nodes are now closed.
+func (t *term) closeNodes(ctx context.Context, r *round) (closed int) {
 	var tasks []func()
-	for _, name := range slices.Sorted(maps.Keys(t.held)) {
-		h := t.held[name]
-		if r.nodes[name].HoldKey == h.key {
-			placed[name] = h
+	for _, name := range slices.Sorted(maps.Keys(t.holds)) {
+		h := t.holds[name]
+		if h.placed = h.closed() && r.nodes[name].HoldKey == h.key; h.placed || !h.closed() || h.unchecked {
 			continue
 		}
 		tasks = append(tasks, func() {
 			err := t.writer.setHold(ctx, name, h.key)
-			if t.logWrite("hold", err, "node", name) {
+			if h.placed = t.logWrite("hold", err, "node", name); !h.placed {
+				t.failedOn(err, h.victims...)
+			}
+		})
+	}
+	runForAWhile(ctx, tasks)
+	for _, h := range t.holds {
+		if h.placed {
+			closed++
+		}
+	}
+	return closed
+}
+
+// nominate gives each gated pod the node that it is to have, or none. It returns the pods that are not yet as they should be.
+func (t *term) nominate(ctx context.Context, r *round) (behind map[*translate.Pod]bool) {
+	wanted := map[*translate.Pod]string{}
+	for node, h := range t.holds {
+		for _, pod := range h.ready {
+			wanted[pod] = node
+		}
+		for _, pod := range h.waiting {
+			// Until a taint is there to take over, a nomination stays.
+			if !h.closed() || !h.placed && pod.Nominated == node {
+				wanted[pod] = node
+			}
+		}
+	}
+	behind = map[*translate.Pod]bool{}
+	var tasks []func()
+	for _, pod := range r.gated {
+		node := wanted[pod]
+		if pod.Nominated == node {
+			continue
+		}
+		behind[pod] = true
+		tasks = append(tasks, func() {
+			if err := t.nominatePod(ctx, pod, node); err == nil {
 				t.mu.Lock()
 				defer t.mu.Unlock()
-				placed[name] = h
-			} else {
-				t.couldNotTell(err, h.victims...)
+				delete(behind, pod)
+			} else if h := t.holds[node]; h != nil {
+				t.failedOn(err, h.victims...)
 			}
 		})
 	}
 	runForAWhile(ctx, tasks)
-	return placed
-}
-
-// admit gives the pods of ready claims their tolerations, an app at a time so that no gang is cut short.
-func (t *term) admit(ctx context.Context, placed map[string]*hold) {
-	byApp := map[string][]func(){}
-	for node, h := range placed {
-		for _, pod := range h.admitted {
-			if !slices.Contains(pod.HoldKeys, h.key) {
-				byApp[pod.App] = append(byApp[pod.App], func() {
-					t.logWrite("admit", t.writer.tolerate(ctx, pod, h.key), "pod", pod.ID, "node", node)
-				})
-			}
+	for _, h := range t.holds {
+		if !h.closed() {
+			h.placed = !h.unchecked && !slices.ContainsFunc(h.waiting, func(pod *translate.Pod) bool { return behind[pod] })
 		}
 	}
-	var tasks []func()
-	for _, writes := range byApp {
-		tasks = append(tasks, func() {
-			for _, write := range writes {
-				write()
-			}
-		})
-	}
-	runForAWhile(ctx, tasks)
+	return behind
 }
 
-func (t *term) releaseHolds(ctx context.Context, nodes []*translate.Node) {
+func (t *term) nominatePod(ctx context.Context, pod *translate.Pod, node string) error {
+	err := t.writer.nominate(ctx, &pod.ObjectMeta, node)
+	t.logWrite("nominate", err, "pod", pod.ID, "node", node)
+	return err
+}
+
+// openNodes takes the taint off the nodes that need it no more.
+func (t *term) openNodes(ctx context.Context, r *round) {
 	var tasks []func()
-	for _, node := range nodes {
-		if node.Held && t.held[node.Name] == nil {
-			tasks = append(tasks, func() { t.releaseHold(ctx, node.Name) })
+	for _, node := range r.cluster.Nodes {
+		if h := t.holds[node.Name]; node.Held && (h == nil || !h.closed() && h.placed) {
+			tasks = append(tasks, func() { t.openNode(ctx, node.Name) })
 		}
 	}
 	runForAWhile(ctx, tasks)
 }
 
-func (t *term) releaseHold(ctx context.Context, node string) {
+func (t *term) openNode(ctx context.Context, node string) {
 	t.logWrite("release", t.writer.setHold(ctx, node, ""), "node", node)
 }
 

@@ -10,21 +10,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 	"github.com/preemptd/preemptd/wire"
 )
 
-var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+// noon is long past.
+var noon = time.Date(2020, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // newRound has the nodes "free" and "held", whose key is "key".
 func newRound(claims ...wire.Claim) *round {
 	return &round{
-		Result:   &translate.Result{Snapshot: &wire.Snapshot{}, Gangs: map[string]int64{}, Containers: map[string]*translate.Pod{}, Requests: map[translate.RequestKey]*translate.Demand{}},
-		nodes:    map[string]*translate.Node{"free": {}, "held": {Held: true, HoldKey: "key"}},
-		decision: &wire.Decision{Time: noon, Claims: claims},
-		askedAt:  noon,
+		Result: &translate.Result{Snapshot: &wire.Snapshot{}, Gangs: map[string]int64{}, Containers: map[string]*translate.Pod{}, Requests: map[translate.RequestKey]*translate.Demand{}},
+		nodes:  map[string]*translate.Node{"free": {}, "held": {Held: true, HoldTaint: translate.HoldTaint, HoldKey: "key"}},
+		Round:  &bridge.Round{Decision: &wire.Decision{Time: noon, Claims: claims}, AskedAt: noon},
 	}
 }
+
+func plan(r *round) map[string]*hold { return planHolds(r, translate.HoldTaint, nil) }
 
 // wait gives an app one request, with a pod for each of keys that tolerates that hold.
 func (r *round) wait(app, gang string, keys ...string) *translate.Demand {
@@ -46,7 +49,7 @@ func (r *round) wait(app, gang string, keys ...string) *translate.Demand {
 func (r *round) order(kind wire.EventType, deadline time.Time, containers ...string) *round {
 	for _, id := range containers {
 		r.Containers[id] = &translate.Pod{ID: id}
-		r.decision.Events = append(r.decision.Events, wire.Event{Type: kind, Container: id, Deadline: deadline})
+		r.Decision.Events = append(r.Decision.Events, wire.Event{Type: kind, Container: id, Deadline: deadline})
 	}
 	return r
 }
@@ -65,8 +68,8 @@ func TestWhichClaimsAreHeld(t *testing.T) {
 	} {
 		r := newRound(c.claim)
 		r.wait("", "", "", "").Placeable = !c.unplaceable
-		h := planHolds(r)[c.claim.Node]
-		if (h != nil) != c.want || h != nil && (h.key == "" || len(h.admitted) != int(c.claim.Ready)) {
+		h := plan(r)[c.claim.Node]
+		if (h != nil) != c.want || h != nil && (h.key == "" || len(h.ready) != int(c.claim.Ready)) {
 			t.Errorf("%s: got %+v", name, h)
 		}
 	}
@@ -75,8 +78,8 @@ func TestWhichClaimsAreHeld(t *testing.T) {
 func TestPodKeepsTheNodeWhoseKeyItHas(t *testing.T) {
 	r := newRound(wire.Claim{Node: "free", Count: 2, Ready: 1}, wire.Claim{Node: "held", Count: 1, Ready: 1})
 	pods := r.wait("", "", "key", "", "").Pods
-	holds := planHolds(r)
-	if holds["held"].key != "key" || !slices.Equal(holds["held"].admitted, pods[:1]) || !slices.Equal(holds["free"].admitted, pods[1:2]) {
+	holds := plan(r)
+	if holds["held"].key != "key" || !slices.Equal(holds["held"].ready, pods[:1]) || !slices.Equal(holds["free"].ready, pods[1:2]) {
 		t.Errorf("got %+v and %+v", holds["held"], holds["free"])
 	}
 }
@@ -85,11 +88,11 @@ func TestKeyChangesWhenAStrangerHasIt(t *testing.T) {
 	r := newRound(wire.Claim{Node: "held", Count: 1})
 	r.wait("", "", "")
 	stranger := r.wait("other", "", "key").Pods[0]
-	if key := planHolds(r)["held"].key; key == "key" || key == "" {
+	if key := plan(r)["held"].key; key == "key" || key == "" {
 		t.Errorf("the key is %q", key)
 	}
 	stranger.Node = "held"
-	if key := planHolds(r)["held"].key; key != "key" {
+	if key := plan(r)["held"].key; key != "key" {
 		t.Errorf("a pod that has started changed the key to %q", key)
 	}
 }
@@ -98,12 +101,12 @@ func TestAppliedWaitsForWarningsToBeWritten(t *testing.T) {
 	var ws warnings
 	decide := func(id int64, warned ...string) {
 		r := newRound().order(wire.Warn, noon.Add(time.Duration(id)*time.Minute), warned...)
-		r.decision.ID = id
+		r.Decision.ID = id
 		ws.update(r)
 	}
 	want := func(id int64) {
 		t.Helper()
-		if got := ws.applied(); got != id {
+		if got := ws.Applied(); got != id {
 			t.Errorf("applied is %d, want %d", got, id)
 		}
 	}
@@ -114,10 +117,10 @@ func TestAppliedWaitsForWarningsToBeWritten(t *testing.T) {
 	if first := ws.unwritten()[0].pod.ID; first != "z" {
 		t.Errorf("%s is written before the older warning", first)
 	}
-	ws.open["z"].toldAt = noon
+	ws.open["z"].ToldAt = noon
 	want(3)
 	decide(8, "z", "b", "c")
-	ws.open["b"].toldAt = noon
+	ws.open["b"].ToldAt = noon
 	want(5)
 	if first := ws.unwritten()[0].pod.ID; first != "c" {
 		t.Errorf("a later deadline for %s is written before a first warning", first)
@@ -148,18 +151,20 @@ func TestSweeps(t *testing.T) {
 	} {
 		r := newRound(c.claims...)
 		r.wait("", c.gang, "", "")
-		told := map[string]time.Time{"a": noon, "b": noon, "warned": noon, "late": noon.Add(30 * time.Second)}
+		told := map[string]time.Time{"a": noon, "b": noon, "warned": noon, "late": time.Now()}
 		open := map[string]*warning{}
 		for _, claim := range c.claims {
 			for _, id := range claim.Victims {
-				open[id] = &warning{membership: translate.Membership{App: id}, pod: &translate.Pod{ID: id}, event: wire.Event{Type: wire.Kill}, grace: time.Minute, toldAt: told[id]}
+				open[id] = &warning{membership: translate.Membership{App: id}, pod: &translate.Pod{ID: id}, Warning: &bridge.Warning{
+					Event: wire.Event{Type: wire.Kill}, Grace: time.Minute, ToldAt: told[id],
+				}}
 			}
 		}
 		if w := open["warned"]; w != nil {
-			w.event.Type = wire.Warn
+			w.Event.Type = wire.Warn
 		}
 		var got [][]string
-		for _, s := range planSweeps(r, open, noon.Add(time.Minute)) {
+		for _, s := range planSweeps(r, open, plan(r)) {
 			var ids []string
 			for _, w := range s.victims {
 				ids = append(ids, w.pod.ID)
@@ -174,16 +179,16 @@ func TestSweeps(t *testing.T) {
 
 func TestKillThatIsNewToTheBridgeGetsAFullGrace(t *testing.T) {
 	r := newRound().order(wire.Kill, noon.Add(-time.Minute), "v")
-	r.decision.Events[0].Grace = wire.Duration(time.Minute)
+	r.Decision.Events[0].Grace = wire.Duration(time.Minute)
 	var ws warnings
 	ws.update(r)
-	ws.open["v"].toldAt = noon
-	if deadline := ws.open["v"].deadline; deadline != "2026-01-01T12:01:00Z" {
+	ws.open["v"].ToldAt = noon
+	if deadline := ws.open["v"].deadline; deadline != "2020-01-01T12:01:00Z" {
 		t.Errorf("the pod is told %s", deadline)
 	}
 	for after, want := range map[time.Duration]int{time.Minute - time.Millisecond: 0, time.Minute: 1} {
-		r.decision.Time = noon.Add(after)
-		if got := len(planSweeps(r, ws.open, r.decision.Time)); got != want {
+		r.Decision.Time = noon.Add(after)
+		if got := len(planSweeps(r, ws.open, nil)); got != want {
 			t.Errorf("%d sweeps after %s", got, after)
 		}
 	}
@@ -194,10 +199,10 @@ func TestGrowingGangDoesNotPutOffItsEviction(t *testing.T) {
 	r.wait("", "", "")
 	member := r.wait("victim", "g", "").Pods[0].Membership
 	open := map[string]*warning{
-		"old": {membership: member, event: wire.Event{Type: wire.Kill}, toldAt: noon},
-		"new": {membership: member, event: wire.Event{Type: wire.Warn}, toldAt: noon},
+		"old": {membership: member, Warning: &bridge.Warning{Event: wire.Event{Type: wire.Kill}, ToldAt: noon}},
+		"new": {membership: member, Warning: &bridge.Warning{Event: wire.Event{Type: wire.Warn}, ToldAt: noon}},
 	}
-	if sweeps := planSweeps(r, open, noon); len(sweeps) != 1 || !slices.Equal(sweeps[0].victims, []*warning{open["old"]}) {
+	if sweeps := planSweeps(r, open, plan(r)); len(sweeps) != 1 || !slices.Equal(sweeps[0].victims, []*warning{open["old"]}) {
 		t.Errorf("got %+v", sweeps)
 	}
 }
@@ -207,13 +212,13 @@ func TestRemarksDoNotFlood(t *testing.T) {
 	r.wait("huge", "", make([]string, 60)...)
 	small := r.wait("small", "", "").Pods[0]
 	r.wait("new", "", "").Tried = false
-	r.decision.Unserved = []wire.Unserved{{App: "huge", Count: 60}, {App: "small", Count: 1}, {App: "new", Count: 1}}
+	r.Decision.Unserved = []wire.Unserved{{App: "huge", Count: 60}, {App: "small", Count: 1}, {App: "new", Count: 1}}
 	made := remarks{}
-	first := made.due(r, noon)
+	first := made.due(r, nil, noon)
 	if !slices.ContainsFunc(first, func(remark translate.Remark) bool { return remark.Pod == small }) {
 		t.Error("the large job took all of the first round's Events")
 	}
-	counts := []int{len(first), len(made.due(r, noon)), len(made.due(r, noon)), len(made.due(r, noon)), len(made.due(r, noon.Add(time.Hour)))}
+	counts := []int{len(first), len(made.due(r, nil, noon)), len(made.due(r, nil, noon)), len(made.due(r, nil, noon)), len(made.due(r, nil, noon.Add(time.Hour)))}
 	if want := []int{25, 25, 11, 0, 25}; !slices.Equal(counts, want) {
 		t.Errorf("the rounds made %v Events, want %v", counts, want)
 	}

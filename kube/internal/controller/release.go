@@ -24,17 +24,19 @@ var (
 )
 
 // Released counts what Release took back.
-type Released struct{ Holds, Warnings int }
+type Released struct{ Holds, Warnings, Gates int }
 
-// Release takes every hold and warning off a cluster that has no leading bridge.
-// With onlyExpired it leaves them for a successor while the last decision is valid.
+// Release takes every hold, warning and gate off a cluster that has no leading bridge.
+// With onlyExpired it leaves them for a successor while the last decision is valid,
+// and the gates for as long as that leader would have.
 func Release(ctx context.Context, config *rest.Config, namespace string, onlyExpired bool) (Released, error) {
 	var released Released
 	api, err := newClient(config)
 	if err != nil {
 		return released, err
 	}
-	if err := checkAbandoned(ctx, api, namespace, onlyExpired); err != nil {
+	left, err := abandoned(ctx, api, namespace, onlyExpired)
+	if err != nil {
 		return released, err
 	}
 	w := writer{api: api, wrotePod: func(string) {}, wroteNode: func(string) {}}
@@ -58,29 +60,38 @@ func Release(ctx context.Context, config *rest.Config, namespace string, onlyExp
 	podsErr := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return api.CoreV1().Pods(metav1.NamespaceAll).List(ctx, options)
 	}).EachListItem(ctx, metav1.ListOptions{FieldSelector: notFailed}, func(object runtime.Object) error {
-		if pod := object.(*corev1.Pod); pod.Annotations[translate.DeadlineAnnotation] != "" {
-			count(&released.Warnings, "pod "+pod.Namespace+"/"+pod.Name, w.eraseWarning(ctx, &pod.ObjectMeta))
+		pod := translate.NewPod(object.(*corev1.Pod))
+		what := "pod " + pod.Namespace + "/" + pod.Name
+		if pod.Deadline != "" {
+			count(&released.Warnings, what, w.eraseWarning(ctx, &pod.ObjectMeta))
+		}
+		switch {
+		case pod.Gated && time.Now().After(left.openAt):
+			count(&released.Gates, what, w.open(ctx, pod))
+		case pod.Gated && pod.Nominated != "":
+			count(&released.Holds, what, w.nominate(ctx, &pod.ObjectMeta, ""))
 		}
 		return nil
 	})
 	return released, errors.Join(append(failures, nodesErr, podsErr)...)
 }
 
-func checkAbandoned(ctx context.Context, api kubernetes.Interface, namespace string, onlyExpired bool) error {
+// abandoned returns what the last leader asked of the time after it, which is nothing without onlyExpired.
+func abandoned(ctx context.Context, api kubernetes.Interface, namespace string, onlyExpired bool) (state, error) {
 	lease, err := api.CoordinationV1().Leases(namespace).Get(ctx, LeaseName, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("read the Lease %s: %w", LeaseName, err)
+		return state{}, fmt.Errorf("read the Lease %s: %w", LeaseName, err)
 	}
 	if spec := lease.Spec; err == nil && spec.HolderIdentity != nil && *spec.HolderIdentity != "" &&
 		spec.RenewTime != nil && time.Since(spec.RenewTime.Time) < leaseDuration {
-		return ErrLeading
+		return state{}, ErrLeading
 	}
 	if !onlyExpired {
-		return nil
+		return state{}, nil
 	}
 	left, err := loadState(ctx, api.CoreV1().ConfigMaps(namespace))
 	if err == nil && time.Now().Before(left.holdUntil) {
-		return ErrNotExpired
+		return left, ErrNotExpired
 	}
-	return err
+	return left, err
 }

@@ -4,23 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/config"
 	"github.com/preemptd/preemptd/kube/internal/translate"
-	"github.com/preemptd/preemptd/wire"
 )
-
-var errNoConfig = errors.New("there is no valid configuration")
-
-// invalidConfigError is a fault of the configuration, as opposed to a failure to check it.
-type invalidConfigError struct{ error }
 
 // refreshConfig adopts the ConfigMap if it has changed and is valid. It is read
 // afresh each round, so an edit that calls a preemption off is never missed.
@@ -38,7 +30,7 @@ func (t *term) refreshConfig(ctx context.Context) error {
 		t.judged = &text
 	}
 	if t.config == nil {
-		return fmt.Errorf("%w in the key %s of the ConfigMap %s/%s", errNoConfig, config.Key, t.Namespace, ConfigName)
+		return fmt.Errorf("%w in the key %s of the ConfigMap %s/%s", bridge.ErrNoConfig, config.Key, t.Namespace, ConfigName)
 	}
 	return nil
 }
@@ -46,7 +38,7 @@ func (t *term) refreshConfig(ctx context.Context) error {
 func (t *term) judgeConfig(ctx context.Context, object *corev1.ConfigMap) error {
 	about := reference("ConfigMap", &object.ObjectMeta)
 	candidate, err := t.checkConfig(ctx, object.Data[config.Key])
-	if _, invalid := errors.AsType[invalidConfigError](err); invalid {
+	if _, invalid := errors.AsType[*bridge.InvalidConfigError](err); invalid {
 		t.metrics.configValid.Set(0)
 		outcome := "The last good configuration stays in force."
 		if t.config == nil {
@@ -75,26 +67,7 @@ func (t *term) judgeConfig(ctx context.Context, object *corev1.ConfigMap) error 
 func (t *term) checkConfig(ctx context.Context, text string) (*config.Config, error) {
 	candidate, err := config.Parse(text)
 	if err != nil {
-		return nil, invalidConfigError{err}
+		return nil, &bridge.InvalidConfigError{Err: err}
 	}
-	if gap := wire.DefaultPolicy().With(candidate.Policy).MaxGap; time.Duration(gap) < 2*t.Interval {
-		return nil, invalidConfigError{fmt.Errorf("policy: maxGap is %s, and must be at least twice the bridge's interval of %s", gap, t.Interval)}
-	}
-	snapshot := translate.Trial(candidate)
-	snapshot.Cluster, snapshot.Epoch = t.Cluster, t.state.epoch
-	_, err = t.Service.DryRun(ctx, snapshot)
-	if status := serviceStatus(err); status == http.StatusUnprocessableEntity || status == http.StatusRequestEntityTooLarge {
-		return nil, invalidConfigError{err}
-	} else if err != nil {
-		return nil, fmt.Errorf("%w: %w", errService, err)
-	}
-	return candidate, nil
-}
-
-// serviceStatus is 0 unless err is a refusal by the service itself.
-func serviceStatus(err error) int {
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Type != "" {
-		return refusal.Status
-	}
-	return 0
+	return candidate, t.loop.Check(ctx, translate.Trial(candidate))
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"time"
@@ -17,13 +18,18 @@ type state struct {
 	epoch int64
 	// holdUntil is no later than the validUntil of the last decision that had holds or warnings.
 	holdUntil time.Time
+	// openAt is when gated pods stop waiting for a decision.
+	openAt time.Time
 	// config is the last good configuration.
 	config string
+	rivals []rival
 }
 
 const (
 	epochKey     = "epoch"
 	holdUntilKey = "holdUntil"
+	openAtKey    = "openAt"
+	rivalsKey    = "rivals"
 	configKey    = "lastGoodConfig"
 )
 
@@ -42,6 +48,8 @@ func loadState(ctx context.Context, configMaps typedcorev1.ConfigMapInterface) (
 		s.epoch = epoch
 	}
 	s.holdUntil, _ = time.Parse(time.RFC3339Nano, stored.Data[holdUntilKey])
+	s.openAt, _ = time.Parse(time.RFC3339Nano, stored.Data[openAtKey])
+	_ = json.Unmarshal([]byte(stored.Data[rivalsKey]), &s.rivals)
 	return s, nil
 }
 
@@ -53,9 +61,15 @@ func (s state) nextEpoch(now time.Time) int64 { return max(s.epoch+1, now.UnixMi
 func (t *term) saveState(ctx context.Context, s state) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	_, err := t.control.CoreV1().ConfigMaps(t.Namespace).Apply(ctx, applycorev1.ConfigMap(StateName, t.Namespace).WithData(map[string]string{
+	rivals, err := json.Marshal(s.rivals)
+	if err != nil {
+		return err
+	}
+	_, err = t.control.CoreV1().ConfigMaps(t.Namespace).Apply(ctx, applycorev1.ConfigMap(StateName, t.Namespace).WithData(map[string]string{
 		epochKey:     strconv.FormatInt(s.epoch, 10),
 		holdUntilKey: s.holdUntil.UTC().Format(time.RFC3339Nano),
+		openAtKey:    s.openAt.UTC().Format(time.RFC3339Nano),
+		rivalsKey:    string(rivals),
 		configKey:    s.config,
 	}), metav1.ApplyOptions{FieldManager: component, Force: true})
 	if err != nil {

@@ -3,201 +3,138 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"net/http"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/config"
 	"github.com/preemptd/preemptd/kube/internal/optional"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 	"github.com/preemptd/preemptd/wire"
 )
 
-const (
-	// decideTimeout bounds a round up to its decision.
-	decideTimeout = 30 * time.Second
-	// A leader whose caches stay stale for staleLimit makes way for one with new caches.
-	staleLimit = time.Minute
-	// leastPause separates rounds that something on a held node has brought forward.
-	leastPause = time.Second
-)
-
-// term is one spell as leader, with one epoch.
+// term is one spell as leader. It is the loop's [bridge.Scheduler].
 type term struct {
-	*bridge
+	*replica
+	loop   *bridge.Loop
 	caches *caches
 	writer writer
 	state  state
+	// borrowedEpoch is true while the last leader's epoch is kept, for the sake of its warnings.
+	borrowedEpoch bool
 	// config is the last good one, and judged the last text that was accepted or refused.
 	config *config.Config
 	judged *string
-	wake   chan struct{}
 
-	// last is the latest decision, and validUntil its end on the local clock.
-	last       *wire.Decision
-	validUntil time.Time
-	held       map[string]*hold
-	warnings   warnings
-	remarks    remarks
+	// asked is true once a round has begun, and current is the latest that got as far as a snapshot.
+	asked   bool
+	current *round
+	// holds is by node. The pods' watch reads it through watchedHolds.
+	holds        map[string]*hold
+	watchedHolds atomic.Pointer[map[string]*hold]
+	warnings     warnings
+	remarks      remarks
+	// stalled has the pods of each gang that is to be taken back.
+	stalled [][]*translate.Pod
+	// rivalsSeen has when each of the state's rivals last had a pod in play.
+	rivalsSeen map[rival]time.Time
 
 	// mu guards what the writes of one round record side by side.
 	mu sync.Mutex
 	// refused says until when a container is offered to the service as protected.
 	refused map[string]time.Time
+	// checked says until when a claimant is taken to be one that can be let in.
+	checked map[string]time.Time
+	// barred has the apps whose pods cannot be, and paused says until when an app that was taken back is not admitted.
+	barred map[string]bar
+	paused map[string]time.Time
+	// warnedJobs says until when a Job is not looked at again.
+	warnedJobs map[string]time.Time
 	// throttledUntil is when the API server is willing to hear of evictions again.
 	throttledUntil time.Time
 }
 
-// errService marks a failure to get a decision.
-var errService = errors.New("ask the service")
+func newTerm(b *replica) *term {
+	return &term{
+		replica: b, remarks: remarks{}, rivalsSeen: map[rival]time.Time{}, refused: map[string]time.Time{},
+		checked: map[string]time.Time{}, barred: map[string]bar{}, paused: map[string]time.Time{}, warnedJobs: map[string]time.Time{},
+	}
+}
 
-func (b *bridge) serveTerm(ctx context.Context) error {
-	t := &term{bridge: b, wake: make(chan struct{}, 1), refused: map[string]time.Time{}, remarks: remarks{}}
+func (b *replica) serveTerm(ctx context.Context) error {
+	t := newTerm(b)
 	inherited, err := loadState(ctx, b.control.CoreV1().ConfigMaps(b.Namespace))
 	if err != nil {
 		return err
 	}
-	inherited.epoch = inherited.nextEpoch(time.Now())
-	if err := t.saveState(ctx, inherited); err != nil {
-		return err
-	}
-	if b.Enforce {
-		// The last leader's holds stand until their time is up or a decision replaces them.
-		t.validUntil = inherited.holdUntil
-	}
 	// With no stored configuration there is none to fall back on.
 	t.config, _ = config.Parse(inherited.config)
-	b.metrics.epoch.Set(float64(inherited.epoch))
-	b.Log.Info("leading", "epoch", inherited.epoch)
-	if t.caches, err = startCaches(ctx, b.api, t.hurry); err != nil {
+	if t.caches, err = startCaches(ctx, b.api, t.nodeChanged); err != nil {
 		return err
 	}
 	if t.caches.optional, err = optional.Start(ctx, b.API, b.Log); err != nil {
 		return err
 	}
-	t.writer = writer{api: b.api, wrotePod: t.caches.pods.wrote, wroteNode: t.caches.nodes.wrote}
-	return t.loop(ctx)
-}
+	t.writer = writer{api: b.api, taint: b.HoldTaint, wrotePod: t.caches.pods.wrote, wroteNode: t.caches.nodes.wrote}
 
-// hurry brings the next round forward.
-func (t *term) hurry() {
-	select {
-	case t.wake <- struct{}{}:
-	default:
+	// The service starts every warning again under a new epoch.
+	t.borrowedEpoch = b.Enforce && time.Now().Before(inherited.holdUntil) &&
+		slices.ContainsFunc(t.caches.pods.list(), func(pod *translate.Pod) bool { return pod.Deadline != "" })
+	if !t.borrowedEpoch {
+		inherited.epoch = inherited.nextEpoch(time.Now())
 	}
+	if inherited.openAt.IsZero() {
+		inherited.openAt = time.Now().Add(b.OpenAfter)
+	}
+	if err := t.saveState(ctx, inherited); err != nil {
+		return err
+	}
+	b.Log.Info("leading", "epoch", inherited.epoch)
+	t.loop = bridge.New(t, bridge.Options{
+		Service: b.Service, Cluster: b.Cluster, Epoch: inherited.epoch, Interval: b.Interval, Enforce: b.Enforce,
+		InheritedUntil: inherited.holdUntil, Log: b.Log, Metrics: b.metrics.loop,
+	})
+	if err := t.loop.Run(ctx); ctx.Err() == nil {
+		return err
+	}
+	return errors.New("the Lease was lost")
 }
 
-func (t *term) loop(ctx context.Context) error {
-	lastNotStale := time.Now()
-	for {
-		t.withdrawIfExpired(ctx)
-		began := time.Now()
-		err := t.round(ctx)
-		if ctx.Err() != nil {
-			return errors.New("the Lease was lost")
-		}
-		t.metrics.roundEnded(err, time.Since(began))
-		if serviceStatus(err) == http.StatusConflict {
-			return fmt.Errorf("another bridge has spoken for the cluster %q: %w", t.Cluster, err)
-		}
-		pause := min(leastPause, t.Interval)
-		if err != nil {
-			t.Log.Error("no decision this round, so nothing is evicted", "error", err)
-			if refusal, ok := errors.AsType[*client.Error](err); ok {
-				pause = max(pause, min(refusal.RetryAfter, decideTimeout))
-			}
-		}
-		if !errors.Is(err, errStale) {
-			lastNotStale = time.Now()
-		} else if time.Since(lastNotStale) > staleLimit {
-			return err
-		}
-
-		t.rest(ctx, began, pause)
+// nodeChanged brings the next round forward if the node is held.
+func (t *term) nodeChanged(name string) {
+	if holds := t.watchedHolds.Load(); holds != nil && (*holds)[name] != nil {
+		t.loop.Hurry()
 	}
 }
 
-// rest waits for the next round, and for at least pause unless the last decision expires first.
-func (t *term) rest(ctx context.Context, began time.Time, pause time.Duration) {
-	if t.validUntil.After(began) {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, t.validUntil)
-		defer cancel()
-	}
-	sleep(ctx, pause)
-	select {
-	case <-ctx.Done():
-	case <-t.wake:
-	case <-time.After(t.Interval - time.Since(began)):
-	}
+func (t *term) setHolds(holds map[string]*hold) {
+	t.holds = holds
+	t.watchedHolds.Store(&holds)
 }
 
 // round is a decision with the view of the cluster that led to it.
 type round struct {
 	*translate.Result
-	cluster  translate.Cluster
-	nodes    map[string]*translate.Node
-	decision *wire.Decision
+	// Round is nil until the decision has come.
+	*bridge.Round
+	cluster translate.Cluster
+	nodes   map[string]*translate.Node
+	// gated has the pods with the gate, and arriving those that have lately lost it and are not yet bound.
+	gated, arriving []*translate.Pod
 	// provenAt is when the caches were shown to be current. It is zero if they were not.
 	provenAt time.Time
-	// askedAt is just before the decision's time, on the local clock.
-	askedAt time.Time
 }
 
-func (t *term) round(ctx context.Context) error {
-	r, err := t.decide(ctx)
-	if err != nil {
-		return err
-	}
-	t.report(r)
-	t.last = r.decision
-	if !t.Enforce {
-		return nil
-	}
-	// The service's clock may differ from this one, so only its durations are used.
-	lifetime := r.decision.ValidUntil.Sub(r.decision.Time)
-	t.validUntil = r.askedAt.Add(lifetime)
-	if time.Now().After(t.validUntil) {
-		// Going straight on would ask again without a pause.
-		t.validUntil = time.Time{}
-		return fmt.Errorf("%w: the decision expired before it arrived, because maxGap is %s", errService, lifetime)
-	}
-	t.held = planHolds(r)
-	t.warnings.update(r)
-	if len(t.held)+len(t.warnings.open) > 0 && time.Until(t.state.holdUntil) < lifetime/2 {
-		saved := t.state
-		saved.holdUntil = t.validUntil
-		if err := t.saveState(ctx, saved); err != nil {
-			return err
-		}
-	}
-
-	valid, cancel := context.WithDeadline(ctx, t.validUntil)
-	defer cancel()
-	t.evict(valid, r)
-	// A victim may leave the moment that it is warned, so its room is held first.
-	placed := t.placeHolds(valid, r)
-	t.admit(valid, placed)
-	t.releaseHolds(ctx, r.cluster.Nodes)
-	t.writeWarnings(valid, placed)
-	t.eraseWarnings(ctx, r.cluster.Pods)
-	t.explain(r)
-	t.metrics.holds.Set(float64(len(placed)))
-	t.metrics.countWarnings(t.warnings.open)
-	return nil
+func (r *round) demand(claim wire.Claim) *translate.Demand {
+	return r.Requests[translate.RequestKey{App: claim.App, Request: claim.Request}]
 }
 
-func (t *term) decide(ctx context.Context) (*round, error) {
-	// A slow service must not keep holds past their time.
-	deadline := time.Now().Add(decideTimeout)
-	if time.Now().Before(t.validUntil) && t.validUntil.Before(deadline) {
-		deadline = t.validUntil
-	}
-	ctx, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
+// Snapshot translates the caches, once they show all that the bridge has written.
+func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
+	t.asked = true
 	if err := t.refreshConfig(ctx); err != nil {
 		return nil, err
 	}
@@ -207,36 +144,36 @@ func (t *term) decide(ctx context.Context) (*round, error) {
 	}
 
 	began := time.Now()
+	for _, untils := range []map[string]time.Time{t.refused, t.checked, t.paused, t.warnedJobs} {
+		maps.DeleteFunc(untils, func(_ string, until time.Time) bool { return began.After(until) })
+	}
 	r.cluster = t.caches.cluster()
 	r.nodes = make(map[string]*translate.Node, len(r.cluster.Nodes))
 	for _, node := range r.cluster.Nodes {
 		r.nodes[node.Name] = node
 	}
-	r.Result = translate.Build(t.config, r.cluster, t.history(began))
+	seen, admitting := t.asAdmitted(r, began)
+	r.Result = translate.Build(t.config, seen, t.history(began))
+	t.holdBackBarred(r, began)
+	// A pod behind a gate or a lasting taint can borrow only through a claim.
+	if admitting || len(t.state.rivals) > 0 {
+		r.Snapshot.Policy.Selectors = withLend(r.Snapshot.Policy)
+	}
+	r.Snapshot.Applied = new(t.warnings.Applied())
 	t.metrics.buildSeconds.Observe(time.Since(began).Seconds())
-
-	applied := t.warnings.applied()
-	r.Snapshot.Cluster, r.Snapshot.Epoch, r.Snapshot.Applied = t.Cluster, t.state.epoch, &applied
-	if !t.Enforce {
-		r.Snapshot.Policy.ObserveOnly = new(true)
-	}
-	var err error
-	r.askedAt = time.Now()
-	if r.decision, err = t.Service.Decide(ctx, r.Snapshot); err != nil {
-		return nil, fmt.Errorf("%w: %w", errService, err)
-	}
-	return r, nil
+	t.metrics.gated.Set(float64(len(r.gated)))
+	t.current = r
+	return r.Snapshot, nil
 }
 
 func (t *term) history(now time.Time) translate.History {
-	maps.DeleteFunc(t.refused, func(_ string, until time.Time) bool { return now.After(until) })
 	history := translate.History{Now: now, Refused: t.refused, Warned: make(map[string]translate.Membership, len(t.warnings.open))}
 	for id, w := range t.warnings.open {
 		history.Warned[id] = w.membership
 	}
 	patience := wire.DefaultPolicy().With(t.config.Policy).Patience
-	if t.last != nil {
-		history.Claims, patience = t.last.Claims, t.last.Policy.Patience
+	if last := t.loop.Last(); last != nil {
+		history.Claims, patience = last.Claims, last.Policy.Patience
 	}
 	if patience > 0 {
 		history.NewSince = now.Add(-time.Duration(patience))
@@ -244,63 +181,106 @@ func (t *term) history(now time.Time) translate.History {
 	return history
 }
 
-// withdrawIfExpired takes back every hold and warning unless a decision is in
-// force, which it never is for an observer. The caches may be stale, so it also
-// goes by what the bridge remembers having written.
-func (t *term) withdrawIfExpired(ctx context.Context) {
-	if time.Now().Before(t.validUntil) {
-		return
+// Obey writes the difference between the decision and the cluster.
+func (t *term) Obey(ctx context.Context, decided *bridge.Round) error {
+	r := t.current
+	r.Round = decided
+	rivals := t.followRivals(r, time.Now())
+	t.setHolds(planHolds(r, t.HoldTaint, guardedNodes(r, rivals)))
+	t.warnings.update(r)
+	t.stalled = t.findStalled(r, time.Now())
+	if err := t.keepState(ctx, r, rivals); err != nil {
+		return err
 	}
+
+	t.checkClaimants(ctx)
+	t.evict(ctx, r)
+	t.takeBack(ctx, r)
+	// A victim may leave the moment that it is warned, so its room is held first.
+	closed := t.closeNodes(ctx, r)
+	t.admit(ctx, r, t.nominate(ctx, r))
+	t.openNodes(ctx, r)
+	if r.Decision.Policy.ObserveOnly {
+		t.openGates(ctx, r.gated)
+	} else {
+		t.openGates(ctx, r.Unqueued)
+	}
+	t.writeWarnings(ctx)
+	t.eraseWarnings(ctx, r.cluster.Pods)
+	t.explain(r)
+	t.metrics.holds.Set(float64(closed))
+	t.metrics.countWarnings(t.warnings.open)
+	return nil
+}
+
+// keepState saves what a successor or the janitor must know, before it is acted on and not in every round.
+func (t *term) keepState(ctx context.Context, r *round, rivals []rival) error {
+	next, due := t.state, !slices.Equal(rivals, t.state.rivals)
+	next.rivals = rivals
+	if len(t.holds)+len(t.warnings.open) > 0 {
+		due = due || time.Until(next.holdUntil) < r.ValidUntil().Sub(r.AskedAt)*3/4
+		next.holdUntil = r.ValidUntil()
+	}
+	due = due || time.Until(next.openAt) < t.OpenAfter
+	next.openAt = time.Now().Add(t.OpenAfter + t.OpenAfter/10)
+	raise := t.borrowedEpoch && len(t.warnings.open) == 0
+	if raise {
+		next.epoch = next.nextEpoch(time.Now())
+	}
+	if !due && !raise {
+		return nil
+	}
+	if err := t.saveState(ctx, next); err != nil {
+		return err
+	}
+	if raise {
+		t.borrowedEpoch = false
+		t.loop.RaiseEpoch(next.epoch)
+	}
+	return nil
+}
+
+// Withdraw takes back every hold and warning, and in time every gate. The caches
+// may be stale, so it also goes by what the bridge remembers having written.
+func (t *term) Withdraw(ctx context.Context) {
 	var tasks []func()
-	nodes, pods := map[string]bool{}, map[string]*translate.Pod{}
-	for name := range t.held {
-		nodes[name] = true
+	nodes, warned := map[string]bool{}, map[string]*translate.Pod{}
+	for name, h := range t.holds {
+		if h.closed() {
+			nodes[name] = true
+		}
 	}
 	for id, w := range t.warnings.open {
-		pods[id] = w.pod
+		warned[id] = w.pod
 	}
 	for _, node := range t.caches.nodes.list() {
 		if node.Held {
 			nodes[node.Name] = true
 		}
 	}
+	// A new leader asks the service once before it gives up on it.
+	open := !t.Enforce || t.asked && time.Now().After(t.state.openAt)
+	var gated []*translate.Pod
 	for _, pod := range t.caches.pods.list() {
 		if pod.Deadline != "" {
-			pods[pod.ID] = pod
+			warned[pod.ID] = pod
+		}
+		if pod.Gated && open {
+			gated = append(gated, pod)
+		} else if pod.Gated && pod.Nominated != "" {
+			tasks = append(tasks, func() { t.nominatePod(ctx, pod, "") })
 		}
 	}
 	for name := range nodes {
-		tasks = append(tasks, func() { t.releaseHold(ctx, name) })
+		tasks = append(tasks, func() { t.openNode(ctx, name) })
 	}
-	for _, pod := range pods {
+	for _, pod := range warned {
 		tasks = append(tasks, func() { t.eraseWarning(ctx, pod, "No decision of preemptd is in force.") })
 	}
-	t.held, t.warnings = nil, warnings{}
+	t.setHolds(nil)
+	t.warnings, t.stalled = warnings{}, nil
 	runForAWhile(ctx, tasks)
+	t.openGates(ctx, gated)
 	t.metrics.holds.Set(0)
 	t.metrics.countWarnings(nil)
-}
-
-// report logs what is new in a decision and is not acted on.
-func (t *term) report(r *round) {
-	t.metrics.decided(r.decision)
-	known := map[string]bool{}
-	if t.last != nil {
-		for _, notice := range t.last.Notices {
-			known[string(notice.Code)+notice.Queue] = true
-		}
-		for _, event := range t.last.Observed {
-			known[event.Container] = true
-		}
-	}
-	for _, notice := range r.decision.Notices {
-		if !known[string(notice.Code)+notice.Queue] {
-			t.Log.Warn("notice from the service", "code", notice.Code, "queue", notice.Queue, "message", notice.Message)
-		}
-	}
-	for _, event := range r.decision.Observed {
-		if !known[event.Container] && event.Type != wire.Cancel {
-			t.Log.Info("would preempt", "pod", event.Container, "node", event.Node, "reason", event.Message)
-		}
-	}
 }

@@ -13,113 +13,88 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 	"github.com/preemptd/preemptd/wire"
 )
 
-// writeLag is the part of a grace that writing the warning may use up without putting the eviction off.
-const writeLag = time.Second
-
-// writeTries is in how many rounds a warning or its hold may fail before another victim is sought.
+// writeTries is in how many rounds a warning, its hold or its eviction may fail before another victim is sought.
 const writeTries = 3
 
 // warning is a pod that the latest decision warns or kills.
 type warning struct {
+	*bridge.Warning
 	pod        *translate.Pod
 	membership translate.Membership
-	event      wire.Event
-	// until is the deadline on the service's clock, deadline its text, and due the same moment on the local clock.
-	until    time.Time
+	// deadline is the text of the annotation, and dueAt the same moment on the local clock.
 	deadline string
-	due      time.Time
-	// grace is how long the pod is owed from the moment that it is told.
-	grace time.Duration
-	// before is the id of the last decision that did not have the warning.
-	before int64
-	// toldAt is when the pod was first told in this term.
-	toldAt time.Time
+	dueAt    time.Time
+	// opened is the id of the decision that first had the warning.
+	opened int64
 	// unwritable marks a pod with no room for another annotation. It gets only the Event.
 	unwritable bool
-	// failures counts the failed writes that have kept the pod from being told.
+	// failures counts the failed writes that have kept the pod from being told or evicted.
 	failures int
 }
 
-// served reports whether the pod has had its grace, counted from when it was really told.
-func (w *warning) served(now time.Time) bool {
-	return !w.toldAt.IsZero() && now.Sub(w.toldAt) >= w.grace-writeLag
-}
-
-// warnings follows the open warnings from decision to decision.
+// warnings adds the pods to the warnings that the loop follows.
 type warnings struct {
+	bridge.Warnings
 	// open is by container id.
 	open map[string]*warning
-	// latest is the id of the decision that open comes from.
-	latest int64
 	// cancelled has the reasons that this decision gave for its cancels.
 	cancelled map[string]string
 }
 
 func (ws *warnings) update(r *round) {
+	ws.Update(r.Decision)
 	open, cancelled := map[string]*warning{}, map[string]string{}
-	for _, event := range r.decision.Events {
-		pod := r.Containers[event.Container]
+	for _, event := range r.Decision.Events {
 		if event.Type == wire.Cancel {
-			cancelled[event.Container] = event.Message
+			cancelled[event.Container] = inPodTerms(event.Message)
 		}
-		if pod == nil || event.Type != wire.Warn && event.Type != wire.Kill {
+	}
+	for id, followed := range ws.Open {
+		pod, w := r.Containers[id], ws.open[id]
+		if pod == nil {
+			delete(ws.Open, id)
 			continue
 		}
-		w := ws.open[pod.ID]
 		if w == nil {
-			// The service may have warned long ago, in replies that were lost or withdrawn.
-			// One that is older than the bridge states only the deadline.
-			grace := max(event.Deadline.Sub(r.decision.Time), time.Duration(event.Grace))
-			w = &warning{membership: pod.Membership, before: ws.latest, grace: grace, until: r.decision.Time.Add(grace)}
-		}
-		if event.Deadline.After(w.until) {
-			w.until = event.Deadline
+			w = &warning{Warning: followed, membership: pod.Membership, opened: r.Decision.ID}
+			w.inherit(pod.Deadline)
 		}
 		// The annotation is cut to the second, so it is never later than the truth.
-		w.deadline, w.due = w.until.UTC().Format(time.RFC3339), r.askedAt.Add(w.until.Sub(r.decision.Time))
-		w.pod, w.event = pod, event
-		open[pod.ID] = w
+		w.pod, w.deadline, w.dueAt = pod, w.Deadline.UTC().Format(time.RFC3339), r.Local(w.Deadline)
+		open[id] = w
 	}
-	*ws = warnings{open: open, latest: r.decision.ID, cancelled: cancelled}
+	ws.open, ws.cancelled = open, cancelled
 }
 
-// applied is the last decision all of whose warnings have reached their pods.
-//
-// A pod that shows an earlier deadline than the present one has been told. If it
-// had not, a backlog of writes longer than the grace would never end, because the
-// service moves the deadline of every warning that is due and not yet applied.
-func (ws *warnings) applied() int64 {
-	applied := ws.latest
-	for _, w := range ws.open {
-		if w.toldAt.IsZero() {
-			applied = min(applied, w.before)
-		}
+// inherit keeps the deadline that an earlier leader has put on the pod, unless the service has moved it since.
+func (w *warning) inherit(annotation string) {
+	shown, err := time.Parse(time.RFC3339, annotation)
+	if err == nil && !shown.Before(w.Event.Deadline.Truncate(time.Second)) && !shown.After(w.Deadline) {
+		w.Deadline, w.Grace, w.ToldAt = shown, 0, time.Now()
 	}
-	return applied
 }
 
 // unwritten lists the warnings that the pods do not show: those never told first, and the oldest of them first.
 func (ws *warnings) unwritten() []*warning {
 	list := slices.DeleteFunc(slices.Collect(maps.Values(ws.open)), func(w *warning) bool {
-		return w.unwritable || !w.toldAt.IsZero() && w.pod.Deadline == w.deadline
+		return w.unwritable || !w.ToldAt.IsZero() && w.pod.Deadline == w.deadline
 	})
 	slices.SortFunc(list, func(a, b *warning) int {
-		return cmp.Or(a.toldAt.Compare(b.toldAt), cmp.Compare(a.before, b.before), cmp.Compare(a.pod.ID, b.pod.ID))
+		return cmp.Or(a.ToldAt.Compare(b.ToldAt), cmp.Compare(a.opened, b.opened), cmp.Compare(a.pod.ID, b.pod.ID))
 	})
 	return list
 }
 
-func (t *term) writeWarnings(ctx context.Context, placed map[string]*hold) {
+func (t *term) writeWarnings(ctx context.Context) {
 	unheld := map[string]bool{}
-	for node, h := range t.held {
-		if placed[node] == nil {
-			for _, victim := range h.victims {
-				unheld[victim] = true
-			}
+	for _, h := range t.holds {
+		for _, victim := range h.victims {
+			unheld[victim] = unheld[victim] || !h.placed
 		}
 	}
 	var tasks []func()
@@ -133,22 +108,23 @@ func (t *term) writeWarnings(ctx context.Context, placed map[string]*hold) {
 
 func (t *term) writeWarning(ctx context.Context, w *warning) {
 	err := t.writer.annotatePod(ctx, &w.pod.ObjectMeta, map[string]any{translate.DeadlineAnnotation: w.deadline})
-	t.logWrite("warn", err, "pod", w.pod.ID, "deadline", w.deadline, "reason", w.event.Message)
+	t.logWrite("warn", err, "pod", w.pod.ID, "deadline", w.deadline, "reason", w.Event.Message)
 	// A pod that has filled its annotations must not gain by it.
 	w.unwritable = hasInvalidField(err, "metadata.annotations")
 	if err != nil && !w.unwritable {
-		t.couldNotTell(err, w.pod.ID)
-	} else if w.toldAt.IsZero() {
-		w.toldAt = time.Now()
+		t.failedOn(err, w.pod.ID)
+	} else if w.ToldAt.IsZero() {
+		w.ToldAt = time.Now()
 		t.events.send(reference("Pod", &w.pod.ObjectMeta), corev1.EventTypeWarning, "PreemptionWarning",
-			fmt.Sprintf("This pod may be evicted from %s. %s", w.deadline, w.event.Message))
+			fmt.Sprintf("This pod may be evicted from %s. %s", w.deadline, whyPreempted(w.Event)))
+		t.warnJob(ctx, w.pod)
 	}
 }
 
-// couldNotTell gives up on victims whose warning or hold cannot be written. One
-// of them would otherwise pin applied, and so stop every eviction in the cluster.
-func (t *term) couldNotTell(err error, victims ...string) {
-	if apierrors.IsTooManyRequests(err) {
+// failedOn gives up on victims for which a write keeps failing. One that cannot be
+// warned would otherwise pin applied, and so stop every eviction in the cluster.
+func (t *term) failedOn(err error, victims ...string) {
+	if isThrottling(err) {
 		return
 	}
 	t.mu.Lock()

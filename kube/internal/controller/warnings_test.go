@@ -16,6 +16,19 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
+// leaderOf is a term whose API server is a handler.
+func leaderOf(t *testing.T, handler http.HandlerFunc) *term {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	api, err := newClient(&rest.Config{Host: server.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	leader := newTerm(&replica{Options: Options{Log: slog.New(slog.DiscardHandler), BindTimeout: time.Minute}, metrics: newMetrics(prometheus.NewRegistry(), true)})
+	leader.writer = writer{api: api}
+	return leader
+}
+
 func TestPodThatCannotBeToldIsPassedOver(t *testing.T) {
 	for name, c := range map[string]struct {
 		status int
@@ -29,24 +42,16 @@ func TestPodThatCannotBeToldIsPassedOver(t *testing.T) {
 		"the hold fails":         {http.StatusInternalServerError, "free", writeTries},
 		"the server is busy":     {http.StatusTooManyRequests, "held", 0},
 	} {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(c.status) }))
-		t.Cleanup(server.Close)
-		api, err := newClient(&rest.Config{Host: server.URL})
-		if err != nil {
-			t.Fatal(err)
-		}
-		leader := &term{
-			bridge: &bridge{Options: Options{Log: slog.New(slog.DiscardHandler)}, metrics: newMetrics(prometheus.NewRegistry())},
-			writer: writer{api: api}, refused: map[string]time.Time{},
-		}
+		leader := leaderOf(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(c.status) })
 		r := newRound(wire.Claim{Node: c.node, Count: 1, Victims: []string{"a"}}).order(wire.Warn, noon.Add(time.Minute), "a")
 		r.wait("", "", "")
 		r.Containers["a"].Namespace, r.Containers["a"].Name = "batch", "a"
 		got := 0
 		for number := 1; number <= writeTries+1 && got == 0; number++ {
-			leader.held = planHolds(r)
+			leader.holds = plan(r)
 			leader.warnings.update(r)
-			leader.writeWarnings(t.Context(), leader.placeHolds(t.Context(), r))
+			leader.closeNodes(t.Context(), r)
+			leader.writeWarnings(t.Context())
 			if len(leader.refused) > 0 {
 				got = number
 			}
@@ -60,10 +65,23 @@ func TestPodThatCannotBeToldIsPassedOver(t *testing.T) {
 func TestAWarningThatStatesNoGraceIsOwedTheTimeToItsDeadline(t *testing.T) {
 	var ws warnings
 	ws.update(newRound().order(wire.Warn, noon.Add(time.Minute), "v"))
-	w := ws.open["v"]
-	w.toldAt = noon.Add(30 * time.Second)
-	if w.served(noon.Add(time.Minute)) || !w.served(noon.Add(90*time.Second)) {
-		t.Errorf("the pod is owed %s", w.grace)
+	if grace := ws.open["v"].Grace; grace != time.Minute {
+		t.Errorf("the pod is owed %s", grace)
+	}
+}
+
+func TestADeadlineOnThePodStandsUnlessTheServiceHasMovedIt(t *testing.T) {
+	for shown, want := range map[time.Duration]time.Duration{
+		10 * time.Second: 10 * time.Second, 20 * time.Second: 20 * time.Second, 9 * time.Second: time.Minute, time.Hour: time.Minute,
+	} {
+		r := newRound().order(wire.Warn, noon.Add(10*time.Second), "v")
+		r.Decision.Events[0].Grace = wire.Duration(time.Minute)
+		r.Containers["v"].Deadline = noon.Add(shown).Format(time.RFC3339)
+		var ws warnings
+		ws.update(r)
+		if got := ws.open["v"].Deadline.Sub(noon); got != want || (len(ws.unwritten()) == 0) != (want == shown) {
+			t.Errorf("a pod that shows %s has %s, with %d warnings to write", shown, got, len(ws.unwritten()))
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -48,6 +49,10 @@ func runForAWhile(ctx context.Context, tasks []func()) {
 // writer makes every change that the bridge ever makes to a pod or a node.
 type writer struct {
 	api kubernetes.Interface
+	// taint is the key of the hold taint.
+	taint string
+	// dryRun is metav1.DryRunAll for a writer that only asks whether pods can be changed.
+	dryRun []string
 	// These hear the resource version of each write that the watches will show.
 	wrotePod, wroteNode func(version string)
 }
@@ -63,7 +68,7 @@ func (w writer) eraseWarning(ctx context.Context, pod *metav1.ObjectMeta) error 
 
 // tolerate lets a pod onto the node whose hold has the key.
 func (w writer) tolerate(ctx context.Context, pod *translate.Pod, key string) error {
-	toleration := corev1.Toleration{Key: translate.HoldTaint, Operator: corev1.TolerationOpEqual, Value: key, Effect: corev1.TaintEffectNoSchedule}
+	toleration := corev1.Toleration{Key: w.taint, Operator: corev1.TolerationOpEqual, Value: key, Effect: corev1.TaintEffectNoSchedule}
 	add := map[string]any{"op": "add", "path": "/spec/tolerations/-", "value": toleration}
 	if !pod.HasTolerations {
 		add["path"], add["value"] = "/spec/tolerations", []corev1.Toleration{toleration}
@@ -71,15 +76,54 @@ func (w writer) tolerate(ctx context.Context, pod *translate.Pod, key string) er
 	return w.patchPod(ctx, &pod.ObjectMeta, types.JSONPatchType, []any{map[string]any{"op": "test", "path": "/metadata/uid", "value": pod.UID}, add})
 }
 
-func (w writer) patchPod(ctx context.Context, pod *metav1.ObjectMeta, kind types.PatchType, patch any) error {
+// nominate has the scheduler keep room for a gated pod on a node, and try that node first. The node "" takes that back.
+func (w writer) nominate(ctx context.Context, pod *metav1.ObjectMeta, node string) error {
+	return w.patchPod(ctx, pod, types.MergePatchType,
+		map[string]any{"metadata": map[string]any{"uid": pod.UID}, "status": map[string]any{"nominatedNodeName": node}}, "status")
+}
+
+// ungate leaves a pod to the scheduler, and sets annotations as it does so.
+func (w writer) ungate(ctx context.Context, pod *metav1.ObjectMeta, annotations map[string]any) error {
+	return w.patchPod(ctx, pod, types.StrategicMergePatchType, map[string]any{
+		"metadata": map[string]any{"uid": pod.UID, "annotations": annotations},
+		"spec":     map[string]any{"schedulingGates": []any{map[string]any{"name": translate.Gate, "$patch": "delete"}}},
+	})
+}
+
+// open takes the gate off a pod that has no claim.
+func (w writer) open(ctx context.Context, pod *translate.Pod) error {
+	if pod.Nominated != "" {
+		if err := w.nominate(ctx, &pod.ObjectMeta, ""); err != nil {
+			return err
+		}
+	}
+	return w.ungate(ctx, &pod.ObjectMeta, map[string]any{translate.AdmittedAtAnnotation: nil, translate.AdmittedToAnnotation: nil})
+}
+
+// letIn gives a pod what it lacks to start on a node. key is that of the node's hold, if it has one.
+func (w writer) letIn(ctx context.Context, pod *translate.Pod, node, key string, now time.Time) error {
+	if key != "" && !slices.Contains(pod.HoldKeys, key) {
+		if err := w.tolerate(ctx, pod, key); err != nil {
+			return err
+		}
+	}
+	if !pod.Gated {
+		return nil
+	}
+	return w.ungate(ctx, &pod.ObjectMeta, map[string]any{
+		translate.AdmittedAtAnnotation: now.UTC().Format(time.RFC3339), translate.AdmittedToAnnotation: node,
+	})
+}
+
+func (w writer) patchPod(ctx context.Context, pod *metav1.ObjectMeta, kind types.PatchType, patch any, subresource ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	body, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}
-	patched, err := w.api.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, kind, body, metav1.PatchOptions{})
-	if err != nil {
+	patched, err := w.api.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, kind, body, metav1.PatchOptions{DryRun: w.dryRun}, subresource...)
+	if err != nil || w.dryRun != nil {
 		return err
 	}
 	if patched.Status.Phase == corev1.PodSucceeded || patched.Status.Phase == corev1.PodFailed {
@@ -100,9 +144,9 @@ func (w writer) setHold(ctx context.Context, name, key string) error {
 		if err != nil {
 			return err
 		}
-		taints := slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == translate.HoldTaint })
+		taints := slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return translate.IsHoldTaint(taint.Key) })
 		if key != "" {
-			taints = append(taints, corev1.Taint{Key: translate.HoldTaint, Value: key, Effect: corev1.TaintEffectNoSchedule})
+			taints = append(taints, corev1.Taint{Key: w.taint, Value: key, Effect: corev1.TaintEffectNoSchedule})
 		}
 		metadata := map[string]any{"resourceVersion": node.ResourceVersion}
 		if _, probed := node.Annotations[ProbeAnnotation]; probed {
@@ -110,6 +154,10 @@ func (w writer) setHold(ctx context.Context, name, key string) error {
 		}
 		return w.patchNode(ctx, name, map[string]any{"metadata": metadata, "spec": map[string]any{"taints": taints}})
 	})
+}
+
+func (w writer) annotateNode(ctx context.Context, name string, annotations map[string]any) error {
+	return w.patchNode(ctx, name, map[string]any{"metadata": map[string]any{"annotations": annotations}})
 }
 
 func (w writer) patchNode(ctx context.Context, name string, patch any) error {
@@ -132,12 +180,14 @@ func (w writer) evict(ctx context.Context, pod *translate.Pod, longest time.Dura
 	if seconds := int64(longest / time.Second); pod.StopSeconds > seconds {
 		options.GracePeriodSeconds = &seconds
 	}
+	request := w.api.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction")
 	if dryRun {
+		// Webhooks are told of a dry run only if the address says so.
 		options.DryRun = []string{metav1.DryRunAll}
+		request.Param("dryRun", metav1.DryRunAll)
 	}
 	// The client would retry a 429 by itself, long after the decision.
-	return w.api.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
-		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: options}).
+	return request.Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: options}).
 		MaxRetries(0).Do(ctx).Error()
 }
 
@@ -151,5 +201,9 @@ func isRefusal(err error) bool {
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge:
 		return true
 	}
-	return apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause)
+	// A webhook picks its own code, and those that guard pods often pick 429. Only the API server's wording tells it apart.
+	return apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || strings.HasPrefix(status.Status().Message, "admission webhook ")
 }
+
+// isThrottling reports whether the API server is too busy for any write.
+func isThrottling(err error) bool { return apierrors.IsTooManyRequests(err) && !isRefusal(err) }

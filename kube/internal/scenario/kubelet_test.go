@@ -35,6 +35,9 @@ func (l life) running() bool {
 	return !l.gone && l.DeletionTimestamp == nil && l.Status.Phase == corev1.PodRunning
 }
 
+func (l life) gated() bool     { return l.pending() && len(l.Spec.SchedulingGates) > 0 }
+func (l life) everBound() bool { return l.Spec.NodeName != "" }
+
 func (l life) unschedulable() bool {
 	return l.pending() && slices.ContainsFunc(l.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Reason == corev1.PodReasonUnschedulable
@@ -96,10 +99,14 @@ func (k *kubelet) tend(ctx context.Context, l life) {
 	k.mu.Unlock()
 	switch {
 	case l.gone || l.pending():
+	case l.DeletionTimestamp != nil && slow:
+	case l.DeletionTimestamp != nil && len(l.Finalizers) > 0 && l.Status.Phase == corev1.PodRunning:
+		// A Job waits to hear how its pod ended.
+		pod := l.DeepCopy()
+		pod.Status.Phase = corev1.PodFailed
+		_, _ = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	case l.DeletionTimestamp != nil:
-		if !slow {
-			_ = pods.Delete(ctx, l.Name, *metav1.NewDeleteOptions(0))
-		}
+		_ = pods.Delete(ctx, l.Name, *metav1.NewDeleteOptions(0))
 	case l.Status.Phase == corev1.PodPending:
 		pod := l.DeepCopy()
 		pod.Status.Phase = corev1.PodRunning

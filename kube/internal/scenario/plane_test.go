@@ -25,6 +25,7 @@ import (
 const (
 	manifests       = "../../../deploy/kube"
 	bridgeNamespace = "preemptd-kube"
+	chartNamespace  = "preemptd"
 )
 
 // plane is the one control plane. A bridge looks after a whole cluster, so the tests take turns with it.
@@ -70,10 +71,14 @@ func (c *controlPlane) start() (err error) {
 	common := []string{"--kubeconfig", c.kubeconfig, "--leader-elect=false", "--secure-port=0"}
 	if err := errors.Join(
 		c.run("kube-scheduler", common...),
-		c.run("kube-controller-manager", append(common, "--controllers=disruption-controller,replicaset-controller,deployment-controller")...),
+		c.run("kube-controller-manager", append(common, "--controllers=disruption-controller,replicaset-controller,deployment-controller,job-controller")...),
 	); err != nil {
 		return err
 	}
+	return c.install()
+}
+
+func (c *controlPlane) install() (err error) {
 	if _, err := c.kubectl("apply", "--warnings-as-errors", "--kustomize", manifests); err != nil {
 		return err
 	}
@@ -99,7 +104,8 @@ func (c *controlPlane) startAPIServer() error {
 			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer),
 		c.run("kube-apiserver", "--etcd-servers", etcd, "--cert-dir", c.dir,
 			"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port", port, "--endpoint-reconciler-type=none",
-			"--service-cluster-ip-range=10.0.0.0/24", "--token-auth-file", c.path("tokens.csv"), "--authorization-mode=RBAC",
+			// A webhook behind a Service is then on loopback too.
+			"--service-cluster-ip-range=127.0.0.0/24", "--token-auth-file", c.path("tokens.csv"), "--authorization-mode=RBAC",
 			"--service-account-issuer", c.url, "--service-account-key-file", c.path("accounts.key"),
 			"--service-account-signing-key-file", c.path("accounts.key"),
 			// These two wait for controllers and kubelets that are not here.
@@ -141,6 +147,12 @@ func (c *controlPlane) kubectl(arguments ...string) (string, error) {
 		return "", fmt.Errorf("kubectl %s: %w\n%s", strings.Join(arguments, " "), err, output)
 	}
 	return strings.TrimSpace(string(output)), nil
+}
+
+func (c *controlPlane) helm(arguments ...string) *exec.Cmd {
+	command := isolated("helm", append(arguments, "--kubeconfig", c.kubeconfig)...)
+	command.Env = append(command.Env, "HOME="+c.path("helm"))
+	return command
 }
 
 func writeKubeconfig(path string, cluster *clientcmdapi.Cluster, token string) error {

@@ -89,9 +89,9 @@ func (w *world) startBridge(cluster *clientcmdapi.Cluster, arguments ...string) 
 }
 
 // enforce starts a bridge and waits for its first decision.
-func (w *world) enforce() *bridge {
+func (w *world) enforce(arguments ...string) *bridge {
 	w.Helper()
-	b := w.startBridge(direct(), "--enforce")
+	b := w.startBridge(direct(), append(arguments, "--enforce")...)
 	b.awaitRounds("decided", 1)
 	return b
 }

@@ -19,9 +19,13 @@ import (
 // firstInLine puts a pod ahead of all others in the scheduler's queue, so that
 // it takes any room that is not held. It preempts nothing by itself.
 func (w *world) firstInLine() podOption {
+	return w.highPriority(corev1.PreemptNever)
+}
+
+func (w *world) highPriority(policy corev1.PreemptionPolicy) podOption {
 	classes := plane.admin.SchedulingV1().PriorityClasses()
 	_, err := classes.Create(w.Context(), &schedulingv1.PriorityClass{
-		ObjectMeta: metav1.ObjectMeta{Name: "first-in-line"}, Value: 1000, PreemptionPolicy: new(corev1.PreemptNever),
+		ObjectMeta: metav1.ObjectMeta{Name: "first-in-line"}, Value: 1000, PreemptionPolicy: &policy,
 	}, metav1.CreateOptions{})
 	w.must(err)
 	w.Cleanup(func() { w.must(classes.Delete(context.Background(), "first-in-line", metav1.DeleteOptions{})) })
@@ -64,7 +68,8 @@ func TestReclaimGoesToTheStarvedTeam(t *testing.T) {
 		t.Errorf("the eviction came %s after the demand, within the grace", waited)
 	}
 	w.awaitEvent(batch, "PreemptionWarning", "ads")
-	w.awaitEvent(batch, "Preempted", "ads")
+	w.awaitEvent(batch, "Preempted", "needed for team-ads/ReplicaSet/rank, of queue ads")
+	w.awaitEvent(ads, "MakingRoom", "on node n1")
 
 	w.awaitCount("sweep", "waiting as a replacement", life.unschedulable, 1)
 	// While the scheduler is backing off from the replacement, the claimant would win with no hold.
@@ -178,26 +183,14 @@ func TestCrashInTheMiddleOfAGrace(t *testing.T) {
 	}
 	// The first deadlines pass while the new bridge waits for the Lease.
 	b := w.startBridge(direct(), "--enforce")
-	var notYetLeading time.Time
-	w.await("the new leader", func() bool {
-		asked := time.Now()
-		leads := b.metric("leader") == 1
-		if !leads {
-			notYetLeading = asked
-		}
-		return leads
-	})
-
 	w.awaitCount("stays", "running", life.running, 1)
 	w.wantEvictedInTime(1)
-	if waited := w.pods("left", life.evicted)[0].evictedAt.Sub(notYetLeading); waited < grace {
-		t.Errorf("the eviction came %s into the new term, want a full new grace", waited)
+	if deadlines := w.pods("left", life.evicted)[0].deadlines; len(deadlines) != 1 {
+		t.Errorf("the victim was told the deadlines %v, want the first to stand", deadlines)
 	}
 	w.awaitNothingLeft()
 	w.wantCount("right", "running", life.running, 1)
-	if b.metric("epoch") <= epoch {
-		t.Errorf("the epoch went from %f to %f", epoch, b.metric("epoch"))
-	}
+	w.await("the epoch to rise once no warning is open", func() bool { return b.metric("epoch") > epoch })
 }
 
 // TestGuide follows docs/kubernetes.md from the ConfigMap on.

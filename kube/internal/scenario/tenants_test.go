@@ -103,6 +103,7 @@ func TestManifestsLimitTheBridgeToItsOwnFields(t *testing.T) {
 		_, err := core.Nodes().Patch(ctx, "n1", types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 		return err
 	}
+	_, statusErr := core.Pods(batch).Patch(ctx, pod, types.MergePatchType, []byte(`{"status": {"phase": "Failed"}}`), metav1.PatchOptions{}, "status")
 	_, configErr := core.ConfigMaps(bridgeNamespace).Patch(ctx, controller.ConfigName, types.MergePatchType, []byte("{}"), metav1.PatchOptions{})
 	for i, c := range []struct {
 		err     error
@@ -116,6 +117,7 @@ func TestManifestsLimitTheBridgeToItsOwnFields(t *testing.T) {
 		{patchNode(`{"spec": {"taints": [{"key": "a", "effect": "NoSchedule"}]}}`), "only the taint"},
 		{patchNode(`{"spec": {"taints": [{"key": "preemptd.io/hold", "effect": "NoExecute"}]}}`), "only the taint"},
 		{core.Pods(batch).Delete(ctx, pod, metav1.DeleteOptions{}), "cannot delete"},
+		{statusErr, "nothing in a status"},
 		{configErr, "cannot patch"},
 	} {
 		if c.err == nil || !strings.Contains(c.err.Error(), c.refusal) {

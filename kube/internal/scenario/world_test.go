@@ -50,11 +50,13 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) clear() {
 	ctx, api, now, all := context.Background(), plane.admin, *metav1.NewDeleteOptions(0), metav1.ListOptions{}
-	for _, namespace := range []string{ads, batch, bridgeNamespace} {
+	for _, namespace := range []string{ads, batch, bridgeNamespace, chartNamespace} {
 		// A controller may make one last pod.
 		w.await("an empty namespace", func() bool {
 			w.must(api.AppsV1().Deployments(namespace).DeleteCollection(ctx, now, all))
 			w.must(api.AppsV1().ReplicaSets(namespace).DeleteCollection(ctx, now, all))
+			// With no garbage collector, a Job that orphans its pods would never go.
+			w.must(api.BatchV1().Jobs(namespace).DeleteCollection(ctx, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}, all))
 			pods, err := api.CoreV1().Pods(namespace).List(ctx, all)
 			w.must(err)
 			w.must(api.CoreV1().Pods(namespace).DeleteCollection(ctx, now, all))
@@ -143,8 +145,7 @@ func gangOf(size int) podOption {
 // hardlyStarted makes a pod the cheapest victim, because it has no work to lose.
 var hardlyStarted = annotated(translate.CheckpointedAtAnnotation, "2999-01-01T00:00:00Z")
 
-// submit makes a ReplicaSet, so that the real controller replaces what is evicted.
-func (w *world) submit(namespace, app string, replicas int32, each int64, options ...podOption) {
+func podTemplate(app string, each int64, options ...podOption) corev1.PodTemplateSpec {
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": app}, Annotations: map[string]string{}},
 		Spec: corev1.PodSpec{Containers: []corev1.Container{
@@ -154,9 +155,14 @@ func (w *world) submit(namespace, app string, replicas int32, each int64, option
 	for _, option := range options {
 		option(&template)
 	}
+	return template
+}
+
+// submit makes a ReplicaSet, so that the real controller replaces what is evicted.
+func (w *world) submit(namespace, app string, replicas int32, each int64, options ...podOption) {
 	_, err := plane.admin.AppsV1().ReplicaSets(namespace).Create(w.Context(), &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{Name: app},
-		Spec:       appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: appSelector(app), Template: template},
+		Spec:       appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: appSelector(app), Template: podTemplate(app, each, options...)},
 	}, metav1.CreateOptions{})
 	w.must(err)
 }
@@ -213,7 +219,7 @@ func (w *world) heldNodes() (held []string) {
 	nodes, err := plane.admin.CoreV1().Nodes().List(w.Context(), metav1.ListOptions{})
 	w.must(err)
 	for _, node := range nodes.Items {
-		if slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == translate.HoldTaint }) {
+		if slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return translate.IsHoldTaint(taint.Key) }) {
 			held = append(held, node.Name)
 		}
 	}

@@ -86,6 +86,8 @@ type Result struct {
 	// Gangs has the size of each app that is a gang.
 	Gangs   map[string]int64
 	Remarks []Remark
+	// Unqueued has the gated pods that no queue answers for.
+	Unqueued []*Pod
 }
 
 type builder struct {
@@ -158,6 +160,9 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 		if pod.Waiting() {
 			waiting = append(waiting, pod)
 			b.addNominee(pod)
+			if pod.Gated && b.queue(pod, pod.Membership) == "" {
+				b.Unqueued = append(b.Unqueued, pod)
+			}
 		} else if i, ok := b.nodes.byName[pod.Node]; ok && !pod.Finished {
 			at := placed{Pod: pod, node: i}
 			if int(i) < b.live {
@@ -256,11 +261,13 @@ func (b *builder) join(pod *Pod, member Membership, queue string) *app {
 
 func (b *builder) addContainer(pod *Pod, node uint) *app {
 	container := wire.Container{ID: pod.ID, Node: pod.Node, Resources: b.resources.fit(b.devices.heldBy(pod, node)), EndsBy: b.endsBy(pod)}
-	// A pod that takes longer to stop than an evicted one may is still running:
-	// it counts toward its queue, and an eviction shortens its grace period.
-	if pod.Stopping() && pod.StopSeconds <= int64(b.config.MaxTerminationGrace/time.Second) {
-		container.TerminatingSince = pod.deletedAt
-		container.TerminationGrace = wire.Duration(time.Duration(pod.StopSeconds) * time.Second)
+	// A pod that has longer left to stop than an evicted one gets is still running. It counts
+	// toward its queue, and is no victim, since the kubelet does not shorten a termination.
+	stop := min(pod.StopSeconds, int64(b.config.MaxTerminationGrace/time.Second))
+	lingers := pod.Stopping() && pod.StopSeconds-stop > max(b.history.Now.Unix()-pod.deletedAt.Unix(), 0)
+	if pod.Stopping() && !lingers {
+		container.TerminatingSince = pod.deletedAt.Add(time.Duration(pod.StopSeconds-stop) * time.Second)
+		container.TerminationGrace = wire.Duration(time.Duration(stop) * time.Second)
 	}
 	member, warned := b.history.Warned[pod.ID]
 	if !warned {
@@ -278,7 +285,8 @@ func (b *builder) addContainer(pod *Pod, node uint) *app {
 
 	container.StartedAt, container.Priority, container.Master = pod.startedAt, pod.priority, member.head
 	container.Task, container.Checkpointable, container.CheckpointedAt = pod.task, pod.checkpointable, pod.checkpointedAt
-	_, container.Protected = b.history.Refused[pod.ID]
+	_, refused := b.history.Refused[pod.ID]
+	container.Protected = refused || lingers
 	// The Eviction API asks no budget about a pod that is not yet running or is already deleted.
 	if pod.running && !pod.Stopping() {
 		switch budgets := b.budgets.matching(pod.Namespace, pod.Labels); {

@@ -104,8 +104,13 @@ status:
 
 func TestEndlessTerminationStillCounts(t *testing.T) {
 	p := pod("ads/p", "n1", `metadata: {deletionTimestamp: "2027-01-01T09:00:00Z", deletionGracePeriodSeconds: 31536000}`)
-	if _, c := build(t, twoTeams, Cluster{Pods: []*Pod{p}}, History{}).container(p); !c.TerminatingSince.IsZero() {
-		t.Errorf("a pod with a year to stop counts as leaving: %+v", c)
+	if _, c := build(t, twoTeams, Cluster{Pods: []*Pod{p}}, History{}).container(p); !c.TerminatingSince.IsZero() || !c.Protected {
+		t.Errorf("a pod with a year to stop counts as leaving, or can be a victim: %+v", c)
+	}
+	end := morning.AddDate(1, 0, 0)
+	_, c := build(t, twoTeams, Cluster{Pods: []*Pod{p}}, History{Now: end.Add(-time.Minute)}).container(p)
+	if !c.TerminatingSince.Add(time.Duration(c.TerminationGrace)).Equal(end) || c.Protected {
+		t.Errorf("a pod with a minute left is not leaving: %+v", c)
 	}
 }
 

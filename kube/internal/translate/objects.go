@@ -16,9 +16,9 @@ import (
 // Node is what the bridge keeps of a node.
 type Node struct {
 	metav1.ObjectMeta
-	// Held is true while the node has the hold taint, whose value is HoldKey.
-	Held    bool
-	HoldKey string
+	// Held is true while the node has the taint HoldTaint, whose value is HoldKey.
+	Held               bool
+	HoldTaint, HoldKey string
 	// Mistake describes an annotation that was ignored.
 	Mistake string
 
@@ -54,8 +54,8 @@ func NewNode(node *corev1.Node) *Node {
 	}
 	var names []string
 	for _, taint := range node.Spec.Taints {
-		if taint.Key == HoldTaint {
-			n.Held, n.HoldKey = true, taint.Value
+		if IsHoldTaint(taint.Key) {
+			n.Held, n.HoldTaint, n.HoldKey = true, taint.Key, taint.Value
 		} else if taint.Effect != corev1.TaintEffectPreferNoSchedule {
 			n.taints = append(n.taints, taint)
 			names = append(names, taint.ToString())

@@ -80,7 +80,7 @@ func newPlacement(pod *corev1.Pod, resources wire.Resources) *placement {
 }
 
 func isHoldKey(toleration corev1.Toleration) bool {
-	return toleration.Key == HoldTaint && toleration.Value != ""
+	return IsHoldTaint(toleration.Key) && toleration.Value != ""
 }
 
 // unknownConstraint names a rule of the pod that no list of nodes can express.

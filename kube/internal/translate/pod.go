@@ -58,6 +58,7 @@ type Pod struct {
 	ID   string
 	Node string
 	Membership
+	Admission
 	// Deadline is the text of the bridge's warning, if there is one.
 	Deadline string
 	// Finished pods take no room.
@@ -123,7 +124,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 		}
 		return p
 	}
-	p.Labels = pod.Labels
+	p.Labels, p.Admission = pod.Labels, readAdmission(pod)
 	p.resources = amounts(podresource.PodRequests(pod, podresource.PodResourcesOptions{
 		UseStatusResources: true,
 		InPlacePodLevelResourcesVerticalScalingEnabled: true,
@@ -138,8 +139,10 @@ func NewPod(pod *corev1.Pod) *Pod {
 		}
 	}
 	p.repels, p.ports, p.deviceClaims = antiAffinity(pod), hostPorts(pod), podDeviceClaims(pod)
-	if p.Node == "" && pod.DeletionTimestamp == nil && len(pod.Spec.SchedulingGates) == 0 {
+	if p.Node == "" && pod.DeletionTimestamp == nil && !gatedByOthers(pod) {
 		p.placement = newPlacement(pod, p.resources)
+		// No scheduler tries a gated pod, so its room is for the bridge to find.
+		p.placement.tried = p.placement.tried || p.Gated
 	}
 	return p
 }

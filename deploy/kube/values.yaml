@@ -1,0 +1,40 @@
+# A Secret that you make in the release's namespace. Its key "database-url" is
+# for the service, and its key "token" is the bridge's token for the service.
+secret: preemptd
+
+# Queues, namespaces and policy. If this is empty, make the ConfigMap preemptd-kube yourself.
+config: {}
+
+imagePullSecrets: []
+
+service:
+  # Turn this off to use a service that runs elsewhere, and give its address as bridge.url.
+  enabled: true
+  image: preemptd:latest
+  replicas: 2
+  resources:
+    requests: {cpu: "1", memory: 512Mi}
+    limits: {memory: 2560Mi}
+  # Any flag of "preemptd serve", as a variable.
+  env: {}
+
+bridge:
+  # Without this the bridge only observes: it gates, warns, holds and evicts nothing.
+  enforce: false
+  image: preemptd-kube:latest
+  replicas: 2
+  url: http://preemptd:8080
+  # The cluster's name in the service. The token must be for it.
+  cluster: kubernetes
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+  # Any other flag of preemptd-kube, as a variable, such as PREEMPTD_BIND_TIMEOUT: 5m.
+  env: {}
+
+admission:
+  # The webhook does nothing until a namespace has the label preemptd.io/admission=true.
+  enabled: true
+  port: 8443
+  # While no bridge answers, Ignore lets new pods pass with no gate, and Fail refuses them.
+  failurePolicy: Ignore

@@ -190,20 +190,21 @@ func (t *term) tell(ctx context.Context, v *victim) {
 	if !slices.ContainsFunc(v.warnings, func(w *bridge.Warning) bool { return w.ToldAt.IsZero() }) {
 		return
 	}
+	// Slurm cannot signal a job in the moment of its launch, so that gets a second
+	// try. After it the note has to do: a job must not gain by being out of reach.
+	signalled := t.did("warn", command.Signal(ctx, id), "job", id, "deadline", deadline, "reason", message)
+	if v.failed = !signalled && (noteErr != nil || t.failures[id] == 0); v.failed {
+		return
+	}
+	for _, w := range v.warnings {
+		w.ToldAt = time.Now()
+	}
 	fate := "requeued"
 	if !v.requeueable(t.file.config.AllowCancel) {
 		fate = "cancelled"
 	}
-	// A job with no batch script and no step has no output to write to.
+	// This fails for a job that has no output to write to.
 	_ = command.Notify(ctx, v.job.Record, fmt.Sprintf("preemptd: this job may be %s from %s. %s", fate, deadline, message))
-	err := command.Signal(ctx, id)
-	t.did("warn", err, "job", id, "deadline", deadline, "reason", message)
-	// A job that cannot be signalled must not gain by it.
-	if v.failed = err != nil && noteErr != nil; !v.failed {
-		for _, w := range v.warnings {
-			w.ToldAt = time.Now()
-		}
-	}
 }
 
 // tidyNote adds a task if the job's note shows a warning, whoever wrote it. The

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -201,7 +202,6 @@ func (c *cluster) command(as, name string, arguments ...string) *exec.Cmd {
 		"SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0", "PREEMPTD_MUNGE_SOCKET=" + c.path("munge.socket"),
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Pdeathsig:  syscall.SIGKILL,
 		Credential: &syscall.Credential{Uid: uint32(must(strconv.Atoi(account.Uid))), Gid: uint32(must(strconv.Atoi(account.Gid)))},
 	}
 	return cmd
@@ -236,10 +236,20 @@ func (c *cluster) start(logName, name string, arguments ...string) *process {
 	log := must(os.OpenFile(c.path(p.name), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644))
 	defer log.Close()
 	p.Stdout, p.Stderr = log, log
-	if err := p.Start(); err != nil {
+	// It dies with the thread that starts it, so that thread is kept until the end.
+	p.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	started, ended := make(chan error), make(chan struct{})
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		started <- p.Start()
+		<-ended
+	}()
+	if err := <-started; err != nil {
 		c.Fatal(err)
 	}
 	c.Cleanup(func() {
+		defer close(ended)
 		p.stop(syscall.SIGTERM)
 		if lines := strings.SplitAfter(p.log(), "\n"); c.Failed() && (strings.HasPrefix(logName, "bridge") || logName == "slurmctld" || logName == "n1") {
 			c.Logf("the end of %s:\n%s", p.name, strings.Join(lines[max(0, len(lines)-40):], ""))

@@ -205,8 +205,10 @@ func TestRoomIsGatheredForALargeJobWithNoKill(t *testing.T) {
 		small = append(small, w.submit(borrower, "batch", forever, "--gres=gpu:2"))
 	}
 	w.awaitState("RUNNING", small...)
+	// A job with no work to lose would be within any allowance.
+	time.Sleep(2 * time.Second)
 	ahead := w.submit(borrower, "batch", forever, "--gres=gpu:2")
-	claimant := w.demand("--gres=gpu:4")
+	claimant := w.demand("--gres=gpu:4", "--nodelist="+w.job(small[0])["NodeList"])
 	b := w.startBridge("--enforce")
 	w.await("a hold", func() bool { return b.metric("held_nodes") == 1 })
 	for _, id := range small {

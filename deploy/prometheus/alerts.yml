@@ -57,7 +57,7 @@ groups:
 
       - alert: PreemptdRoomUnused
         expr: |
-          sum by (cluster) (max by (cluster, queue) (increase(preemptd_claims_total{outcome="dropped"}[15m])))
+          sum by (cluster) (max by (cluster, queue) (increase(preemptd_claims_wasted_total[15m])))
             > sum by (cluster) (max by (cluster, queue) (increase(preemptd_claims_total{outcome="met"}[15m])))
           and
           sum by (cluster) (max by (cluster, queue, outcome) (increase(preemptd_preemptions_total{outcome!="cancelled"}[15m])))
@@ -88,6 +88,18 @@ groups:
             --state cancelled, and look at its node and at the scheduler's log. If
             containers are only slow to stop, have the scheduler send terminatingSince, or
             raise stuckAfter.
+
+      - alert: PreemptdDrainBlocked
+        expr: max by (cluster) (preemptd_notices{code="drain_blocked"}) > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: A node of {{ $labels.cluster }} will not be empty by its drainBy.
+          description: >-
+            It has containers that a drain leaves alone: protected ones, those with no queue,
+            or those that a budget guards. The cluster's overview in the console names the node
+            and the containers. Move them by hand, lift what shields them, or put off the drain.
 
       - alert: PreemptdSchedulerSilent
         expr: max by (cluster) (preemptd_last_decision_age_seconds) > max by (cluster) (preemptd_max_gap_seconds)

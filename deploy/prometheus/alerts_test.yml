@@ -78,24 +78,24 @@ tests:
         exp_samples:
           - {labels: '{cluster="churn"}', value: 1}
 
-  - name: dropped claims matter only when containers paid for them
+  - name: wasted claims matter only when containers paid for them
     interval: 1m
     input_series:
       - series: 'preemptd_claims_total{cluster="wasted", queue="x", outcome="met"}'
         values: 0+1x60
-      - series: 'preemptd_claims_total{cluster="wasted", queue="x", outcome="dropped"}'
+      - series: 'preemptd_claims_wasted_total{cluster="wasted", queue="x"}'
         values: 0+2x60
       - series: 'preemptd_preemptions_total{cluster="wasted", queue="y", outcome="killed"}'
         values: 0+3x60
       - series: 'preemptd_claims_total{cluster="used", queue="x", outcome="met"}'
         values: 0+2x60
-      - series: 'preemptd_claims_total{cluster="used", queue="x", outcome="dropped"}'
+      - series: 'preemptd_claims_wasted_total{cluster="used", queue="x"}'
         values: 0+1x60
       - series: 'preemptd_preemptions_total{cluster="used", queue="y", outcome="killed"}'
         values: 0+3x60
       - series: 'preemptd_claims_total{cluster="spared", queue="x", outcome="met"}'
         values: 0+1x60
-      - series: 'preemptd_claims_total{cluster="spared", queue="x", outcome="dropped"}'
+      - series: 'preemptd_claims_wasted_total{cluster="spared", queue="x"}'
         values: 0+2x60
       - series: 'preemptd_preemptions_total{cluster="spared", queue="y", outcome="cancelled"}'
         values: 0+3x60
@@ -125,6 +125,22 @@ tests:
           - {labels: '{cluster="prod"}', value: 1}
       - expr: *StuckKills
         eval_time: 45m
+        exp_samples: []
+
+  - name: only a drain's notice is a blocked drain
+    interval: 1m
+    input_series:
+      - series: 'preemptd_notices{cluster="prod", code="drain_blocked", instance="a"}'
+        values: 2x5 stale
+      - series: 'preemptd_notices{cluster="other", code="no_effect", instance="a"}'
+        values: 1x10
+    promql_expr_test:
+      - expr: &DrainBlocked 'count without (alertname, alertstate, severity) (ALERTS{alertname="PreemptdDrainBlocked", alertstate="firing"})'
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{cluster="prod"}', value: 1}
+      - expr: *DrainBlocked
+        eval_time: 8m
         exp_samples: []
 
   - name: silence is measured against each cluster's own maxGap

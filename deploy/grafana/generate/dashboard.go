@@ -36,10 +36,10 @@ func build() (any, error) {
 }
 
 func addBenefit(b *board) {
-	taken := preemptions.where(`outcome!="cancelled"`)
+	taken, met := preemptions.where(`outcome!="cancelled"`), sum(claims.where(`outcome="met"`).total())
 	b.WithRow(dashboard.NewRowBuilder("Does preemption help?")).
-		WithPanel(figure("Claims met", "Of the claims that had victims and ended in this range, those whose app started a container in the room.",
-			"percentunit", ratio(sum(claims.where(`outcome="met"`).total()), sum(claims.total()))).
+		WithPanel(figure("Room made and used", "Of the room that was made in this range, how much its claimant started in. A warning that was cancelled made no room.",
+			"percentunit", ratio(met, met+" + "+sum(series{name: "preemptd_claims_wasted_total", labels: "queue"}.total()))).
 			Thresholds(colors("red", from(0.5, "orange"), from(0.8, "green")))).
 		WithPanel(figure("Containers preempted", "Killed, or released after a warning, in this range.",
 			"short", sum(taken.total()))).
@@ -72,7 +72,11 @@ func addQueues(b *board) {
 		WithPanel(chart("Used $resource, against the fair share", "The fair share is the guarantee plus a queue's part of what others leave idle.", "percentunit",
 			byQueue(ratio(share("used").value(), share("fair").value())))).
 		WithPanel(chart("Pending $resource", "What each queue has asked for and not yet got.", "short",
-			byQueue(share("pending").value())))
+			byQueue(share("pending").value()))).
+		WithPanel(chart("$resource kept back", "The part of a queue's guarantee that its lending limit keeps from others.", "short",
+			byQueue(share("kept_back").value())).Span(12)).
+		WithPanel(chart("Past usage, in $resource-hours", "What a queue has lately used beyond its guarantee. With usageHalfLife, the most goes last.", "short",
+			byQueue(ofQueues("preemptd_queue_past_usage_resource_seconds").where(`resource="$resource"`).value()+" / 3600")).Span(12))
 }
 
 func addWaits(b *board) {
@@ -100,6 +104,11 @@ func addOrders(b *board) {
 			line{"{{state}}", series{name: "preemptd_open_preemptions", labels: "state"}.value()},
 			line{"claimed, {{state}}", series{name: "preemptd_claimed_containers", labels: "state"}.value()},
 			line{"withheld", ofCluster("preemptd_observed_events").value()})).
+		WithPanel(chart("Claimed containers, by selector", "lend hands out free room, and compact makes room by moves. Alternatives are among them.", "short",
+			line{"{{selector}}", series{name: "preemptd_selector_claimed_containers", labels: "selector"}.value()},
+			line{"as an alternative", ofCluster("preemptd_alternative_claimed_containers").value()}).Span(12)).
+		WithPanel(chart("Notices", "Probable mistakes in the last snapshot, and drains that are blocked.", "short",
+			line{"{{code}}", series{name: "preemptd_notices", labels: "code"}.value()}).Span(12)).
 		WithPanel(chart("Checkpoints, per minute", "Checkpoints that apps reported.", "short",
 			line{"checkpoints", perMinute(ofCluster("preemptd_checkpoints_total").rate())})).
 		WithPanel(chart("Time to checkpoint", "The mean of what apps reported. A grace should be well above it.", "s",

@@ -168,13 +168,16 @@ func TestEveryDashboardQueryReturnsData(t *testing.T) {
 	again.Apps[0].Containers[1].ID = "id-another"
 	waits := patient()
 	again.Policy = waits.Policy
+	again.Policy.UsageHalfLife = new(wire.Duration(time.Hour))
+	again.Queues[0].LendingLimit, again.Queues[0].Guaranteed["typo"] = gpus(1), 1
 	again.Queues = append(again.Queues, wire.Queue{Name: "large", Partitions: map[string]wire.Quota{"other": {Guaranteed: gpus(8)}}})
 	again.Nodes = append(again.Nodes, wire.Node{ID: "id-other", Partition: "other", Capacity: gpus(8)})
 	waits.Apps[0].Containers[0].Node, waits.Apps[1].Requests[0].Partition = "id-other", "other"
 	again.Apps = append(again.Apps, wire.App{ID: "id-long", Queue: "batch", Containers: waits.Apps[0].Containers},
 		wire.App{ID: "id-wide", Queue: "large", Requests: waits.Apps[1].Requests})
 	second.decide(again, 22)
-	prometheus.await(`count(preemptd_waiting_containers) == 2`)
+	second.decide(again, 30)
+	prometheus.await(`count(preemptd_wait_left_seconds == 4 * 3600 - 30) == 2`)
 
 	var dashboard struct {
 		Panels []struct {
@@ -192,7 +195,7 @@ func TestEveryDashboardQueryReturnsData(t *testing.T) {
 		"$__rate_interval", "5m", "$__range", "3h").Replace
 	// Two replicas report each of these, and each happened once, from 0.
 	exact := map[string]string{
-		"Claims met": "1", "Containers preempted": "1", "Work lost": "15", "Work saved": "105", "Stuck kills": "0",
+		"Room made and used": "1", "Containers preempted": "1", "Work lost": "15", "Work saved": "105", "Stuck kills": "0",
 		"Waiting for cheaper victims": "1", "Idle $resource held for gathering": "4", "Queues that lost most work": "15",
 	}
 	if found, err := prometheus.query(`sum(max by (queue, reason) (preemptd_unserved_containers))`); len(found) != 1 || found[0] != "2" {

@@ -158,7 +158,7 @@ func (c *queuesCommand) Run(ctx context.Context) error {
 			return fmt.Errorf("--resource: cluster %s has no resource %q", usage.Cluster, c.Resource)
 		}
 	} else if c.forPeople() {
-		units = unit.Main(units)
+		units = guaranteedUnits(usage)
 	}
 	names := map[string]string{}
 	for _, u := range units {
@@ -177,6 +177,17 @@ func (c *queuesCommand) Run(ctx context.Context) error {
 	}
 	c.writeUsage(usage, names)
 	return nil
+}
+
+// guaranteedUnits keeps those of which some queue has a guarantee, or else the main ones.
+func guaranteedUnits(usage *wire.Usage) []wire.Unit {
+	units := slices.DeleteFunc(slices.Clone(usage.Units), func(u wire.Unit) bool {
+		return !slices.ContainsFunc(usage.Queues, func(q wire.QueueUsage) bool { return q.Resource == u.Resource && q.Guaranteed > 0 })
+	})
+	if len(units) == 0 {
+		return unit.Main(usage.Units)
+	}
+	return units
 }
 
 func (c *queuesCommand) writeUsage(usage *wire.Usage, unitNames map[string]string) {

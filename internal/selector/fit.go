@@ -66,7 +66,11 @@ func (f *fit) SayOwner(text *round.Text, r *plan.Request, app int32, because int
 func (f *fit) SayClaimant(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {
 	u, tested := r.Quota.Usage, r.Quota.Governed
 	in := cmp.Or(tested&prefer, tested).First()
-	path := slices.Collect(f.plan.Tree.Path(r.Leaf))
+	var buffer [8]int32
+	path := buffer[:0]
+	for q := range f.plan.Tree.Path(r.Leaf) {
+		path = append(path, q)
+	}
 	at := slices.IndexFunc(path, func(q int32) bool { return u.Held(q, in) <= u.Stated.Row(q)[in] })
 	if at < 0 {
 		// Later claims have borrowed.

@@ -156,8 +156,9 @@ func (q *intraQueue) SayClaimant(text *round.Text, r *plan.Request, victimApp in
 		text.Add("app ", r.Claimant.App, " has priority ").Number(l.priority).Add(" and ")
 		return -1
 	}
-	q.sayUser(text, r, r.App, prefer.First(), true).Add(" and ")
-	return prefer.First()
+	in := cmp.Or(r.Quota.Tested&prefer, r.Quota.Tested, prefer).First()
+	q.sayUser(text, r, r.App, in, true).Add(" and ")
+	return in
 }
 
 func (q *intraQueue) sayUser(text *round.Text, r *plan.Request, app int32, in int, claims bool) *round.Text {

@@ -47,7 +47,7 @@ func wideNode(resources int) string {
 }
 
 // measured also checks all that the decoder allocates, garbage included. The
-// densest body is of apps with only an id: 16 bytes become 88, in a list that doubles.
+// densest body is of apps with only an id: 16 bytes become 104, in a list that doubles.
 func measured(t *testing.T, body string) error {
 	t.Helper()
 	const multiple, allowance = 16, 32 << 20
@@ -71,6 +71,7 @@ func TestLimitsAreExact(t *testing.T) {
 	}{
 		{"bytes of text", cluster.MaxText, func(n int) string { return snapshot("", "", `{"id":"`+strings.Repeat("x", n)+`"}`) }},
 		{"bytes in a name", cluster.MaxText, func(n int) string { return withRequests(`{"id":"r","resources":{"` + strings.Repeat("x", n) + `":1}}`) }},
+		{"different labels in within and preferWithin", cluster.MaxTopologies, func(n int) string { return snapshot("", "", repeated(n, `{"id":"a#","within":"label#"}`)) }},
 		{"characters in a number", cluster.MaxText - 2, func(n int) string {
 			return snapshot("", "", `{"id":"a","priority":1.`+strings.Repeat("0", n)+`}`)
 		}},

@@ -41,6 +41,7 @@ type Draft struct {
 	// ownedContainers and ownedRequests count those whose app has been added.
 	ownedContainers, ownedRequests int
 	quotas, labels, allowedNodes   int
+	topologies                     map[[2]string]bool
 	mentionsUnnamedPartition       bool
 }
 
@@ -56,6 +57,7 @@ func NewDraft(containers int) *Draft {
 		Time:      Unset,
 		amounts:   amountTable{packed: newNames(), faulty: []bool{false}},
 		nodeNames: newNames(), budgetNames: newNames(), partitionNames: newNames(), queueNames: newNames(),
+		topologies:     map[[2]string]bool{},
 		containers:     make([]Container, 0, containers),
 		ids:            newHashIndex(0),
 		idHashes:       make([]uint32, 0, containers),

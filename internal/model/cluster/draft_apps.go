@@ -179,7 +179,13 @@ func (d *Draft) placement(at *place, stated *Placement) *Placement {
 		if d.id(at, field, label); slices.Contains(p.PreferWithin, label) {
 			d.Add(at.pointer(field), "%s is already in the list", Quote(label))
 		}
-		p.PreferWithin = append(p.PreferWithin, label)
+		p.PreferWithin, d.topologies[[2]string{label, p.Within}] = append(p.PreferWithin, label), true
+	}
+	if p.Within != "" {
+		d.topologies[[2]string{p.Within}] = true
+	}
+	if len(d.topologies) > MaxTopologies {
+		d.Exceed(at.pointer(""), MaxTopologies, "different labels in within and preferWithin")
 	}
 	return p
 }

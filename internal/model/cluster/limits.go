@@ -31,6 +31,8 @@ const (
 	MaxAlternatives = 8
 	// MaxPreferences is for one app's preferWithin.
 	MaxPreferences = 8
+	// MaxTopologies counts the different labels in within and preferWithin. One that is preferred counts once for each within that it goes with.
+	MaxTopologies = 300
 	// MaxFaults is how many faults an InvalidError lists.
 	MaxFaults = 100
 )

@@ -1301,6 +1301,7 @@ components:
         selector: {type: string}
         victims: {type: array, items: {type: string}, description: Every victim that it has had.}
         alternative: {type: integer, format: int64, description: As in a decision's claim.}
+        startedElsewhere: {type: boolean, description: It was dropped because its request started on another node.}
         state: {$ref: "#/components/schemas/ClaimState"}
         recordedAt: {type: string, format: date-time}
         openedAt: {type: string, format: date-time}
@@ -1417,7 +1418,7 @@ components:
     Figures:
       description: Work is in partition-seconds, a container's seconds times its `size`.
       type: object
-      required: [preemptions, warned, killed, released, cancelled, workLost, workSaved, lostSeconds, savedSeconds, claims, claimsMet, claimsDropped, claimsWasted]
+      required: [preemptions, warned, killed, released, cancelled, workLost, workSaved, lostSeconds, savedSeconds, claims, claimsMet, claimsDropped, claimsElsewhere, claimsWasted]
       properties:
         preemptions: {type: integer, format: int64, description: The sum of the four states.}
         warned: {type: integer, format: int64}
@@ -1431,9 +1432,10 @@ components:
         claims: {type: integer, format: int64, description: Claims that had victims.}
         claimsMet: {type: integer, format: int64}
         claimsDropped: {type: integer, format: int64}
-        claimsWasted: {type: integer, format: int64, description: Dropped claims for which a victim had gone.}
-        usedRatio: {type: number, format: double, description: "Met ÷ (met + wasted): how often room that was made got used. Absent when both are 0."}
-        metRatio: {type: number, format: double, description: "Met ÷ (met + dropped), which also counts claims that cost nothing. Absent when none has ended."}
+        claimsElsewhere: {type: integer, format: int64, description: Dropped claims whose request started on another node.}
+        claimsWasted: {type: integer, format: int64, description: The other dropped claims for which a victim had gone.}
+        startedRatio: {type: number, format: double, description: "How often a claimant started: (met + elsewhere) ÷ (met + elsewhere + wasted). Absent with none of those."}
+        metRatio: {type: number, format: double, description: "Met ÷ (met + dropped), which counts as failures the claims that started elsewhere or cost nothing. Absent when none has ended."}
         meanReadySeconds: {type: number, format: double, description: From claim to ready. Absent when none became ready.}
     QueueReport:
       description: What one queue lost as a victim, and gained as a claimant.

@@ -3,8 +3,8 @@
 
 -- first_for is the first claimant of a victim whose room later went to another.
 ALTER TABLE preemptions ADD app_user text COLLATE "C", ADD for_user text COLLATE "C", ADD move_to text, ADD first_for jsonb;
-ALTER TABLE claims ADD alternative bigint NOT NULL DEFAULT 0;
-ALTER TABLE queue_totals ADD claims_wasted bigint NOT NULL DEFAULT 0;
+ALTER TABLE claims ADD alternative bigint NOT NULL DEFAULT 0, ADD started_elsewhere boolean NOT NULL DEFAULT false;
+ALTER TABLE queue_totals ADD claims_elsewhere bigint NOT NULL DEFAULT 0, ADD claims_wasted bigint NOT NULL DEFAULT 0;
 
 -- This turns a period of decisions into one of recorded_at, so that no other table needs a second set of indexes.
 CREATE INDEX decisions_by_time ON decisions (cluster, time) INCLUDE (recorded_at);
@@ -12,8 +12,8 @@ CREATE INDEX decisions_by_time ON decisions (cluster, time) INCLUDE (recorded_at
 -- The Kubernetes bridge names a container namespace/pod/uid.
 CREATE INDEX preemptions_by_pod ON preemptions USING hash (split_part(container, '/', 2)) WHERE container LIKE '%/%/%';
 
--- A claim is wasted when it was dropped although a victim had gone for it.
-CREATE FUNCTION claim_wasted(c claims) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+-- Whether a victim has gone for a claim that has ended.
+CREATE FUNCTION victim_went(c claims) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
     victim text;
 BEGIN
@@ -73,6 +73,7 @@ CREATE TABLE claim_sums (
     claims        bigint NOT NULL,
     met           bigint NOT NULL,
     dropped       bigint NOT NULL,
+    elsewhere     bigint NOT NULL,
     wasted        bigint NOT NULL,
     ready         bigint NOT NULL,
     ready_seconds double precision NOT NULL

@@ -96,6 +96,8 @@ type ClaimRecord struct {
 	Selector string     `json:"selector"`
 	Victims  []string   `json:"victims"`
 	State    ClaimState `json:"state"`
+	// StartedElsewhere marks a dropped claim whose request started on another node.
+	StartedElsewhere bool `json:"startedElsewhere,omitzero"`
 	// Alternative is as in Claim.
 	Alternative int64 `json:"alternative,omitzero"`
 
@@ -263,10 +265,12 @@ type Figures struct {
 	Claims        int64 `json:"claims"`
 	ClaimsMet     int64 `json:"claimsMet"`
 	ClaimsDropped int64 `json:"claimsDropped"`
-	// ClaimsWasted counts the dropped claims for which a victim had gone. The others cost nothing.
-	ClaimsWasted int64 `json:"claimsWasted"`
-	// UsedRatio is met ÷ (met + wasted): how often room that was made got used. It is nil when both are 0.
-	UsedRatio *float64 `json:"usedRatio,omitzero"`
+	// ClaimsElsewhere counts the dropped claims whose request started on another node, and
+	// ClaimsWasted the others for which a victim had gone. The rest cost nothing.
+	ClaimsElsewhere int64 `json:"claimsElsewhere"`
+	ClaimsWasted    int64 `json:"claimsWasted"`
+	// StartedRatio is how often a claimant started: (met + elsewhere) ÷ (met + elsewhere + wasted), or nil with none of those.
+	StartedRatio *float64 `json:"startedRatio,omitzero"`
 	// MetRatio is met ÷ (met + dropped), or nil when no claim has ended.
 	MetRatio *float64 `json:"metRatio,omitzero"`
 	// MeanReadySeconds runs from claim to ready, or is nil when none became ready.

@@ -122,7 +122,7 @@ func TestOtherCoursesOfAShadowRun(t *testing.T) {
 	}
 }
 
-func TestADroppedClaimIsWastedOnlyIfItsVictimWent(t *testing.T) {
+func TestADroppedClaimIsWastedOnlyIfItsVictimWentForNothing(t *testing.T) {
 	t.Parallel()
 	o := startOperated(t)
 	withdrawn := func(name string, second int, containers ...string) {
@@ -136,9 +136,14 @@ func TestADroppedClaimIsWastedOnlyIfItsVictimWent(t *testing.T) {
 	o.round("wasted", 0, "c1", "c2")
 	o.round("wasted", 20, "c1", "c2")
 	withdrawn("wasted", 25, "c1")
+	o.round("elsewhere", 0, "c1", "c2")
+	o.round("elsewhere", 20, "c1", "c2")
+	moved := o.snapshot("elsewhere", 25, "c1", "run")
+	moved.Nodes, moved.Apps[1].Containers[0].Node = append(moved.Nodes, wire.Node{ID: "n2", Capacity: moved.Nodes[0].Capacity}), "n2"
+	orPanic(o.api.Decide(t.Context(), moved))
 	total := orPanic(o.api.Report(t.Context(), client.ReportQuery{})).Total
-	if total.ClaimsDropped != 2 || total.ClaimsWasted != 1 || *total.MetRatio != 0.333333 || *total.UsedRatio != 0.5 {
-		t.Errorf("the total is %+v, with the ratios %v and %v", total, *total.MetRatio, *total.UsedRatio)
+	if total.ClaimsDropped != 3 || total.ClaimsElsewhere != 1 || total.ClaimsWasted != 1 || *total.MetRatio != 0.25 || *total.StartedRatio != 0.666667 {
+		t.Errorf("the total is %+v, with the ratios %v and %v", total, *total.MetRatio, *total.StartedRatio)
 	}
 }
 

@@ -57,7 +57,7 @@ func TestWeekAndMonthGoByTheDecisionsTime(t *testing.T) {
 		}
 	}
 	const month = "?cluster=prod&period=30d"
-	f.expect("/ui/cluster"+month, http.StatusOK, "Room made and used 100%", "Who took most from whom", "batch ads 3 12")
+	f.expect("/ui/cluster"+month, http.StatusOK, "Claimants that started 100%", "Who took most from whom", "batch ads 3 12")
 	f.expect("/ui/cost"+month, http.StatusOK, "product 0 0 3 12 ads 0 0 3 12 research 3 12 0 0 batch 3 12 0 0 All 3 12 3 12")
 	f.expect("/ui/cost"+month+"&by=user&queue=research", http.StatusOK, "user-of-ago20 1 4 0 0")
 	f.expect("/ui/queues"+month+"&queue=product", http.StatusOK, "Hours below guarantee 0.05 of 0.15", "Mean guarantee 4")

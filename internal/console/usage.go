@@ -115,7 +115,7 @@ func (view *usageView) draw(v *visit, q wire.QueueUsage, step time.Duration) *us
 			{Class: "borrowed", Start: 100 - used, Size: used - own},
 			{Class: "used", Start: 100 - own, Size: own},
 			{Class: "guaranteed", Start: 99.4 - guaranteed, Size: 1.2},
-			{Class: "below", Start: 96, Size: 4 * part(point.HoursBelow, point.Hours) / 100},
+			{Class: "below", Start: 101, Size: 3 * part(point.HoursBelow, point.Hours) / 100},
 		}, func(s segment) bool { return s.Size <= 0 })})
 	}
 	return plot

@@ -120,11 +120,11 @@ func (s *Store) ListPreemptions(ctx context.Context, listing Listing, wanted Pre
 
 var claimList = list[wire.ClaimRecord]{
 	table: "claims", at: "t.recorded_at", decided: "t.opened_at", id: "t.opened_decision", keys: []string{"t.app", "t.request", "t.node"}, sequence: decisionIDs,
-	columns: `cluster, app, request, queue, node, count, selector, victims, state::text, alternative,
+	columns: `cluster, app, request, queue, node, count, selector, victims, state::text, alternative, started_elsewhere,
 		recorded_at, opened_at, ready_at, closed_at, opened_decision, coalesce(closed_decision, 0)`,
 	scan: func(row pgx.CollectableRow) (wire.ClaimRecord, position, error) {
 		var c wire.ClaimRecord
-		err := row.Scan(&c.Cluster, &c.App, &c.Request, &c.Queue, &c.Node, &c.Count, &c.Selector, &c.Victims, &c.State, &c.Alternative,
+		err := row.Scan(&c.Cluster, &c.App, &c.Request, &c.Queue, &c.Node, &c.Count, &c.Selector, &c.Victims, &c.State, &c.Alternative, &c.StartedElsewhere,
 			inUTC(&c.RecordedAt), inUTC(&c.OpenedAt), inUTC(&c.ReadyAt), inUTC(&c.ClosedAt), &c.OpenedDecision, &c.ClosedDecision)
 		return c, position{At: c.RecordedAt, ID: c.OpenedDecision, Keys: []string{c.App, c.Request, c.Node}}, err
 	},

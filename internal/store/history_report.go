@@ -110,6 +110,7 @@ func (f *figureSums) add(more *figureSums) {
 	f.Claims += more.Claims
 	f.ClaimsMet += more.ClaimsMet
 	f.ClaimsDropped += more.ClaimsDropped
+	f.ClaimsElsewhere += more.ClaimsElsewhere
 	f.ClaimsWasted += more.ClaimsWasted
 	f.ready += more.ready
 	f.readySeconds += more.readySeconds
@@ -122,8 +123,8 @@ func (f *figureSums) figures() wire.Figures {
 	if ended := f.ClaimsMet + f.ClaimsDropped; ended > 0 {
 		out.MetRatio = new(roundSum(float64(f.ClaimsMet) / float64(ended)))
 	}
-	if paid := f.ClaimsMet + f.ClaimsWasted; paid > 0 {
-		out.UsedRatio = new(roundSum(float64(f.ClaimsMet) / float64(paid)))
+	if started := f.ClaimsMet + f.ClaimsElsewhere; started+f.ClaimsWasted > 0 {
+		out.StartedRatio = new(roundSum(float64(started) / float64(started+f.ClaimsWasted)))
 	}
 	if f.ready > 0 {
 		out.MeanReadySeconds = new(roundSum(f.readySeconds / float64(f.ready)))
@@ -173,11 +174,11 @@ func (r *reportSums) addPreemptions(ctx context.Context, tx pgx.Tx, args pgx.Nam
 
 func (r *reportSums) addClaims(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs) error {
 	rows, _ := tx.Query(ctx, `
-		SELECT cluster, queue, sum(claims), sum(met), sum(dropped), sum(wasted), sum(ready), sum(ready_seconds)
+		SELECT cluster, queue, sum(claims), sum(met), sum(dropped), sum(elsewhere), sum(wasted), sum(ready), sum(ready_seconds)
 		FROM `+claimSums.over(r.clock)+` GROUP BY 1, 2`, args)
 	var cluster, queue string
 	var f figureSums
-	_, err := pgx.ForEachRow(rows, []any{&cluster, &queue, &f.Claims, &f.ClaimsMet, &f.ClaimsDropped, &f.ClaimsWasted, &f.ready, &f.readySeconds}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&cluster, &queue, &f.Claims, &f.ClaimsMet, &f.ClaimsDropped, &f.ClaimsElsewhere, &f.ClaimsWasted, &f.ready, &f.readySeconds}, func() error {
 		r.add(cluster, queue, &f)
 		return nil
 	})

@@ -25,14 +25,17 @@ type sums struct {
 
 const bins = `date_bin(@bin, opened_at, 'epoch') AS hour, date_bin(@bin, recorded_at, 'epoch') AS recorded_hour, cluster`
 
+// wasted is the condition that the claim t cost work, and that its request did not start.
+const wasted = `state = 'dropped' AND NOT started_elsewhere AND victim_went(ROW(t.*)::claims)`
+
 var (
 	preemptionSums = sums{"preemption_sums", "preemptions", "preemption_state", `
 		SELECT ` + bins + `, queue, coalesce(for_queue, ''), sum(f.warned), sum(f.killed), sum(f.released), sum(f.cancelled),
 		       sum(f.lost_seconds)::bigint, sum(f.saved_seconds)::bigint, sum(f.work_lost), sum(f.work_saved)
 		FROM {rows} t, preemption_figures(state, outcome, age_seconds, t.lost_seconds, size) f GROUP BY 1, 2, 3, 4, 5`}
 	claimSums = sums{"claim_sums", "claims", "claim_state", `
-		SELECT ` + bins + `, queue, count(*), sum(f.met), sum(f.dropped), count(*) FILTER (WHERE state = 'dropped' AND claim_wasted(ROW(t.*)::claims)),
-		       sum(f.ready), sum(f.ready_seconds)
+		SELECT ` + bins + `, queue, count(*), sum(f.met), sum(f.dropped), count(*) FILTER (WHERE started_elsewhere),
+		       count(*) FILTER (WHERE ` + wasted + `), sum(f.ready), sum(f.ready_seconds)
 		FROM {rows} t, claim_figures(state, opened_at, ready_at) f GROUP BY 1, 2, 3, 4`}
 	costSums = sums{"cost_sums", "preemptions", "preemption_state", costFigures(`
 		{rows} t, preemption_figures(state, outcome, age_seconds, t.lost_seconds, size) f WHERE state IN ('killed', 'released')`)}

@@ -259,7 +259,9 @@ func plainReport(preemptions []wire.Preemption, claims []wire.ClaimRecord) (tota
 			total.ClaimsMet++
 		case wire.ClaimDropped:
 			total.ClaimsDropped++
-			if went[[3]string{c.Victims[0], c.App, c.Request}] {
+			if c.StartedElsewhere {
+				total.ClaimsElsewhere++
+			} else if went[[3]string{c.Victims[0], c.App, c.Request}] {
 				total.ClaimsWasted++
 			}
 		}
@@ -268,7 +270,8 @@ func plainReport(preemptions []wire.Preemption, claims []wire.ClaimRecord) (tota
 		}
 	}
 	total.MetRatio, total.MeanReadySeconds = new(float64(total.ClaimsMet)/float64(total.ClaimsMet+total.ClaimsDropped)), new(seconds/ready)
-	total.UsedRatio = new(float64(total.ClaimsMet) / float64(total.ClaimsMet+total.ClaimsWasted))
+	started := float64(total.ClaimsMet + total.ClaimsElsewhere)
+	total.StartedRatio = new(started / (started + float64(total.ClaimsWasted)))
 	return total, takings
 }
 
@@ -282,7 +285,7 @@ func TestTheReportAgreesWithTheLists(t *testing.T) {
 		UPDATE preemptions SET recorded_at = '2025-01-01T00:00:00Z'::timestamptz + opened_decision * interval '150s';
 		UPDATE claims SET recorded_at = '2025-01-01T00:00:00Z'::timestamptz + opened_decision * interval '150s';
 		UPDATE preemptions SET state = 'killed', for_queue = 'other', lost_seconds = 9 WHERE age_seconds % 5 = 0;
-		UPDATE claims SET state = 'dropped' WHERE request = 'r2';
+		UPDATE claims SET state = 'dropped', started_elsewhere = opened_decision % 8 = 0 WHERE request = 'r2';
 		UPDATE preemptions SET closed_recorded_at = now();
 		INSERT INTO outcomes (cluster, app, container, task, outcome)
 		SELECT cluster, app, container, '', 'completed' FROM preemptions WHERE age_seconds % 11 = 0`)

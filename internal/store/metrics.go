@@ -101,17 +101,18 @@ func queueClaimTotals(batch *pgx.Batch, name string, changes []audit.Claim) {
 		return
 	}
 	batch.Queue(`
-		INSERT INTO queue_totals AS t (cluster, queue, claims_met, claims_dropped, claims_wasted)
-		SELECT $1::text, c.queue, count(*) FILTER (WHERE ended.met), count(*) FILTER (WHERE NOT ended.met), count(*) FILTER (WHERE c.wasted)
+		INSERT INTO queue_totals AS t (cluster, queue, claims_met, claims_dropped, claims_elsewhere, claims_wasted)
+		SELECT $1::text, c.queue, count(*) FILTER (WHERE ended.met), count(*) FILTER (WHERE NOT ended.met),
+		       count(*) FILTER (WHERE c.started_elsewhere), count(*) FILTER (WHERE c.wasted)
 		FROM unnest($2::bigint[], $3::text[], $4::text[], $5::text[], $6::boolean[]) AS ended (opened, app, request, node, met),
 		LATERAL (
-			SELECT queue, state = 'dropped' AND claim_wasted(claims) AS wasted FROM claims
+			SELECT queue, started_elsewhere, `+wasted+` AS wasted FROM claims t
 			WHERE opened_decision = ended.opened AND app = ended.app AND request = ended.request AND node = ended.node LIMIT 1
 		) c
 		GROUP BY 2
 		ON CONFLICT (cluster, queue) DO UPDATE
 		SET claims_met = t.claims_met + excluded.claims_met, claims_dropped = t.claims_dropped + excluded.claims_dropped,
-		    claims_wasted = t.claims_wasted + excluded.claims_wasted`,
+		    claims_elsewhere = t.claims_elsewhere + excluded.claims_elsewhere, claims_wasted = t.claims_wasted + excluded.claims_wasted`,
 		name, opened, apps, requests, nodes, met)
 }
 

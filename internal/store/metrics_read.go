@@ -34,9 +34,10 @@ type EventKind struct {
 
 // QueueTotals sums a queue's preemptions and claims that have ended.
 type QueueTotals struct {
-	Killed, Released, Cancelled            float64
-	LostSeconds, SavedSeconds              float64
-	ClaimsMet, ClaimsDropped, ClaimsWasted float64
+	Killed, Released, Cancelled   float64
+	LostSeconds, SavedSeconds     float64
+	ClaimsMet, ClaimsDropped      float64
+	ClaimsElsewhere, ClaimsWasted float64
 }
 
 // ClusterMetrics reads the figures of every cluster that is not retired, as of one moment.
@@ -109,11 +110,11 @@ func readQueueTotals(ctx context.Context, tx pgx.Tx, clusters map[string]*Cluste
 	}
 	rows, _ := tx.Query(ctx, `
 		SELECT cluster, queue, killed::float8, released::float8, cancelled::float8,
-		       lost_seconds, saved_seconds, claims_met::float8, claims_dropped::float8, claims_wasted::float8
+		       lost_seconds, saved_seconds, claims_met::float8, claims_dropped::float8, claims_elsewhere::float8, claims_wasted::float8
 		FROM queue_totals WHERE (cluster, queue) IN (SELECT * FROM unnest($1::text[], $2::text[]))`, names, queues)
 	var name, queue string
 	var t QueueTotals
-	into := []any{&name, &queue, &t.Killed, &t.Released, &t.Cancelled, &t.LostSeconds, &t.SavedSeconds, &t.ClaimsMet, &t.ClaimsDropped, &t.ClaimsWasted}
+	into := []any{&name, &queue, &t.Killed, &t.Released, &t.Cancelled, &t.LostSeconds, &t.SavedSeconds, &t.ClaimsMet, &t.ClaimsDropped, &t.ClaimsElsewhere, &t.ClaimsWasted}
 	_, err := pgx.ForEachRow(rows, into, func() error {
 		clusters[name].Totals[queue] = t
 		return nil

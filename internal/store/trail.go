@@ -130,11 +130,12 @@ func (r *Round) queueEndedPreemptions(batch *pgx.Batch, ended []*audit.Preemptio
 }
 
 const changedClaims = `unnest($4::bigint[], $5::bigint[], $6::text[], $7::text[], $8::text[], $9::text[],
-		$10::text[], $11::text[], $12::text[], $13::bigint[])
-	AS n (opened, count, app, request, node, state, queue, selector, victims, alternative)`
+		$10::text[], $11::text[], $12::text[], $13::bigint[], $14::boolean[])
+	AS n (opened, count, app, request, node, state, queue, selector, victims, alternative, elsewhere)`
 
 func (r *Round) claimArguments(changes []audit.Claim) []any {
 	claims := column(changes, func(c audit.Claim) *wire.Claim { return cmp.Or(c.Claim, &wire.Claim{}) })
+	starts := audit.StartsIn(r.request.Cluster)
 	return []any{r.Input.ID, r.Input.Time.Time(), r.clock,
 		column(changes, func(c audit.Claim) int64 { return c.Opened }),
 		column(claims, func(c *wire.Claim) int64 { return c.Count }),
@@ -146,6 +147,7 @@ func (r *Round) claimArguments(changes []audit.Claim) []any {
 		column(claims, func(c *wire.Claim) string { return c.Selector }),
 		column(claims, func(c *wire.Claim) string { return arrayLiteral(c.Victims) }),
 		column(claims, func(c *wire.Claim) int64 { return c.Alternative }),
+		column(changes, func(c audit.Claim) bool { return starts.Elsewhere(c, r.Input.Previous.Time) }),
 	}
 }
 
@@ -166,7 +168,7 @@ func (r *Round) queueClaims(batch *pgx.Batch, changes []audit.Claim) {
 		batch.Queue(`
 			INSERT INTO claims (opened_decision, opened_at, recorded_at, cluster, app, request, node, state, count,
 				queue, selector, victims, alternative, ready_decision, ready_at)
-			SELECT $1::bigint, $2::timestamptz, $3::timestamptz, $14, app, request, node, state::claim_state, count,
+			SELECT $1::bigint, $2::timestamptz, $3::timestamptz, $15, app, request, node, state::claim_state, count,
 				queue, selector, victims::text[], alternative, CASE WHEN state = 'ready' THEN $1 END, CASE WHEN state = 'ready' THEN $2 END
 			FROM `+changedClaims+` ON CONFLICT DO NOTHING`, append(r.claimArguments(opened), r.request.Cluster.Name)...)
 	}
@@ -177,7 +179,7 @@ func (r *Round) queueChangedClaims(batch *pgx.Batch, changed []audit.Claim) {
 		batch.Queue(`
 			UPDATE claims c SET state = n.state::claim_state, count = greatest(c.count, n.count),
 				selector = coalesce(nullif(n.selector, ''), c.selector),
-				alternative = CASE WHEN n.selector = '' THEN c.alternative ELSE n.alternative END,
+				alternative = CASE WHEN n.selector = '' THEN c.alternative ELSE n.alternative END, started_elsewhere = n.elsewhere,
 				victims = c.victims || ARRAY(SELECT unnest(n.victims::text[]) EXCEPT SELECT unnest(c.victims) ORDER BY 1),
 				ready_decision = coalesce(c.ready_decision, CASE WHEN n.state IN ('ready', 'met') THEN $1::bigint END),
 				ready_at = coalesce(c.ready_at, CASE WHEN n.state IN ('ready', 'met') THEN $2::timestamptz END),

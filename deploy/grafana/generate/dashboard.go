@@ -36,10 +36,11 @@ func build() (any, error) {
 }
 
 func addBenefit(b *board) {
-	taken, met := preemptions.where(`outcome!="cancelled"`), sum(claims.where(`outcome="met"`).total())
+	taken := preemptions.where(`outcome!="cancelled"`)
+	started := sum(claims.where(`outcome="met"`).total()) + " + " + sum(elsewhere.total())
 	b.WithRow(dashboard.NewRowBuilder("Does preemption help?")).
-		WithPanel(figure("Room made and used", "Of the room that was made in this range, how much its claimant started in. A warning that was cancelled made no room.",
-			"percentunit", ratio(met, met+" + "+sum(series{name: "preemptd_claims_wasted_total", labels: "queue"}.total()))).
+		WithPanel(figure("Claimants that started", "Of the claims that had victims, those whose request then started, on any node. One that was dropped at no cost is left out.",
+			"percentunit", ratio("("+started+")", started+" + "+sum(wasted.total()))).
 			Thresholds(colors("red", from(0.5, "orange"), from(0.8, "green")))).
 		WithPanel(figure("Containers preempted", "Killed, or released after a warning, in this range.",
 			"short", sum(taken.total()))).

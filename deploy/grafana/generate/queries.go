@@ -16,6 +16,8 @@ var (
 	events      = series{name: "preemptd_events_total", labels: "type, selector"}
 	preemptions = series{name: "preemptd_preemptions_total", labels: "queue, outcome"}
 	claims      = series{name: "preemptd_claims_total", labels: "queue, outcome"}
+	elsewhere   = series{name: "preemptd_claims_started_elsewhere_total", labels: "queue"}
+	wasted      = series{name: "preemptd_claims_wasted_total", labels: "queue"}
 	workLost    = series{name: "preemptd_work_lost_seconds_total", labels: "queue"}
 	workSaved   = series{name: "preemptd_work_saved_seconds_total", labels: "queue"}
 	unserved    = series{name: "preemptd_unserved_containers", labels: "queue, reason"}

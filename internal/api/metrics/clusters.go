@@ -54,7 +54,8 @@ var (
 	workLost          = counter("work_lost_seconds_total", "Victims' running time since their last checkpoint.", "cluster", "queue")
 	workSaved         = counter("work_saved_seconds_total", "Victims' running time that a checkpoint kept.", "cluster", "queue")
 	claims            = counter("claims_total", "Claims that had victims and have ended, by the claimant's queue.", "cluster", "queue", "outcome")
-	claimsWasted      = counter("claims_wasted_total", "Claims that were dropped although a victim had gone for them.", "cluster", "queue")
+	claimsWasted      = counter("claims_wasted_total", "Dropped claims for which a victim had gone, and whose request did not start.", "cluster", "queue")
+	claimsElsewhere   = counter("claims_started_elsewhere_total", "Claims that were dropped because their request started on another node.", "cluster", "queue")
 	checkpoints       = counter("checkpoints_total", "Checkpoints that apps reported.", "cluster")
 	checkpointBytes   = counter("checkpoint_bytes_total", "The reported size of checkpoints.", "cluster")
 	checkpointSeconds = counter("checkpoint_seconds_total", "The reported time spent on checkpoints.", "cluster")
@@ -134,6 +135,7 @@ func collectTotals(out sink, c *store.ClusterMetrics) {
 		out.put(workSaved, totals.SavedSeconds, c.Cluster, queue.Name)
 		out.put(claims, totals.ClaimsMet, c.Cluster, queue.Name, string(wire.ClaimMet))
 		out.put(claims, totals.ClaimsDropped, c.Cluster, queue.Name, string(wire.ClaimDropped))
+		out.put(claimsElsewhere, totals.ClaimsElsewhere, c.Cluster, queue.Name)
 		out.put(claimsWasted, totals.ClaimsWasted, c.Cluster, queue.Name)
 	}
 }

@@ -195,7 +195,7 @@ func TestEveryDashboardQueryReturnsData(t *testing.T) {
 		"$__rate_interval", "5m", "$__range", "3h").Replace
 	// Two replicas report each of these, and each happened once, from 0.
 	exact := map[string]string{
-		"Room made and used": "1", "Containers preempted": "1", "Work lost": "15", "Work saved": "105", "Stuck kills": "0",
+		"Claimants that started": "1", "Containers preempted": "1", "Work lost": "15", "Work saved": "105", "Stuck kills": "0",
 		"Waiting for cheaper victims": "1", "Idle $resource held for gathering": "4", "Queues that lost most work": "15",
 	}
 	if found, err := prometheus.query(`sum(max by (queue, reason) (preemptd_unserved_containers))`); len(found) != 1 || found[0] != "2" {

@@ -172,7 +172,7 @@ type claimsCommand struct {
 
 var claimLayout = layout[wire.ClaimRecord]{
 	columns: `openedAt cluster queue app request node count victimCount state readyAt
-		[closedAt] [recordedAt] [selector] [victims] [openedDecision] [closedDecision] [alternative]`,
+		[closedAt] [recordedAt] [selector] [victims] [openedDecision] [closedDecision] [alternative] [startedElsewhere]`,
 	computed: map[string]func(wire.ClaimRecord) any{
 		"victimCount": func(c wire.ClaimRecord) any { return len(c.Victims) },
 	},

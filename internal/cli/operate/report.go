@@ -20,7 +20,7 @@ type reportCommand struct {
 
 var (
 	queueLayout = layout[wire.QueueReport]{columns: `cluster queue preemptions [warned] killed released cancelled
-		workLost workSaved [lostSeconds] [savedSeconds] claims [claimsMet] [claimsDropped] [metRatio] meanReadySeconds [claimsWasted] usedRatio`}
+		workLost workSaved [lostSeconds] [savedSeconds] claims [claimsMet] [claimsDropped] [metRatio] meanReadySeconds [claimsElsewhere] [claimsWasted] startedRatio`}
 	takingLayout   = layout[wire.Taking]{columns: "cluster from for preemptions workLost"}
 	timelineLayout = layout[wire.TimeBucket]{columns: "start warned killed released cancelled"}
 )

@@ -29,6 +29,7 @@ type Shadow struct {
 // counts once, and a request is charged no more victims than one round names for it.
 func FollowShadows(c *cluster.Cluster, d *wire.Decision, previous cluster.Instant, open []Shadow) (changed, begun []Shadow) {
 	type request struct{ app, id string }
+	starts := StartsIn(c)
 	named := make(map[string]bool, len(d.Observed))
 	for i := range d.Observed {
 		named[d.Observed[i].Container] = true
@@ -37,7 +38,7 @@ func FollowShadows(c *cluster.Cluster, d *wire.Decision, previous cluster.Instan
 	owed, following := map[request]int{}, map[string]*Shadow{}
 	for _, was := range open {
 		s := was
-		s.follow(c, previous, named[s.Container])
+		s.follow(starts, previous, named[s.Container])
 		if s != was {
 			changed = append(changed, s)
 		}
@@ -96,8 +97,8 @@ func newShadow(c *cluster.Cluster, d *wire.Decision, e *wire.Event) Shadow {
 	return s
 }
 
-func (s *Shadow) follow(c *cluster.Cluster, previous cluster.Instant, named bool) {
-	s.Ended = s.Ended || s.gone(c)
+func (s *Shadow) follow(c Starts, previous cluster.Instant, named bool) {
+	s.Ended = s.Ended || s.gone(c.Cluster)
 	needed := named
 	if s.ForApp != "" {
 		if s.WaitOutcome == "" {
@@ -126,7 +127,7 @@ func (s *Shadow) gone(c *cluster.Cluster) bool {
 }
 
 // endOfWait is empty while the request, or the reservation, still waits.
-func (s *Shadow) endOfWait(c *cluster.Cluster) wire.WaitOutcome {
+func (s *Shadow) endOfWait(c Starts) wire.WaitOutcome {
 	app := c.FindApp(s.ForApp)
 	if app == cluster.None {
 		return wire.WaitWithdrawn
@@ -137,10 +138,13 @@ func (s *Shadow) endOfWait(c *cluster.Cluster) wire.WaitOutcome {
 		reservation != cluster.None && c.Containers[reservation].State == cluster.Reserved {
 		return ""
 	}
-	for _, own := range c.Containers[c.Apps[app].Containers.Start:c.Apps[app].Containers.End] {
-		if own.State == cluster.Running && (own.Started == cluster.Unset || own.Started >= s.OpenedAt) {
-			return wire.WaitStarted
-		}
+	// A pod counts as started from its creation, until its node reports on it.
+	since := s.OpenedAt
+	if s.PendingSince != cluster.Unset {
+		since = min(since, s.PendingSince)
+	}
+	if c.since(app, since) {
+		return wire.WaitStarted
 	}
 	if waits {
 		// Only its pendingSince changed, as when its scheduler restarts.

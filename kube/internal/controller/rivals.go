@@ -11,9 +11,10 @@ const rivalLifetime = 10 * time.Minute
 // rival is an app that has lost room on a node to a pod of lower priority. Its
 // replacements pass no gate, so the scheduler would preempt that pod for them.
 type rival struct {
-	Node     string `json:"node"`
-	App      string `json:"app"`
-	Priority int64  `json:"priority"`
+	Node string `json:"node"`
+	App  string `json:"app"`
+	// Claimant is the app that got the room.
+	Claimant string `json:"claimant"`
 }
 
 // followRivals returns the rivals that a decision makes, and the earlier ones that may still want their room back.
@@ -46,7 +47,7 @@ func (t *term) followRivals(r *round, now time.Time) []rival {
 			if demand == nil || victim == nil || !victim.Preempts || !victim.AdmittedAt.IsZero() || victim.Priority() <= demand.Pods[0].Priority() {
 				continue
 			}
-			made := rival{claim.Node, victim.App, victim.Priority()}
+			made := rival{claim.Node, victim.App, claim.App}
 			if t.rivalsSeen[made] = now; !slices.Contains(rivals, made) {
 				rivals = append(rivals, made)
 			}
@@ -58,17 +59,12 @@ func (t *term) followRivals(r *round, now time.Time) []rival {
 // guardedNodes are those that run a pod that reclaimed its room from a rival. They stay
 // closed, because the scheduler preempts nothing on a node whose taint keeps its pod out.
 func guardedNodes(r *round, rivals []rival) (guarded []string) {
-	if len(rivals) == 0 {
-		return nil
-	}
-	highest := map[string]int64{}
+	won := map[rival]bool{}
 	for _, known := range rivals {
-		if other, ok := highest[known.Node]; !ok || known.Priority > other {
-			highest[known.Node] = known.Priority
-		}
+		won[rival{Node: known.Node, Claimant: known.Claimant}] = r.nodes[known.Node] != nil
 	}
 	for _, pod := range r.cluster.Pods {
-		if priority, ok := highest[pod.Node]; ok && r.nodes[pod.Node] != nil && len(pod.HoldKeys) > 0 && !pod.Stopping() && pod.Priority() < priority {
+		if len(pod.HoldKeys) > 0 && !pod.Stopping() && won[rival{Node: pod.Node, Claimant: pod.App}] {
 			guarded = append(guarded, pod.Node)
 		}
 	}

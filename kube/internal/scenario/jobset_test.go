@@ -27,7 +27,9 @@ func (w *world) startJobSet() {
 	definition, err := os.ReadFile(goTool("list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/jobset") + "/config/components/crd/bases/jobset.x-k8s.io_jobsets.yaml")
 	w.must(err)
 	w.apply(definition)
-	w.kubectl("wait", "--for=condition=Established", "crd/jobsets.jobset.x-k8s.io", "--timeout="+patience.String())
+	w.await("JobSets to be served", func() bool {
+		return plane.admin.CoreV1().RESTClient().Get().AbsPath("/apis/jobset.x-k8s.io/v1alpha2/jobsets").Do(w.Context()).Error() == nil
+	})
 
 	folder, port, health := w.TempDir(), freePort(), freeAddress()
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)

@@ -3,7 +3,8 @@
 // then compares the stored history with what the scheduler heard.
 //
 // The default is a short form, with each kind of fault once. The long form has
-// 50 faults, or as many as -faults says, with 40 rounds to each, and also builds the service with planted bugs to
+// 2,000 rounds or more with 50 faults, or as many as -faults says. It also builds the
+// service with planted bugs, to
 // show that the checker finds them:
 //
 //	go test ./internal/testing/faulttest -v -long [-seed N] [-faults N]

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	long = flag.Bool("long", false, "play 40 rounds for each of many faults, and try the planted bugs")
+	long = flag.Bool("long", false, "play 2,000 rounds or more with many faults, and try the planted bugs")
 	many = flag.Int("faults", 50, "how many faults -long has")
 	seed = flag.Uint64("seed", 1, "the seed of the workload and the faults")
 )
@@ -21,7 +21,7 @@ const shortRounds = 200
 func TestFaults(t *testing.T) {
 	rounds, strikes := shortRounds, len(faults)
 	if *long {
-		rounds, strikes = 40**many, *many
+		rounds, strikes = max(2000, 10**many), *many
 	}
 	past := runTrial(t, servicetest.Binary(t), *seed, rounds, strikes)
 	for broken, breaches := range check(past) {

@@ -42,7 +42,10 @@ func (s *Store) CancelOpen(ctx context.Context, name, actor, reason string) (can
 
 	batch, because := &pgx.Batch{}, strings.TrimSuffix(": "+reason, ": ")
 	was := &in.Memory
-	left := memory.Memory{Unkillable: was.Unkillable, Strikes: was.Strikes, Offered: was.Offered, Preempted: was.Preempted, Withdrawn: was.Withdrawn}
+	left := memory.Memory{
+		Unkillable: was.Unkillable, Strikes: was.Strikes, Offered: was.Offered,
+		Preempted: was.Preempted, Withdrawn: was.Withdrawn, PastUsage: was.PastUsage,
+	}
 	for _, open := range was.Open {
 		if open.KilledAt != cluster.Unset {
 			// The scheduler may have acted on it, and then a later round records the loss.
@@ -94,6 +97,7 @@ func (r *Round) queueCancels(batch *pgx.Batch, message string) {
 	}
 	r.queueEndedPreemptions(batch, ended)
 	r.queueChangedClaims(batch, claims)
+	r.queueEndOfShadows(batch)
 	queueEventTotals(batch, name, events)
 	queuePreemptionTotals(batch, name, preemptions)
 	queueClaimTotals(batch, name, claims)

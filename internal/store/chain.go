@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/store/difference"
 )
 
@@ -33,12 +34,21 @@ type chain struct {
 	rounds, firstBytes, bytes int
 	// These are the documents of lastDecision.
 	snapshot, memory, answer []byte
-	storedAt                 time.Time
+	// recalled is the memory that it left, which is decoded while the cluster is between rounds.
+	recalled func() (recalled, error)
+	storedAt time.Time
+}
+
+type recalled struct {
+	id     int64
+	gob    []byte
+	memory memory.Memory
 }
 
 func newChain() *chain { return &chain{id: rand.Int64()} }
 
-func (c *chain) held() int { return cap(c.snapshot) + cap(c.memory) + cap(c.answer) }
+// held counts the memory thrice: as it was, as it was left, and decoded.
+func (c *chain) held() int { return cap(c.snapshot) + 3*cap(c.memory) + cap(c.answer) }
 
 // queueCheck sets intact if the database's copy ends where this one does, which after a failover or a
 // doubtful commit it may not. The locks keep retention from taking the chain before the round has joined it.

@@ -66,7 +66,7 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 	committing, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.limit)
 	defer cancel()
 	if err = r.conn.SendBatch(committing, last).Close(); err == nil {
-		r.extendChain(packed)
+		r.extendChain(packed, *memoryID, remembered)
 	}
 	r.release()
 	late := summary.shortestGrace > 0 && time.Since(r.began) > summary.shortestGrace

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -24,8 +27,8 @@ func (r *Round) writeInput(ctx context.Context, circumstances roundContext, stor
 	}
 	snapshot := r.request.Zstd
 	if r.continuesChain() {
-		snapshot = Compress(difference.Between(r.chain.snapshot, r.request.Snapshot))
-		storedMemory = Compress(difference.Between(r.chain.memory, r.memoryGob))
+		snapshot = Compress(difference.NewBase(r.chain.snapshot).To(r.request.Snapshot))
+		storedMemory = Compress(difference.NewBase(r.chain.memory).To(r.memoryGob))
 	} else if snapshot == nil {
 		snapshot = Compress(r.request.Snapshot)
 	}
@@ -41,7 +44,13 @@ func (r *Round) writeInput(ctx context.Context, circumstances roundContext, stor
 			r.chain.id, in.ID, snapshot, storedMemory)
 	}
 	r.inputBytes = len(snapshot) + len(storedMemory)
-	return r.conn.SendBatch(ctx, batch).Close()
+	if err := r.conn.SendBatch(ctx, batch).Close(); err != nil {
+		return err
+	}
+	if r.continuesChain() {
+		r.lastAnswer.Prepare()
+	}
+	return nil
 }
 
 func (r *Round) continuesChain() bool { return r.chain != nil && r.chain.rounds > 0 }
@@ -52,7 +61,7 @@ type Answer struct{ json, stored []byte }
 // Pack gives a reply the form in which this round stores it. It may run beside Commit.
 func (r *Round) Pack(reply []byte) Answer {
 	if r.continuesChain() {
-		return Answer{reply, Compress(difference.Between(r.chain.answer, reply))}
+		return Answer{reply, Compress(r.lastAnswer.To(reply))}
 	}
 	return Answer{reply, Compress(reply)}
 }
@@ -71,7 +80,7 @@ func (r *Round) queueAnswer(batch *pgx.Batch, answer Answer, changed bool) {
 }
 
 // extendChain makes a committed round the base of the next.
-func (r *Round) extendChain(answer Answer) {
+func (r *Round) extendChain(answer Answer, memoryID int64, remembered []byte) {
 	if r.chain == nil {
 		return
 	}
@@ -82,6 +91,12 @@ func (r *Round) extendChain(answer Answer) {
 	if next.rounds++; next.rounds == 1 {
 		next.firstBytes = next.bytes
 	}
+	next.recalled = sync.OnceValues(func() (recalled, error) {
+		left := recalled{id: memoryID, gob: remembered}
+		err := gob.NewDecoder(bytes.NewReader(remembered)).Decode(&left.memory)
+		return left, err
+	})
+	go next.recalled() //nolint:errcheck // The next round gets the error.
 	r.store.chains.keep(r.request.Cluster.Name, &next)
 }
 

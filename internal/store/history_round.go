@@ -27,8 +27,7 @@ func (r *Round) queueHistory(ctx context.Context, batch *pgx.Batch, d *wire.Deci
 		column(c.Queues, func(q cluster.Queue) string { return c.QueueName(q.Parent) }))
 	if !d.Policy.ObserveOnly {
 		// What follows from here on is no longer what happens without preemption.
-		batch.Queue(`UPDATE shadow_preemptions SET closed_at = $2, closed_recorded_at = $3 WHERE cluster = $1 AND closed_at IS NULL`,
-			c.Name, r.Input.Previous.Time.Time(), r.clock)
+		r.queueEndOfShadows(batch)
 		return nil
 	}
 	open, err := r.openShadows(ctx)
@@ -39,6 +38,11 @@ func (r *Round) queueHistory(ctx context.Context, batch *pgx.Batch, d *wire.Deci
 	r.queueShadowChanges(batch, changed)
 	r.queueNewShadows(batch, begun)
 	return nil
+}
+
+func (r *Round) queueEndOfShadows(batch *pgx.Batch) {
+	batch.Queue(`UPDATE shadow_preemptions SET closed_at = $2, closed_recorded_at = $3 WHERE cluster = $1 AND closed_at IS NULL`,
+		r.request.Cluster.Name, r.Input.Previous.Time.Time(), r.clock)
 }
 
 func (r *Round) openShadows(ctx context.Context) ([]audit.Shadow, error) {

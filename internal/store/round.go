@@ -20,6 +20,7 @@ import (
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/store/difference"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -31,8 +32,8 @@ const (
 	frozenMargin = time.Second
 	// cleanupTimeout bounds what must still be done after a request has ended.
 	cleanupTimeout = 2 * time.Second
-	// memoryStep is the gob of 10,000 to 30,000 open warnings.
-	memoryStep = 2 << 20
+	// memoryStep is the gob of 10,000 to 30,000 open warnings. The victims that a shadow run follows are not in it.
+	memoryStep, shadowStep = 2 << 20, 20_000
 )
 
 // ErrKeyReused means that the idempotency key was first used with another snapshot.
@@ -75,12 +76,14 @@ type Round struct {
 	overlapped   bool
 	firstSeen    *int64
 	unheardSince int64
+	shadows      uint64
 	memoryID     *int64
 	memoryGob    []byte
 	digests      map[string][]byte
-	// chain is nil if the round's documents are stored whole. Of inputBytes, writes is the owner.
+	// chain is nil if the round's documents are stored whole. inputBytes is set by writes.
 	chain      *chain
 	inputBytes int
+	lastAnswer *difference.Base
 	// writes are the statements that Postgres works on while we do something else. Wait for them before using conn.
 	writes errgroup.Group
 }
@@ -169,12 +172,13 @@ func (r *Round) queueLock(batch *pgx.Batch) {
 	batch.Queue(`SELECT set_config('lock_timeout', $1, true), set_config('jit', 'off', true), `+setFrozenAfter+`$2, true)`,
 		lockPatience, frozenAfter(r.request.Limit))
 	batch.Queue(`
-		SELECT coalesce(c.last_decision, 0), (SELECT substring(body FOR $2::integer) FROM memories WHERE id = c.memory_id)
+		SELECT coalesce(c.last_decision, 0), (SELECT substring(body FOR $2::integer) FROM memories WHERE id = c.memory_id),
+		       (SELECT count(*) FROM shadow_preemptions WHERE cluster = $1 AND closed_at IS NULL)
 		FROM (SELECT) always LEFT JOIN clusters c ON c.name = $1`, name, zstd.HeaderMaxSize,
 	).QueryRow(func(row pgx.Row) error {
 		var last int64
 		var memoryStart []byte
-		err := row.Scan(&last, &memoryStart)
+		err := row.Scan(&last, &memoryStart, &r.shadows)
 		// This limit is that of the round that may hold the lock.
 		r.firstSeen, r.limit = cmp.Or(r.firstSeen, &last), r.limitFor(memoryStart)
 		return err
@@ -192,7 +196,7 @@ func frozenAfter(limit time.Duration) string {
 }
 
 func (r *Round) limitFor(storedMemory []byte) time.Duration {
-	return r.request.Limit * time.Duration(1+expandedSize(storedMemory)/memoryStep)
+	return r.request.Limit * time.Duration(1+expandedSize(storedMemory)/memoryStep+r.shadows/shadowStep)
 }
 
 // endFrozenRounds disconnects writers of clusters that stopped halfway through
@@ -292,6 +296,8 @@ func (r *Round) load(ctx context.Context, state *clusterState) (err error) {
 		r.chain = nil
 	} else if !state.chainIntact {
 		r.chain = newChain()
+	} else {
+		r.lastAnswer = difference.NewBase(r.chain.answer)
 	}
 	in.Policy = wire.EffectivePolicy(c.Policy, state.overrides)
 	// A snapshot that was sent before the previous reply existed shows that its sender gave up on that reply.
@@ -326,6 +332,13 @@ func (r *Round) recall(ctx context.Context, state *clusterState) (err error) {
 		}
 		if _, err := r.conn.Exec(ctx, `SELECT `+setFrozenAfter+`$1, true)`, frozenAfter(r.limit)); err != nil {
 			return err
+		}
+	}
+	// A rewind would change the chain's copy, which a later round may need again.
+	if state.chainIntact && r.chain != nil && r.chain.lastDecision == r.Input.Previous.ID && !r.Input.Reports.ClockStepped {
+		if left, err := r.chain.recalled(); err == nil && left.id == *r.memoryID {
+			r.memoryGob, r.Input.Memory = left.gob, left.memory
+			return nil
 		}
 	}
 	r.memoryGob, err = decodeGob(&r.Input.Memory, state.memory)

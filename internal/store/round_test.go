@@ -202,6 +202,25 @@ func TestASnapshotThatWaitedInThisProcessCannotHaveHeardTheReplyBeforeIt(t *test
 	}
 }
 
+func TestTheVictimsOfAShadowRunExtendARoundsLimit(t *testing.T) {
+	t.Parallel()
+	db, observed := st.Store(t, st.Database(t)), st.Crowded("c", 0, 20_000)
+	observed.Policy.ObserveOnly = new(true)
+	playRound(t, db, observed)
+	c, err := cluster.FromWire(st.Crowded("c", 1, 1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var limit time.Duration
+	round, err := db.BeginRound(t.Context(), store.RoundRequest{Cluster: c, Limit: time.Minute, Extended: func(longer time.Duration) { limit = longer }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if round.Close(); limit != 2*time.Minute {
+		t.Errorf("the limit is %s", limit)
+	}
+}
+
 func TestSettledIDStaysBelowARoundInFlight(t *testing.T) {
 	t.Parallel()
 	url := st.Database(t)

@@ -3,6 +3,7 @@ package difference_test
 import (
 	"bytes"
 	"errors"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 )
 
 func roundTrip(t interface{ Fatalf(string, ...any) }, base, document []byte) []byte {
-	changes := difference.Between(base, document)
+	changes := difference.NewBase(base).To(document)
 	if got, err := difference.Apply([]byte("spare"), base, changes); err != nil || !bytes.Equal(got, document) {
 		t.Fatalf("%d bytes came back as %d others, or %v", len(document), len(got), err)
 	}
@@ -46,6 +47,13 @@ func TestTheNextSnapshotCostsLittle(t *testing.T) {
 	}
 }
 
+func TestAShuffledSnapshotComesBack(t *testing.T) {
+	base := st.JSON(t, synth.Batch(200, 1))
+	parts := bytes.SplitAfter(base, []byte("},"))
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
+	roundTrip(t, base, bytes.Join(parts, nil))
+}
+
 func TestTheStoredFormatStaysReadable(t *testing.T) {
 	base, stored := []byte("the quick brown fox jumps over the lazy dog"), []byte("[-\x1b\xb1X\x06\x00\x06\x02 0\x00\x00\x00\x00cat!")
 	if got, err := difference.Apply(nil, base, stored); err != nil || string(got) != "the quick brown cat jumps over the lazy dog!" {
@@ -60,7 +68,7 @@ func TestTheStoredFormatStaysReadable(t *testing.T) {
 func FuzzDifference(f *testing.F) {
 	base, next := st.JSON(f, st.Contended("c", 0)), st.JSON(f, st.Contended("another", 100))
 	f.Add(base, next)
-	f.Add(base, difference.Between(base, next))
+	f.Add(base, difference.NewBase(base).To(next))
 	f.Fuzz(func(t *testing.T, base, document []byte) {
 		roundTrip(t, base, document)
 		_, _ = difference.Apply(nil, base, document)

@@ -32,6 +32,7 @@ import (
 type commands struct {
 	Run     runCommand     `cmd:"" default:"withargs" help:"Run the bridge. This is the default."`
 	Release releaseCommand `cmd:"" help:"Take every hold, warning and gate off a cluster whose bridge has stopped."`
+	Check   checkCommand   `cmd:"" help:"Validate a configuration with no cluster, or convert one from Kueue."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

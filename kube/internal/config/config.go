@@ -30,7 +30,7 @@ const defaultMaxTerminationGrace = 5 * time.Minute
 
 // Config is a configuration that Parse has accepted.
 type Config struct {
-	// Text is what it was parsed from.
+	// Text is what it was parsed from, in the form of Join.
 	Text   string
 	Queues []wire.Queue
 	Policy wire.PolicyPatch
@@ -65,23 +65,34 @@ func (c *Config) Queue(namespace string) string {
 	return ""
 }
 
-// Parse reads a configuration in YAML or JSON.
-func Parse(text string) (*Config, error) {
+// Queued reports whether any namespace is mapped to a queue.
+func (c *Config) Queued(queue string) bool {
+	return slices.Contains(slices.Collect(maps.Values(c.namespaces)), queue)
+}
+
+// Parse reads a configuration in YAML or JSON, and adds to it the queues that are objects of their own.
+func Parse(text string, objects ...QueueObject) (*Config, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	decoder.KnownFields(true)
 	var doc document
-	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+	switch err := decoder.Decode(&doc); {
+	case errors.Is(err, io.EOF) && len(objects) == 0:
 		return nil, fmt.Errorf("%s is missing or empty", Key)
-	} else if err != nil {
+	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
 	}
 	var extra any
 	if err := decoder.Decode(&extra); extra != nil || err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf(`%s has a second document after "---"; join them`, Key)
 	}
+	for _, object := range objects {
+		if err := doc.add(object); err != nil {
+			return nil, fmt.Errorf("the Queue %q: %w", object.Name, err)
+		}
+	}
 
 	c := &Config{
-		Text:                text,
+		Text:                Join(text, objects),
 		Policy:              wire.PolicyPatch(doc.Policy),
 		PartitionLabel:      doc.PartitionLabel,
 		MaxTerminationGrace: defaultMaxTerminationGrace,

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -155,4 +156,15 @@ func Amount(name corev1.ResourceName, quantity resource.Quantity) int64 {
 		return MaxAmount
 	}
 	return quantity.ScaledValue(scale)
+}
+
+// Quantity writes an amount as a pod's requests would.
+func Quantity(name string, amount int64) string {
+	switch {
+	case name == string(corev1.ResourceCPU):
+		return resource.NewMilliQuantity(amount, resource.DecimalSI).String()
+	case strings.Contains(name, "/") || name == string(corev1.ResourcePods):
+		return strconv.FormatInt(amount, 10)
+	}
+	return resource.NewQuantity(amount, resource.BinarySI).String()
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -91,9 +90,7 @@ func (r *review) reviewQuotas(q wire.Queue, realNodes bool) {
 		if len(quota.Guaranteed) == 0 && quota.GuaranteedPercent == nil {
 			continue
 		}
-		if r.governed[partition] == nil {
-			r.warn("%s has a guarantee%s, and no node is there.", q.Name, cmp.Or(in(partition), " on nodes without the label "+r.PartitionLabel))
-		} else if partition == "" && r.PartitionLabel != "" && !realNodes && len(q.Partitions) == 0 {
+		if partition == "" && r.PartitionLabel != "" && len(q.Partitions) == 0 && (!realNodes || r.governed[""] == nil) {
 			r.warn("%s has a guarantee only on nodes without the label %s. Put it under partitions.", q.Name, r.PartitionLabel)
 		}
 		if quota.GuaranteedPercent != nil && quota.MaxPercent != nil && *quota.MaxPercent < *quota.GuaranteedPercent && q.Parent == "" {

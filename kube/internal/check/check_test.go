@@ -60,7 +60,7 @@ func TestVoidedGuarantees(t *testing.T) {
 		"ads has a fence":                              {"queues: [{name: ads, fence: true, guaranteed: {a.io/gpu: 4}}" + batch},
 		"no namespace maps to it":                      {"queues: [{name: ads}, {name: idle, guaranteed: {a.io/gpu: 1}}" + batch},
 		"only on nodes without the label pool":         {"partitionLabel: pool\nqueues: [{name: ads}" + batch},
-		"in partition t4 can have no effect":        {"partitionLabel: pool\nqueues: [{name: ads, partitions: {t4: {guaranteedPercent: 5}}}" + batch, sixGPUs},
+		"in partition t4 can have no effect":           {"partitionLabel: pool\nqueues: [{name: ads, partitions: {t4: {guaranteedPercent: 5}}}" + batch, sixGPUs},
 		"governed leaves out":                          {"policy: {governed: []}\nqueues: [{name: ads}" + batch},
 		"neither fit nor balance":                      {twoQueues + "policy: {selectors: [lend]}"},
 		"observeOnly is on":                            {twoQueues + "policy: {observeOnly: true}"},

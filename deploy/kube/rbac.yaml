@@ -31,7 +31,7 @@ rules:
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csidrivers, csistoragecapacities], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, resourceclaims], verbs: [list, watch]}
   # Queues, and what each team is shown of its own.
-  - {apiGroups: [preemptd.io], resources: [queues], verbs: [list, watch]}
+  - {apiGroups: [preemptd.io], resources: [queues], verbs: [list]}
   - {apiGroups: [preemptd.io], resources: [queues/status], verbs: [patch]}
   # Warnings, holds and gates. write-limits.yaml narrows these to the bridge's own fields.
   - apiGroups: [""]
@@ -94,3 +94,19 @@ subjects:
   - kind: ServiceAccount
     name: preemptd-kube
     namespace: preemptd-kube
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: preemptd-queue-reader
+rules:
+  - {apiGroups: [preemptd.io], resources: [queues], verbs: [get, list, watch]}
+---
+# Everyone may see how the queues fare. Only administrators may change one.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: preemptd-queue-reader
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: preemptd-queue-reader}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}

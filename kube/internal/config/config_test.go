@@ -120,3 +120,13 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestQueueObjectsAreKeptWithTheText(t *testing.T) {
+	c, err := config.Parse(full, config.QueueObject{Name: "extra", Spec: []byte(`{"namespaces": ["extra"], "lendingLimit": {"cpu": "500m"}}`)})
+	if err == nil {
+		c, err = config.Restore(c.Text)
+	}
+	if err != nil || c.Queue("extra") != "extra" || c.Queues[3].LendingLimit["cpu"] != 500 {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}

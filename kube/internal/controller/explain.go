@@ -45,6 +45,13 @@ func (t *term) explain(r *round) {
 		}
 		t.events.send(reference("Pod", &remark.Pod.ObjectMeta), kind, remark.Reason, remark.Message)
 	}
+	for _, node := range r.cluster.Nodes {
+		key := remarkKey{node.UID, node.Mistake}
+		if node.Mistake != "" && t.remarks[key].IsZero() && len(t.events.backlog) <= 2*remarksPerRound {
+			t.remarks[key] = time.Now()
+			t.events.send(reference("Node", &node.ObjectMeta), corev1.EventTypeWarning, "InvalidAnnotation", node.Mistake)
+		}
+	}
 }
 
 // news is for the pods whose room is held, and those of gangs that were taken back.

@@ -34,6 +34,8 @@ func (h *hold) closed() bool { return h.key != "" }
 type seat struct {
 	node             string
 	ready, placeable bool
+	// devices is true for a pod that needs some from dynamic resource allocation.
+	devices bool
 }
 
 // seatPods chooses the pods of each claim: first those that the node already expects, and then the oldest.
@@ -83,12 +85,12 @@ func seatPods(r *round) (seats map[*translate.Pod]seat, order []*translate.Pod) 
 			if anyPod {
 				from.node = ""
 			}
-			fill(from, seat{claim.Node, true, from.demand.Placeable}, &taken[i].ready, claim.Ready)
-			fill(from, seat{claim.Node, false, from.demand.Placeable}, &taken[i].waiting, claim.Count-claim.Ready)
+			fill(from, seat{claim.Node, true, from.demand.Placeable, from.demand.Devices}, &taken[i].ready, claim.Ready)
+			fill(from, seat{claim.Node, false, from.demand.Placeable, from.demand.Devices}, &taken[i].waiting, claim.Count-claim.Ready)
 		}
 	}
 	for _, pod := range r.arriving {
-		seats[pod], order = seat{pod.AdmittedTo, true, true}, append(order, pod)
+		seats[pod], order = seat{pod.AdmittedTo, true, true, false}, append(order, pod)
 	}
 	return seats, order
 }
@@ -119,6 +121,8 @@ func planHolds(r *round, taint string, guarded []string) map[string]*hold {
 			at(s.node).waiting = append(at(s.node).waiting, pod)
 			// The scheduler clears the nomination of a pod that it has tried, and lets a higher priority pass one.
 			closed[s.node] = closed[s.node] || !pod.Gated || pod.Priority() < highest
+			// A nomination keeps no devices, so any pod that needs no admission could take them.
+			closed[s.node] = closed[s.node] || s.devices && highest > math.MinInt64
 		}
 	}
 	for _, claim := range r.Decision.Claims {

@@ -12,9 +12,10 @@ import (
 	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/config"
 	"github.com/preemptd/preemptd/kube/internal/translate"
+	"github.com/preemptd/preemptd/wire"
 )
 
-// refreshConfig adopts the ConfigMap if it has changed and is valid. It is read
+// refreshConfig adopts the ConfigMap and the Queues if they have changed and are valid. They are read
 // afresh each round, so an edit that calls a preemption off is never missed.
 func (t *term) refreshConfig(ctx context.Context) error {
 	object, err := t.control.CoreV1().ConfigMaps(t.Namespace).Get(ctx, ConfigName, metav1.GetOptions{})
@@ -23,22 +24,35 @@ func (t *term) refreshConfig(ctx context.Context) error {
 	} else if err != nil {
 		return fmt.Errorf("read the ConfigMap %s: %w", ConfigName, err)
 	}
-	if text := object.Data[config.Key]; t.judged == nil || *t.judged != text {
-		if err := t.judgeConfig(ctx, object); err != nil {
+	queues, err := t.queues.Read(ctx)
+	if err != nil {
+		return err
+	}
+	if text := config.Join(object.Data[config.Key], queues); t.judged == nil || *t.judged != text {
+		if err := t.judgeConfig(ctx, object, queues); err != nil {
 			return err
 		}
 		t.judged = &text
 	}
+	var snapshot *wire.Snapshot
+	if t.current != nil {
+		snapshot = t.current.Snapshot
+	}
+	t.queues.Show(t.refusal, snapshot, t.loop.Last())
 	if t.config == nil {
 		return fmt.Errorf("%w in the key %s of the ConfigMap %s/%s", bridge.ErrNoConfig, config.Key, t.Namespace, ConfigName)
 	}
 	return nil
 }
 
-func (t *term) judgeConfig(ctx context.Context, object *corev1.ConfigMap) error {
+func (t *term) judgeConfig(ctx context.Context, object *corev1.ConfigMap, queues []config.QueueObject) error {
 	about := reference("ConfigMap", &object.ObjectMeta)
-	candidate, err := t.checkConfig(ctx, object.Data[config.Key])
+	candidate, err := t.checkConfig(ctx, object.Data[config.Key], queues)
 	if _, invalid := errors.AsType[*bridge.InvalidConfigError](err); invalid {
+		if candidate != nil {
+			err = errors.New(candidate.NameQueues(err.Error()))
+		}
+		t.refusal = err
 		t.metrics.configValid.Set(0)
 		outcome := "The last good configuration stays in force."
 		if t.config == nil {
@@ -57,15 +71,15 @@ func (t *term) judgeConfig(ctx context.Context, object *corev1.ConfigMap) error 
 		}
 		t.events.send(about, corev1.EventTypeNormal, "ConfigAccepted", "The configuration is in force.")
 	}
-	t.config = candidate
+	t.config, t.refusal = candidate, nil
 	t.metrics.configValid.Set(1)
 	t.Log.Info("the configuration is in force", "queues", len(candidate.Queues))
 	return nil
 }
 
 // checkConfig has the service try the queues and the policy on an empty cluster.
-func (t *term) checkConfig(ctx context.Context, text string) (*config.Config, error) {
-	candidate, err := config.Parse(text)
+func (t *term) checkConfig(ctx context.Context, text string, queues []config.QueueObject) (*config.Config, error) {
+	candidate, err := config.Parse(text, queues...)
 	if err != nil {
 		return nil, &bridge.InvalidConfigError{Err: err}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/config"
 	"github.com/preemptd/preemptd/kube/internal/optional"
+	"github.com/preemptd/preemptd/kube/internal/queue"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -28,6 +29,9 @@ type term struct {
 	// config is the last good one, and judged the last text that was accepted or refused.
 	config *config.Config
 	judged *string
+	// refusal says why that text is not in force, or is nil.
+	refusal error
+	queues  *queue.Queues
 
 	// asked is true once a round has begun, and current is the latest that got as far as a snapshot.
 	asked   bool
@@ -71,11 +75,14 @@ func (b *replica) serveTerm(ctx context.Context) error {
 		return err
 	}
 	// With no stored configuration there is none to fall back on.
-	t.config, _ = config.Parse(inherited.config)
+	t.config, _ = config.Restore(inherited.config)
 	if t.caches, err = startCaches(ctx, b.api, t.nodeChanged); err != nil {
 		return err
 	}
 	if t.caches.optional, err = optional.Start(ctx, b.API, b.Log); err != nil {
+		return err
+	}
+	if t.queues, err = queue.Start(ctx, b.API, b.Log); err != nil {
 		return err
 	}
 	t.writer = writer{api: b.api, taint: b.HoldTaint, wrotePod: t.caches.pods.wrote, wroteNode: t.caches.nodes.wrote}

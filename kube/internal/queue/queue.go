@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -24,7 +23,7 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// Resource is what deploy/kube/queues.yaml defines.
+// Resource is what deploy/kube/crds/queues.yaml defines.
 var Resource = schema.GroupVersionResource{Group: "preemptd.io", Version: "v1alpha1", Resource: "queues"}
 
 const (
@@ -47,11 +46,12 @@ type Queues struct {
 	log            *slog.Logger
 	// objects are as of the last Read.
 	objects []object
-	writing atomic.Bool
+	// changes takes statuses to write, whenever the last ones have been written.
+	changes chan []object
 }
 
-// New reads nothing yet.
-func New(api *rest.Config, log *slog.Logger) (*Queues, error) {
+// Start writes the statuses that Show finds, until ctx ends.
+func Start(ctx context.Context, api *rest.Config, log *slog.Logger) (*Queues, error) {
 	reader, err := dynamic.NewForConfig(api)
 	if err != nil {
 		return nil, err
@@ -62,7 +62,9 @@ func New(api *rest.Config, log *slog.Logger) (*Queues, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Queues{reader: reader.Resource(Resource), writer: writer.Resource(Resource), log: log}, nil
+	q := &Queues{reader: reader.Resource(Resource), writer: writer.Resource(Resource), log: log, changes: make(chan []object)}
+	go q.writeChanges(ctx)
+	return q, nil
 }
 
 // Read lists the Queues afresh, by name. There are none where the resource is not installed.
@@ -94,8 +96,8 @@ func (q *Queues) Read(ctx context.Context) ([]config.QueueObject, error) {
 
 // Show writes, in the background, the statuses that have changed. refusal says why the
 // Queues as last read are not in force, or is nil. The snapshot and its decision are nil if there is none yet.
-func (q *Queues) Show(ctx context.Context, refusal error, snapshot *wire.Snapshot, decision *wire.Decision) {
-	if len(q.objects) == 0 || q.writing.Load() {
+func (q *Queues) Show(refusal error, snapshot *wire.Snapshot, decision *wire.Decision) {
+	if len(q.objects) == 0 {
 		return
 	}
 	var standings map[string]*standing
@@ -114,15 +116,25 @@ func (q *Queues) Show(ctx context.Context, refusal error, snapshot *wire.Snapsho
 			changed = append(changed, o)
 		}
 	}
-	q.writing.Store(true)
-	go func() {
-		defer q.writing.Store(false)
-		for _, o := range changed {
-			if err := q.write(ctx, o); err != nil && !apierrors.IsNotFound(err) && ctx.Err() == nil {
-				q.log.Error("write a Queue's status", "queue", o.Name, "error", err)
+	select {
+	case q.changes <- changed:
+	default:
+	}
+}
+
+func (q *Queues) writeChanges(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case changed := <-q.changes:
+			for _, o := range changed {
+				if err := q.write(ctx, o); err != nil && !apierrors.IsNotFound(err) && ctx.Err() == nil {
+					q.log.Error("write a Queue's status", "queue", o.Name, "error", err)
+				}
 			}
 		}
-	}()
+	}
 }
 
 // judge blames a refusal only on the Queues that are new or edited, since the others are in force as they stand.

@@ -189,3 +189,17 @@ func TestPodWithADeviceClaimReclaims(t *testing.T) {
 	w.wantEvictedInTime(2)
 	w.awaitNothingLeft()
 }
+
+// The victim's replacement passes no gate, and the scheduler keeps no device for a nominated pod.
+func TestGatedPodWithADeviceClaimReclaims(t *testing.T) {
+	w := withGPUs(t)
+	w.admitting([]string{ads})
+	w.kubelet.setSlow("large")
+
+	w.submit(ads, "rank", 1, 0, claimingGPU)
+	w.wantEvictedInTime(1)
+	w.awaitCount("claims", "waiting as a replacement", life.unschedulable, 1)
+	w.kubelet.setSlow()
+	w.wantNodes("rank", 1, "large")
+	w.wantCount("", "evicted", life.evicted, 1)
+}

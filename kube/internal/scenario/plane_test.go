@@ -25,6 +25,7 @@ import (
 const (
 	manifests       = "../../../deploy/kube"
 	bridgeNamespace = "preemptd-kube"
+	featureGates    = "--feature-gates=DRAExtendedResource=true"
 	chartNamespace  = "preemptd"
 )
 
@@ -68,10 +69,10 @@ func (c *controlPlane) start() (err error) {
 	if err := c.startAPIServer(); err != nil {
 		return err
 	}
-	common := []string{"--kubeconfig", c.kubeconfig, "--leader-elect=false", "--secure-port=0"}
+	common := []string{"--kubeconfig", c.kubeconfig, "--leader-elect=false", "--secure-port=0", featureGates}
 	if err := errors.Join(
 		c.run("kube-scheduler", common...),
-		c.run("kube-controller-manager", append(common, "--controllers=disruption-controller,replicaset-controller,deployment-controller,job-controller")...),
+		c.run("kube-controller-manager", append(common, "--controllers=disruption-controller,replicaset-controller,deployment-controller,job-controller,resourceclaim-controller")...),
 	); err != nil {
 		return err
 	}
@@ -108,6 +109,7 @@ func (c *controlPlane) startAPIServer() error {
 			"--service-cluster-ip-range=127.0.0.0/24", "--token-auth-file", c.path("tokens.csv"), "--authorization-mode=RBAC",
 			"--service-account-issuer", c.url, "--service-account-key-file", c.path("accounts.key"),
 			"--service-account-signing-key-file", c.path("accounts.key"),
+			featureGates,
 			// These two wait for controllers and kubelets that are not here.
 			"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"),
 	); err != nil {

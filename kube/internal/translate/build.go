@@ -5,6 +5,7 @@ package translate
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -68,6 +69,8 @@ type Demand struct {
 	Placeable bool
 	// Obstacle says why the pods take no victims or fit no node, where the bridge knows more than the service.
 	Obstacle string
+	// Devices is true when the pods may get devices through dynamic resource allocation.
+	Devices bool
 }
 
 // Remark is something that a pod's owner should hear.
@@ -117,6 +120,8 @@ type builder struct {
 type app struct {
 	wire.App
 	members
+	// placed has its pods that are on nodes, until they are containers.
+	placed []placed
 }
 
 // Build translates a cluster. The snapshot shares maps with its inputs, and must not be changed in depth.
@@ -160,18 +165,14 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 		if pod.Waiting() {
 			waiting = append(waiting, pod)
 			b.addNominee(pod)
-			if pod.Gated && b.queue(pod, pod.Membership) == "" {
+			if pod.Gated && b.queue(pod, &pod.Membership) == "" {
 				b.Unqueued = append(b.Unqueued, pod)
 			}
 		} else if i, ok := b.nodes.byName[pod.Node]; ok && !pod.Finished {
-			at := placed{Pod: pod, node: i}
-			if int(i) < b.live {
-				at.app = b.addContainer(pod, i)
-				at.at = len(at.app.Containers) - 1
-			}
-			b.placed = append(b.placed, at)
+			b.place(pod, i)
 		}
 	}
+	b.addContainers()
 	b.addSharedDevices(cluster)
 	waiting = b.joinWaiting(waiting)
 	b.sizeGangs(cluster.Pods)
@@ -215,7 +216,7 @@ func Trial(cfg *config.Config) *wire.Snapshot {
 }
 
 // queue goes by the namespace alone, which is the one thing that a pod cannot choose.
-func (b *builder) queue(pod *Pod, member Membership) string {
+func (b *builder) queue(pod *Pod, member *Membership) string {
 	// Anyone can write an owner reference, so the DaemonSet must really exist.
 	if member.system || member.daemonSet && b.daemonSets[member.controller] == pod.Namespace || member.ownerless && b.config.KeepOwnerless {
 		return ""
@@ -238,15 +239,14 @@ func (b *builder) app(id string) *app {
 }
 
 // join counts a pod of a queue into its app.
-func (b *builder) join(pod *Pod, member Membership, queue string) *app {
-	app := b.app(member.App)
+func (b *builder) join(app *app, pod *Pod, member *Membership) {
 	created := pod.CreationTimestamp.UTC()
 	if app.Queue == "" {
-		app.Queue, app.User, app.Priority, app.SubmittedAt = queue, pod.Namespace, pod.priority, created
+		app.Queue, app.User, app.Priority, app.SubmittedAt = b.queue(pod, member), pod.Namespace, pod.priority, created
 	}
 	app.Priority = max(app.Priority, pod.priority)
 	app.Grace = max(app.Grace, wire.Duration(pod.grace))
-	app.count(pod, &member)
+	app.count(pod, member)
 	if created.Before(app.SubmittedAt) {
 		app.SubmittedAt = created
 	}
@@ -256,86 +256,25 @@ func (b *builder) join(pod *Pod, member Membership, queue string) *app {
 	if pod.Mistake != "" {
 		b.Remarks = append(b.Remarks, Remark{pod, "InvalidAnnotation", pod.Mistake})
 	}
-	return app
-}
-
-func (b *builder) addContainer(pod *Pod, node uint) *app {
-	container := wire.Container{ID: pod.ID, Node: pod.Node, Resources: b.resources.fit(b.devices.heldBy(pod, node)), EndsBy: b.endsBy(pod)}
-	// A pod that has longer left to stop than an evicted one gets is still running. It counts
-	// toward its queue, and is no victim, since the kubelet does not shorten a termination.
-	stop := min(pod.StopSeconds, int64(b.config.MaxTerminationGrace/time.Second))
-	lingers := pod.Stopping() && pod.StopSeconds-stop > max(b.history.Now.Unix()-pod.deletedAt.Unix(), 0)
-	if pod.Stopping() && !lingers {
-		container.TerminatingSince = pod.deletedAt.Add(time.Duration(pod.StopSeconds-stop) * time.Second)
-		container.TerminationGrace = wire.Duration(time.Duration(stop) * time.Second)
-	}
-	member, warned := b.history.Warned[pod.ID]
-	if !warned {
-		member = pod.Membership
-	}
-	queue := b.queue(pod, member)
-	if queue == "" {
-		app := b.app(systemApp)
-		app.Containers = append(app.Containers, container)
-		return app
-	}
-	if b.config.TrustPreempted {
-		container.Preempted = pod.preempted
-	}
-
-	container.StartedAt, container.Priority, container.Master = pod.startedAt, pod.priority, member.head
-	container.Task, container.Checkpointable, container.CheckpointedAt = pod.task, pod.checkpointable, pod.checkpointedAt
-	_, refused := b.history.Refused[pod.ID]
-	container.Protected = refused || lingers
-	// The Eviction API asks no budget about a pod that is not yet running or is already deleted.
-	if pod.running && !pod.Stopping() {
-		switch budgets := b.budgets.matching(pod.Namespace, pod.Labels); {
-		case len(budgets) > 1:
-			container.Protected = true
-			b.Remarks = append(b.Remarks, Remark{pod, "OverlappingBudgets",
-				"More than one PodDisruptionBudget selects this pod, so the Eviction API refuses it and it cannot be preempted."})
-		case len(budgets) == 1 && (pod.ready || !budgets[0].freesUnready):
-			container.Budget = budgets[0].id
-		}
-	}
-	app := b.join(pod, member, queue)
-	app.Containers = append(app.Containers, container)
-	b.Containers[pod.ID] = pod
-	return app
-}
-
-// endsBy is the earlier of the pod's own limit and its Job's.
-func (b *builder) endsBy(pod *Pod) time.Time {
-	job := b.workloads[pod.job]
-	if job == nil || job.deadline.IsZero() || pod.StopSeconds > int64(longestGrace/time.Second) {
-		return pod.endsBy
-	}
-	if at := job.deadline.Add(time.Duration(pod.StopSeconds) * time.Second); pod.endsBy.IsZero() || at.Before(pod.endsBy) {
-		return at
-	}
-	return pod.endsBy
-}
-
-// addNominee keeps claims off the room that the scheduler is freeing for a pod with no queue.
-func (b *builder) addNominee(pod *Pod) {
-	if i, ok := b.nodes.byName[pod.placement.nominated]; ok && int(i) < b.live && b.queue(pod, pod.Membership) == "" {
-		app := b.app(systemApp)
-		app.Containers = append(app.Containers, wire.Container{ID: pod.ID, Node: pod.placement.nominated, Resources: b.resources.fit(pod.resources)})
-	}
 }
 
 // finish puts the lists in a fixed order, so that equal clusters give equal snapshots.
 func (b *builder) finish() {
 	apps := make([]wire.App, 0, len(b.apps))
 	named := map[string]bool{}
-	for _, app := range b.apps {
+	for _, id := range slices.Sorted(maps.Keys(b.apps)) {
+		app := b.apps[id]
 		for i := range app.Containers {
-			named[app.Containers[i].Budget] = true
+			if budget := app.Containers[i].Budget; budget != "" {
+				named[budget] = true
+			}
 		}
-		slices.SortFunc(app.Containers, func(x, y wire.Container) int { return cmp.Compare(x.ID, y.ID) })
+		// The containers of pods are in order already.
+		if id == systemApp || IsSharedDevices(id) {
+			slices.SortFunc(app.Containers, func(x, y wire.Container) int { return cmp.Compare(x.ID, y.ID) })
+		}
 		apps = append(apps, app.App)
 	}
-	slices.SortFunc(apps, func(x, y wire.App) int { return cmp.Compare(x.ID, y.ID) })
 	b.Snapshot.Budgets = slices.DeleteFunc(b.Snapshot.Budgets, func(budget wire.Budget) bool { return !named[budget.Name] })
 	slices.SortFunc(b.Snapshot.Budgets, func(x, y wire.Budget) int { return cmp.Compare(x.Name, y.Name) })
 	b.Snapshot.Apps = apps

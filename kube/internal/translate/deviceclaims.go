@@ -241,6 +241,6 @@ func (x *deviceIndex) choose(r *request, offers []deviceOffer) {
 		}
 		return
 	}
-	r.ways = ways
+	r.ways, r.Devices = ways, true
 	r.narrow(reach{allowed, unsafe.Complement(), "freeing any of a node's devices might not free the ones that it asks for"})
 }

@@ -106,12 +106,12 @@ func (b *builder) split(r *request, most int) []*request {
 
 // joinWaiting counts into their apps the waiting pods that are to have requests, and returns them, oldest first.
 func (b *builder) joinWaiting(waiting []*Pod) []*Pod {
-	waiting = slices.DeleteFunc(waiting, func(pod *Pod) bool { return b.queue(pod, pod.Membership) == "" || b.awaitsWorkload(pod) })
+	waiting = slices.DeleteFunc(waiting, func(pod *Pod) bool { return b.queue(pod, &pod.Membership) == "" || b.awaitsWorkload(pod) })
 	slices.SortFunc(waiting, func(x, y *Pod) int {
 		return cmp.Or(x.CreationTimestamp.Compare(y.CreationTimestamp.Time), cmp.Compare(x.ID, y.ID))
 	})
 	for _, pod := range waiting {
-		b.join(pod, pod.Membership, b.queue(pod, pod.Membership))
+		b.join(b.app(pod.App), pod, &pod.Membership)
 	}
 	return waiting
 }

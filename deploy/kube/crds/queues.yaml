@@ -156,19 +156,3 @@ spec:
                     guaranteed: {type: string}
                     used: {type: string}
                     why: {type: string}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: preemptd-queue-reader
-rules:
-  - {apiGroups: [preemptd.io], resources: [queues], verbs: [get, list, watch]}
----
-# Everyone may see how the queues fare. Only administrators may change one.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: preemptd-queue-reader
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: preemptd-queue-reader}
-subjects:
-  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}

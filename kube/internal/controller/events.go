@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
@@ -46,7 +47,7 @@ func (w *eventWriter) send(about corev1.ObjectReference, kind, reason, message s
 	now := metav1.Now()
 	select {
 	case w.backlog <- &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: about.Namespace, Name: component + "." + strings.ToLower(rand.Text())},
+		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), Name: component + "." + strings.ToLower(rand.Text())},
 		InvolvedObject: about, Type: kind, Reason: reason, Message: message,
 		Source: corev1.EventSource{Component: component}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}:

@@ -184,6 +184,9 @@ func TestPodWithADeviceClaimReclaims(t *testing.T) {
 	w.wantCount("extends", "ever warned", everWarned, 0)
 
 	w.submit(ads, "serve", 1, 0, askingForGPU)
+	// The garbage collector, which does not run here, would delete the claim that the scheduler made for the victim.
+	victim := w.awaitCount("extends", "gone", func(l life) bool { return l.gone }, 1)[0]
+	w.kubectl("delete", "resourceclaim", "--namespace", batch, victim.Status.ExtendedResourceClaimStatus.ResourceClaimName)
 	w.wantNodes("serve", 1, "small")
 	b.outlast(time.Now().Add(time.Second))
 	w.wantEvictedInTime(2)

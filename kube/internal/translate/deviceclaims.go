@@ -65,7 +65,7 @@ func NewDeviceClaim(claim *resourcev1.ResourceClaim) *DeviceClaim {
 		c.key = digest(fmt.Sprint(c.wants))
 		return c
 	}
-	c.nodes, c.key = allocation.NodeSelector, digest(allocation.NodeSelector.String())
+	c.nodes, c.key = allocation.NodeSelector, digest(allocation.NodeSelector.String(), string(claim.UID))
 	for _, result := range allocation.Devices.Results {
 		if !ptr.Deref(result.AdminAccess, false) {
 			c.allocated = append(c.allocated, deviceID{poolID{result.Driver, result.Pool}, result.Device})
@@ -175,6 +175,13 @@ func (x *deviceIndex) apply(r *request, n deviceNeeds) {
 	for _, claim := range n.claims {
 		if claim.isAllocated {
 			r.narrow(reach{allowed: x.nodes.matching(claim.nodes)})
+		}
+		// The scheduler allocates a moment before it binds. Devices that no other pod has are still this one's to claim.
+		if claim.isAllocated && !claim.shared && cmp.Or(claim.soleUser, pod.UID) == pod.UID {
+			for i := range r.ways {
+				r.ways[i].resources = maps.Clone(r.ways[i].resources)
+				x.addAllocated(r.ways[i].resources, claim)
+			}
 		}
 		for _, choices := range claim.wants {
 			var offers []deviceOffer

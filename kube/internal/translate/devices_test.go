@@ -64,10 +64,11 @@ func TestDeviceClaimsReclaim(t *testing.T) {
 		"a second choice that is free": {list{
 			asking("firstAvailable: [{name: l, deviceClassName: large}, {name: s, deviceClassName: gpu, count: 2}]"), gpus("a1", "large"), gpus("a2", "small", "small", "small"),
 		}, "a2"},
-		"parts of one device":   {list{one, gpus("a1", "small,consumesCounters: [{counterSet: s}]")}, ""},
-		"a selector that fails": {list{asking(`exactly: {deviceClassName: gpu, selectors: [{cel: {expression: 'device.attributes["x"].y == 1'}}]}`), gpus("a1", "small")}, ""},
-		"no claim yet":          {list{gpus("a1", "small", "small")}, ""},
-		"an older generation":   {list{one, gpus("a1", "small"), strings.NewReplacer("/a1", "/old", "generation: 2", "generation: 1").Replace(gpus("a1", "small", "small"))}, "a1 a1-x"},
+		"parts of one device":          {list{one, gpus("a1", "small,consumesCounters: [{counterSet: s}]")}, ""},
+		"a selector that fails":        {list{asking(`exactly: {deviceClassName: gpu, selectors: [{cel: {expression: 'device.attributes["x"].y == 1'}}]}`), gpus("a1", "small")}, ""},
+		"allocated, and not yet bound": {list{allocated("ads/c", "a2", "g1", "p"), gpus("a1", "small"), gpus("a2", "small", "small")}, "a2"},
+		"no claim yet":                 {list{gpus("a1", "small", "small")}, ""},
+		"an older generation":          {list{one, gpus("a1", "small"), strings.NewReplacer("/a1", "/old", "generation: 2", "generation: 1").Replace(gpus("a1", "small", "small"))}, "a1 a1-x"},
 	} {
 		cluster := with(Cluster{Nodes: zoned("a1", "a2"), Pods: []*Pod{pod("batch/x", "a1"), pod("batch/y", "a2"), pod("ads/p", "", usesClaim)}},
 			append(c.objects, gpuClass+"}", largeClass, allocated("batch/x", "a1", "g0", "x"), allocated("batch/y", "a2", "g0", "y"))...)

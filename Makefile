@@ -46,6 +46,7 @@ fuzz:
 	go test ./internal/api -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 	go test ./internal/sim/workload -run '^$$' -fuzz '^FuzzRead$$' $(FUZZING)
 	go test ./internal/store/difference -run '^$$' -fuzz '^FuzzDifference$$' $(FUZZING)
+	go test -C kube ./internal/check -run '^$$' -fuzz '^FuzzFiles$$' $(FUZZING)
 
 lint:
 	for module in . kube; do \

@@ -36,6 +36,15 @@ func (g *gang) gather(unit gather.Unit, rule Rule) {
 	}
 	missing, held := p.plan.Missing(g.app), false
 	entitled := func(r *plan.Request) int64 { return rule.Entitled(r, false) }
+	if rule.Means() == FreeRoom {
+		// Gathered room goes out ahead of the fair order, so a borrower gathers no more than lets it start.
+		entitled = func(r *plan.Request) int64 {
+			if r.Quota.Usage.HasFairShare(r.Leaf, r.Quota.Tested) {
+				return 0
+			}
+			return max(missing, 1)
+		}
+	}
 	// Room that is there, and kept back, comes no nearer for being held.
 	keptBack := func(r *plan.Request) bool {
 		count := min(max(missing, 1), r.Remaining())

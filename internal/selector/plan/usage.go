@@ -151,6 +151,16 @@ func (u *Usage) OverGuarantee(q int32) resource.Set { return u.queues[q].overGua
 // OverFair is the resources in which PastFair is above 0.
 func (u *Usage) OverFair(q int32) resource.Set { return u.queues[q].overFair }
 
+// HasFairShare reports whether a queue holds some of one of these resources, and no less than its fair share of it.
+func (u *Usage) HasFairShare(q int32, tested resource.Set) bool {
+	for r := range tested.All() {
+		if held := u.Held(q, r); held > 0 && held >= u.Fair.Row(q)[r] {
+			return true
+		}
+	}
+	return false
+}
+
 // Unguaranteed reports whether a queue is guaranteed nothing.
 func (u *Usage) Unguaranteed(q int32) bool { return u.queues[q].unguaranteed }
 

@@ -57,8 +57,8 @@ func workload(seed uint64, length time.Duration) []work {
 // nodes in a high tier, and may borrow all four in a low one that is requeued.
 func ownSite(order string) site {
 	return site{schedulerParameters: order, more: "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE", partitions: `
-PartitionName=ads Nodes=n[1-2] AllowAccounts=ads PriorityTier=2 PreemptMode=OFF
-PartitionName=batch Nodes=n[3-4] AllowAccounts=batch PriorityTier=2 PreemptMode=OFF
+PartitionName=ads Nodes=n[1-2] PriorityTier=2 PreemptMode=OFF
+PartitionName=batch Nodes=n[3-4] PriorityTier=2 PreemptMode=OFF
 PartitionName=borrow Nodes=n[1-4] PriorityTier=1 PreemptMode=REQUEUE`}
 }
 
@@ -176,6 +176,9 @@ func score(c *cluster, jobs []work, changes []change) string {
 		if allOwed += owed[j]; state[j] != "done" {
 			c.Errorf("the job %d ended as %s", j, state[j])
 		}
+	}
+	if requeues == 0 {
+		c.Error("nothing was preempted, so this cluster is not set up for it")
 	}
 	count := float64(len(jobs))
 	return fmt.Sprintf("%8d %12.0f %13.1fs %12.0fs %12.1fs %8.0fs", requeues, lost, allOwed/count, slices.Max(owed), waited/count, changes[len(changes)-1].at-changes[0].at)

@@ -27,7 +27,7 @@ const (
 	// every request. The other bounds keep the snapshot within the service's limits.
 	maxListed      = 16
 	maxLabelled    = 900
-	maxLabels      = 1_000_000
+	maxLabels      = 250_000
 	maxListEntries = 3_000_000
 )
 

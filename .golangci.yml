@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kube]
+  build-tags: [slurm, kube]
 linters:
   default: standard
   enable:

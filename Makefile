@@ -1,7 +1,7 @@
-.PHONY: build run test test-kube test-jobs test-upgrade test-faults fuzz lint bench bench-release bench-history
+.PHONY: build run test test-kube test-slurm test-jobs test-upgrade test-faults fuzz lint bench bench-release bench-history bench-slurm
 
 build:
-	go build -o bin/ ./cmd/preemptd
+	go build -o bin/ ./cmd/preemptd ./cmd/preemptd-slurm
 	go build -C kube -o ../bin/ ./cmd/preemptd-kube
 
 run:
@@ -17,6 +17,9 @@ test:
 test-kube:
 	scripts/need-programs postgresql
 	scripts/test-kube
+
+test-slurm:
+	scripts/test-slurm
 
 # torchrun must be on the PATH as well, from `pip install torch`.
 test-jobs:
@@ -47,17 +50,19 @@ fuzz:
 	go test ./internal/sim/workload -run '^$$' -fuzz '^FuzzRead$$' $(FUZZING)
 	go test ./internal/store/difference -run '^$$' -fuzz '^FuzzDifference$$' $(FUZZING)
 	go test -C kube ./internal/check -run '^$$' -fuzz '^FuzzFiles$$' $(FUZZING)
+	go test ./internal/slurm/command -run '^$$' -fuzz '^FuzzLists$$' $(FUZZING)
+	go test ./internal/slurm/translate -run '^$$' -fuzz '^FuzzConstraints$$' $(FUZZING)
 
 lint:
 	for module in . kube; do \
-		(cd $$module && golangci-lint run ./... && go vet -tags kube ./... && go build ./...) || exit; \
+		(cd $$module && golangci-lint run ./... && go vet -tags kube,slurm ./... && go build ./...) || exit; \
 	done
 
 # One package at a time, so that no benchmark competes with another.
 bench:
 	scripts/need-programs postgresql
 	go test -p 1 -run '^$$' -bench . -timeout 30m \
-		./internal/api/decode ./internal/api/encode ./internal/preempt ./internal/cli/serve ./internal/sim
+		./internal/api/decode ./internal/api/encode ./internal/preempt ./internal/cli/serve ./internal/sim ./internal/slurm/translate
 	go test -C kube -run '^$$' -bench . ./internal/translate
 
 bench-release: bin/first-release
@@ -69,3 +74,8 @@ bench-release: bin/first-release
 bench-history:
 	scripts/need-programs postgresql
 	go test -run '^$$' -bench History -timeout 60m ./internal/store
+
+# Plays one workload under Slurm's own preemption and under the bridge, in about 12 minutes.
+SEED = 1
+bench-slurm:
+	scripts/test-slurm -run '^$$' -bench BesideSlurm -benchtime 1x -seed $(SEED)

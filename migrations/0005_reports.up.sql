@@ -9,8 +9,8 @@ ALTER TABLE queue_totals ADD claims_elsewhere bigint NOT NULL DEFAULT 0, ADD cla
 -- This turns a period of decisions into one of recorded_at, so that no other table needs a second set of indexes.
 CREATE INDEX decisions_by_time ON decisions (cluster, time) INCLUDE (recorded_at);
 
--- The Kubernetes bridge names a container namespace/pod/uid.
-CREATE INDEX preemptions_by_pod ON preemptions USING hash (split_part(container, '/', 2)) WHERE container LIKE '%/%/%';
+-- The Kubernetes bridge names a container namespace/pod/uid. A hash index would slow down where many share that part.
+CREATE INDEX preemptions_by_pod ON preemptions (split_part(container, '/', 2)) WHERE container LIKE '%/%/%';
 
 -- Whether a victim has gone for a claim that has ended.
 CREATE FUNCTION victim_went(c claims) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
@@ -169,6 +169,6 @@ CREATE INDEX shadows_by_queue ON shadow_preemptions (queue, cluster, state, reco
 CREATE INDEX shadows_by_app ON shadow_preemptions (app, cluster, state, recorded_at);
 CREATE INDEX shadows_by_claimant ON shadow_preemptions (for_app, cluster, state, recorded_at) WHERE for_app IS NOT NULL;
 CREATE INDEX shadows_by_container ON shadow_preemptions USING hash (container);
-CREATE INDEX shadows_by_pod ON shadow_preemptions USING hash (split_part(container, '/', 2)) WHERE container LIKE '%/%/%';
+CREATE INDEX shadows_by_pod ON shadow_preemptions (split_part(container, '/', 2)) WHERE container LIKE '%/%/%';
 CREATE INDEX shadows_open ON shadow_preemptions (cluster) WHERE closed_at IS NULL;
 CREATE INDEX shadows_by_closing ON shadow_preemptions (closed_recorded_at) WHERE closed_recorded_at IS NOT NULL;

@@ -157,7 +157,7 @@ func (p period) ticks(first time.Time, step time.Duration, steps int) []segment 
 	gap := p.step(mostTicks, time.Minute, 10*time.Minute, 30*time.Minute, time.Hour, 2*time.Hour, 4*time.Hour, 12*time.Hour, day, 2*day, 5*day)
 	var ticks []segment
 	for at := first.UTC().Add(gap - 1).Truncate(gap); ; at = at.Add(gap) {
-		left, layout := part(at.Sub(first).Seconds(), step.Seconds()*float64(steps)), "15:04"
+		left, layout := part(float64(at.Unix()-first.Unix()), step.Seconds()*float64(steps)), "15:04"
 		if left > 92 || steps == 0 {
 			return ticks
 		}

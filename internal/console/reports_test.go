@@ -56,6 +56,8 @@ func TestWeekAndMonthGoByTheDecisionsTime(t *testing.T) {
 			}
 		}
 	}
+	f.expect("/ui/cluster?cluster=prod&since=1970-01-01T00:00&until=9999-01-01T00:00", http.StatusOK, "Killed 4")
+	f.expect("/ui/cost?cluster=prod&period=last+month", http.StatusOK, fmt.Sprintf("00:00:00 to %s-01 00:00:00", now.UTC().Format("2006-01")))
 	const month = "?cluster=prod&period=30d"
 	f.expect("/ui/cluster"+month, http.StatusOK, "Claimants that started 100%", "Who took most from whom", "batch ads 3 12")
 	f.expect("/ui/cost"+month, http.StatusOK, "product 0 0 3 12 ads 0 0 3 12 research 3 12 0 0 batch 3 12 0 0 All 3 12 3 12")

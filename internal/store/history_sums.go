@@ -131,26 +131,43 @@ func (s *Store) Summarize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range clusters {
-		for _, step := range []func(context.Context, pgx.Tx, string) (bool, error){foldSamples, sumNextHour} {
-			for more := true; more; {
-				err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-					err := tx.QueryRow(ctx, `
-						SELECT pg_try_advisory_xact_lock(hashtext('preemptd'), hashtext('sums')), set_config('jit', 'off', true),
-						       set_config('plan_cache_mode', 'force_custom_plan', true), set_config('work_mem', '32MB', true),
-						       set_config('idle_in_transaction_session_timeout', '1min', true)`).Scan(&more, nil, nil, nil, nil)
-					if err == nil && more {
-						more, err = step(ctx, tx, name)
-					}
-					return err
-				})
+	// Clusters take turns, so that one with a long history to catch up on keeps no other's samples waiting.
+	for busy := true; busy; {
+		busy = false
+		for _, name := range clusters {
+			for _, step := range []summingStep{foldSamples, sumNextHour} {
+				more, err := s.takeTurn(ctx, step, name)
 				if err != nil {
 					return fmt.Errorf("summing up cluster %q: %w", name, err)
 				}
+				busy = busy || more
 			}
 		}
 	}
 	return nil
+}
+
+// summingStep does a little work for a cluster, and reports whether there may be more.
+type summingStep func(ctx context.Context, tx pgx.Tx, cluster string) (more bool, err error)
+
+func (s *Store) takeTurn(ctx context.Context, step summingStep, cluster string) (more bool, err error) {
+	const stepsPerTurn = 50
+	for range stepsPerTurn {
+		err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+			err := tx.QueryRow(ctx, `
+				SELECT pg_try_advisory_xact_lock(hashtext('preemptd'), hashtext('sums')), set_config('jit', 'off', true),
+				       set_config('plan_cache_mode', 'force_custom_plan', true), set_config('work_mem', '32MB', true),
+				       set_config('idle_in_transaction_session_timeout', '1min', true)`).Scan(&more, nil, nil, nil, nil)
+			if err == nil && more {
+				more, err = step(ctx, tx, cluster)
+			}
+			return err
+		})
+		if err != nil || !more {
+			break
+		}
+	}
+	return more, err
 }
 
 // sumNextHour adds the oldest hour that the sums lack, up to the first row that may still change.

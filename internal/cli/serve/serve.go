@@ -99,6 +99,7 @@ func Run(ctx context.Context, options Options) error {
 			}
 		}
 		group.Go(func() error { db.Watch(running, logChanges(logger)); return nil })
+		group.Go(func() error { keepSumming(running, db, logger); return nil })
 		keepPruning(running, db, *cmp.Or(options.Retention, new(store.DefaultRetention())), logger)
 		return nil
 	})
@@ -202,11 +203,17 @@ func keepPruning(ctx context.Context, db *store.Store, retention store.Retention
 		} else if len(removed) > 0 {
 			logger.Debug("retention", "removed", removed)
 		}
-		if err := db.Summarize(ctx); unlessStopped(ctx, err) != nil {
-			logger.Error("summing up for reports failed", "error", err)
-		}
 		if !pause(ctx, pruneInterval) {
 			return
+		}
+	}
+}
+
+// keepSumming runs beside retention, since it may have a long history to catch up on.
+func keepSumming(ctx context.Context, db *store.Store, logger *slog.Logger) {
+	for pause(ctx, pruneInterval) {
+		if err := db.Summarize(ctx); unlessStopped(ctx, err) != nil {
+			logger.Error("summing up for reports failed", "error", err)
 		}
 	}
 }

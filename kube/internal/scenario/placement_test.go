@@ -3,7 +3,6 @@
 package scenario
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -157,12 +156,13 @@ func askingForGPU(pod *corev1.PodTemplateSpec) {
 
 // withGPUs has batch borrow a large GPU through a claim and a small one, which is the cheaper victim, as an extended resource.
 func withGPUs(t *testing.T) *world {
-	w := newWorld(t)
-	w.Cleanup(func() {
-		for _, namespace := range []string{ads, batch} {
-			w.must(plane.admin.ResourceV1().ResourceClaims(namespace).DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	// This runs once the pods have gone, and does the garbage collector's work.
+	t.Cleanup(func() {
+		if _, err := plane.kubectl("delete", "resourceclaims", "--all", "--all-namespaces", "--timeout=90s"); err != nil {
+			t.Error(err)
 		}
 	})
+	w := newWorld(t)
 	w.setConfig(`
 queues: [{name: ads, guaranteed: {example.com/gpu: 2}}, {name: batch}]
 namespaces: {team-ads: ads, team-batch: batch}

@@ -1546,7 +1546,7 @@ components:
         until: {type: string, format: date-time}
         by: {$ref: "#/components/schemas/Grouping"}
         shadow: {type: boolean, description: "These losses were withheld, and are not real."}
-        units: {type: array, items: {$ref: "#/components/schemas/Unit"}, description: The first is what the rows are ranked by.}
+        units: {type: array, items: {$ref: "#/components/schemas/Unit"}, description: The first is what the rows are ranked by. Pairs have no other.}
         total: {$ref: "#/components/schemas/Losses"}
         rows: {type: array, items: {$ref: "#/components/schemas/CostRow"}, description: "The dearest first. By queue, each is followed by its children."}
         more: {type: boolean, description: The limit left rows out. `total` still has them.}

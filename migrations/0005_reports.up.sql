@@ -53,12 +53,12 @@ CREATE TABLE preemption_sums (
     cluster       text COLLATE "C" NOT NULL,
     queue         text COLLATE "C" NOT NULL,
     for_queue     text COLLATE "C" NOT NULL,
-    warned        bigint NOT NULL,
-    killed        bigint NOT NULL,
-    released      bigint NOT NULL,
-    cancelled     bigint NOT NULL,
-    lost_seconds  bigint NOT NULL,
-    saved_seconds bigint NOT NULL,
+    warned        integer NOT NULL,
+    killed        integer NOT NULL,
+    released      integer NOT NULL,
+    cancelled     integer NOT NULL,
+    lost_seconds  double precision NOT NULL,
+    saved_seconds double precision NOT NULL,
     work_lost     double precision NOT NULL,
     work_saved    double precision NOT NULL
 );
@@ -70,12 +70,12 @@ CREATE TABLE claim_sums (
     recorded_hour timestamptz NOT NULL,
     cluster       text COLLATE "C" NOT NULL,
     queue         text COLLATE "C" NOT NULL,
-    claims        bigint NOT NULL,
-    met           bigint NOT NULL,
-    dropped       bigint NOT NULL,
-    elsewhere     bigint NOT NULL,
-    wasted        bigint NOT NULL,
-    ready         bigint NOT NULL,
+    claims        integer NOT NULL,
+    met           integer NOT NULL,
+    dropped       integer NOT NULL,
+    elsewhere     integer NOT NULL,
+    wasted        integer NOT NULL,
+    ready         integer NOT NULL,
     ready_seconds double precision NOT NULL
 );
 CREATE INDEX claim_sums_by_hour ON claim_sums (hour);

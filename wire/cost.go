@@ -47,7 +47,7 @@ type Cost struct {
 	By      Grouping  `json:"by"`
 	// Shadow is set when these are the losses that observeOnly withheld, and so are not real.
 	Shadow bool `json:"shadow"`
-	// Units begins with the resource that Rows are ranked by.
+	// Units begins with the resource that Rows are ranked by. Pairs have no other.
 	Units []Unit `json:"units"`
 	// Total covers all that was asked about, also the rows past the limit.
 	Total Losses `json:"total"`

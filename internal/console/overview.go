@@ -16,6 +16,7 @@ type clusterView struct {
 	Report   *wire.Report
 	Timeline timeline
 	Takings  costTable
+	Losses   costTable
 	Shadow   *shadowRun
 	// Decision is nil once retention has removed the last.
 	Decision *wire.Decision
@@ -76,6 +77,9 @@ func (view *clusterView) readPeriod(v *visit) (err error) {
 		return err
 	}
 	view.Timeline = drawTimeline(v, view.Period, view.Report.Timeline, false)
+	if view.Losses, err = readCost(v, view.Period, client.CostQuery{Limit: 1}); err != nil {
+		return err
+	}
 	if view.Takings, err = readCost(v, view.Period, client.CostQuery{By: wire.ByPair, Limit: takingsShown}); err != nil {
 		return err
 	}

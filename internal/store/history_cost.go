@@ -94,8 +94,11 @@ func (s *Store) Cost(ctx context.Context, q CostQuery) (*wire.Cost, error) {
 		if cost.Units, err = unitsFrom(q.Resource, slices.AppendSeq(tree.resources, maps.Keys(total))); err != nil {
 			return err
 		}
-		if q.By == wire.ByQueue {
+		switch q.By {
+		case wire.ByQueue:
 			rows = tree.rollUp(rows, q.Queue, q.Resource)
+		case wire.ByPair:
+			cost.Units = cost.Units[:min(len(cost.Units), 1)]
 		}
 		cost.Total, cost.More = total.losses(cost.Units), len(rows) > q.Limit
 		for _, row := range rows[:min(len(rows), q.Limit)] {
@@ -124,20 +127,22 @@ func unitsFrom(first string, resources []string) ([]wire.Unit, error) {
 // readCostRows returns the dearest rows, one more than the limit if there is, and the total of all.
 func readCostRows(ctx context.Context, tx pgx.Tx, q CostQuery, args pgx.NamedArgs) ([]costRow, amounts, error) {
 	args["by"], args["app"], args["resource"], args["limit"] = string(q.By), q.App, q.Resource, q.Limit+1
-	queue, within := "queue", "queue = ANY(@queues)"
+	queue, within, resources := "queue", "queue = ANY(@queues)", "true"
 	switch q.By {
 	case wire.ByQueue:
 		args["limit"] = nil
 	case wire.ByUser:
 		queue = `''::text`
 	case wire.ByPair:
-		within += " OR name = ANY(@queues)"
+		// Pairs are so many that only one resource is read.
+		within, resources = within+" OR name = ANY(@queues)", "resource IN ('', @resource)"
 	}
 	const amounts = `jsonb_object_agg(resource, ARRAY[lost, saved, caused])`
 	rows, _ := tx.Query(ctx, `
 		WITH sums AS MATERIALIZED (
 			SELECT `+queue+` AS queue, name, resource, sum(lost) AS lost, sum(saved) AS saved, sum(caused) AS caused FROM `+q.source()+`
-			WHERE cluster = (@clusters::text[])[1] AND kind = @by AND (@queues::text[] IS NULL OR `+within+`) AND @app IN ('', name) GROUP BY 1, 2, 3
+			WHERE cluster = (@clusters::text[])[1] AND kind = @by AND (@queues::text[] IS NULL OR `+within+`)
+			AND @app IN ('', name) AND `+resources+` GROUP BY 1, 2, 3
 		), dearest AS (
 			SELECT queue, name, coalesce(max(greatest(lost, caused)) FILTER (WHERE resource = @resource), 0) AS rank
 			FROM sums WHERE resource IN ('', @resource) GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT @limit

@@ -78,12 +78,16 @@ func (l list[T]) read(ctx context.Context, s *Store, listing Listing, f filter) 
 		return nil, err
 	}
 	// Not prepared: the best index depends on the values.
-	rows, _ := s.pool.Query(ctx, sql, pgx.QueryExecModeCacheDescribe, args)
 	var positions []position
-	items, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (T, error) {
-		item, place, err := l.scan(row)
-		positions = append(positions, place)
-		return item, err
+	var items []T
+	err = s.inOneView(ctx, func(tx pgx.Tx) (err error) {
+		rows, _ := tx.Query(ctx, sql, pgx.QueryExecModeCacheDescribe, args)
+		items, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (T, error) {
+			item, place, err := l.scan(row)
+			positions = append(positions, place)
+			return item, err
+		})
+		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", l.table, err)

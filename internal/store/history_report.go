@@ -45,7 +45,7 @@ func (s *Store) reportPeriod(ctx context.Context, scope Scope) (since, until tim
 	return since, until, err
 }
 
-// inOneView runs a report's queries on the database as it is at one moment.
+// inOneView runs queries of the history on the database as it is at one moment.
 func (s *Store) inOneView(ctx context.Context, read func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		// Compiling these queries takes longer than running them, and the best plan depends on the period.

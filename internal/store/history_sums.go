@@ -30,12 +30,12 @@ const wasted = `state = 'dropped' AND NOT started_elsewhere AND victim_went(ROW(
 
 var (
 	preemptionSums = sums{"preemption_sums", "preemptions", "preemption_state", `
-		SELECT ` + bins + `, queue, coalesce(for_queue, ''), sum(f.warned), sum(f.killed), sum(f.released), sum(f.cancelled),
-		       sum(f.lost_seconds)::bigint, sum(f.saved_seconds)::bigint, sum(f.work_lost), sum(f.work_saved)
+		SELECT ` + bins + `, queue, coalesce(for_queue, ''), sum(f.warned)::int, sum(f.killed)::int, sum(f.released)::int, sum(f.cancelled)::int,
+		       sum(f.lost_seconds::float8), sum(f.saved_seconds::float8), sum(f.work_lost), sum(f.work_saved)
 		FROM {rows} t, preemption_figures(state, outcome, age_seconds, t.lost_seconds, size) f GROUP BY 1, 2, 3, 4, 5`}
 	claimSums = sums{"claim_sums", "claims", "claim_state", `
-		SELECT ` + bins + `, queue, count(*), sum(f.met), sum(f.dropped), count(*) FILTER (WHERE started_elsewhere),
-		       count(*) FILTER (WHERE ` + wasted + `), sum(f.ready), sum(f.ready_seconds)
+		SELECT ` + bins + `, queue, count(*)::int, sum(f.met)::int, sum(f.dropped)::int, count(*) FILTER (WHERE started_elsewhere)::int,
+		       count(*) FILTER (WHERE ` + wasted + `)::int, sum(f.ready)::int, sum(f.ready_seconds)
 		FROM {rows} t, claim_figures(state, opened_at, ready_at) f GROUP BY 1, 2, 3, 4`}
 	costSums = sums{"cost_sums", "preemptions", "preemption_state", costFigures(`
 		{rows} t, preemption_figures(state, outcome, age_seconds, t.lost_seconds, size) f WHERE state IN ('killed', 'released')`)}
@@ -75,7 +75,7 @@ const (
 )
 
 // openedIn selects the rows of a table that began in one of some periods, given as SQL's VALUES.
-// It names every cluster and state, which makes it a few ranges of an index.
+// It names every cluster and state, which makes it a few ranges of an index, and passes over a cluster with no rows.
 func openedIn(table, states, periods string, clock wire.Clock) string {
 	at, span := "recorded_at", `(SELECT period.since AS first, period.until AS last)`
 	if clock == wire.ClockDecision {
@@ -85,7 +85,7 @@ func openedIn(table, states, periods string, clock wire.Clock) string {
 		SELECT t.* FROM clusters c, (VALUES %[1]s) period (since, until), LATERAL %[2]s span, LATERAL (
 			SELECT * FROM %[3]s WHERE cluster = c.name AND state = ANY(enum_range(NULL::%[4]s))
 			AND recorded_at BETWEEN span.first AND span.last AND %[5]s >= period.since AND %[5]s < period.until OFFSET 0) t
-		WHERE %[6]s`, periods, span, table, states, at, inClusters("c.name"))
+		WHERE %[6]s AND (SELECT true FROM %[3]s WHERE cluster = c.name ORDER BY state LIMIT 1)`, periods, span, table, states, at, inClusters("c.name"))
 }
 
 // over has the table's columns for the period of periodArgs. Its whole hours come from the

@@ -43,7 +43,8 @@ func TestCostAndQueuesOfADepartment(t *testing.T) {
 	const month = " --month 2026-01"
 	s.says(0, "cost"+month, "QUEUE VICTIMS GPU-HOURS LOST CORE-HOURS LOST TAKEN GPU-HOURS CAUSED CORE-HOURS CAUSED",
 		"product 0 0 0 1 4 16 ads 0 0 0 1 4 16 research 1 4 16 0 0 0 batch 1 4 16 0 0 0 (all) 1 4 16 1 4 16")
-	s.says(0, "cost --by pair"+month, "batch ads 1 4 16")
+	s.says(0, "cost --by pair"+month, "FROM FOR VICTIMS GPU-HOURS LOST batch ads 1 4 (all)")
+	s.says(0, "cost --by pair --resource cpu"+month, "CORE-HOURS LOST batch ads 1 16")
 	s.says(0, "cost --by app --limit 1"+month, "There are more than these 1 rows")
 	s.says(0, "cost --by user --queue research --csv"+month, "cluster,user,victims,taken,GPU-hours lost,GPU-hours saved,GPU-hours caused,core-hours lost", "prod,u1,1,0,4,0,0,16,0,0")
 	s.says(0, "cost --month 2025-12", "No work was lost in cluster prod")

@@ -17,7 +17,7 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// Anyone, among an account's users, lets every user charge the account's queue.
+// Anyone in an account's users lets every user charge the account's queue.
 const Anyone = "*"
 
 // Config is a configuration that Parse has accepted.

@@ -33,7 +33,8 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	request.Snapshot, request.Zstd, request.Limit = body.json, body.zstd, s.limits.roundFor(body.json)
+	request.Snapshot, request.Zstd = body.json, body.zstd
+	request.Limit, request.Extension = s.limits.roundFor(body.json), s.limits.Round
 	outcome, err := s.runRequest(w, r, request)
 	if err != nil {
 		return err

@@ -22,7 +22,7 @@ const cancelLimit = time.Minute
 // CancelOpen withdraws every warning, kill and claim of a cluster, with no snapshot. The records
 // close at its last decision, and the audit of overrides gets a line. It may return ErrNotFound.
 func (s *Store) CancelOpen(ctx context.Context, name, actor, reason string) (cancelled wire.Cancelled, err error) {
-	r := &Round{store: s, request: RoundRequest{Cluster: &cluster.Cluster{Name: name}, Limit: cancelLimit}}
+	r := &Round{store: s, request: RoundRequest{Cluster: &cluster.Cluster{Name: name}, Limit: cancelLimit, Extension: cancelLimit}}
 	defer r.Close()
 	state, err := r.lock(ctx)
 	if err != nil {

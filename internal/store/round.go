@@ -50,10 +50,10 @@ type RoundRequest struct {
 	// Snapshot is the request's JSON, which the store keeps a while and nobody may change.
 	// Zstd is the same in zstd, if it came so.
 	Snapshot, Zstd []byte
-	// Limit is how long the round may hold its cluster's lock. It has as much again for each memoryStep
+	// Limit is how long the round may hold its cluster's lock. It has Extension more for each memoryStep
 	// of the cluster's memory, since the smallest snapshot can end all that is open. Extended is then told.
-	Limit    time.Duration
-	Extended func(limit time.Duration)
+	Limit, Extension time.Duration
+	Extended         func(limit time.Duration)
 }
 
 // Round is an open transaction that holds its cluster's lock. Close it.
@@ -196,7 +196,7 @@ func frozenAfter(limit time.Duration) string {
 }
 
 func (r *Round) limitFor(storedMemory []byte) time.Duration {
-	return r.request.Limit * time.Duration(1+expandedSize(storedMemory)/memoryStep+r.shadows/shadowStep)
+	return r.request.Limit + r.request.Extension*time.Duration(expandedSize(storedMemory)/memoryStep+r.shadows/shadowStep)
 }
 
 // endFrozenRounds disconnects writers of clusters that stopped halfway through

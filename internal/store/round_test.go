@@ -212,7 +212,9 @@ func TestTheVictimsOfAShadowRunExtendARoundsLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	var limit time.Duration
-	round, err := db.BeginRound(t.Context(), store.RoundRequest{Cluster: c, Limit: time.Minute, Extended: func(longer time.Duration) { limit = longer }})
+	round, err := db.BeginRound(t.Context(), store.RoundRequest{
+		Cluster: c, Limit: time.Minute, Extension: time.Minute, Extended: func(longer time.Duration) { limit = longer },
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,7 +49,7 @@ func startProgram(b *testing.B, program string) *bench {
 		b.Fatal(err)
 	}
 	b.Cleanup(database.Stop)
-	p := startProcess(b, exec.Command(program, "serve", "--database-url", database.URL))
+	p := startProcess(b, exec.Command(program, "serve", "--database-url", database.URL, "--round-timeout", "2m"))
 	p.DatabaseURL = database.URL
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256, ExpectContinueTimeout: time.Minute}}
 	b.Cleanup(client.CloseIdleConnections)

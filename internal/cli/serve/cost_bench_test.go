@@ -19,20 +19,26 @@ import (
 
 // BenchmarkDisk measures the growth of the whole database under a 5,000-node cluster with a round every
 // three seconds. About 6,400 warnings stay open, and containers come and go, so every round has new events.
-// The rounds that are measured make one chain, after as many that let the files reach their working size.
+// The rounds that are measured are as many as a chain has, after some that let the files reach their working size.
 func BenchmarkDisk(b *testing.B) {
 	const rounds, roundsAMinute = 64, 20
 	for _, lifetime := range []time.Duration{time.Hour, 10 * time.Minute} {
 		b.Run(fmt.Sprint("containers-last=", wire.Duration(lifetime)), func(b *testing.B) {
 			programs, snapshot := sideBySide(b), synth.Batch(5_000, 1)
 			snapshot.Policy = wire.PolicyPatch{Grace: new(wire.Duration(time.Hour))}
-			play := func() {
-				for round := range rounds {
+			played := 0
+			play := func(rounds int) {
+				for range rounds {
 					synth.Churn(snapshot, time.Minute/roundsAMinute, lifetime)
 					body := st.JSON(b, snapshot)
+					var both sync.WaitGroup
 					for _, s := range programs {
-						// Autovacuum would come this often, if the rounds took their time.
-						if s.decide(body); round%roundsAMinute == 0 {
+						both.Go(func() { s.decide(body) })
+					}
+					both.Wait()
+					// Autovacuum would come this often, if the rounds took their time.
+					if played++; played%roundsAMinute == 0 {
+						for _, s := range programs {
 							st.Exec(b, s.DatabaseURL, `VACUUM (TRUNCATE false)`)
 						}
 					}
@@ -46,11 +52,11 @@ func BenchmarkDisk(b *testing.B) {
 					}
 				}
 			}
-			play()
+			play(roundsAMinute)
 			growth := map[string]float64{}
 			sizes(-1, growth)
 			for b.Loop() {
-				play()
+				play(rounds)
 			}
 			sizes(1, growth)
 			for name, bytes := range growth {
@@ -58,9 +64,6 @@ func BenchmarkDisk(b *testing.B) {
 			}
 			b.ReportMetric(st.Query[float64](b, programs[""].DatabaseURL,
 				`SELECT (pg_total_relation_size('preemptions') + pg_total_relation_size('claims')) / count(*) FROM preemptions`), "B/preemption")
-			began := time.Now()
-			programs[""].send(http.MethodGet, fmt.Sprintf("/decisions/%d/snapshot", rounds), nil)
-			b.ReportMetric(time.Since(began).Seconds()*1000, "read-deepest-ms")
 		})
 	}
 }

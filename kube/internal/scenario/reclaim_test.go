@@ -173,6 +173,8 @@ func TestCrashInTheMiddleOfAGrace(t *testing.T) {
 	w.submit(ads, "stays", 1, 2, onNode("n1"))
 	w.submit(ads, "goes", 1, 2, onNode("n2"))
 	w.awaitCount("", "warned", life.warned, 2)
+	// The service hears in the next round that the warnings were written. Until then it would start them again.
+	crashed.awaitRounds("decided", 2)
 	epoch := crashed.metric("epoch")
 	crashed.end(syscall.SIGKILL)
 

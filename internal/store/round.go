@@ -292,11 +292,12 @@ func (r *Round) load(ctx context.Context, state *clusterState) (err error) {
 	if in.Time, err = preempt.Admit(c, previous, r.clock); err != nil {
 		return err
 	}
-	if state.storeWhole {
+	switch {
+	case state.storeWhole:
 		r.chain = nil
-	} else if !state.chainIntact {
+	case !state.chainIntact:
 		r.chain = newChain()
-	} else {
+	default:
 		r.lastAnswer = difference.NewBase(r.chain.answer)
 	}
 	in.Policy = wire.EffectivePolicy(c.Policy, state.overrides)

@@ -55,7 +55,9 @@ func TestTheFirstReleasesDumpOpensWholeAndReplays(t *testing.T) {
 		}
 	}
 
-	call := func(method, path string) st.Reply { return service.Call(t, method, path, nil, "Authorization", dumpsToken) }
+	call := func(method, path string) st.Reply {
+		return service.Call(t, method, path, nil, "Authorization", dumpsToken)
+	}
 	service.Call(t, "GET", "/clusters", nil).Expect(t, 401)
 	for list, want := range map[string]int{"clusters": 141, "decisions": 223, "preemptions": 167, "claims": 75, "checkpoints": 6, "policy-changes": 1} {
 		if got := len(st.Read[wire.Page[any]](t, call("GET", "/"+list+"?limit=1000"), 200).Items); got != want {

@@ -275,7 +275,7 @@ func (t *term) Withdraw(ctx context.Context) {
 		if pod.Gated && open {
 			gated = append(gated, pod)
 		} else if pod.Gated && pod.Nominated != "" {
-			tasks = append(tasks, func() { t.nominatePod(ctx, pod, "") })
+			tasks = append(tasks, func() { _ = t.nominatePod(ctx, pod, "") }) // a failure is logged, and the next round tries again
 		}
 	}
 	for name := range nodes {

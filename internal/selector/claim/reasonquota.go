@@ -3,6 +3,7 @@ package claim
 import (
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector/recall"
 )
 
@@ -40,14 +41,23 @@ func (w *whyNot) overShare() bool {
 		w.text.Add("this request asks for 0 of every resource, so there is no room to hold for it")
 		return true
 	}
+	guaranteed, pastGuarantee := w.firstPast(quota.Governed, quota.Usage.Stated)
+	fair, pastFair := w.firstPast(quota.Tested, quota.Usage.Fair)
+	stated, shares := quota.Usage.Stated.Row(request.Leaf), quota.Usage.Fair.Row(request.Leaf)
 	if quota.Governed == 0 {
 		w.text.Add("this request asks for ")
 		w.saySize().Add(", of which nothing is governed; ")
-	} else {
-		w.sayPast(quota.Governed, quota.Usage.Stated, "guarantee")
 	}
-	if !w.sayPast(quota.Tested, quota.Usage.Fair, "fair share") {
-		w.text.Add("it would stay within its fair share of ").Number(quota.Usage.Fair.Row(request.Leaf)[quota.Tested.First()]).Add(" ", w.plan.Resources[quota.Tested.First()], ", but ")
+	if pastGuarantee && (!pastFair || fair != guaranteed) {
+		w.sayPassing(guaranteed).Add("guarantee of ").Number(stated[guaranteed]).Add("; ")
+	}
+	switch first := quota.Tested.First(); {
+	case !pastFair:
+		w.text.Add("it would stay within its fair share of ").Number(shares[first]).Add(" ", w.plan.Resources[first], ", but ")
+	case pastGuarantee && fair == guaranteed:
+		w.sayPassing(fair).Add("guarantee of ").Number(stated[fair]).Add(" and its fair share of ").Number(shares[fair]).Add("; ")
+	default:
+		w.sayPassing(fair).Add("fair share of ").Number(shares[fair]).Add("; ")
 	}
 	w.text.Add("no selector of the chain claims for it, so it waits for the scheduler to find it idle room")
 	if until := w.planner.recalled.PausedUntil(request.App); until != cluster.Unset {
@@ -56,26 +66,28 @@ func (w *whyNot) overShare() bool {
 	return true
 }
 
-// sayPast writes how the request would take its leaf past a bound, and reports whether it would.
-func (w *whyNot) sayPast(tested resource.Set, bound resource.Table, name string) bool {
-	leaf, u, size := w.request.Leaf, w.request.Quota.Usage, w.request.Quota.Size
+// firstPast finds a resource in which the request would take its leaf past a bound.
+func (w *whyNot) firstPast(tested resource.Set, bound resource.Table) (r int, found bool) {
+	leaf, quota := w.request.Leaf, &w.request.Quota
 	for r := range tested.All() {
-		if u.Promised(leaf, r)+size[r] <= bound.Row(leaf)[r] {
-			continue
+		if quota.Usage.Promised(leaf, r)+quota.Size[r] > bound.Row(leaf)[r] {
+			return r, true
 		}
-		w.text.Add("queue ", w.request.Claimant.Queue, " has ").Number(u.Promised(leaf, r)).Add(" ", w.plan.Resources[r])
-		if claimed := u.Promised(leaf, r) - u.Running.Row(leaf)[r]; claimed > 0 {
-			w.text.Add(" (").Number(claimed).Add(" of that claimed)")
-		}
-		if size[r] > 0 {
-			w.text.Add(", and ").Number(size[r]).Add(" more would pass its ")
-		} else {
-			w.text.Add(", which is past its ")
-		}
-		w.text.Add(name, " of ").Number(bound.Row(leaf)[r]).Add("; ")
-		return true
 	}
-	return false
+	return 0, false
+}
+
+// sayPassing writes what the leaf has and asks for, up to the name of the bound that this passes.
+func (w *whyNot) sayPassing(r int) *round.Text {
+	leaf, u, size := w.request.Leaf, w.request.Quota.Usage, w.request.Quota.Size
+	w.text.Add("queue ", w.request.Claimant.Queue, " has ").Number(u.Promised(leaf, r)).Add(" ", w.plan.Resources[r])
+	if claimed := u.Promised(leaf, r) - u.Running.Row(leaf)[r]; claimed > 0 {
+		w.text.Add(" (").Number(claimed).Add(" of that claimed)")
+	}
+	if size[r] == 0 {
+		return w.text.Add(", which is past its ")
+	}
+	return w.text.Add(", and ").Number(size[r]).Add(" more would pass its ")
 }
 
 func (w *whyNot) inBackoff() bool {

@@ -36,6 +36,7 @@ func TestHistoryTellsAKillFromWarningToRoomUsed(t *testing.T) {
 	o.same("its snapshot", o.snapshotJSON("prod", 0, "c1", "c2"), string(orPanic(o.api.DecisionSnapshot(ctx, 1))))
 	o.same("clusters", []wire.ClusterSummary{{
 		Cluster: "prod", Open: wire.OpenCounts{Warned: 1, Claims: 1},
+		Expired: true, // the snapshot's time is long past
 		LastDecision: &wire.DecisionSummary{
 			ID: 1, Cluster: "prod", Time: operatedTime(0), Changed: true, NewEvents: wire.EventCounts{Warn: 1},
 			Claims: 1, EngineVersion: preempt.Version, Replayable: true,
@@ -64,7 +65,7 @@ func TestHistoryTellsAKillFromWarningToRoomUsed(t *testing.T) {
 
 	report := orPanic(o.api.Report(ctx, client.ReportQuery{}))
 	o.same("the report's queues", []wire.QueueReport{
-		{Cluster: "prod", Queue: "ads", Figures: wire.Figures{Claims: 1, ClaimsMet: 1, MetRatio: new(1.0), MeanReadySeconds: new(25.0)}},
+		{Cluster: "prod", Queue: "ads", Figures: wire.Figures{Claims: 1, ClaimsMet: 1, StartedRatio: new(1.0), MetRatio: new(1.0), MeanReadySeconds: new(25.0)}},
 		{Cluster: "prod", Queue: "batch", Figures: wire.Figures{Preemptions: 1, Killed: 1, WorkLost: 310, LostSeconds: 620}},
 	}, report.Queues)
 	o.same("its takings", []wire.Taking{{Cluster: "prod", From: "batch", For: "ads", Preemptions: 1, WorkLost: 310}}, report.Takings)

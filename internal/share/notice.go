@@ -38,6 +38,9 @@ func (s Shares) Notices(v *round.View) []wire.Notice {
 		}
 	}
 	for i := range s {
+		if beingEmptied(c, i) {
+			continue
+		}
 		for _, scaled := range s[i].scaled {
 			whose, owner := "the top queues", "the nodes have"
 			if scaled.parent != cluster.None {
@@ -70,6 +73,13 @@ func (s Shares) Notices(v *round.View) []wire.Notice {
 		}
 	}
 	return notices
+}
+
+// beingEmptied reports whether every node of the partition has a drain. Its nodes then leave one by one,
+// so guarantees that outgrow them are no sign of a mistake.
+func beingEmptied(c *cluster.Cluster, partition int) bool {
+	nodes := c.Partitions[partition].Nodes
+	return len(nodes) > 0 && !slices.ContainsFunc(nodes, func(n int32) bool { return c.Nodes[n].DrainBy == cluster.Unset })
 }
 
 func inPartition(c *cluster.Cluster, partition int) string {

@@ -48,7 +48,10 @@ func (c *Chooser) knownCeiling(q *search.Query) *ceiling {
 	if known == nil || c.plan.WidenedSince(known.made) {
 		return nil
 	}
-	// A victim of other terms can leave room over.
+	// A victim of other terms can leave room over. That matters only to a request that would be ruled out.
+	if known.highest.MayCover(q.Request.Size) {
+		return known
+	}
 	changed, most := c.plan.Changed[known.read:], c.scratch
 	if len(changed) > len(known.nodes) {
 		changed = known.nodes

@@ -24,18 +24,21 @@ func (s *Search) membersServed(o *option) int64 {
 	// It is the same for all of an app's containers while the plan stays as it is.
 	app := &s.apps[o.App]
 	if key := (servedKey{r, r.Nodes, len(p.Changed)}); app.servedFor != key {
-		freed := map[int32]resource.Vector{}
-		for i := p.Apps[o.App].Containers.Start; i < p.Apps[o.App].Containers.End; i++ {
+		span := p.Apps[o.App].Containers
+		if s.freed == nil {
+			s.freed = new(resource.NewTable(len(p.Nodes), len(p.Resources)))
+		}
+		for i := span.Start; i < span.End; i++ {
 			if c := &p.Containers[i]; round.Alive(c) && !p.Taken(i) {
-				if freed[c.Node] == nil {
-					freed[c.Node] = make(resource.Vector, len(r.Size))
-				}
-				freed[c.Node].Add(p.Size(i))
+				s.freed.Row(c.Node).Add(p.Size(i))
 			}
 		}
 		app.served, app.servedFor = 0, key
-		for node, amounts := range freed {
-			app.served += gain(node, amounts)
+		for _, c := range p.Containers[span.Start:span.End] {
+			if freed := s.freed.Row(c.Node); freed.Held() != 0 {
+				app.served += gain(c.Node, freed)
+				clear(freed)
+			}
 		}
 	}
 	return min(max(app.served, 1), s.query.Members)

@@ -55,6 +55,8 @@ type Search struct {
 	sorted  []option
 	cohorts []cohort
 	queues  []int32
+	// freed has a row for each node, and is all zeros between uses.
+	freed *resource.Table
 }
 
 // appPicks is how one app stands in the set that is being tried.

@@ -50,6 +50,8 @@ func spawn(command *exec.Cmd) (*process, error) {
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread()
+		// Otherwise the thread would end, and with it any other child that it once started.
+		defer runtime.UnlockOSThread()
 		defer close(p.exited)
 		err := command.Start()
 		started <- err

@@ -3,6 +3,7 @@ package faulttest
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	st "github.com/preemptd/preemptd/internal/testing/servicetest"
@@ -11,31 +12,33 @@ import (
 
 func (r *replica) service() *st.Service { return &st.Service{URL: "http://" + r.address} }
 
-// stepClock sets the database's clock twice while warnings are open in a second cluster,
+// stepClock sets the database's clock three times while warnings are open in a second cluster,
 // whose snapshots have no time. Their graces are measured by the test's own clock.
 func (t *trial) stepClock() {
-	ahead := []time.Duration{5 * time.Second, 40 * time.Second, time.Hour}[t.random.IntN(3)]
-	steps := []time.Duration{ahead, 0}
+	first := []time.Duration{5 * time.Second, 40 * time.Second, time.Hour}[t.random.IntN(3)]
 	if t.random.IntN(2) == 0 {
-		steps[0] = -ahead
+		first = -first
 	}
-	for i, step := range steps {
-		t.stepDuringAGrace(fmt.Sprint("timeless-", t.rounds, "-", i), step)
-	}
+	name := fmt.Sprint("timeless-", t.rounds)
+	t.stepDuringAGrace(name+"-a", first, t.random.IntN(3) == 0)
+	// This one is never left to chance: it is past the grace, too short to pass for a silence, and no restart uses the grace up.
+	t.stepDuringAGrace(name+"-b", first+40*time.Second, false)
+	t.stepDuringAGrace(name+"-c", 0, t.random.IntN(3) == 0)
 }
 
-func (t *trial) stepDuringAGrace(name string, ahead time.Duration) {
+func (t *trial) stepDuringAGrace(name string, ahead time.Duration, restart bool) {
 	const realGrace = time.Second
 	snapshot := st.Contended(name, 0)
 	snapshot.Time, snapshot.Policy.Grace = time.Time{}, new(wire.Duration(realGrace))
-	orders := func(kind wire.EventType) bool {
+	orders := func(kinds ...wire.EventType) bool {
 		reply := t.anyReplica().service().Call(t, http.MethodPost, "/decide", snapshot)
-		return reply.Status != http.StatusServiceUnavailable && st.Read[wire.Decision](t, reply, http.StatusOK).Events[0].Type == kind
+		return reply.Status != http.StatusServiceUnavailable && slices.Contains(kinds, st.Read[wire.Decision](t, reply, http.StatusOK).Events[0].Type)
 	}
 	began := time.Now()
-	t.playUntil("the second cluster is warned", func() bool { return orders(wire.Warn) })
+	// A kill in place of the warning is a grace cut short, which is noted below.
+	t.playUntil("the second cluster has orders", func() bool { return orders(wire.Warn, wire.Kill) })
 	t.rig.clock.Set(ahead)
-	if t.random.IntN(3) == 0 {
+	if restart {
 		// A replica that has just started did not see the step.
 		fresh := t.anyReplica()
 		fresh.kill()

@@ -99,9 +99,12 @@ func (c *Chooser) newCeiling(q *search.Query) *ceiling {
 		c.eachInReach(&q.Terms, cluster.None, count)
 	}
 
-	made := &ceiling{made: p.Mark(), read: len(p.Changed)}
-	made.nodes = slices.DeleteFunc(slices.Clone(counted), func(node int32) bool { return !set.Has(node) })
-	slices.Sort(made.nodes)
+	made := &ceiling{made: p.Mark(), read: len(p.Changed), nodes: make([]int32, 0, min(len(counted), len(set.Open)))}
+	for _, node := range set.Open {
+		if tally.count[node] > 0 {
+			made.nodes = append(made.nodes, node)
+		}
+	}
 	made.freed = resource.NewTable(len(made.nodes), len(p.Resources))
 	for slot, node := range made.nodes {
 		copy(made.freed.Row(int32(slot)), tally.amounts.Row(node))

@@ -18,6 +18,7 @@ import (
 	"github.com/preemptd/preemptd/internal/api/decode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/selector"
 	"github.com/preemptd/preemptd/wire"
@@ -78,15 +79,15 @@ func step(ctx context.Context, state State, c *cluster.Cluster, options Options)
 	if err != nil {
 		return nil, state, err
 	}
-	round := preempt.Round{
-		Time: now, Policy: wire.EffectivePolicy(c.Policy, wire.PolicyPatch{}),
+	next := preempt.Round{
+		Time: now, Policy: round.PolicyOf(c.Policy, wire.PolicyPatch{}),
 		Previous: state.kept.Previous, Memory: state.kept.Memory,
 		Reports: options.Reports.after(state.kept.Checkpoints, now),
 	}
 	if !options.DryRun {
-		round.ID = round.Previous.ID + 1
+		next.ID = next.Previous.ID + 1
 	}
-	result, err := preempt.Decide(ctx, c, round)
+	result, err := preempt.Decide(ctx, c, next)
 	switch {
 	case err != nil:
 		return nil, state, err
@@ -94,8 +95,8 @@ func step(ctx context.Context, state State, c *cluster.Cluster, options Options)
 		return &result.Decision, state, nil
 	}
 	return &result.Decision, State{kept{
-		Cluster: c.Name, Previous: memory.Previous{ID: round.ID, Time: now, Epoch: c.Epoch},
-		Memory: result.Memory, Checkpoints: ofPresentApps(round.Reports.Checkpoints, c),
+		Cluster: c.Name, Previous: memory.Previous{ID: next.ID, Time: now, Epoch: c.Epoch},
+		Memory: result.Memory, Checkpoints: ofPresentApps(next.Reports.Checkpoints, c),
 	}}, nil
 }
 

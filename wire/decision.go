@@ -10,8 +10,10 @@ type Decision struct {
 	Cluster string    `json:"cluster"`
 	Time    time.Time `json:"time"`
 	// ValidUntil is when the caller stops obeying this and drops its holds.
-	ValidUntil     time.Time        `json:"validUntil"`
-	Policy         Policy           `json:"policy"`
+	ValidUntil time.Time `json:"validUntil"`
+	Policy     Policy    `json:"policy"`
+	// Adaptive names the settings of Policy that nobody stated, and that follow the cluster.
+	Adaptive       []string         `json:"adaptive,omitzero"`
 	Notices        []Notice         `json:"notices"`
 	Shares         []Share          `json:"shares"`
 	Events         []Event          `json:"events"`
@@ -125,6 +127,8 @@ type Claim struct {
 	GatheringSince time.Time `json:"gatheringSince,omitzero"`
 	// Idle is the room that a gathering claim holds and nothing uses.
 	Idle Resources `json:"idle,omitzero"`
+	// ReadyBy is the known end that it, or its gang, waits for.
+	ReadyBy time.Time `json:"readyBy,omitzero"`
 	// Alternative is 0 for the request as it stands, and 1 for the first of its alternatives.
 	Alternative int64 `json:"alternative,omitzero"`
 }
@@ -136,6 +140,7 @@ type Reason string
 const (
 	NeverFits      Reason = "never_fits"
 	OverMax        Reason = "over_max"
+	OverCap        Reason = "over_cap"
 	OverShare      Reason = "over_share"
 	InBackoff      Reason = "backoff"
 	NotPreempting  Reason = "not_preempting"
@@ -168,6 +173,8 @@ type Wait struct {
 	// AllowedSeconds is what may be lost now. It grows by Urgency seconds every second.
 	AllowedSeconds int64   `json:"allowedSeconds"`
 	Urgency        float64 `json:"urgency"`
+	// LimitSeconds is the longest that it waits in all, counted from its pendingSince.
+	LimitSeconds int64 `json:"limitSeconds"`
 }
 
 // ExecutionCount splits the containers of one request between the execution types.

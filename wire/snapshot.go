@@ -26,6 +26,7 @@ type Snapshot struct {
 	Capacity Resources `json:"capacity,omitzero"`
 	Apps     []App     `json:"apps"`
 	Budgets  []Budget  `json:"budgets,omitzero"`
+	Caps     []Cap     `json:"caps,omitzero"`
 }
 
 // Quota is what a queue is promised and allowed in one partition, each as an
@@ -98,6 +99,8 @@ type App struct {
 	Requests      []Request   `json:"requests,omitzero"`
 	// RestartTime is what a restart wastes besides the lost work: pulling, loading, warming up.
 	RestartTime Duration `json:"restartTime,omitzero"`
+	// Stateless marks a service, which loses nothing but its RestartTime when a container is stopped.
+	Stateless bool `json:"stateless,omitzero"`
 	// Within is a node label, such as "rack". All its containers are on nodes with one value of it.
 	Within string `json:"within,omitzero"`
 	// PreferWithin is such labels from narrow to wide. They are followed only where that costs nothing.
@@ -171,6 +174,8 @@ type Request struct {
 	Alternatives []Alternative `json:"alternatives,omitzero"`
 	// Duration is its enforced time limit, or 0 for none. It can start on a node that drains later than that.
 	Duration Duration `json:"duration,omitzero"`
+	// Caps names those of the snapshot's caps that it counts against.
+	Caps []string `json:"caps,omitzero"`
 }
 
 // Alternative is another way to run a request. What it leaves nil is the request's.
@@ -183,4 +188,13 @@ type Alternative struct {
 type Budget struct {
 	Name    string `json:"name"`
 	Allowed int64  `json:"allowed"`
+}
+
+// Cap is what is left of one of the scheduler's own limits, which may cut across queues.
+type Cap struct {
+	Name string `json:"name"`
+	// Resources is how much more may start. A missing name is unlimited.
+	Resources Resources `json:"resources,omitzero"`
+	// Apps is how many more apps that run nothing now may start. Nil is unlimited.
+	Apps *int64 `json:"apps,omitzero"`
 }

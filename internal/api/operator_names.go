@@ -34,7 +34,7 @@ func (a *archive) names(w http.ResponseWriter, r *http.Request, q *parameters) e
 			}
 			// A snapshot that this version refuses has no names to give.
 			if snapshot, err := decode.Snapshot(stored.Snapshot); err == nil {
-				search.InSnapshot(snapshot, &stored.Round.Policy)
+				search.InSnapshot(snapshot, &stored.Round.Policy.Policy)
 			}
 		}
 		return nil

@@ -29,7 +29,10 @@ func (s *stage) schedule(victims []*selector.Victim) (next []memory.Preemption, 
 		}
 		c := &s.Containers[victim.Container]
 		p.Selector, p.Claim = victim.Selector.Name, victim.Claim
-		p.Task, p.Started, p.Saved = c.Task, c.Started, c.Checkpointed
+		p.Task, p.Started, p.Saved, p.Stateless = c.Task, c.Started, c.Checkpointed, s.Apps[c.App].Stateless
+		if p.KilledAt == cluster.Unset {
+			p.Deadline = max(p.Deadline, victim.NotBefore)
+		}
 		groups = max(groups, victim.Group)
 	}
 	if groups > 0 {

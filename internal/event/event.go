@@ -178,7 +178,7 @@ func (s *stage) restartNotice(restarted int64) wire.Notice {
 		s.text.Add("the epoch rose from ").Number(s.Previous.Epoch).Add(" to ").Number(s.Epoch)
 	case s.Silent():
 		s.text.Add("the last decision was ").Seconds(s.Now.SecondsSince(s.Previous.Time)).
-			Add(" ago and maxGap is ", s.Policy.MaxGap.String())
+			Add(" ago and maxGap is ", s.LastGap.String())
 	case s.ClockStepped:
 		s.text.Add("the database's clock may have been set since the last decision")
 	case s.Applied == nil:

@@ -44,7 +44,9 @@ func (s *stage) close(open *round.Open, was wire.PreemptionState) {
 		Container: open.Container, Opened: open.Opened, State: wire.PreemptionReleased, Was: was, Closed: true,
 		AgeSeconds: ended.SecondsSince(open.Started),
 	}
-	change.LostSeconds = min(change.AgeSeconds, ended.SecondsSince(max(open.Started, saved)))
+	if !open.Stateless {
+		change.LostSeconds = min(change.AgeSeconds, ended.SecondsSince(max(open.Started, saved)))
+	}
 	if open.Killed() {
 		change.State = wire.PreemptionKilled
 	}

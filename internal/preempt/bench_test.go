@@ -10,6 +10,7 @@ import (
 	"github.com/preemptd/preemptd/internal/api/encode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/testing/synth"
 	"github.com/preemptd/preemptd/wire"
@@ -43,7 +44,7 @@ func benchRounds(b *testing.B, snapshot func() *wire.Snapshot, selectors []strin
 			b.ReportMetric(float64(len(result.Decision.Unserved)), "unserved")
 		}
 	}
-	first := preempt.Round{ID: 1, Time: c.Time, Policy: wire.DefaultPolicy().With(s.Policy).With(wire.PolicyPatch{Selectors: selectors})}
+	first := preempt.Round{ID: 1, Time: c.Time, Policy: round.PolicyOf(s.Policy, wire.PolicyPatch{Selectors: selectors})}
 	b.Run("first", measure(first))
 	b.Run("later", func(b *testing.B) {
 		later := first
@@ -136,7 +137,7 @@ func timer(b *testing.B, s *wire.Snapshot) func() time.Duration {
 		if err != nil {
 			b.Fatal(err)
 		}
-		result, err := preempt.Decide(b.Context(), c, preempt.Round{ID: 1, Time: c.Time, Policy: wire.DefaultPolicy().With(c.Policy)})
+		result, err := preempt.Decide(b.Context(), c, preempt.Round{ID: 1, Time: c.Time, Policy: round.PolicyOf(c.Policy, wire.PolicyPatch{})})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -24,7 +24,7 @@ func Decide(ctx context.Context, c *cluster.Cluster, r Round) (*Result, error) {
 
 func decide(ctx context.Context, c *cluster.Cluster, r Round, options claim.Options) (*Result, error) {
 	v := round.New(c, r.ID, r.Time, r.Policy, r.Previous, &r.Memory, r.Reports)
-	execution := app.ExecutionPolicyOf(r.Policy)
+	execution := app.ExecutionPolicyOf(r.Policy.Policy)
 
 	shares, pastUsage := share.Compute(v, execution.Promotes())
 	selection, err := selector.Run(ctx, v, shares, options)
@@ -34,8 +34,8 @@ func decide(ctx context.Context, c *cluster.Cluster, r Round, options claim.Opti
 	orders := event.Order(v, selection.Victims)
 
 	d := wire.Decision{
-		ID: r.ID, Cluster: c.Name, Time: r.Time.Time(), ValidUntil: r.Time.Add(r.Policy.MaxGap).Time(),
-		Policy: r.Policy, Shares: shares.Wire(v), Unserved: selection.Unserved, Observed: []wire.Event{},
+		ID: r.ID, Cluster: c.Name, Time: r.Time.Time(), ValidUntil: r.Time.Add(v.Policy.MaxGap).Time(),
+		Policy: v.Policy.Policy, Adaptive: v.Policy.Adaptive(), Shares: shares.Wire(v), Unserved: selection.Unserved, Observed: []wire.Event{},
 	}
 	d.Policy.Governed, d.Policy.LossAllowance = shares.GovernedNames(v), new(v.LossAllowance)
 	d.ExecutionTypes, d.Promotions = execution.Assign(v, shares, selection.Victims)
@@ -54,6 +54,7 @@ func decide(ctx context.Context, c *cluster.Cluster, r Round, options claim.Opti
 		Open: orders.StillOpen, Unreserved: orders.Unreserved, Unkillable: v.Unkillable, Offered: v.Offered,
 		Claims: selection.Held, Strikes: selection.Strikes, Gatherings: selection.Gatherings,
 		Preempted: v.CountPreempted(), Withdrawn: orders.Cancelled, Moves: selection.Moves, PastUsage: pastUsage,
+		Ends: v.RememberEnds(selection.Awaited), Intervals: v.Intervals, Undone: v.Undone,
 	}
 	d.Messages, next.Saving = app.Messages(v, selection, orders.Warnings)
 	return &Result{Decision: d, Memory: next, Preemptions: orders.Changes, Claims: selection.Changes, TakenOffers: v.TakenOffers}, nil

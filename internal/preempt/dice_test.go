@@ -174,6 +174,9 @@ func (d dice) policy(r recipe) wire.PolicyPatch {
 		p.LossAllowance, p.Urgency = new(seconds(pick[int64](d, 600, 0, 1800))), new(pick(d, 0, 1, 2.5))
 	}
 	p.MaxWait, p.GatherAfter, p.GatherLimit = new(seconds(pick[int64](d, 240, 200, 0))), new(seconds(pick[int64](d, 0, 60, 3600))), new(pick(d, 1, 0.3, 0))
+	if d.oneIn(4) {
+		p.MaxWait = nil
+	}
 	if slices.Contains(p.Selectors, "intra-queue") && d.oneIn(2) {
 		p.IntraQueueOrder = new(wire.OrderUser)
 	}
@@ -186,7 +189,7 @@ func (d dice) quotas(s *wire.Snapshot, leaves []string, r recipe) {
 		q := &s.Queues[i]
 		if slices.Contains(leaves, q.Name) != d.oneIn(5) {
 			q.Guaranteed = wire.Resources{"gpu": d.between(0, 2*gpus/len(leaves))}
-			if bothGoverned {
+			if bothGoverned && !d.oneIn(5) {
 				q.Guaranteed["cpu"] = d.between(0, 5*gpus/len(leaves))
 			}
 		}
@@ -212,8 +215,9 @@ func (d dice) app(id, queue string) wire.App {
 		app.MinContainers = d.between(1, 3)
 	}
 	if d.oneIn(8) {
-		app.RestartTime = seconds(d.between(1, 900))
+		app.RestartTime = seconds(d.between(1, 2400))
 	}
+	app.Stateless = d.oneIn(8)
 	if d.oneIn(6) {
 		app.OnPreempt = wire.OnPreemptCheckpoint
 		app.Grace = seconds(pick[int64](d, 0, 40, 900))
@@ -316,6 +320,9 @@ func (d dice) smallContendedCluster(chains [][]string, scale int) *wire.Snapshot
 		d.splitOffPartition(s)
 	}
 	if d.oneIn(5) {
+		d.addCaps(s)
+	}
+	if d.oneIn(5) {
 		s.Policy.RoundLimit = new(pick(d, 0.5, 0.25, 0.1))
 	}
 	s.Policy.Grace = new(seconds(pick[int64](d, 15, 15, 0, 25)))
@@ -328,6 +335,15 @@ func (d dice) smallContendedCluster(chains [][]string, scale int) *wire.Snapshot
 		d.addPlacement(s)
 	}
 	return s
+}
+
+func (d dice) addCaps(s *wire.Snapshot) {
+	s.Caps = []wire.Cap{{Name: "gpus", Resources: wire.Resources{"gpu": d.between(0, 12)}}, {Name: "jobs", Apps: new(d.between(0, 2))}}
+	for _, app := range s.Apps {
+		for i := range app.Requests {
+			app.Requests[i].Caps = pick(d, []string{"gpus"}, []string{"jobs"}, []string{"jobs", "gpus"}, nil)
+		}
+	}
 }
 
 func (d dice) splitOffPartition(s *wire.Snapshot) {

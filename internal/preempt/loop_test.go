@@ -1,6 +1,7 @@
 package preempt_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -156,6 +157,8 @@ func TestAClosedLoopComesToRest(t *testing.T) {
 				if !s.ragged {
 					s.Policy.Backoff = new(seconds(0))
 				}
+				// The limit that follows from a queue's usage is longer than a loop. TestADayOnTheDefaults plays that.
+				s.Policy.MaxWait = cmp.Or(s.Policy.MaxWait, new(seconds(240)))
 				var engine service
 				var judge referee
 				var story history

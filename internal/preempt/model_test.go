@@ -22,7 +22,9 @@ type model struct {
 	ofApp  map[*wire.App][]run
 	// unkillable lists the containers whose kill got stuck.
 	unkillable []string
-	divided    map[[2]string]shares
+	// admitted is what the caps let start, once it has been asked for.
+	admitted []earlierClaim
+	divided  map[[2]string]shares
 }
 
 // run is a container with its app and the partition of its node.
@@ -227,10 +229,10 @@ func (m *model) pending(queue, partition string) wire.Resources {
 	total := m.total(queue, partition, func(r run) bool {
 		return r.live() && r.opportunistic() && m.policy.ExecutionPolicy == wire.ExecutionShare
 	})
-	for _, app := range m.Apps {
+	for i, app := range m.Apps {
 		for _, request := range app.Requests {
 			if request.Partition == partition && m.within(app.Queue, queue) {
-				addTo(total, request.Resources, countOf(request))
+				addTo(total, request.Resources, m.demand(&m.Apps[i], request.ID))
 			}
 		}
 	}

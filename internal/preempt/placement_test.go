@@ -196,7 +196,7 @@ func TestARackIsChosenAsAWhole(t *testing.T) {
 func TestPastUsageAddsUpAndHalves(t *testing.T) {
 	forRandomCases(t, 100, func(t *rapid.T) {
 		d, halfLife := dice{t}, int64(600)
-		s := &wire.Snapshot{Cluster: "test", Time: origin, Capacity: wire.Resources{"gpu": 100}, Policy: wire.PolicyPatch{UsageHalfLife: new(seconds(halfLife))},
+		s := &wire.Snapshot{Cluster: "test", Time: origin, Capacity: wire.Resources{"gpu": 100}, Policy: wire.PolicyPatch{UsageHalfLife: new(seconds(halfLife)), MaxGap: new(seconds(120))},
 			Queues: []wire.Queue{{Name: "a", Quota: wire.Quota{Guaranteed: wire.Resources{"gpu": 10}}}},
 			Apps:   []wire.App{{ID: "job", Queue: "a", Containers: []wire.Container{{ID: "c"}}}}}
 		var engine service

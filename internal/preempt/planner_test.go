@@ -10,6 +10,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/nodes"
@@ -111,6 +112,12 @@ func (e *examiner) twinAt(a claim.Answer) *twin {
 			w.warned = append(w.warned, open.Container)
 		}
 	}
+	for i := range int32(len(p.Containers)) {
+		if p.Is(i, round.EndMoved) {
+			w.putOff = append(w.putOff, p.Containers[i].ID)
+		}
+	}
+	w.paused = p.DiscretionPausedUntil(a.Request.App) != cluster.Unset
 	// The model knows nothing of kills that got stuck.
 	e.model.unkillable = nil
 	for _, stuck := range p.Unkillable {
@@ -140,7 +147,7 @@ func (e *examiner) check(a claim.Answer) {
 		return
 	}
 	lenient := *w
-	lenient.ungovernedToo = w.reclaimsUngoverned()
+	lenient.lastResort = w.selector == "fit"
 	own, all := lenient.plansOn(node.ID, slices.Concat(killed, awaited), true)
 	own = filter(own, func(p plan) bool {
 		return slices.Equal(p.victims, idsOf(killed)) && slices.Equal(p.awaited, idsOf(awaited))
@@ -156,7 +163,9 @@ func (e *examiner) check(a claim.Answer) {
 	chosen := own[0]
 	e.seen[fmt.Sprint(min(len(killed), 2), " victims")]++
 	for kind, is := range map[string]bool{
-		"known end": awaited != nil, "alternative": w.alternative > 0, "in a domain": w.confined != nil, "lent": a.Selector == "lend", "moves": a.Selector == "compact" && killed != nil,
+		"known end": awaited != nil, "capped": w.request.Caps != nil, "service": slices.ContainsFunc(killed, func(v run) bool { return v.app.Stateless }),
+		"last resort": killed != nil && w.selector == "fit" && plans != nil && plans[0].lastResort,
+		"alternative": w.alternative > 0, "in a domain": w.confined != nil, "lent": a.Selector == "lend", "moves": a.Selector == "compact" && killed != nil,
 	} {
 		if is {
 			e.seen[kind]++
@@ -172,16 +181,17 @@ func (e *examiner) check(a claim.Answer) {
 	if free, found := find(plans, func(p plan) bool { return p.size() == 0 }); found && !a.Again && free.alternative < w.alternative {
 		fail("alternative %d is used, but %d has room on %s", w.alternative, free.alternative, free.node)
 	}
+	among := w.nodes
 	if a.Again {
 		e.seen["again"]++
-		w.everyWay = false
-		plans, _ = w.plans([]wire.Node{node}, true)
+		w.everyWay, among = false, []wire.Node{node}
+		plans, _ = w.plans(among, true)
 	}
 	// A gang's members are priced together, and the wait of a claim that is placed again is not priced anew.
 	if !e.exact || a.Member || !w.exact() || chosen.size() == 0 || (a.Again && (awaited != nil || chosen.rank[0] == 0)) {
 		return
 	}
-	choices, _ := w.choices(plans)
+	choices, _ := w.choices(plans, among, a.Again)
 	ties := func(p plan) bool { return byPriority(p, chosen) == 0 && (w.warned != nil || p.size() >= chosen.size()) }
 	if !slices.ContainsFunc(choices, ties) {
 		fail("it takes %v, but the twin takes one of %v", chosen, choices)
@@ -196,13 +206,14 @@ func (w *twin) exact() bool {
 }
 
 func (e *examiner) checkUnserved(a claim.Answer, w *twin, fail func(string, ...any)) {
+	w.noLastResort = a.Member
 	plans, complete := w.plans(w.nodes, false)
 	// Destinations are chosen greedily, and a lending limit is tried only on the best set.
 	plans = filter(plans, func(p plan) bool {
 		return p.size() == 0 || a.Waits || w.everyWayHolds(func(way *twin) bool { return way.lendable(nil) }) && (a.Selector != "compact" || p.size() == 1 && p.awaited == nil)
 	})
 	if a.Member {
-		// Some tries at a gang leave out known ends, and reclaimUngoverned.
+		// Some tries at a gang leave out known ends, and the last resort.
 		plans = filter(plans, func(p plan) bool { return p.awaited == nil })
 	}
 	switch {
@@ -211,10 +222,10 @@ func (e *examiner) checkUnserved(a claim.Answer, w *twin, fail func(string, ...a
 		e.seen["waits"]++
 		if plans == nil {
 			fail("it is told to wait, but nothing works")
-		} else if choices, mayWait := w.choices(plans); !mayWait && e.exact && w.exact() {
+		} else if choices, mayWait := w.choices(plans, w.nodes, false); !mayWait && e.exact && w.exact() {
 			fail("it is told to wait, but %v is allowed", choices[0])
 		}
-	case plans != nil && (!a.Member || !w.reclaimsUngoverned()):
+	case plans != nil:
 		fail("it is left unserved, but %v works", plans[0])
 	case w.mayClaim(false):
 		e.seen["unserved"]++
@@ -242,10 +253,12 @@ func (e *examiner) checkAllWereAsked(d *wire.Decision) {
 		losesAny := e.takenWhole[u.App] || slices.ContainsFunc(d.Events, func(event wire.Event) bool { return event.App == u.App && event.Type != wire.Cancel })
 		for _, selector := range d.Policy.Selectors {
 			// A gang is not tried if its queue may not have all of it, which only intra-queue never asks.
-			key, asks := u.App+"/"+u.Request, selector != "opportunistic" && u.Reason != wire.InBackoff && u.Reason != wire.OverShare
+			key, asks := u.App+"/"+u.Request, selector != "opportunistic" && u.Reason != wire.InBackoff && u.Reason != wire.OverCap && u.Reason != wire.OverShare
 			if app.MinContainers > 0 {
 				key, asks = u.App, asks && selector == "intra-queue" && u.Reason != wire.NeverFits && e.asksEnough(app)
 			}
+			// Nor is one whose caps may keep it short, whatever else stops it first.
+			asks = asks && (app.MinContainers == 0 || every(app.Requests, func(r wire.Request) bool { return r.Caps == nil }))
 			// An app with no domain yet is tried only where its claims as a whole can go.
 			if asks && app.Within == "" && !losesAny && len(e.plan.Memory.Strikes) == 0 && !d.Policy.ObserveOnly && !slices.Contains(e.asked[key], selector) {
 				e.faults = append(e.faults, fmt.Sprintf("%s is unserved, and %s never tried it", key, selector))
@@ -299,7 +312,7 @@ func TestPlannerAgreesWithTheTwinOnOneRequest(t *testing.T) {
 
 func TestPlannerAgreesWithTheTwinOverSeveralRounds(t *testing.T) {
 	bothThresholds(t, func(t *testing.T, e *examiner) {
-		forRandomCases(t, 400, func(t *rapid.T) {
+		forRandomCases(t, 600, func(t *rapid.T) {
 			d := dice{t}
 			s := scheduler{Snapshot: d.smallContendedCluster(claimChains, 1), dying: map[string]int{}, killRounds: d.below(2)}
 			var engine service
@@ -312,7 +325,7 @@ func TestPlannerAgreesWithTheTwinOverSeveralRounds(t *testing.T) {
 			}
 		})
 		e.requireSeen(t, 100, "0 victims", "1 victims", "2 victims", "unserved", "again", "waits", "beside a gathering")
-		e.requireSeen(t, 20, "alternative", "in a domain", "lent", "moves")
+		e.requireSeen(t, 20, "capped", "service", "last resort", "alternative", "in a domain", "lent", "moves")
 	})
 }
 

@@ -16,10 +16,10 @@ import (
 // referee holds a cluster's rounds to the engine's promises. It knows only what
 // a caller could: the snapshots and the answers.
 type referee struct {
-	last      time.Time
-	epoch     int64
-	announced map[string]announcement
-	trail     trail
+	validUntil time.Time
+	epoch      int64
+	announced  map[string]announcement
+	trail      trail
 }
 
 type announcement struct {
@@ -53,6 +53,10 @@ func byAmount(selector string) bool { return strings.HasPrefix(selector, "fifo")
 
 func (r *referee) judge(s *wire.Snapshot, result *preempt.Result) []string {
 	h := &hearing{model: modelOf(s), decision: &result.Decision, orders: map[string]wire.Event{}}
+	if s.Policy.MaxGap == nil {
+		h.policy.MaxGap = max(h.policy.MaxGap, result.Decision.Policy.MaxGap)
+	}
+	h.require(result.Decision.ValidUntil.Equal(s.Time.Add(time.Duration(h.policy.MaxGap))), "the decision is not valid for maxGap")
 	if h.readEvents(); h.faults != nil {
 		return h.faults
 	}
@@ -65,6 +69,8 @@ func (r *referee) judge(s *wire.Snapshot, result *preempt.Result) []string {
 	h.checkGuarantees()
 	h.checkWholeApps()
 	h.checkRoom()
+	h.checkCaps()
+	h.checkNoneDieEarly()
 	h.checkNoneCouldBeSpared()
 	h.checkMessages()
 	h.checkPlacement()
@@ -148,7 +154,7 @@ func (h *hearing) checkRequests() {
 }
 
 func (r *referee) checkTiming(h *hearing) {
-	unheard := h.Time.Sub(r.last) > time.Duration(h.policy.MaxGap) || h.Epoch > r.epoch
+	unheard := h.Time.After(r.validUntil) || h.Epoch > r.epoch
 	open := map[string]announcement{}
 	for _, c := range h.runs {
 		before, warned := r.announced[c.ID]
@@ -178,7 +184,7 @@ func (r *referee) checkTiming(h *hearing) {
 		}
 		open[c.ID] = announcement{e, before.first}
 	}
-	r.last, r.epoch, r.announced = h.Time, h.Epoch, open
+	r.validUntil, r.epoch, r.announced = h.decision.ValidUntil, h.Epoch, open
 }
 
 func (h *hearing) taken(r run) bool { return slices.Contains(h.victims, r) }
@@ -241,12 +247,25 @@ func (h *hearing) checkGuarantees() {
 				"%s is taken for a claim in another partition", v.ID)
 			continue
 		}
-		borrows := func(queue string, used wire.Resources) bool {
-			stated := h.stated(queue, v.partition)
-			return held(stated) == nil || slices.ContainsFunc(held(used), func(r string) bool { return h.governed(v.partition, r) && used[r] > stated[r] })
+		// What a queue strands counts only against a container that strands something itself.
+		strands := func(v run) bool {
+			return h.orders[v.ID].Selector == "fit" && slices.ContainsFunc(h.unit(v), func(c run) bool {
+				return slices.ContainsFunc(resourceNames, func(r string) bool {
+					return h.governed(c.partition, r) && h.strands(c.Resources, h.node(c.Node), r).Sign() > 0
+				})
+			})
 		}
-		for _, queue := range h.apart(leaf, e.For.Queue) {
-			h.require(borrows(queue, h.inUse(queue, v.partition)), "%s is taken though %s is within its guarantee", v.ID, queue)
+		borrows := func(queue, side string, used wire.Resources, strands bool) bool {
+			return held(h.stated(queue, v.partition)) == nil || slices.ContainsFunc(resourceNames, func(r string) bool {
+				if strands {
+					used[r] += roundDown(h.strandedBy(queue, v.partition, r, nil))
+				}
+				return h.governed(v.partition, r) && used[r] > h.guaranteeOutside(queue, side, v.partition, r)
+			})
+		}
+		theirs := h.apart(leaf, e.For.Queue)
+		for _, queue := range theirs {
+			h.require(borrows(queue, theirs[len(theirs)-1], h.inUse(queue, v.partition), strands(v)), "%s is taken though %s is within its guarantee", v.ID, queue)
 		}
 		lost := filter(h.victims, func(r run) bool { return forOthers(r) && r.app.Queue == leaf && r.partition == v.partition })
 		h.require(slices.ContainsFunc(lost, func(last run) bool {
@@ -254,7 +273,8 @@ func (h *hearing) checkGuarantees() {
 			addTo(used, h.total(leaf, v.partition, func(r run) bool {
 				return r.live() && !r.opportunistic() && (!slices.Contains(lost, r) || slices.Contains(unit, r))
 			}), 1)
-			return borrows(leaf, used)
+			apart := h.apart(leaf, h.orders[last.ID].For.Queue)
+			return borrows(leaf, apart[len(apart)-1], used, strands(last))
 		}), "%s goes on losing containers once it is within its guarantee", leaf)
 	}
 }
@@ -316,8 +336,35 @@ func (h *hearing) wanting(victims []run) []string {
 	return wanting
 }
 
+func (h *hearing) checkCaps() {
+	var claims []earlierClaim
+	for _, c := range filter(h.decision.Claims, func(c wire.Claim) bool { return !h.moves(c) }) {
+		app, request, _ := h.request(c.App, c.Request)
+		claims = append(claims, earlierClaim{app: app, request: wayOf(request, c.Alternative), count: c.Count})
+	}
+	h.require(h.withinCaps(claims), "the claims pass a cap")
+}
+
+// checkNoneDieEarly lets a victim die before the end that its claim waits for only if another claim may need it sooner.
+func (h *hearing) checkNoneDieEarly() {
+	for _, c := range h.decision.Claims {
+		for _, id := range c.Victims {
+			e := h.orders[id]
+			h.require(!e.Deadline.Before(c.ReadyBy) || e.Type == wire.Kill || len(h.decision.Claims) > 1 || c.Count > 1,
+				"%s is to die before the end that %s/%s waits for", id, c.App, c.Request)
+		}
+	}
+}
+
 func (h *hearing) checkRoom() {
-	wanting := h.wanting(slices.Concat(h.victims, filter(h.runs, func(r run) bool { return !r.EndsBy.IsZero() })))
+	// A claim that waits for a known end may have victims that are not warned yet.
+	postponed := func(c wire.Claim) bool { return !c.ReadyBy.IsZero() }
+	gone := filter(h.runs, func(r run) bool {
+		return h.taken(r) || !r.EndsBy.IsZero() || !h.shielded(r) && slices.ContainsFunc(h.decision.Claims, func(c wire.Claim) bool {
+			return postponed(c) && (c.Node == r.Node || slices.ContainsFunc(h.path(c.Queue), func(q string) bool { return h.maximum(q, r.partition) != nil }))
+		})
+	})
+	wanting := h.wanting(gone)
 	h.require(wanting == nil, "the claims overflow %v", wanting)
 	busy := h.shortOn(h.freeNow, func(c wire.Claim) int64 { return c.Ready })
 	h.require(busy == nil, "claims are called ready on %v, where the room is not free", busy)

@@ -22,6 +22,10 @@ func (d dice) disturb(s *wire.Snapshot, engine *service) {
 	s.Time = s.Time.Add(time.Duration(seconds(pick[int64](d, 5, 0, 10, 15, 15, 30, 100, 121))))
 	for _, r := range modelOf(s).runs {
 		switch d.below(60) {
+		case 55:
+			if !r.EndsBy.IsZero() {
+				r.EndsBy = r.EndsBy.Add(150 * time.Second)
+			}
 		case 56:
 			engine.reports.Offers = append(engine.reports.Offers, memory.Offer{App: r.app.ID, Container: r.ID})
 		case 57:

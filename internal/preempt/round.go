@@ -9,12 +9,13 @@ import (
 	"github.com/preemptd/preemptd/internal/model/audit"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/wire"
 )
 
 // Version names the engine's behaviour. Raise it with any change that can give
 // a stored round another answer, so that a replay can explain the difference.
-const Version = "2"
+const Version = "3"
 
 // MaxClockLead is how far a snapshot's time may be ahead of the database's clock.
 const MaxClockLead = 30 * time.Second
@@ -24,7 +25,7 @@ type Round struct {
 	// ID is above that of every earlier decision of the cluster, or 0 for a dry run.
 	ID       int64
 	Time     cluster.Instant
-	Policy   wire.Policy
+	Policy   round.Policy
 	Previous memory.Previous
 	Memory   memory.Memory
 	Reports  memory.Reports

@@ -9,6 +9,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -23,7 +24,7 @@ func TestDecideStopsWithItsContext(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err = preempt.Decide(ctx, c, preempt.Round{ID: 1, Time: cluster.InstantOf(origin), Policy: wire.DefaultPolicy()})
+	_, err = preempt.Decide(ctx, c, preempt.Round{ID: 1, Time: cluster.InstantOf(origin), Policy: round.PolicyOf(wire.PolicyPatch{}, wire.PolicyPatch{})})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the context's error", err)
 	}

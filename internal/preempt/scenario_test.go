@@ -194,6 +194,7 @@ func factsOf(result *preempt.Result) map[string][]string {
 	for _, c := range d.Claims {
 		add("claim", true, "%s/%s@%s%s", c.App, c.Request, c.Node, times(c.Count))
 		add("gathering", c.Gathering, "%s/%s@%s%s", c.App, c.Request, c.Node, times(c.Count))
+		add("readyBy", !c.ReadyBy.IsZero(), "%s/%s@%s", c.App, c.Request, formatValue(c.ReadyBy))
 		add("idle", c.Idle != nil, "%s/%s@%s=%s", c.App, c.Request, c.Node, amounts(c.Idle))
 		add("ready", c.Ready > 0, "%s/%s@%s%s", c.App, c.Request, c.Node, times(c.Ready))
 		add("by", true, "%s/%s=%s", c.App, c.Request, c.Selector)

@@ -41,6 +41,8 @@ func (e *editor) apply(verb string, words []string) error {
 		return amend(&s.Nodes, words, func(n *wire.Node) *string { return &n.ID })
 	case "budget":
 		return amend(&s.Budgets, words, func(b *wire.Budget) *string { return &b.Name })
+	case "cap":
+		return amend(&s.Caps, words, func(c *wire.Cap) *string { return &c.Name })
 	case "app":
 		e.app = words[0]
 		return amend(&s.Apps, words, appID)
@@ -201,7 +203,7 @@ func scriptOf(s *wire.Snapshot) string {
 		}
 		out.WriteByte('\n')
 	}
-	line("snapshot", *s, "cluster", "policy", "queues", "nodes", "apps", "budgets")
+	line("snapshot", *s, "cluster", "policy", "queues", "nodes", "apps", "budgets", "caps")
 	line("policy", s.Policy)
 	for _, q := range s.Queues {
 		line("queue "+q.Name, q, "name", "partitions")
@@ -214,6 +216,9 @@ func scriptOf(s *wire.Snapshot) string {
 	}
 	for _, b := range s.Budgets {
 		line("budget "+b.Name, b, "name")
+	}
+	for _, c := range s.Caps {
+		line("cap "+c.Name, c, "name")
 	}
 	for _, a := range s.Apps {
 		line("app "+a.ID, a, "id", "containers", "requests")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/wire"
@@ -80,7 +81,7 @@ func (s *service) try(t failer, snapshot *wire.Snapshot) *preempt.Result {
 	result, err := preempt.DecideWith(context.Background(), c, preempt.Round{
 		ID:       s.previous.ID + 1,
 		Time:     now,
-		Policy:   wire.EffectivePolicy(snapshot.Policy, wire.PolicyPatch{}),
+		Policy:   round.PolicyOf(snapshot.Policy, wire.PolicyPatch{}),
 		Previous: s.previous,
 		Memory:   s.memory,
 		Reports:  reports,

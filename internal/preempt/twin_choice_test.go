@@ -19,14 +19,19 @@ type plan struct {
 	payers           []string
 	request          wire.Request
 	alternative      int64
+	// endsService is 1 if it takes what a stateless app cannot do without.
+	endsService int
 	// class is 0 with no victims, 1 with only opportunistic ones, and otherwise 2.
 	class, master, withinFair int
 	// rank is 0 if all are warned already.
 	rank [2]int
 	// cost has the doublings and the wait, and loss has neither.
-	cost, loss      *big.Rat
-	takesGuaranteed bool
-	lastEnd         time.Time
+	cost, loss *big.Rat
+	// taken is the size of its new victims, and lacks what its node is short of.
+	taken                       *big.Rat
+	lacks                       []string
+	takesGuaranteed, lastResort bool
+	lastEnd                     time.Time
 }
 
 func (p plan) String() string {
@@ -37,15 +42,15 @@ func (p plan) String() string {
 func (p plan) size() int { return len(p.victims) + len(p.awaited) }
 
 func byCost(a, b plan) int {
-	return cmp.Or(a.class-b.class, min(a.rank[0], 1)-min(b.rank[0], 1), a.cost.Cmp(b.cost))
+	return cmp.Or(a.endsService-b.endsService, a.class-b.class, min(a.rank[0], 1)-min(b.rank[0], 1), a.cost.Cmp(b.cost))
 }
 
 func byPriority(a, b plan) int {
-	return cmp.Or(a.class-b.class, a.master-b.master, slices.Compare(a.rank[:], b.rank[:]), a.cost.Cmp(b.cost))
+	return cmp.Or(a.endsService-b.endsService, a.class-b.class, a.master-b.master, slices.Compare(a.rank[:], b.rank[:]), a.cost.Cmp(b.cost))
 }
 
 func byRank(a, b plan) int {
-	return cmp.Or(a.class-b.class, a.master-b.master, a.withinFair-b.withinFair, byPriority(a, b))
+	return cmp.Or(a.endsService-b.endsService, a.class-b.class, a.master-b.master, a.withinFair-b.withinFair, byPriority(a, b))
 }
 
 func firstBy(order func(a, b plan) int, plans []plan) []plan {
@@ -54,11 +59,16 @@ func firstBy(order func(a, b plan) int, plans []plan) []plan {
 }
 
 // choices lists the plans that may be taken, of which there are several where sets tie. mayWait is set if the allowance may refuse.
-func (w *twin) choices(plans []plan) (chosen []plan, mayWait bool) {
+func (w *twin) choices(plans []plan, nodes []wire.Node, again bool) (chosen []plan, mayWait bool) {
 	for _, cheapest := range firstBy(byCost, plans) {
-		if !w.allows(cheapest) {
-			mayWait = true
-			continue
+		// What else its victims would let start is anything from nothing to their own size.
+		alone := w.sizeOf(cheapest.request.Resources, w.here())
+		if !w.allows(cheapest, alone) {
+			outright := w.outrightChoices(nodes, again)
+			chosen, mayWait = append(chosen, outright...), mayWait || outright == nil
+			if !w.othersWait() || !w.allows(cheapest, slices.MaxFunc([]*big.Rat{alone, cheapest.taken}, (*big.Rat).Cmp)) {
+				continue
+			}
 		}
 		within := filter(plans, func(p plan) bool { return !p.lastEnd.After(cheapest.lastEnd) })
 		switch {
@@ -77,19 +87,98 @@ func (w *twin) choices(plans []plan) (chosen []plan, mayWait bool) {
 
 // The allowance
 
-func (w *twin) maxWait() time.Duration {
-	return time.Duration(inherited(w.model, w.app.Queue, func(q wire.Queue) *wire.Duration { return q.MaxWait }, w.policy.MaxWait))
+func (w *twin) statedMaxWait() *wire.Duration {
+	for _, q := range w.path(w.app.Queue) {
+		if stated := w.queue(q).MaxWait; stated != nil {
+			return stated
+		}
+	}
+	return w.Policy.MaxWait
 }
 
-func (w *twin) allows(p plan) bool {
+func (w *twin) maxWait() time.Duration {
+	if stated := w.statedMaxWait(); stated != nil {
+		return time.Duration(*stated)
+	}
+	stands := *w
+	_, stands.request, _ = w.model.request(w.app.ID, w.request.ID)
+	s, tested := stands.sponsor()
+	if tested == nil {
+		tested = held(stands.request.Resources)
+	}
+	if every(tested, func(r string) bool { return w.inUse(w.app.Queue, s.here())[r] == 0 }) {
+		return 15 * time.Minute
+	}
+	for _, q := range w.path(w.app.Queue) {
+		var parts []*big.Rat
+		for _, r := range filter(tested, func(r string) bool { return w.stated(q, s.here())[r] > 0 }) {
+			parts = append(parts, big.NewRat(min(w.inUse(q, s.here())[r], w.stated(q, s.here())[r]), w.stated(q, s.here())[r]))
+		}
+		if parts != nil {
+			return 15*time.Minute + time.Second*time.Duration(roundDown(sum(product(slices.MaxFunc(parts, (*big.Rat).Cmp), whole(345*60)), big.NewRat(1, 2))))
+		}
+	}
+	return 6 * time.Hour
+}
+
+// allows weighs a plan against claims of this size.
+func (w *twin) allows(p plan, size *big.Rat) bool {
 	waited := w.since(w.request.PendingSince)
-	if !p.takesGuaranteed || w.request.PendingSince.IsZero() || waited >= w.maxWait() {
+	if !p.takesGuaranteed || w.request.PendingSince.IsZero() || waited >= w.maxWait() || w.outright {
 		return true
 	}
 	allowance := inherited(w.model, w.app.Queue, func(q wire.Queue) *wire.Duration { return q.LossAllowance }, w.lossAllowance())
 	urgency := inherited(w.model, w.app.Queue, func(q wire.Queue) *float64 { return q.Urgency }, w.policy.Urgency)
 	allowed := sum(inSeconds(time.Duration(allowance)), product(decimal(urgency), inSeconds(waited)))
-	return p.loss.Cmp(product(w.sizeOf(p.request.Resources, w.here()), allowed)) <= 0
+	return p.loss.Cmp(product(size, allowed)) <= 0 ||
+		w.statedMaxWait() == nil && product(p.loss, w.rate(p, size)).Cmp(sum(p.taken, product(whole(4), size))) <= 0
+}
+
+// rate is how often in a second room of a size comes free.
+func (w *twin) rate(p plan, size *big.Rat) *big.Rat {
+	lacks, rate, jobs := p.lacks, whole(0), map[any][]run{}
+	if lacks == nil {
+		lacks = held(p.request.Resources)
+	}
+	for _, r := range w.runs {
+		if !r.live() || r.app.Stateless || r.app.Queue == "" || !w.admits(w.app, w.node(r.Node), p.request) ||
+			every(lacks, func(name string) bool { return r.Resources[name] == 0 }) {
+			continue
+		}
+		var job any = r.ID
+		if r.app.MinContainers > 0 {
+			job = r.app
+		}
+		jobs[job] = append(jobs[job], r)
+	}
+	for _, job := range jobs {
+		own, age := whole(0), 5*time.Minute
+		for _, r := range job {
+			own, age = sum(own, w.sizeOf(r.Resources, r.partition)), max(age, w.since(r.StartedAt))
+		}
+		rate = sum(rate, quotient(slices.MinFunc([]*big.Rat{whole(1), quotient(own, size)}, (*big.Rat).Cmp), inSeconds(age)))
+	}
+	return rate
+}
+
+// othersWait reports whether the container in hand is not the only one that is pending.
+func (w *twin) othersWait() bool {
+	var pending int64
+	for i := range w.Apps {
+		for _, request := range w.requestsOf(&w.Apps[i]) {
+			pending += countOf(request)
+		}
+	}
+	return pending > 1
+}
+
+func (w *twin) outrightChoices(nodes []wire.Node, again bool) (chosen []plan) {
+	outright := *w
+	outright.outright = true
+	if plans, _ := outright.plans(nodes, again); plans != nil && w.selector == "intra-queue" {
+		chosen, _ = outright.choices(plans, nodes, again)
+	}
+	return chosen
 }
 
 func (w *twin) lossAllowance() wire.Duration {
@@ -97,7 +186,7 @@ func (w *twin) lossAllowance() wire.Duration {
 		return *w.policy.LossAllowance
 	}
 	ages, total := whole(0), big.NewRat(1, 1e18)
-	for _, r := range filter(w.runs, func(r run) bool { return r.live() && r.app.Queue != "" }) {
+	for _, r := range filter(w.runs, func(r run) bool { return r.live() && r.app.Queue != "" && !r.app.Stateless }) {
 		size := w.sizeOf(r.Resources, r.partition)
 		ages, total = sum(ages, product(size, inSeconds(w.since(r.StartedAt)))), sum(total, size)
 	}
@@ -114,7 +203,7 @@ func (w *twin) endsFirst(v run) bool {
 }
 
 func (w *twin) hasKnownEnd(v run) bool {
-	return !v.EndsBy.IsZero() && w.since(v.EndsBy) < time.Duration(w.policy.StuckAfter) && !slices.Contains(w.warned, v.ID)
+	return !v.EndsBy.IsZero() && !slices.Contains(w.putOff, v.ID) && w.since(v.EndsBy) < time.Duration(w.policy.StuckAfter) && !slices.Contains(w.warned, v.ID)
 }
 
 func (w *twin) mayAwait(v run) bool {
@@ -213,20 +302,19 @@ func (w *twin) plans(nodes []wire.Node, again bool) (plans []plan, complete bool
 			}
 		}
 	}
-	if plans == nil && !w.ungovernedToo && w.reclaimsUngoverned() {
+	if plans == nil && !w.lastResort && !w.noLastResort && w.selector == "fit" {
 		lastResort := *w
-		lastResort.ungovernedToo = true
+		lastResort.lastResort = true
 		return lastResort.plans(nodes, again)
 	}
 	return plans, complete
 }
 
-func (w *twin) reclaimsUngoverned() bool { return w.policy.ReclaimUngoverned && w.selector == "fit" }
-
 // Cost
 
 func (w *twin) price(node string, set partial, lacks map[run][]string) plan {
-	p := plan{node: node, request: w.request, alternative: w.alternative, victims: idsOf(set.killed), awaited: idsOf(set.awaited), cost: whole(0), loss: whole(0)}
+	p := plan{lastResort: w.lastResort, node: node, request: w.request, alternative: w.alternative, victims: idsOf(set.killed), awaited: idsOf(set.awaited), cost: whole(0), loss: whole(0), taken: whole(0)}
+	p.lacks = filter(held(w.request.Resources), func(r string) bool { return w.roomOn(node, nil)[r] < w.request.Resources[r] })
 	for i, v := range slices.Concat(set.killed, set.awaited) {
 		p.class, p.payers = max(p.class, 1), append(p.payers, v.app.Queue)
 		if !v.opportunistic() {
@@ -256,6 +344,10 @@ func (w *twin) price(node string, set partial, lacks map[run][]string) plan {
 			times = min(*v.Preempted, 10)
 		}
 		p.loss, p.cost = sum(p.loss, w.cost(v)), sum(p.cost, product(w.cost(v), whole(1<<times)))
+		p.taken = sum(p.taken, w.sizeOf(v.Resources, v.partition))
+		if v.app.Stateless && int64(len(w.stillRunning(v.app, set.killed))) < max(v.app.MinContainers, 1) {
+			p.endsService = 1
+		}
 		p.takesGuaranteed = p.takesGuaranteed || !v.opportunistic()
 	}
 	if !p.lastEnd.IsZero() {
@@ -287,11 +379,14 @@ func (w *twin) cost(v run) *big.Rat {
 	if v.Checkpointable && v.app.OnPreempt == wire.OnPreemptCheckpoint && grace > 0 && time.Duration(v.app.Grace) <= grace {
 		lost = min(lost, grace)
 	}
-	return product(inSeconds(lost+time.Duration(v.app.RestartTime)), w.sizeOf(v.Resources, v.partition))
+	if v.app.Stateless {
+		lost = 0
+	}
+	return product(inSeconds(lost+min(time.Duration(v.app.RestartTime), 30*time.Minute)), w.sizeOf(v.Resources, v.partition))
 }
 
-func (w *twin) sizeOf(amounts wire.Resources, partition string) *big.Rat {
-	size, capacity := whole(0), w.capacity(partition)
+func (m *model) sizeOf(amounts wire.Resources, partition string) *big.Rat {
+	size, capacity := whole(0), m.capacity(partition)
 	for _, r := range held(capacity) {
 		size = slices.MaxFunc([]*big.Rat{size, big.NewRat(amounts[r], capacity[r])}, (*big.Rat).Cmp)
 	}

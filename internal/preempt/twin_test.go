@@ -30,8 +30,13 @@ type twin struct {
 	counted  map[string]int64
 	// awaited holds those of victims whose end is waited for.
 	awaited []run
-	// ungovernedToo is set while it looks for what reclaimUngoverned allows.
-	ungovernedToo bool
+	// lastResort is set when no other set works, and outright while it looks for what the allowance does not shield.
+	lastResort, outright bool
+	noLastResort         bool
+	// paused is set while the app's wins have been undone too often.
+	paused bool
+	// putOff holds the containers whose ends have moved.
+	putOff []string
 	// everyWay is set where the request's other ways are open to it, and again for a claim of the last round.
 	everyWay, again bool
 	alternative     int64
@@ -121,7 +126,9 @@ func (w *twin) sponsor() (s *twin, asked []string) {
 		atStart := twin{model: w.model, app: w.app, request: request}
 		return atStart.ways()
 	}
-	ungoverned := func(way *twin) bool { return way.governedOf(way.request.Resources) == nil }
+	ungoverned := func(way *twin) bool {
+		return !slices.ContainsFunc(w.path(w.app.Queue), func(q string) bool { return way.namedBy(q, way.governedOf(way.request.Resources)) != nil })
+	}
 	for _, other := range requests {
 		if slices.ContainsFunc(waysOf(other), ungoverned) {
 			short -= countOf(other)
@@ -132,7 +139,8 @@ func (w *twin) sponsor() (s *twin, asked []string) {
 			break
 		}
 		way, guaranteed := find(waysOf(other), func(way *twin) bool {
-			return !ungoverned(way) && every(way.governedOf(way.request.Resources), func(r string) bool {
+			named := way.namedBy(w.app.Queue, way.governedOf(way.request.Resources))
+			return named != nil && every(named, func(r string) bool {
 				return way.promised(w.app.Queue, r) <= w.stated(w.app.Queue, way.here())[r]
 			})
 		})
@@ -141,8 +149,8 @@ func (w *twin) sponsor() (s *twin, asked []string) {
 		}
 		s := *w
 		s.request = wire.Request{Partition: other.Partition}
-		if asked := s.governedOf(way.request.Resources); asked != nil {
-			return &s, asked
+		if !ungoverned(way) {
+			return &s, s.governedOf(way.request.Resources)
 		}
 	}
 	return w, w.governedOf(w.request.Resources)
@@ -161,8 +169,13 @@ func (w *twin) roomOn(node string, taken []run) wire.Resources {
 
 // Claims: who may claim
 
+func (w *twin) namedBy(queue string, resources []string) []string {
+	return filter(resources, func(r string) bool { return w.named(queue, w.here(), r) })
+}
+
 func (w *twin) staysWithinGuarantee(queue string) bool {
 	s, asked := w.sponsor()
+	asked = s.namedBy(queue, asked)
 	return asked != nil && every(asked, func(r string) bool { return s.promised(queue, r) <= w.stated(queue, s.here())[r] })
 }
 
@@ -186,6 +199,9 @@ func (w *twin) greaterFair(queue, r string) int64 {
 
 // mayClaim is the test for free room and opportunistic containers.
 func (w *twin) mayClaim(again bool) bool {
+	if !w.withinCaps(slices.Concat(w.claims, w.gathered, []earlierClaim{{app: w.app, request: w.request, count: 1}})) {
+		return false
+	}
 	switch w.selector {
 	case "fit":
 		return slices.ContainsFunc(w.path(w.app.Queue), w.staysWithinGuarantee)
@@ -210,6 +226,8 @@ func (w *twin) mayTake(v run, going []run, lacks []string, taken []run) bool {
 		return false
 	case every(going, run.opportunistic):
 		return true
+	case w.paused && (w.selector == "balance" || w.selector == "intra-queue"):
+		return false
 	case w.selector == "compact":
 		return len(going) == 1 && (w.destinations(v) != nil || w.hasKnownEnd(v) && v.app.Movable)
 	case w.selector == "intra-queue":
@@ -228,20 +246,25 @@ func (w *twin) mayTake(v run, going []run, lacks []string, taken []run) bool {
 	holdsGoverned := func(c run) bool {
 		return c.partition == w.here() && (c == v || !c.opportunistic()) && w.governedOf(c.Resources) != nil
 	}
-	if w.ungovernedToo && !slices.ContainsFunc(going, holdsGoverned) {
+	titled := func(r string) bool { return !w.untitled(mine[len(mine)-1], r) }
+	wanted := filter(lacks, func(r string) bool { return v.Resources[r] > 0 && titled(r) })
+	if w.lastResort && !w.paused && wanted != nil &&
+		(w.policy.ReclaimUngoverned && !slices.ContainsFunc(going, holdsGoverned) || w.strandsTooMuch(v, theirs, mine[len(mine)-1], taken)) {
 		return true
 	}
-	if w.selector == "balance" && !w.staysWithinGuarantee(leaf) && slices.ContainsFunc(theirs, func(q string) bool { return w.cutsIntoGuarantee(q, going, taken) }) {
+	allNamed := every(w.governedOf(w.request.Resources), func(r string) bool { return w.named(leaf, w.here(), r) })
+	if w.selector == "balance" && (!w.staysWithinGuarantee(leaf) || !allNamed) && slices.ContainsFunc(theirs, func(q string) bool { return w.cutsIntoGuarantee(q, going, taken) }) {
 		return false
 	}
 	overFair := func(r string) bool {
 		return every(theirs, func(q string) bool { return w.answerable(q, r, taken) > w.greaterFair(q, r) })
 	}
 	borrows := func(r string) bool {
-		return every(theirs, func(q string) bool { return w.answerable(q, r, taken) > w.shares(w.here(), r).tolerated[q] }) &&
-			(w.selector == "fit" || overFair(r))
+		return titled(r) && (w.selector == "fit" || overFair(r)) &&
+			every(theirs, func(q string) bool {
+				return w.answerable(q, r, taken) > w.toleratedOutside(q, theirs[len(theirs)-1], w.here(), r)
+			})
 	}
-	wanted := filter(lacks, func(r string) bool { return v.Resources[r] > 0 })
 	if w.selector == "balance" && w.governedOf(w.request.Resources) == nil && !slices.ContainsFunc(wanted, overFair) {
 		return false
 	}
@@ -368,6 +391,13 @@ func (w *twin) goingWith(v run, killed, awaited []run) []run {
 
 func (w *twin) outranks(v run, going []run, lacks []string, taken []run) bool {
 	lower, sameUser := v.app.Priority < w.app.Priority, v.app.User == w.app.User
+	if w.outright {
+		return lower && (sameUser || w.policy.IntraQueueOrder != wire.OrderUser)
+	}
+	spare := v.app.MinContainers > 0 && !v.Master && int64(len(w.stillRunning(v.app, taken))) > v.app.MinContainers
+	if sameUser && v.app.Priority == w.app.Priority && w.liveRuns(w.app) == nil && w.claimsOf(w.app) < max(w.app.MinContainers, 1) {
+		return spare
+	}
 	if w.policy.IntraQueueOrder == wire.OrderUser {
 		return sameUser && lower || !sameUser && w.userRule(v, going, lacks, taken)
 	}
@@ -387,7 +417,10 @@ func (w *twin) parts(r string) map[string]int64 {
 			own := w.sumOf(w.ofApp[app], r, func(run) bool { return true })
 			used, demand[app.User] = used+own, demand[app.User]+own
 			for _, request := range filter(w.requestsOf(app), func(r wire.Request) bool { return r.Partition == w.here() }) {
-				demand[app.User] += countOf(request) * request.Resources[r]
+				if _, reservation := w.run(request.ID); reservation {
+					demand[app.User] += request.Resources[r]
+				}
+				demand[app.User] += w.demand(app, request.ID) * request.Resources[r]
 			}
 		}
 	}
@@ -408,7 +441,7 @@ func (w *twin) parts(r string) map[string]int64 {
 func (w *twin) userRule(v run, going []run, lacks []string, taken []run) bool {
 	mine, tested := w.ofUser(w.app.User), w.tested(w.withGang())
 	within := every(tested, func(r string) bool {
-		return w.runningOf(r, nil, mine)+w.claimedBy(r, mine)+w.withGang()[r] <= w.parts(r)[w.app.User]
+		return w.sumOf(w.runs, r, func(c run) bool { return mine(c.app) })+w.claimedBy(r, mine)+w.withGang()[r] <= w.parts(r)[w.app.User]
 	})
 	over := func(r string) bool {
 		return w.runningOf(r, taken, w.ofUser(v.app.User)) > slices.Max(slices.Collect(maps.Values(w.parts(r))))

@@ -44,16 +44,20 @@ func (b *balance) Entitled(r *plan.Request, _ bool) int64 { return fairRoom(&r.Q
 // a claim to the plain fair share too: past usage moves the other to and fro, and each swing would be a kill.
 func (b *balance) Permission(r *plan.Request) search.Permission {
 	withinSoFar := true
-	test := borrowers{pastFair: true, pastFairInLacks: r.Own.Governed == 0, keepsGuarantees: guaranteedRoom(r, r.Leaf) == 0}
-	return test.openTo(b.plan, r, func(q int32) bool {
+	test := borrowers{pastFair: true, pastFairInLacks: r.Own.Governed == 0, keepsGuarantees: r.Quota.GuaranteedRoom(r.Leaf) == 0 || r.Own.Governed&^r.Own.Usage.Named[r.Leaf] != 0}
+	from, reachesAny := test.openTo(b.plan, r, func(q int32) bool {
 		withinSoFar = withinSoFar && fairRoom(&r.Own, q) > 0 && r.Own.Usage.FitsUnder(r.Own.Usage.Plain, q, r.Size, r.Own.Tested) > 0
 		return withinSoFar
 	})
+	if !reachesAny {
+		return nil
+	}
+	return from
 }
 
 func (b *balance) SayOwner(text *round.Text, r *plan.Request, app int32, because int) {
 	u, leaf := &b.plan.Usage[r.Partition], b.plan.Apps[app].Queue
-	b.sayUse(text, u, leaf, because).Add(" ", b.plan.Resources[because], " of a guaranteed ").Number(u.Stated.Row(leaf)[because])
+	b.sayBorrows(text, r, leaf, because)
 	// A queue that is guaranteed nothing can lose what is not governed, whatever its fair share.
 	if fair := u.Fair.Row(leaf)[because]; u.AtStart.Row(leaf)[because] > fair {
 		text.Add(" and a fair share of ").Number(fair)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/search"
 )
@@ -30,8 +31,8 @@ type borrowers struct {
 	pastFairInLacks bool
 	// keepsGuarantees is for a claim beyond its own guarantee, which may take no queue below its.
 	keepsGuarantees bool
-	// ungovernedToo also passes any container that holds nothing governed.
-	ungovernedToo bool
+	// untitled is the governed resources that the claim asks for, and that the guarantee at some open level does not name.
+	untitled resource.Set
 }
 
 const (
@@ -42,7 +43,7 @@ const (
 )
 
 // openTo completes b for one request. entitled is asked of its leaf and then of each ancestor, up to its fence.
-func (b borrowers) openTo(p *plan.Plan, r *plan.Request, entitled func(q int32) bool) search.Permission {
+func (b borrowers) openTo(p *plan.Plan, r *plan.Request, entitled func(q int32) bool) (_ borrowers, reachesAny bool) {
 	b.plan, b.usage, b.from, b.family = p, &p.Usage[r.Partition], r.Leaf, r.Leaf
 	levels := bytes.Repeat([]byte{closed}, int(p.Queues[r.Leaf].Depth)+1)
 	for q := r.Leaf; q != p.Tree.Fence(r.Leaf); q = p.Tree.Parent(q) {
@@ -50,11 +51,8 @@ func (b borrowers) openTo(p *plan.Plan, r *plan.Request, entitled func(q int32) 
 			levels[p.Queues[q].Depth], b.family = open, p.Tree.Parent(q)
 		}
 	}
-	if b.family == r.Leaf {
-		return nil
-	}
 	b.levels = string(levels)
-	return b
+	return b, b.family != r.Leaf
 }
 
 func (b borrowers) Family() int32 { return b.family }
@@ -64,6 +62,7 @@ func (b borrowers) Shared() (shared []search.Permission) {
 	for q := range b.plan.Tree.Path(b.from) {
 		if depth := int(b.plan.Queues[q].Depth); b.levels[depth] == open {
 			level := b
+			level.untitled = 0
 			level.from, level.family, level.levels = b.plan.Tree.Parent(q), b.plan.Tree.Parent(q), strings.Repeat(string(closed), depth)+string(open)
 			shared = append(shared, level)
 		}
@@ -80,10 +79,16 @@ func (b borrowers) Shared() (shared []search.Permission) {
 func (b *borrowers) borrowing(leaf int32, before *search.Losses) (over, overFair resource.Set, unguaranteed bool) {
 	tree, u := &b.plan.Tree, b.usage
 	over, overFair, unguaranteed = ^resource.Set(0), ^resource.Set(0), true
+	overcommitted := u.Overcommitted(leaf)
+	if overcommitted {
+		over = 1<<len(b.plan.Resources) - 1
+	}
 	for q := leaf; leaf != b.from; q = tree.Parent(q) {
-		over, overFair, unguaranteed = over&u.OverGuarantee(q), overFair&u.OverFair(q), unguaranteed && u.Unguaranteed(q)
-		if !before.Empty() {
-			over, overFair = b.stillOver(q, over, before, u.PastGuarantee), b.stillOver(q, overFair, before, u.PastFair)
+		if overFair, unguaranteed = overFair&u.OverFair(q), unguaranteed && u.Unguaranteed(q); !overcommitted {
+			over &= u.OverGuarantee(q)
+		}
+		if overcommitted || !before.Empty() {
+			over, overFair = b.stillOver(q, over, before, b.pastGuarantee), b.stillOver(q, overFair, before, u.PastFair)
 		}
 		if over == 0 && !unguaranteed {
 			break
@@ -105,6 +110,22 @@ func (b *borrowers) stillOver(q int32, over resource.Set, before *search.Losses,
 		}
 	}
 	return still
+}
+
+// pastGuarantee is by how much a queue is over the guarantee that it has against the claimant.
+func (b *borrowers) pastGuarantee(q int32, r int) int64 {
+	if !b.usage.Overcommitted(q) {
+		return b.usage.PastGuarantee(q, r)
+	}
+	return b.plan.PastGuaranteeOutside(b.usage, q, b.plan.Tree.Facing(q, b.from), r)
+}
+
+// noTitle is the resources for which the claim may take nothing from a leaf, because the guarantee of its side does not name them.
+func (b *borrowers) noTitle(leaf int32) resource.Set {
+	if b.untitled == 0 {
+		return 0
+	}
+	return b.untitled &^ b.usage.Named[b.plan.Tree.Facing(b.from, leaf)]
 }
 
 // faces reports whether a leaf is in a family that the claimant may take from.
@@ -132,9 +153,6 @@ func (b *borrowers) cutsIntoGuarantee(victim search.Loss, before *search.Losses)
 }
 
 func (b borrowers) Reaches(app int32) bool {
-	if b.ungovernedToo && b.faces(b.plan.Apps[app].Queue) {
-		return true
-	}
 	over, overFair, unguaranteed := b.borrowing(b.plan.Apps[app].Queue, nil)
 	if b.pastFair {
 		over &= overFair
@@ -143,11 +161,10 @@ func (b borrowers) Reaches(app int32) bool {
 }
 
 func (b borrowers) Over(victim search.Loss, held, lacks resource.Set, before *search.Losses) resource.Set {
-	wanted, governed := held&lacks, b.usage.Governed
-	if b.ungovernedToo && (held|victim.Amount.Held())&governed == 0 && b.faces(victim.Leaf) {
-		return wanted
-	}
+	noTitle := b.noTitle(victim.Leaf)
+	wanted, governed := held&lacks&^noTitle, b.usage.Governed
 	over, overFair, unguaranteed := b.borrowing(victim.Leaf, before)
+	over &^= noTitle
 	if (b.pastFairInLacks && overFair&wanted == 0) || (b.keepsGuarantees && over != 0 && b.cutsIntoGuarantee(victim, before)) {
 		return 0
 	}
@@ -166,7 +183,7 @@ func (b borrowers) Over(victim search.Loss, held, lacks resource.Set, before *se
 }
 
 func (b borrowers) Tested(to []int32, leaf int32) []int32 {
-	if (b.ungovernedToo || b.usage.Unguaranteed(leaf)) && bits.OnesCount64(uint64(b.usage.Governed)) < len(b.plan.Resources) {
+	if b.usage.Unguaranteed(leaf) && bits.OnesCount64(uint64(b.usage.Governed)) < len(b.plan.Resources) {
 		// Its containers may pass for holding only what is not governed.
 		return to
 	}
@@ -183,7 +200,18 @@ func (b borrowers) Excess(q int32, r int) int64 {
 	case !b.usage.Governed.Has(r):
 		return 0
 	case b.pastFair:
-		return min(b.usage.PastGuarantee(q, r), b.usage.PastFair(q, r))
+		return min(b.pastGuarantee(q, r), b.usage.PastFair(q, r))
 	}
-	return b.usage.PastGuarantee(q, r)
+	return b.pastGuarantee(q, r)
+}
+
+// sayBorrows writes how much one of a victim's queues uses, of the guarantee that it has against the claimant.
+func (b *base) sayBorrows(text *round.Text, r *plan.Request, leaf int32, in int) *round.Text {
+	u, side := &b.plan.Usage[r.Partition], b.plan.Tree.Facing(leaf, r.Leaf)
+	guarantee := b.plan.GuaranteeOutside(u, leaf, side)[in]
+	b.sayUse(text, u, leaf, in).Add(" ", b.plan.Resources[in], " of a guaranteed ").Number(guarantee)
+	if stated := u.Stated.Row(leaf)[in]; guarantee < stated {
+		text.Add(" (its part of what queue ", b.plan.Queues[side].Name, " has; the ").Number(stated).Add(" that it states holds only inside that family)")
+	}
+	return text
 }

@@ -44,12 +44,12 @@ func (b *base) Selector() plan.Selector { return b.selector }
 
 // registry describes each selector. A slow one has the policy's balanceGrace, and the last runs last wherever the chain names it.
 var registry = map[string]struct {
-	make               func(base) selector
-	claims, slow, last bool
+	make                              func(base) selector
+	claims, slow, last, discretionary bool
 }{
 	"fit":           {make: newFit, claims: true},
-	"balance":       {make: newBalance, claims: true, slow: true},
-	"intra-queue":   {make: newIntraQueue, claims: true},
+	"balance":       {make: newBalance, claims: true, slow: true, discretionary: true},
+	"intra-queue":   {make: newIntraQueue, claims: true, discretionary: true},
 	"opportunistic": {make: newOpportunistic, claims: true},
 	"compact":       {make: newCompact, claims: true},
 	"lend":          {make: newLend, claims: true, last: true},
@@ -91,6 +91,7 @@ func Run(ctx context.Context, v *round.View, shares share.Shares, options claim.
 	}
 	selection, doomed := &Selection{}, make([]bool, len(v.Apps))
 	drains := anyDrain(v)
+	var patient []int32
 	for run := 1; ; run++ {
 		p := plan.New(v, shares, drains || Claims(v.Policy.Selectors))
 		costs := cost.NewTable(p)
@@ -99,7 +100,7 @@ func Run(ctx context.Context, v *round.View, shares share.Shares, options claim.
 		if drains {
 			notices = runDrains(p, costs)
 		}
-		switch planner := runChain(ctx, p, costs, doomed, options); {
+		switch planner := runChain(ctx, p, costs, doomed, patient, options); {
 		case planner == nil:
 			selection = Empty(v)
 		case !p.KeepClaimants && doomClaimants(p, doomed):
@@ -108,6 +109,10 @@ func Run(ctx context.Context, v *round.View, shares share.Shares, options claim.
 			// It was only worth taking in the room that its own claims made.
 			clear(doomed)
 			run = mostRuns - 1
+			continue
+		case patient == nil && planner.HoldingUp() != nil:
+			patient = planner.HoldingUp()
+			run--
 			continue
 		default:
 			selection.Outcome = planner.Finish()
@@ -118,11 +123,11 @@ func Run(ctx context.Context, v *round.View, shares share.Shares, options claim.
 }
 
 // runChain returns a planner if the chain has a claim selector.
-func runChain(ctx context.Context, p *plan.Plan, costs *cost.Table, doomed []bool, options claim.Options) (planner *claim.Planner) {
+func runChain(ctx context.Context, p *plan.Plan, costs *cost.Table, doomed []bool, patient []int32, options claim.Options) (planner *claim.Planner) {
 	names := slices.Clone(p.Policy.Selectors)
 	slices.SortStableFunc(names, func(a, b string) int { return round.TrueFirst(!registry[a].last, !registry[b].last) })
 	if Claims(names) {
-		planner = claim.New(ctx, p, costs, doomed, options)
+		planner = claim.New(ctx, p, costs, doomed, patient, options)
 	}
 	var chain []selector
 	for _, name := range names {
@@ -130,7 +135,7 @@ func runChain(ctx context.Context, p *plan.Plan, costs *cost.Table, doomed []boo
 		if kind.slow {
 			grace = p.Policy.BalanceGrace
 		}
-		link := kind.make(base{p, costs, planner, plan.Selector{Name: name, Grace: grace}})
+		link := kind.make(base{p, costs, planner, plan.Selector{Name: name, Grace: grace, Discretionary: kind.discretionary}})
 		if chain = append(chain, link); kind.claims {
 			planner.Add(link.(claim.Rule))
 		}

@@ -2,7 +2,6 @@ package selector
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
@@ -17,18 +16,9 @@ func newFit(b base) selector { return &fit{b} }
 
 func (f *fit) run() { f.planner.Serve(f) }
 
-// guaranteedRoom is how many more of r one queue's guarantee covers. It goes by the stated guarantee, as the test
-// on a victim does: a dead node must not keep out a gang of just that size while borrowers hold the room.
-func guaranteedRoom(r *plan.Request, q int32) int64 {
-	if r.Quota.Governed == 0 {
-		return 0
-	}
-	return r.Quota.Usage.FitsUnder(r.Quota.Usage.Stated, q, r.Quota.Size, r.Quota.Governed)
-}
-
 func (f *fit) Entitled(r *plan.Request, _ bool) (most int64) {
 	for q := range f.plan.Tree.Path(r.Leaf) {
-		most = max(most, guaranteedRoom(r, q))
+		most = max(most, r.Quota.GuaranteedRoom(q))
 	}
 	return most
 }
@@ -37,46 +27,78 @@ func (f *fit) Level(to []float64, r *plan.Request) []float64 {
 	return append(to, f.level(r, r.Quota.Usage.Guaranteed))
 }
 
-func (f *fit) Permission(r *plan.Request) search.Permission { return f.permission(r, borrowers{}) }
-
-// Ungoverned is part of claim.UngovernedRule.
-func (f *fit) Ungoverned(r *plan.Request) search.Permission {
-	return f.permission(r, borrowers{ungovernedToo: true})
+func (f *fit) Permission(r *plan.Request) search.Permission {
+	if from, reachesAny := f.borrowersFor(r); reachesAny {
+		return from
+	}
+	return nil
 }
 
-func (f *fit) permission(r *plan.Request, from borrowers) search.Permission {
-	// A gang's guarantee in one partition gives its head only free room in another.
-	if r.Quota.Usage != r.Own.Usage {
-		return nil
+// HasLastResort is part of claim.LastResortRule.
+func (f *fit) HasLastResort(partition int32) bool {
+	return f.plan.Policy.ReclaimUngoverned || f.plan.Stranded(partition).Any
+}
+
+// LastResort is part of claim.LastResortRule.
+func (f *fit) LastResort(r *plan.Request, ungovernedToo bool) search.Permission {
+	if from, reachesAny := f.borrowersFor(r); reachesAny {
+		return from.asLastResort(r, ungovernedToo)
 	}
-	return from.openTo(f.plan, r, func(q int32) bool { return guaranteedRoom(r, q) > 0 })
+	return nil
+}
+
+func (f *fit) borrowersFor(r *plan.Request) (_ borrowers, reachesAny bool) {
+	var untitled resource.Set
+	from, reachesAny := borrowers{}.openTo(f.plan, r, func(q int32) bool {
+		entitled := r.Quota.GuaranteedRoom(q) > 0
+		if entitled {
+			untitled |= r.Own.Governed &^ r.Own.Usage.Named[q]
+		}
+		return entitled
+	})
+	from.untitled = untitled
+	// A gang's guarantee in one partition gives its head only free room in another.
+	return from, reachesAny && r.Quota.Usage == r.Own.Usage
 }
 
 func (f *fit) SayOwner(text *round.Text, r *plan.Request, app int32, because int) {
-	leaf, u := f.plan.Apps[app].Queue, &f.plan.Usage[r.Partition]
-	if f.plan.Policy.ReclaimUngoverned && !u.Governed.Has(because) {
-		text.Add("this container holds nothing governed, so under reclaimUngoverned no guarantee shields its ", f.plan.Resources[because])
+	p := f.plan
+	leaf, u := p.Apps[app].Queue, &p.Usage[r.Partition]
+	if p.Policy.ReclaimUngoverned && !u.Governed.Has(because) {
+		text.Add("this container holds nothing governed, so under reclaimUngoverned no guarantee shields its ", p.Resources[because])
 		return
 	}
-	f.sayUse(text, u, leaf, because).Add(" ", f.plan.Resources[because], " of a guaranteed ").
-		Number(u.Stated.Row(leaf)[because])
+	// Where one of its queues is over only with what it strands, that is the one to speak of.
+	side := p.Tree.Facing(leaf, r.Leaf)
+	for q := leaf; u.Governed.Has(because) && p.Tree.Under(q, side); q = p.Tree.Parent(q) {
+		if used := u.AtStart.Row(q)[because]; used <= p.GuaranteeOutside(u, q, side)[because] && p.Stranded(r.Partition).Any {
+			f.sayBorrows(text, r, q, because).Add(", but its containers fill so much else of their nodes that they tie up ").
+				Number(used + int64(p.WholeUnits(r.Partition, because, p.Stranded(r.Partition).AtStart(q)[because])))
+			return
+		}
+	}
+	f.sayBorrows(text, r, leaf, because)
 }
 
 // SayClaimant speaks of the leaf if its own guarantee covers the claim, and otherwise of the family whose does.
 func (f *fit) SayClaimant(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {
-	u, tested := r.Quota.Usage, r.Quota.Governed
-	in := cmp.Or(tested&prefer, tested).First()
-	var buffer [8]int32
-	path := buffer[:0]
-	for q := range f.plan.Tree.Path(r.Leaf) {
-		path = append(path, q)
+	u, q, in, nearest := r.Quota.Usage, r.Leaf, r.Quota.Titled.First(), 0
+	for above := range f.plan.Tree.Path(r.Leaf) {
+		named := r.Quota.Governed & u.Named[above]
+		if named == 0 {
+			continue
+		}
+		own, fits := cmp.Or(named&prefer, named).First(), 1
+		if stated := u.Stated.Row(above)[own]; u.Held(above, own) <= stated {
+			fits = 3
+		} else if u.Running.Row(above)[own]+r.Quota.Size[own] <= stated {
+			// Later claims have borrowed.
+			fits = 2
+		}
+		if fits > nearest {
+			q, in, nearest = above, own, fits
+		}
 	}
-	at := slices.IndexFunc(path, func(q int32) bool { return u.Held(q, in) <= u.Stated.Row(q)[in] })
-	if at < 0 {
-		// Later claims have borrowed.
-		at = max(slices.IndexFunc(path, func(q int32) bool { return u.Running.Row(q)[in]+r.Quota.Size[in] <= u.Stated.Row(q)[in] }), 0)
-	}
-	q := path[at]
 	if f.sayClaimantsUse(text, u, q, in, u.Stated.Row(q)[in]-r.Quota.Size[in]); prefer.Has(in) {
 		text.Add(" of ")
 	} else {

@@ -29,16 +29,34 @@ func (q *intraQueue) Permission(r *plan.Request) search.Permission {
 	l := q.within(r)
 	// A gang is tested whole, or the user rule would let in one that it then takes out again.
 	size := q.plan.WithGang(r)
+	l.fromSpare = q.startsFromNothing(r) && l.users.HasSpare(l.user, l.priority)
 	if tested := q.plan.Usage[r.Partition].FairTested(size.Held()); l.users.StaysWithin(l.user, size, tested) {
 		l.byUserRule, l.tested = true, tested
-	} else if q.costs.AppsBelow(r.Leaf, l.priority) == 0 {
+	} else if q.costs.AppsBelow(r.Leaf, l.priority) == 0 && !l.fromSpare {
 		return nil
 	}
 	// Claimants share more where the user cannot change an answer.
-	if l.users.AtStart.Row(l.user).Held() == 0 || (!l.userFirst && !l.byUserRule) {
+	if l.users.AtStart.Row(l.user).Held() == 0 || (!l.userFirst && !l.byUserRule && !l.fromSpare) {
 		l.user = cluster.None
 	}
 	return l
+}
+
+// Outright is part of claim.OutrightRule. The team has ranked those jobs itself.
+func (q *intraQueue) Outright(r *plan.Request) search.Permission {
+	l := q.within(r)
+	if q.costs.AppsBelow(r.Leaf, l.priority) == 0 {
+		return nil
+	}
+	if !l.userFirst || l.users.AtStart.Row(l.user).Held() == 0 {
+		l.user = cluster.None
+	}
+	return l
+}
+
+// startsFromNothing reports whether r's app runs nothing, and its claims are not yet enough for it to start.
+func (q *intraQueue) startsFromNothing(r *plan.Request) bool {
+	return q.plan.Running(r.App) == 0 && q.plan.App(r.App).Claimed < max(q.plan.Apps[r.App].MinContainers, 1)
 }
 
 func (q *intraQueue) within(r *plan.Request) ownLeaf {
@@ -62,6 +80,8 @@ type ownLeaf struct {
 	// byUserRule is set if the claimant's user stays within its part in the tested resources.
 	byUserRule bool
 	tested     resource.Set
+	// fromSpare is set if it may take what its user's gangs of the same priority run beyond their minimums.
+	fromSpare bool
 }
 
 func (l ownLeaf) Family() int32 { return l.leaf }
@@ -72,7 +92,7 @@ func (l ownLeaf) Excess(int32, int) int64 { return 0 }
 
 // Shared leaves the priority out: claimants come in falling priority, so what one cannot take, the next cannot.
 func (l ownLeaf) Shared() []search.Permission {
-	l.priority = math.MaxInt64
+	l.priority, l.fromSpare = math.MaxInt64, false
 	anyUser, ownUser := l, l
 	anyUser.user = cluster.None
 	ownUser.byUserRule, ownUser.tested = false, 0
@@ -90,6 +110,11 @@ func (l *ownLeaf) outranks(app int32) bool {
 	return l.plan.Apps[app].Priority < l.priority && (!l.userFirst || l.users.Of(app) == l.user)
 }
 
+// yields reports whether an app gives up the containers that it can do without.
+func (l *ownLeaf) yields(app int32) bool {
+	return l.fromSpare && l.plan.Apps[app].MinContainers > 0 && l.plan.Apps[app].Priority == l.priority && l.users.Of(app) == l.user
+}
+
 // userOver is the resources in which the user rule lets the claimant take from an app.
 func (l *ownLeaf) userOver(app int32, before *search.Losses) (over resource.Set) {
 	if !l.byUserRule || (!l.userFirst && l.plan.Apps[app].Priority != l.priority) {
@@ -105,14 +130,14 @@ func (l *ownLeaf) userOver(app int32, before *search.Losses) (over resource.Set)
 }
 
 func (l ownLeaf) Reaches(app int32) bool {
-	return l.plan.Apps[app].Queue == l.leaf && (l.outranks(app) || l.userOver(app, nil) != 0)
+	return l.plan.Apps[app].Queue == l.leaf && (l.outranks(app) || l.yields(app) || l.userOver(app, nil) != 0)
 }
 
 func (l ownLeaf) Over(victim search.Loss, held, lacks resource.Set, before *search.Losses) resource.Set {
 	if victim.Leaf != l.leaf {
 		return 0
 	}
-	if l.outranks(victim.App) {
+	if l.outranks(victim.App) || (l.yields(victim.App) && !victim.Whole) {
 		return held & lacks
 	}
 	switch over, governed := l.userOver(victim.App, before), (held|victim.Amount.Held())&l.governed; {
@@ -146,8 +171,10 @@ func (q *intraQueue) SayOwner(text *round.Text, r *plan.Request, app int32, beca
 	text.Add("in queue ", r.Claimant.Queue, ", ")
 	if l := q.within(r); l.outranks(app) {
 		text.Add("app ", q.plan.Apps[app].ID, " has priority ").Number(q.plan.Apps[app].Priority)
+	} else if l.users.Of(app) == l.user {
+		text.Add("app ", q.plan.Apps[app].ID, " runs ").Number(q.plan.Running(app)).Add(" containers and needs only ").Number(q.plan.Apps[app].MinContainers)
 	} else {
-		q.sayUser(text, r, app, because, false)
+		q.sayUser(text, r, app, because)
 	}
 }
 
@@ -155,18 +182,17 @@ func (q *intraQueue) SayClaimant(text *round.Text, r *plan.Request, victimApp in
 	if l := q.within(r); q.plan.Apps[victimApp].Queue != r.Leaf || l.outranks(victimApp) || prefer == 0 {
 		text.Add("app ", r.Claimant.App, " has priority ").Number(l.priority).Add(" and ")
 		return -1
+	} else if l.users.Of(victimApp) == l.user {
+		text.Add("app ", r.Claimant.App, " of the same user and priority runs nothing and ")
+		return -1
 	}
 	in := cmp.Or(r.Quota.Tested&prefer, r.Quota.Tested, prefer).First()
-	q.sayUser(text, r, r.App, in, true).Add(" and ")
+	q.sayUser(text, r, r.App, in).Add(" and ")
 	return in
 }
 
-func (q *intraQueue) sayUser(text *round.Text, r *plan.Request, app int32, in int, claims bool) *round.Text {
+func (q *intraQueue) sayUser(text *round.Text, r *plan.Request, app int32, in int) *round.Text {
 	users := q.plan.Users(r.Partition, r.Leaf)
-	verb, used, part := `" uses `, users.AtStart.Row(users.Of(app))[in], users.Parts.Row(users.Of(app))[in]
-	if claims && used+r.Size[in] > part {
-		// It is within its part only once it has lost this round's victims.
-		verb, used = `" will use `, users.Running(users.Of(app))[in]
-	}
-	return text.Add(`user "`, q.plan.Apps[app].User, verb).Number(used).Add(" ", q.plan.Resources[in]).Add(" of an even part of ").Number(part)
+	return text.Add(`user "`, q.plan.Apps[app].User, `" uses `).Number(users.AtStart.Row(users.Of(app))[in]).Add(" ", q.plan.Resources[in]).
+		Add(" of an even part of ").Number(users.Parts.Row(users.Of(app))[in])
 }

@@ -38,9 +38,6 @@ func (s Shares) Notices(v *round.View) []wire.Notice {
 		}
 	}
 	for i := range s {
-		if beingEmptied(c, i) {
-			continue
-		}
 		for _, scaled := range s[i].scaled {
 			whose, owner := "the top queues", "the nodes have"
 			if scaled.parent != cluster.None {
@@ -67,19 +64,12 @@ func (s Shares) Notices(v *round.View) []wire.Notice {
 			p, named := &s[i], queue.Quotas[c.Partitions[i].Name].GuaranteedNames
 			if missing := (p.Used.Row(q).Held() | p.Pending.Row(q).Held()) & p.Governed &^ named; named != 0 && missing != 0 {
 				add(wire.NoticeMissingGuarantee, q,
-					"%s uses or asks for %s%s and its guarantee names none, so it is guaranteed 0 and cannot reclaim room for such containers.",
+					"%s uses or asks for %s%s and its guarantee names none, so it gets that only where it is free, and may lose it to a queue that is guaranteed some.",
 					queue.Name, names(c, missing), inPartition(c, i))
 			}
 		}
 	}
 	return notices
-}
-
-// beingEmptied reports whether every node of the partition has a drain. Its nodes then leave one by one,
-// so guarantees that outgrow them are no sign of a mistake.
-func beingEmptied(c *cluster.Cluster, partition int) bool {
-	nodes := c.Partitions[partition].Nodes
-	return len(nodes) > 0 && !slices.ContainsFunc(nodes, func(n int32) bool { return c.Nodes[n].DrainBy == cluster.Unset })
 }
 
 func inPartition(c *cluster.Cluster, partition int) string {

@@ -16,21 +16,29 @@ type scaling struct {
 	available int64
 }
 
-// resolveQuotas fills in Stated, Max and Guaranteed.
+// resolveQuotas fills in Stated, Named, Max and Guaranteed.
 func (p *Partition) resolveQuotas(c *cluster.Cluster, partition *cluster.Partition) {
 	// What a child's percentages are of: its nearest ancestor's, or the capacity.
 	guaranteeBase := make([]resource.Vector, len(c.Queues))
+	namedBase := make([]resource.Set, len(c.Queues))
 	maxBase := resource.NewTable(len(c.Queues), len(c.Resources))
 	states := make([]bool, len(c.Queues))
+	p.Named = make([]resource.Set, len(c.Queues))
 	for _, q := range c.TopDown {
-		ofGuarantee, ofMax := partition.Capacity, partition.Capacity
+		ofGuarantee, ofMax, named := partition.Capacity, partition.Capacity, ^resource.Set(0)
 		if parent := c.Queues[q].Parent; parent != cluster.None {
-			ofGuarantee, ofMax = guaranteeBase[parent], maxBase.Row(parent)
+			ofGuarantee, ofMax, named = guaranteeBase[parent], maxBase.Row(parent), namedBase[parent]
 		}
 		quota := c.Queues[q].Quotas[partition.Name]
 		guaranteeBase[q] = ofGuarantee
 		if states[q] = resolve(p.Stated.Row(q), quota.Guaranteed, quota.GuaranteedPercent, ofGuarantee); states[q] {
 			guaranteeBase[q] = p.Stated.Row(q)
+		}
+		if p.Named[q] = quota.GuaranteedNames; quota.GuaranteedPercent != nil {
+			p.Named[q] = named
+		}
+		if namedBase[q] = named; states[q] {
+			namedBase[q] = p.Named[q]
 		}
 		limits := p.Max.Row(q)
 		limited := resolve(limits, quota.Max, quota.MaxPercent, ofMax)
@@ -45,6 +53,7 @@ func (p *Partition) resolveQuotas(c *cluster.Cluster, partition *cluster.Partiti
 	for _, q := range slices.Backward(c.TopDown) {
 		if parent := c.Queues[q].Parent; parent != cluster.None && !states[parent] {
 			sum := p.Stated.Row(parent)
+			p.Named[parent] |= p.Named[q]
 			for r, amount := range p.Stated.Row(q) {
 				sum[r] = resource.SaturatingAdd(sum[r], amount)
 			}

@@ -25,6 +25,11 @@ type Partition struct {
 	// Governed are the resources that quotas are about, and Limited those of which some is kept back.
 	Governed, Limited resource.Set
 
+	// Named is the resources that each queue's guarantee speaks of.
+	Named []resource.Set
+
+	// demand is how many containers of each of the snapshot's requests the caps let start. It is nil with no caps.
+	demand  []int64
 	scaled  []scaling
 	weights []Weight
 }
@@ -44,7 +49,11 @@ func Compute(v *round.View, opportunisticPending bool) (Shares, []memory.PastUsa
 			weights: make([]Weight, len(v.Queues)*len(v.Resources)),
 		}
 	}
-	shares.addUpLeaves(v, opportunisticPending)
+	shares.addUpContainers(v, opportunisticPending)
+	for i := range shares {
+		shares[i].resolveQuotas(v.Cluster, &v.Partitions[i])
+	}
+	shares.addUpRequests(v)
 	for i := range shares {
 		p, partition := &shares[i], &v.Partitions[i]
 		for _, q := range slices.Backward(v.TopDown) {
@@ -53,7 +62,6 @@ func Compute(v *round.View, opportunisticPending bool) (Shares, []memory.PastUsa
 				p.Pending.Row(parent).Add(p.Pending.Row(q))
 			}
 		}
-		p.resolveQuotas(v.Cluster, partition)
 		p.keepBack(v.Cluster, partition)
 		p.Governed = p.governed(v)
 	}
@@ -66,7 +74,7 @@ func Compute(v *round.View, opportunisticPending bool) (Shares, []memory.PastUsa
 	return shares, past
 }
 
-func (s Shares) addUpLeaves(v *round.View, opportunisticPending bool) {
+func (s Shares) addUpContainers(v *round.View, opportunisticPending bool) {
 	for a := range v.Apps {
 		app := &v.Apps[a]
 		if app.Queue == cluster.None {
@@ -79,10 +87,6 @@ func (s Shares) addUpLeaves(v *round.View, opportunisticPending bool) {
 			case opportunisticPending && round.Alive(c):
 				s[v.PartitionOf(i)].Pending.Row(app.Queue).Add(v.Shapes[c.Shape])
 			}
-		}
-		for i := app.Requests.Start; i < app.Requests.End; i++ {
-			request := &v.Requests[i]
-			s[request.Partition].Pending.Row(app.Queue).AddTimes(v.Shapes[request.Shape], request.Count)
 		}
 	}
 }

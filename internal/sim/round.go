@@ -88,10 +88,13 @@ func (s *simulation) answerLastsUntil(decision *wire.Decision) time.Duration {
 		}
 		notAfter(event.Deadline.Sub(s.Start))
 	}
+	if slices.ContainsFunc(decision.Claims, func(c wire.Claim) bool { return !c.ReadyBy.IsZero() }) {
+		return s.now // Its victims' warning may be due in any round.
+	}
 	for _, unserved := range decision.Unserved {
 		notAfter(unserved.Until.Sub(s.Start))
-		if unserved.Wait != nil && s.Scheduler.TimeLimits {
-			return s.now // Any round may be the first in which an end is near enough to wait for.
+		if unserved.Wait != nil && (s.Scheduler.TimeLimits || slices.Contains(decision.Adaptive, "maxWait")) {
+			return s.now // Any round may be the first in which an end is near enough to wait for, or waiting no longer pays.
 		}
 		// Short of a checkpoint, the victims' loss can only grow.
 		if wait := unserved.Wait; wait != nil && wait.Urgency > 0 {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/preemptd/preemptd/internal/sim/workload"
@@ -21,6 +22,8 @@ func (s *simulation) snapshot() *wire.Snapshot {
 		Nodes:   make([]wire.Node, 0, len(s.nodes)),
 		Apps:    make([]wire.App, 0, len(s.jobByID)),
 	}
+	// The rounds that are skipped must not pass for a slow scheduler.
+	snapshot.Policy.MaxGap = cmp.Or(snapshot.Policy.MaxGap, new(max(wire.DefaultPolicy().MaxGap, wire.Duration(3*s.Scheduler.Interval))))
 	for _, n := range s.nodes {
 		if !n.down {
 			snapshot.Nodes = append(snapshot.Nodes, s.node(n))

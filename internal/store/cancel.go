@@ -12,6 +12,7 @@ import (
 	"github.com/preemptd/preemptd/internal/model/audit"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -38,13 +39,13 @@ func (s *Store) CancelOpen(ctx context.Context, name, actor, reason string) (can
 		return cancelled, err
 	}
 	memoryID := in.ID
-	in.ID, in.Time, in.Policy = in.Previous.ID, in.Previous.Time, wire.EffectivePolicy(wire.PolicyPatch{}, state.overrides)
+	in.ID, in.Time, in.Policy = in.Previous.ID, in.Previous.Time, round.PolicyOf(wire.PolicyPatch{}, state.overrides)
 
 	batch, because := &pgx.Batch{}, strings.TrimSuffix(": "+reason, ": ")
 	was := &in.Memory
 	left := memory.Memory{
 		Unkillable: was.Unkillable, Strikes: was.Strikes, Offered: was.Offered,
-		Preempted: was.Preempted, Withdrawn: was.Withdrawn, PastUsage: was.PastUsage,
+		Preempted: was.Preempted, Withdrawn: was.Withdrawn, PastUsage: was.PastUsage, Ends: was.Ends, Intervals: was.Intervals, Undone: was.Undone,
 	}
 	for _, open := range was.Open {
 		if open.KilledAt != cluster.Unset {

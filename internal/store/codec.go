@@ -8,6 +8,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 )
 
 // compressionWindow finds the repeats of JSON, which are close together, in little memory.
@@ -48,6 +49,7 @@ func expandedSize(start []byte) uint64 {
 type roundContext struct {
 	Previous memory.Previous
 	Reports  memory.Reports
+	Adapts   round.Adapts
 }
 
 func encodeGob(value any, sizeHint int) ([]byte, error) {

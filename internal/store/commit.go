@@ -146,7 +146,7 @@ func (r *Round) queueCluster(batch *pgx.Batch, result *preempt.Result, s summary
 			clock_origin = $13
 		WHERE name = $1`,
 		r.request.Cluster.Name, in.ID, in.Time.Time(), r.request.Cluster.Epoch, memoryID, r.clock,
-		r.clock.Add(time.Duration(in.Policy.MaxGap)), deliverBy, unheardSince,
+		r.clock.Add(time.Duration(result.Decision.Policy.MaxGap)), deliverBy, unheardSince,
 		s.standing.Warned, s.standing.Killed, len(recordedClaims(result.Memory.Claims)), r.clockOrigin)
 }
 

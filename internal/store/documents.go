@@ -37,9 +37,9 @@ func (r *Round) writeInput(ctx context.Context, circumstances roundContext, stor
 		VALUES ($1, $2, false, false, $3, $4, $5, $6, $7)`
 	batch, in := &pgx.Batch{}, &r.Input
 	if r.chain == nil {
-		batch.Queue(insert, in.ID, r.clock, in.Policy, Compress(encoded), nil, r.memoryID, snapshot)
+		batch.Queue(insert, in.ID, r.clock, in.Policy.Policy, Compress(encoded), nil, r.memoryID, snapshot)
 	} else {
-		batch.Queue(insert, in.ID, r.clock, in.Policy, Compress(encoded), r.chain.id, nil, nil)
+		batch.Queue(insert, in.ID, r.clock, in.Policy.Policy, Compress(encoded), r.chain.id, nil, nil)
 		batch.Queue(`INSERT INTO input_chains (chain, decision_id, snapshot, memory) VALUES ($1, $2, $3, coalesce($4::bytea, ''))`,
 			r.chain.id, in.ID, snapshot, storedMemory)
 	}

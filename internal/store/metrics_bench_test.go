@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/testing/synth"
 	"github.com/preemptd/preemptd/wire"
@@ -17,7 +18,7 @@ func BenchmarkRoundMetrics(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	result, err := preempt.Decide(b.Context(), c, preempt.Round{ID: 1, Time: c.Time, Policy: wire.DefaultPolicy()})
+	result, err := preempt.Decide(b.Context(), c, preempt.Round{ID: 1, Time: c.Time, Policy: round.PolicyOf(wire.PolicyPatch{}, wire.PolicyPatch{})})
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -210,7 +210,7 @@ func owedRoom(c *cluster.Cluster, decision *wire.Decision, index map[string]int3
 	}
 	for i := range decision.Unserved {
 		switch unserved := &decision.Unserved[i]; unserved.Reason {
-		case wire.NeverFits, wire.OverMax, wire.OverShare, wire.NotPreempting:
+		case wire.NeverFits, wire.OverMax, wire.OverCap, wire.OverShare, wire.NotPreempting:
 		default:
 			mark(index[unserved.Queue])
 		}

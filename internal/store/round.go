@@ -19,6 +19,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/store/difference"
 	"github.com/preemptd/preemptd/wire"
@@ -112,7 +113,7 @@ func (s *Store) BeginRound(ctx context.Context, request RoundRequest) (_ *Round,
 	if err := r.load(ctx, state); err != nil {
 		return nil, err
 	}
-	circumstances := roundContext{Previous: r.Input.Previous, Reports: r.Input.Reports}
+	circumstances := roundContext{r.Input.Previous, r.Input.Reports, r.Input.Policy.Adapts}
 	rewind(&r.Input)
 	if request.DryRun {
 		r.release()
@@ -300,7 +301,7 @@ func (r *Round) load(ctx context.Context, state *clusterState) (err error) {
 	default:
 		r.lastAnswer = difference.NewBase(r.chain.answer)
 	}
-	in.Policy = wire.EffectivePolicy(c.Policy, state.overrides)
+	in.Policy = round.PolicyOf(c.Policy, state.overrides)
 	// A snapshot that was sent before the previous reply existed shows that its sender gave up on that reply.
 	if state.undelivered || r.overlapped || r.firstSeen != nil && *r.firstSeen != in.Previous.ID {
 		in.Reports.UndeliveredSince = r.unheardSince

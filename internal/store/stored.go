@@ -32,7 +32,7 @@ func (s *Store) LoadRound(ctx context.Context, id int64) (*StoredRound, error) {
 		FROM decisions d LEFT JOIN inputs i ON i.decision_id = d.id
 		LEFT JOIN answers a ON a.decision_id = d.id
 		WHERE d.id = $1`, id,
-	).Scan(&stored.Cluster, &stored.EngineVersion, &decidedFor, &stored.Round.Policy,
+	).Scan(&stored.Cluster, &stored.EngineVersion, &decidedFor, &stored.Round.Policy.Policy,
 		&circumstances, &remembered, &snapshot, &answer)
 	if err != nil {
 		return nil, missingDecision(id, err)
@@ -45,6 +45,7 @@ func (s *Store) LoadRound(ctx context.Context, id int64) (*StoredRound, error) {
 		return nil, err
 	}
 	stored.Round.Time, stored.Round.Previous, stored.Round.Reports = cluster.InstantOf(decidedFor), rest.Previous, rest.Reports
+	stored.Round.Policy.Adapts = rest.Adapts
 	if _, err := decodeGob(&stored.Round.Memory, remembered...); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/preemptd/preemptd/internal/api/decode"
 	"github.com/preemptd/preemptd/internal/api/encode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/testing/synth"
 	"github.com/preemptd/preemptd/wire"
@@ -22,12 +23,12 @@ func decides(t *testing.T, c *cluster.Cluster) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	round := preempt.Round{Time: c.Time, Policy: wire.EffectivePolicy(c.Policy, wire.PolicyPatch{})}
-	if round.Time == cluster.Unset {
-		round.Time = cluster.InstantOf(synth.Now)
+	first := preempt.Round{Time: c.Time, Policy: round.PolicyOf(c.Policy, wire.PolicyPatch{})}
+	if first.Time == cluster.Unset {
+		first.Time = cluster.InstantOf(synth.Now)
 	}
 	for round.ID = 1; round.ID <= 3; round.ID++ {
-		result, err := preempt.Decide(ctx, c, round)
+		result, err := preempt.Decide(ctx, c, first)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -43,8 +44,8 @@ func decides(t *testing.T, c *cluster.Cluster) {
 				}
 			}
 		}
-		round.Previous.ID, round.Previous.Time, round.Previous.Epoch = round.ID, round.Time, c.Epoch
-		round.Memory, round.Time = result.Memory, round.Time.Add(wire.Duration(time.Minute))
+		round.Previous.ID, round.Previous.Time, round.Previous.Epoch = round.ID, first.Time, c.Epoch
+		round.Memory, first.Time = result.Memory, first.Time.Add(wire.Duration(time.Minute))
 	}
 }
 

@@ -18,6 +18,7 @@ var (
 	appSchema         = schemaOf(reflect.TypeFor[wire.App]())
 	containerSchema   = schemaOf(reflect.TypeFor[wire.Container]())
 	budgetSchema      = schemaOf(reflect.TypeFor[wire.Budget]())
+	capSchema         = schemaOf(reflect.TypeFor[wire.Cap]())
 	alternativeSchema = schemaOf(reflect.TypeFor[wire.Alternative]())
 	requestSchema     = func() *schema {
 		of := schemaOf(reflect.TypeFor[wire.Request]())
@@ -70,6 +71,8 @@ func (r *snapshotReader) snapshot() {
 			r.each(r.app)
 		case "budgets":
 			r.each(r.budget)
+		case "caps":
+			r.each(r.cap)
 		}
 	}
 	r.require("queues", hasQueues)
@@ -183,6 +186,8 @@ func (r *snapshotReader) app() {
 			a.Grace = r.duration()
 		case "restartTime":
 			a.RestartTime = r.duration()
+		case "stateless":
+			a.Stateless = r.boolean()
 		case "user":
 			a.User = r.text()
 		case "priority":
@@ -281,6 +286,10 @@ func (r *snapshotReader) request() {
 			q.NoPreempt = r.boolean()
 		case "duration":
 			q.Duration = r.duration()
+		case "caps":
+			for range r.items() {
+				q.CapNames = appendWithin(q.CapNames, r.text(), cluster.MaxRequestCaps)
+			}
 		case "alternatives":
 			for range r.items() {
 				q.Stated = appendWithin(q.Stated, r.alternative(), cluster.MaxAlternatives)
@@ -327,6 +336,21 @@ func (r *snapshotReader) budget() {
 	}
 	r.require("allowed", hasAllowed)
 	r.draft.AddBudget(b)
+}
+
+func (r *snapshotReader) cap() {
+	var c cluster.CapDraft
+	for field := range r.fields(capSchema) {
+		switch field {
+		case "name":
+			c.Name = r.text()
+		case "resources":
+			c.Resources = r.resources()
+		case "apps":
+			c.Apps = new(r.integer())
+		}
+	}
+	r.draft.AddCap(c)
 }
 
 func (r *snapshotReader) resources() cluster.Amounts {

@@ -14,6 +14,9 @@ func Decision(d *wire.Decision) []byte {
 	w.time(`,"time":`, d.Time)
 	w.time(`,"validUntil":`, d.ValidUntil)
 	w.value(`,"policy":`, &d.Policy)
+	if d.Adaptive != nil {
+		w.texts(`,"adaptive":`, d.Adaptive)
+	}
 	w.value(`,"notices":`, d.Notices)
 	w.value(`,"shares":`, d.Shares)
 	objects(w, `,"events":`, d.Events, w.event)
@@ -90,6 +93,9 @@ func (w *writer) claim(c *wire.Claim) {
 	}
 	if c.Idle != nil {
 		w.resources(`,"idle":`, c.Idle)
+	}
+	if !c.ReadyBy.IsZero() {
+		w.time(`,"readyBy":`, c.ReadyBy)
 	}
 	if c.Alternative != 0 {
 		w.integer(`,"alternative":`, c.Alternative)

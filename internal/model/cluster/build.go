@@ -13,11 +13,11 @@ type builder struct {
 	c       *Cluster
 	vectors vectors
 	// These give the index in c for a number in the Draft's names, or None.
-	nodeOf, partitionOf, budgetOf []int32
+	nodeOf, partitionOf, budgetOf, capOf []int32
 	// shapeOf gives the index in c.Shapes for an Amounts, or None.
 	shapeOf []int32
-	// sortedQueueNames and sortedBudgetNames are in the order of c's lists.
-	sortedQueueNames, sortedBudgetNames []string
+	// These are in the order of c's lists.
+	sortedQueueNames, sortedBudgetNames, sortedCapNames []string
 }
 
 // Build returns the Cluster, or a *LimitError or an *InvalidError. It uses the Draft up.
@@ -30,7 +30,7 @@ func (d *Draft) Build() (*Cluster, error) {
 		Name: strings.Clone(d.Name), Time: d.Time, Epoch: d.Epoch, Applied: d.Applied, Policy: d.Policy,
 	}}
 	for _, step := range []func(){
-		b.buildResources, b.buildPartitions, b.buildNodes, b.buildQueues, b.buildBudgets, b.buildApps,
+		b.buildResources, b.buildPartitions, b.buildNodes, b.buildQueues, b.buildBudgets, b.buildCaps, b.buildApps,
 	} {
 		if !d.Stopped() {
 			step()

@@ -99,6 +99,7 @@ func (b *builder) linkRequests(demand resource.Vector) {
 	for i := int32(0); int(i) < len(b.requests) && !b.Stopped(); i++ {
 		r := &b.requests[i]
 		r.Shape, r.Partition = b.shape(r.Shape), b.partitionOf[r.Partition]
+		b.linkCaps(i)
 		for n, name := range r.Nodes {
 			r.Nodes[n] = b.nodeOf[name]
 		}

@@ -39,6 +39,14 @@ type Cluster struct {
 	Containers []Container
 	Requests   []Request
 	Budgets    []wire.Budget
+	Caps       []Cap
+}
+
+// Cap is how much more a limit of the scheduler's lets start. Both amounts are resource.Unlimited where it names none.
+type Cap struct {
+	Name      string
+	Resources resource.Vector
+	Apps      int64
 }
 
 // Partition is a set of nodes that is decided on its own.
@@ -100,6 +108,7 @@ type App struct {
 	ID, User             string
 	Queue                int32
 	OnPreempt            OnPreempt
+	Stateless            bool
 	Priority             int64
 	Submitted            Instant
 	Grace, RestartTime   wire.Duration
@@ -164,7 +173,9 @@ type Request struct {
 	NodeSelector map[string]string
 	// Nodes is nil when any node is allowed. Otherwise it is sorted, has no
 	// repeats, and leaves out the ids that are not in the snapshot.
-	Nodes                 []int32
+	Nodes []int32
+	// Caps is sorted, and has no repeats.
+	Caps                  []int32
 	Alternatives          []Alternative
 	Duration              wire.Duration
 	App, Shape, Partition int32

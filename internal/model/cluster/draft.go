@@ -22,9 +22,9 @@ type Draft struct {
 	Capacity Amounts
 
 	amounts amountTable
-	// Until Build, an entry's Node, Budget, Partition and Queue are numbers in
+	// Until Build, an entry's Node, Budget, Caps, Partition and Queue are numbers in
 	// these, and its Shape is an Amounts.
-	nodeNames, budgetNames, partitionNames, queueNames names
+	nodeNames, budgetNames, capNames, partitionNames, queueNames names
 
 	queues     []QueueDraft
 	nodes      []Node
@@ -33,6 +33,7 @@ type Draft struct {
 	containers []Container
 	requests   []Request
 	budgets    []wire.Budget
+	caps       []CapDraft
 	// ids is empty until Build. The hash of each container's id, and the order of each
 	// app's containers, are worked out as they are added, while the ids are in the cache.
 	ids            hashIndex
@@ -56,7 +57,7 @@ func NewDraft(containers int) *Draft {
 	return &Draft{
 		Time:      Unset,
 		amounts:   amountTable{packed: newNames(), faulty: []bool{false}},
-		nodeNames: newNames(), budgetNames: newNames(), partitionNames: newNames(), queueNames: newNames(),
+		nodeNames: newNames(), budgetNames: newNames(), capNames: newNames(), partitionNames: newNames(), queueNames: newNames(),
 		topologies:     map[[2]string]bool{},
 		containers:     make([]Container, 0, containers),
 		ids:            newHashIndex(0),

@@ -60,12 +60,13 @@ func (d *Draft) AddContainer(draft *ContainerDraft) {
 }
 
 // RequestDraft is a wire.Request. Of the Request in it, the reader leaves Nodes,
-// Alternatives, App, Shape and Partition alone.
+// Caps, Alternatives, App, Shape and Partition alone.
 type RequestDraft struct {
 	Request
 	PartitionName string
 	// NodeIDs is nil when any node is allowed. It is not kept.
 	NodeIDs   []string
+	CapNames  []string
 	Resources Amounts
 	Stated    []AlternativeDraft
 }
@@ -89,6 +90,7 @@ func (d *Draft) AddRequest(draft *RequestDraft) {
 	r.Partition = d.mentionPartition(&at, "partition", draft.PartitionName)
 	d.duration(&at, "duration", &r.Duration)
 	r.Alternatives = d.alternatives(&at, &r, draft.Stated)
+	r.Caps = d.mentionCaps(&at, draft.CapNames)
 	if draft.NodeIDs != nil {
 		r.Nodes = make([]int32, len(draft.NodeIDs))
 	}

@@ -35,6 +35,9 @@ func FromWire(s *wire.Snapshot) (*Cluster, error) {
 	for _, budget := range s.Budgets {
 		w.AddBudget(budget)
 	}
+	for _, limit := range s.Caps {
+		w.AddCap(CapDraft{limit.Name, w.resources(limit.Resources), limit.Apps})
+	}
 	return w.Build()
 }
 
@@ -106,11 +109,11 @@ func (w *wireReader) app(a *wire.App) {
 				ID: r.ID, Count: cmp.Or(r.Count, 1), PendingSince: InstantOf(r.PendingSince),
 				NodeSelector: r.NodeSelector, Master: r.Master, NoPreempt: r.NoPreempt, Duration: r.Duration,
 			},
-			PartitionName: r.Partition, NodeIDs: r.Nodes, Resources: w.resources(r.Resources), Stated: alternatives,
+			PartitionName: r.Partition, NodeIDs: r.Nodes, CapNames: r.Caps, Resources: w.resources(r.Resources), Stated: alternatives,
 		})
 	}
 	w.AddApp(&AppDraft{QueueName: a.Queue, OnPreemptName: string(a.OnPreempt), App: App{
 		ID: a.ID, User: a.User, Priority: a.Priority, Submitted: InstantOf(a.SubmittedAt),
-		Grace: a.Grace, RestartTime: a.RestartTime, MinContainers: a.MinContainers,
+		Grace: a.Grace, RestartTime: a.RestartTime, MinContainers: a.MinContainers, Stateless: a.Stateless,
 	}, Stated: Placement{a.Within, a.PreferWithin, a.Movable, a.MoveSelector}})
 }

@@ -59,6 +59,19 @@ type Memory struct {
 	Withdrawn []Withdrawn
 	Moves     []Move
 	PastUsage []PastUsage
+	Ends      []End
+	// Undone is sorted by app.
+	Undone []Undone
+	// Intervals are those between the last rounds, the latest first. One too short to bear on maxGap is 0.
+	Intervals [3]wire.Duration
+}
+
+// End is the earliest endsBy that a container has had.
+type End struct {
+	Run
+	At cluster.Instant
+	// Moved is set once a later one has come, which is not believed.
+	Moved bool
 }
 
 // Run is one run of a container. The same id in another app, on another node
@@ -83,6 +96,7 @@ type Preemption struct {
 	// Task, Started and Saved tell what was lost after the container has gone.
 	Task           string
 	Started, Saved cluster.Instant
+	Stateless      bool
 	// Claim is 1 + the index in Memory.Claims of the claim that it serves, or 0.
 	Claim int32
 }
@@ -111,6 +125,19 @@ type Claim struct {
 	Alternative int64
 	// Moved is set if its room is that of a move.
 	Moved bool
+	// Discretionary is set if its victims are not taken by the right of a guarantee alone.
+	Discretionary bool
+}
+
+// Undone counts the times that an app's discretionary claims came to nothing: it did not start, or was then preempted itself.
+type Undone struct {
+	App   string
+	Count int
+	// First and Last are when victims were first and last warned for such a claim, and Lost is set if it has lost a container since.
+	First, Last cluster.Instant
+	Lost        bool
+	// Until is the end of its pause, or when Count last rose, or else Last.
+	Until cluster.Instant
 }
 
 // Strikes counts the times that an app did not use room that was held for it.
@@ -129,7 +156,7 @@ type Gathering struct {
 	// Short is the least that it has lacked, in containers, and Nearer is when it first lacked so little.
 	Short  float64
 	Nearer cluster.Instant
-	// RestUntil is set, and Places empty, once it has let go.
+	// RestUntil is set, and Places empty, for an app that has let go.
 	RestUntil cluster.Instant
 }
 

@@ -15,7 +15,7 @@ const (
 	mostAllowance   = time.Hour
 )
 
-// lossAllowance is the policy's, or else the default. The mean is weighted by size, and leaves out apps with no queue.
+// lossAllowance is the policy's, or else the default. The mean is weighted by size, and leaves out services and apps with no queue.
 func (v *View) lossAllowance() wire.Duration {
 	if stated := v.Policy.LossAllowance; stated != nil {
 		return *stated
@@ -24,7 +24,7 @@ func (v *View) lossAllowance() wire.Duration {
 	shape, partition := cluster.None, cluster.None
 	for a := range v.Apps {
 		app := &v.Apps[a]
-		for i := app.Containers.Start; i < app.Containers.End && app.Queue != cluster.None; i++ {
+		for i := app.Containers.Start; i < app.Containers.End && app.Queue != cluster.None && !app.Stateless; i++ {
 			c := &v.Containers[i]
 			if !Alive(c) {
 				continue

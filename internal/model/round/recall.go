@@ -37,11 +37,6 @@ func (v *View) OpenOf(container int32) *Open {
 // NewLeader reports whether the epoch has risen since the last decision.
 func (v *View) NewLeader() bool { return v.Previous.ID != 0 && v.Epoch > v.Previous.Epoch }
 
-// Silent reports whether the last decision has run out.
-func (v *View) Silent() bool {
-	return v.Previous.ID != 0 && v.Now > v.Previous.Time.Add(v.Policy.MaxGap)
-}
-
 // RunOf names this run of a container for a later round. A start that lies in
 // the future, as on a node whose clock is ahead, must not make it a new run each time.
 func (v *View) RunOf(container int32) memory.Run {

@@ -2,6 +2,7 @@ package round
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/wire"
@@ -84,6 +85,9 @@ func (v *View) StoredCheckpoint(app, task string) cluster.Instant {
 // LostSeconds is the work that goes if a container is killed now.
 func (v *View) LostSeconds(container int32) int64 {
 	c := &v.Containers[container]
+	if v.Apps[c.App].Stateless {
+		return 0
+	}
 	return v.Now.SecondsSince(max(v.Started(container), c.Checkpointed, v.StoredCheckpoint(v.Apps[c.App].ID, c.Task)))
 }
 
@@ -99,24 +103,27 @@ func (v *View) ExpectedLoss(container int32, selectors wire.Duration) int64 {
 	return lost
 }
 
+// longestRestart keeps an app from declaring itself too dear to take.
+const longestRestart = wire.Duration(30 * time.Minute)
+
+// RestartTime is as much of the app's as counts toward a container's cost.
+func (v *View) RestartTime(container int32) wire.Duration {
+	return min(v.AppOf(container).RestartTime, longestRestart)
+}
+
 // Waiting is the terms on which the requests of one queue wait before they take victims.
 type Waiting struct {
 	LossAllowance, MaxWait wire.Duration
 	Urgency                float64
+	// Adapts is set if nobody stated MaxWait, which is then only the longest of waits.
+	Adapts bool
 }
 
 // Waiting gives a queue's own terms, or else the policy's.
 func (v *View) Waiting(queue int32) Waiting {
 	own, policy := v.Queues[queue].Waiting, &v.Policy
-	return Waiting{*cmp.Or(own.LossAllowance, &v.LossAllowance), *cmp.Or(own.MaxWait, &policy.MaxWait), *cmp.Or(own.Urgency, &policy.Urgency)}
-}
-
-// KnownEnd is when a container will have ended, or Unset if it has no endsBy or is long past it.
-func (v *View) KnownEnd(container int32) cluster.Instant {
-	if end := v.Containers[container].EndsBy; end != cluster.Unset && v.Now < end.Add(v.Policy.StuckAfter) {
-		return end
-	}
-	return cluster.Unset
+	return Waiting{*cmp.Or(own.LossAllowance, &v.LossAllowance), *cmp.Or(own.MaxWait, &policy.MaxWait), *cmp.Or(own.Urgency, &policy.Urgency),
+		own.MaxWait == nil && policy.WaitAdapts}
 }
 
 // NewestFirst orders containers by start, and then by the greater id.
@@ -131,6 +138,8 @@ func (v *View) NewestFirst(a, b int32) int {
 type Want struct {
 	App, Shape, Partition int32
 	Reservation, Master   bool
+	// Broken is set for a gang that runs below its minimum.
+	Broken bool
 	// Part is its largest fraction of any resource of the partition.
 	Part float64
 }
@@ -138,13 +147,15 @@ type Want struct {
 // ClaimOrder is the order in which a leaf's pending containers are served:
 //
 //  1. higher app priority;
-//  2. reservations, then masters, which others wait on;
-//  3. larger, because small containers fill the gaps that large ones leave;
-//  4. the older app.
+//  2. a gang that runs below its minimum, since what it holds is useless until it is whole;
+//  3. reservations, then masters, which others wait on;
+//  4. larger, because small containers fill the gaps that large ones leave;
+//  5. the older app.
 func (v *View) ClaimOrder(a, b Want) int {
 	appA, appB := &v.Apps[a.App], &v.Apps[b.App]
 	return cmp.Or(
 		cmp.Compare(appB.Priority, appA.Priority),
+		TrueFirst(a.Broken, b.Broken),
 		TrueFirst(a.Reservation, b.Reservation),
 		TrueFirst(a.Master, b.Master),
 		cmp.Compare(b.Part, a.Part),
@@ -155,7 +166,11 @@ func (v *View) ClaimOrder(a, b Want) int {
 
 // WantOf describes a request for ClaimOrder.
 func (v *View) WantOf(r *cluster.Request) Want {
-	return Want{App: r.App, Shape: r.Shape, Partition: r.Partition, Master: r.Master, Part: v.Shapes[r.Shape].LargestFraction(v.Partitions[r.Partition].Capacity)}
+	least := v.Apps[r.App].MinContainers
+	return Want{
+		App: r.App, Shape: r.Shape, Partition: r.Partition, Master: r.Master, Broken: least > 1 && v.Running(r.App) > 0 && v.Running(r.App) < least,
+		Part: v.Shapes[r.Shape].LargestFraction(v.Partitions[r.Partition].Capacity),
+	}
 }
 
 // TrueFirst orders true before false.

@@ -16,9 +16,11 @@ import (
 type View struct {
 	*cluster.Cluster
 	// ID is the decision being made.
-	ID       int64
-	Now      cluster.Instant
-	Policy   wire.Policy
+	ID  int64
+	Now cluster.Instant
+	// Policy has the maxGap of this decision, and LastGap is that of the last.
+	Policy   Policy
+	LastGap  wire.Duration
 	Previous memory.Previous
 	Memory   *memory.Memory
 	// ClockStepped is that of the round's memory.Reports.
@@ -26,10 +28,12 @@ type View struct {
 
 	// Open has an entry for each of Memory.Open.
 	Open []Open
-	// Unkillable, Offered and TakenOffers are for the next round's memory.
+	// These five are for the next round's memory.
 	Unkillable  []memory.Unkillable
 	Offered     []memory.Run
 	TakenOffers []memory.Offer
+	Intervals   [3]wire.Duration
+	Undone      []memory.Undone
 	// Held has the resources of each shape.
 	Held []resource.Set
 	// LossAllowance is the policy's, or the one that follows the running work if it states none.
@@ -44,6 +48,9 @@ type View struct {
 	checkpoints map[taskKey]cluster.Instant
 	named       []wire.Resources
 	lastCounted memory.Preempted
+	ends        map[int32]memory.End
+	// running is 1 + each app's count, once it has been asked for.
+	running []int64
 }
 
 type taskKey struct{ app, task string }
@@ -58,10 +65,11 @@ const (
 	Unkillable
 	Saving
 	Unreserved
+	EndMoved
 )
 
 // New reads the memory against the snapshot.
-func New(c *cluster.Cluster, id int64, now cluster.Instant, policy wire.Policy,
+func New(c *cluster.Cluster, id int64, now cluster.Instant, policy Policy,
 	previous memory.Previous, remembered *memory.Memory, reports memory.Reports) *View {
 	v := &View{
 		Cluster: c, ID: id, Now: now, Policy: policy, Previous: previous, Memory: remembered, ClockStepped: reports.ClockStepped,
@@ -78,8 +86,11 @@ func New(c *cluster.Cluster, id int64, now cluster.Instant, policy wire.Policy,
 		v.checkpoints[taskKey{checkpoint.App, checkpoint.Task}] = checkpoint.TakenAt
 	}
 	v.LossAllowance = v.lossAllowance()
+	v.followPace()
+	v.recallEnds()
 	v.recallUnkillable()
 	v.recallOpen(reports)
+	v.recallUndone()
 	v.recallWithdrawn()
 	v.recallOffers(reports.Offers)
 	v.markAll(remembered.Saving, Saving)
@@ -92,6 +103,22 @@ func (v *View) Is(container int32, mark Mark) bool { return v.marks[container]&m
 
 // AppOf is the app of a container.
 func (v *View) AppOf(container int32) *cluster.App { return &v.Apps[v.Containers[container].App] }
+
+// Running counts an app's containers that run and are not leaving.
+func (v *View) Running(app int32) int64 {
+	if v.running == nil {
+		v.running = make([]int64, len(v.Apps))
+	}
+	if v.running[app] == 0 {
+		v.running[app] = 1
+		for i := v.Apps[app].Containers.Start; i < v.Apps[app].Containers.End; i++ {
+			if Alive(&v.Containers[i]) {
+				v.running[app]++
+			}
+		}
+	}
+	return v.running[app] - 1
+}
 
 // PartitionOf is the partition of a container's node.
 func (v *View) PartitionOf(container int32) int32 {

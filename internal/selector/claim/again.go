@@ -58,7 +58,7 @@ func (p *Planner) placeAll(live []oldClaim) {
 	}
 	for i := range live {
 		c := &live[i]
-		if c.waiting > 0 && c.Paid && p.mayAsk(c.Request) && c.rule.Entitled(c.Request, true) > 0 {
+		if c.waiting > 0 && c.Paid && p.mayAsk(c.Request) && p.entitled(c.rule, c.Request, true) > 0 {
 			p.recalled.Strike(c.Claim)
 		} else {
 			p.placeOld(c, false)
@@ -125,7 +125,7 @@ func (p *Planner) placeOld(c *oldClaim, warnedOnly bool) {
 		for c.waiting > 0 && p.mayAsk(r) && r.Nodes.Has(c.Node) && p.ctx.Err() == nil {
 			most := min(c.waiting, r.Remaining())
 			if !c.Moved {
-				most = min(most, c.rule.Entitled(r, true))
+				most = min(most, p.entitled(c.rule, r, true))
 			}
 			if most == 0 {
 				return
@@ -168,7 +168,7 @@ func (p *Planner) placeOldOnce(c *oldClaim, most int64, warnedOnly bool) *plan.C
 	case warnedOnly:
 		q, found = p.findAgain(c)
 	default:
-		chosen, _ = p.choose(c.rule, r.Leaf, r.PendingSince, func(a attempt, _ *offer) *offer {
+		chosen, _ = p.choose(c.rule, r, r.PendingSince, func(a attempt, _ *offer) *offer {
 			q := p.query(a, r)
 			if found := p.victimsOn(c, &q); found != nil {
 				return p.addFound(nil, c.rule, &q, found)
@@ -182,7 +182,7 @@ func (p *Planner) placeOldOnce(c *oldClaim, most int64, warnedOnly bool) *plan.C
 			if way != r && p.plan.Apps[r.App].MinContainers > 0 {
 				continue
 			}
-			if claim, ok := p.onFreeRoom(c.rule, way, min(most, c.rule.Entitled(way, true))); ok {
+			if claim, ok := p.onFreeRoom(c.rule, way, min(most, p.entitled(c.rule, way, true))); ok {
 				answer.Request, answer.Node = way, claim.Node
 				p.show(answer)
 				return p.plan.Add(claim, nil)
@@ -209,10 +209,10 @@ func (p *Planner) findAgain(c *oldClaim) (search.Query, *search.Set) {
 		q := p.query(a, c.Request)
 		q.WarnedOnly = true
 		found := p.victimsOn(c, &q)
-		if found != nil || a.ungoverned || !p.reclaimsUngoverned(c.rule) {
+		if found != nil || a.reach == lastResort || p.widest(c.rule, c.Request) == ordinary {
 			return q, found
 		}
-		a.ungoverned = true
+		a.reach = lastResort
 	}
 }
 

@@ -2,15 +2,12 @@ package claim
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/selector/cost"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/search"
-	"github.com/preemptd/preemptd/wire"
 )
 
 // attempt is one way to look for room.
@@ -19,11 +16,21 @@ type attempt struct {
 	order      cost.Order
 	payers     search.Leaves
 	awaitUntil cluster.Instant
-	// ungoverned is set for a rule's last resort.
-	ungoverned bool
+	reach      reach
 	// With roughly, a gang is not priced a second time for victims that serve several members.
 	freeOnly, roughly bool
+	// unpaused asks what it could take if its discretionary claims were not paused.
+	unpaused bool
 }
+
+// reach says which of a rule's permissions an attempt has.
+type reach uint8
+
+const (
+	ordinary reach = iota
+	lastResort
+	outright
+)
 
 // offer is claims that have been worked out and not yet made.
 type offer struct {
@@ -53,41 +60,33 @@ type step struct {
 	victims []plan.Choice
 }
 
-// wait is the allowance's answer to a request whose cheapest victims would lose too much.
-type wait struct {
-	wire.Wait
-	waited int64
-	until  cluster.Instant
-	// node is one of those that it would claim.
-	node int32
-}
-
 // choose follows "The choice of victims" in docs/engine.md and "The allowance" in docs/waiting.md, for one container or a gang.
 // find returns the best offer for an attempt, or nil. It is given the cheapest, once that is known.
-func (p *Planner) choose(rule Rule, leaf int32, pendingSince cluster.Instant, find func(a attempt, cheapest *offer) *offer) (*offer, *wait) {
-	now, terms, byRank := p.plan.Now, p.plan.Waiting(leaf), p.costs.FirstOrder() == cost.ByRank
-	a := attempt{rule: rule, awaitUntil: now.Add(terms.MaxWait)}
-	if pendingSince != cluster.Unset {
-		a.awaitUntil = min(pendingSince, now).Add(terms.MaxWait)
-	}
-	limited := pendingSince != cluster.Unset && now < a.awaitUntil
+func (p *Planner) choose(rule Rule, r *plan.Request, pendingSince cluster.Instant, find func(a attempt, cheapest *offer) *offer) (*offer, *wait) {
+	limit, byRank := p.plan.WaitLimit(r), p.costs.FirstOrder() == cost.ByRank
+	a := attempt{rule: rule, awaitUntil: p.plan.EndOfWait(limit, pendingSince)}
+	limited := pendingSince != cluster.Unset && p.plan.Now < a.awaitUntil
 	if byRank && !limited && !p.plan.AnyKnownEnd {
 		a.order = cost.ByRank
 	}
 	cheapest := find(a, nil)
-	if cheapest == nil && p.reclaimsUngoverned(rule) {
-		a.ungoverned = true
+	if cheapest == nil && p.widest(rule, r) == lastResort {
+		a.reach = lastResort
 		cheapest = find(a, nil)
+	}
+	if cheapest != nil && limited && cheapest.TakesGuaranteed {
+		if w := p.weigh(rule, cheapest, limit, pendingSince); w != nil {
+			if _, has := rule.(OutrightRule); !has {
+				return nil, w
+			}
+			a.reach = outright
+			if cheapest = find(a, nil); cheapest == nil {
+				return nil, w
+			}
+		}
 	}
 	if cheapest == nil || !cheapest.ByPriority.Fresh() {
 		return cheapest, nil
-	}
-	if waited := now.SecondsSince(pendingSince); limited && cheapest.TakesGuaranteed {
-		allowed := time.Duration(terms.LossAllowance).Seconds() + float64(terms.Urgency*float64(waited))
-		if cheapest.Loss*cost.SameCost > cheapest.size*allowed {
-			loss := min(math.Ceil(cheapest.Loss/cheapest.size*cost.SameCost), math.MaxInt64/2)
-			return nil, &wait{wire.Wait{LossSeconds: int64(loss), AllowedSeconds: int64(allowed), Urgency: terms.Urgency}, waited, a.awaitUntil, cheapest.steps[0].claim.Node}
-		}
 	}
 	switch a.awaitUntil = min(a.awaitUntil, cheapest.LastEnd); {
 	case a.order == cost.ByRank:
@@ -100,7 +99,7 @@ func (p *Planner) choose(rule Rule, leaf int32, pendingSince cluster.Instant, fi
 	}
 	a.order, a.payers = cost.ByPriority, search.LeavesOf(cheapest.Leaves)
 	// Past the thresholds, the second search can do worse than the first.
-	if second := find(a, cheapest); second != nil && second.ByPriority.Less(&cheapest.ByPriority) {
+	if second := find(a, cheapest); second != nil && second.ByPriority.Less(&cheapest.ByPriority) && second.price.Flags&^cheapest.price.Flags&cost.EndsService == 0 {
 		return second, nil
 	}
 	return cheapest, nil
@@ -134,16 +133,18 @@ func (p *Planner) victims(rule Rule, q *search.Query, look func(*search.Query) *
 	return found
 }
 
-func (p *Planner) reclaimsUngoverned(rule Rule) bool {
-	if !p.plan.Policy.ReclaimUngoverned {
-		return false
+// widest is the reach that passes most victims.
+func (p *Planner) widest(rule Rule, r *plan.Request) reach {
+	if rule, has := rule.(LastResortRule); has && rule.HasLastResort(r.Partition) {
+		return lastResort
 	}
-	_, applies := rule.(UngovernedRule)
-	return applies
+	return ordinary
 }
 
 func claimFor(rule Rule, q *search.Query, found *search.Set) plan.Claim {
-	return plan.Claim{Request: q.Request, Selector: rule.Selector(), Node: found.Node, Count: 1, Lacks: found.Lacks, Maxima: q.Maxima}
+	selector := rule.Selector()
+	selector.Discretionary = q.Discretionary
+	return plan.Claim{Request: q.Request, Selector: selector, Node: found.Node, Count: 1, Lacks: found.Lacks, Maxima: q.Maxima}
 }
 
 // query describes r's next claim.
@@ -152,9 +153,18 @@ func (p *Planner) query(a attempt, r *plan.Request) search.Query {
 		Partition: r.Partition, Fence: p.plan.Tree.Fence(r.Leaf), Payers: a.payers,
 		Limited: p.plan.Limited(r), Order: a.order, Grace: a.rule.Selector().Grace,
 	}}
-	if a.ungoverned {
-		q.Permission = a.rule.(UngovernedRule).Ungoverned(r)
-	} else {
+	if !a.unpaused && p.plan.DiscretionPausedUntil(r.App) != cluster.Unset {
+		if a.rule.Selector().Discretionary {
+			return q
+		}
+		a.reach = ordinary
+	}
+	switch q.Discretionary = a.rule.Selector().Discretionary || a.reach == lastResort; a.reach {
+	case lastResort:
+		q.Permission = a.rule.(LastResortRule).LastResort(r, p.plan.Policy.ReclaimUngoverned)
+	case outright:
+		q.Permission = a.rule.(OutrightRule).Outright(r)
+	default:
 		q.Permission = a.rule.Permission(r)
 	}
 	return q
@@ -166,7 +176,7 @@ func (p *Planner) addFound(o *offer, rule Rule, q *search.Query, found *search.S
 		o = &offer{}
 	}
 	o.steps, o.size = append(o.steps, step{claimFor(rule, q, found), slices.Clone(found.Victims)}), o.size+q.Request.Part
-	p.costs.AddDamage(&o.Damage, found.Victims, q.Grace)
+	p.costs.AddDamage(&o.Damage, found.Victims, q.Partition, q.Order, q.Grace)
 	if found.Price.Waiting > 0 {
 		o.waitSeconds = max(o.waitSeconds, found.Price.Waiting/q.Request.Part)
 	}

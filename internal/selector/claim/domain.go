@@ -79,7 +79,7 @@ func (p *Planner) wholeApp(app int32, rule Rule) *gang {
 	for _, r := range g.members {
 		var most int64
 		for _, way := range p.plan.Ways(r) {
-			most = max(most, min(r.Remaining(), rule.Entitled(way, false)))
+			most = max(most, min(r.Remaining(), p.entitled(rule, way, false)))
 		}
 		g.goal += most
 	}
@@ -89,7 +89,7 @@ func (p *Planner) wholeApp(app int32, rule Rule) *gang {
 // cheapestDomains gives the offer that the choice of victims leads to, and then the cheapest, on which the allowance is tested.
 func (g *gang) cheapestDomains(t *plan.Topology, rule Rule) (offers []*offer) {
 	p := g.planner
-	chosen, _ := p.choose(rule, p.plan.Apps[g.app].Queue, g.pendingSince, func(a attempt, cheapest *offer) *offer {
+	chosen, _ := p.choose(rule, g.main(), g.pendingSince, func(a attempt, cheapest *offer) *offer {
 		if cheapest != nil && !g.exact() {
 			return nil
 		}
@@ -190,12 +190,7 @@ func (g *gang) bestDomain(t *plan.Topology, a attempt) (best *offer) {
 // Those are the hardest to place: the earlier ones may use up the guarantee that lets them take from other families.
 func (g *gang) lastOf(a attempt, r *plan.Request) (last search.Query, need nodes.Need) {
 	p := g.planner
-	need = nodes.Need{Least: max(p.plan.Missing(g.app), 1), Most: min(g.short(), r.Remaining()), FreeOnly: a.freeOnly || !takesVictims(a.rule, r)}
-	for _, other := range g.members {
-		if other != r.Stated {
-			need.Least = max(need.Least-other.Remaining(), 0)
-		}
-	}
+	need = nodes.Need{Least: g.leastOf(r), Most: min(g.short(), r.Remaining()), FreeOnly: a.freeOnly || !takesVictims(a.rule, r)}
 	if need.FreeOnly || len(r.Nodes.Open) == 0 {
 		return p.query(a, r), need
 	}
@@ -211,6 +206,17 @@ func (g *gang) lastOf(a attempt, r *plan.Request) (last search.Query, need nodes
 	earlier := int64(sort.Search(int(need.Least), func(count int) bool { return after(int64(count)).Terms == last.Terms }))
 	need.Least, need.Most = need.Least-earlier, need.Most-earlier
 	return last, need
+}
+
+// leastOf is the fewest containers of one member with which the gang is of any use.
+func (g *gang) leastOf(r *plan.Request) int64 {
+	least := max(g.planner.plan.Missing(g.app), 1)
+	for _, other := range g.members {
+		if other != r.Stated {
+			least = max(least-other.Remaining(), 0)
+		}
+	}
+	return least
 }
 
 // main is the member that asks for most.

@@ -94,7 +94,7 @@ func (p *Planner) sayChoice(v *plan.Victim, victims int, onNode bool) {
 	if p.text.Seconds(lost); lost < p.plan.LostSeconds(v.Container) {
 		p.text.Add(" if it checkpoints in time")
 	}
-	if restart := p.plan.AppOf(v.Container).RestartTime; restart > 0 {
+	if restart := p.plan.RestartTime(v.Container); restart > 0 {
 		p.text.Add(", and ", restart.String(), " to restart")
 	}
 	if times := p.plan.TimesPreempted(v.Container); times > 0 {

@@ -54,7 +54,7 @@ func (g *gang) entitled(rule Rule) bool {
 func (g *gang) entitledAs(rule Rule, members []*plan.Request) bool {
 	var count int64
 	for _, r := range members {
-		if most := min(r.Remaining(), rule.Entitled(r, false)); most > 0 && g.planner.plan.CouldFit(r) {
+		if most := min(r.Remaining(), g.planner.entitled(rule, r, false)); most > 0 && g.planner.plan.CouldFit(r) {
 			count = resource.SaturatingAdd(count, most)
 		}
 	}
@@ -76,7 +76,7 @@ func (g *gang) complete(rule Rule) bool {
 }
 
 func (g *gang) choose(rule Rule, freeOnly bool) (*offer, *wait) {
-	return g.planner.choose(rule, g.planner.plan.Apps[g.app].Queue, g.pendingSince, func(a attempt, _ *offer) *offer {
+	return g.planner.choose(rule, g.main(), g.pendingSince, func(a attempt, _ *offer) *offer {
 		a.freeOnly = freeOnly
 		return g.best(a)
 	})
@@ -183,7 +183,7 @@ func (g *gang) placeOne(o *offer, a attempt, r *plan.Request, most int64, shareC
 	answer := Answer{Request: r, Selector: a.rule.Selector().Name, Member: true, Node: cluster.None}
 	missing := p.plan.Missing(g.app)
 	a.freeOnly = a.freeOnly || (missing == 0 && len(o.steps) >= mostPriced)
-	if most = min(most, r.Remaining(), a.rule.Entitled(r, false)); most > 0 {
+	if most = min(most, r.Remaining(), g.planner.entitled(a.rule, r, false)); most > 0 {
 		if claim, found := p.onFreeRoom(a.rule, r, most); found {
 			answer.Node, o.steps = claim.Node, append(o.steps, step{claim: claim})
 		} else if !a.freeOnly {

@@ -25,6 +25,18 @@ func (p *Planner) ServeGathering(rule Rule) {
 				_, served = p.serveRequest(rule, r, r.Remaining()-until)
 			}
 		}
+		p.servedAhead[unit.App] = append(p.servedAhead[unit.App], unit)
+	}
+}
+
+// keepTurns lets those that were served ahead, with room that is only coming free, go ahead in the next round too.
+func (p *Planner) keepTurns() {
+	for i := 0; i < len(p.plan.Claims) && len(p.servedAhead) > 0; i++ {
+		if c := &p.plan.Claims[i]; c.Ready < c.Count {
+			for _, unit := range p.servedAhead[c.Request.App] {
+				p.gatherer.KeepTurn(unit)
+			}
+		}
 	}
 }
 
@@ -35,7 +47,10 @@ func (g *gang) gather(unit gather.Unit, rule Rule) {
 		return
 	}
 	missing, held := p.plan.Missing(g.app), false
-	entitled := func(r *plan.Request) int64 { return rule.Entitled(r, false) }
+	if !p.gatherer.MayStart(unit, g.members, max(missing, 1)) {
+		return
+	}
+	entitled := func(r *plan.Request) int64 { return p.entitled(rule, r, false) }
 	if rule.Means() == FreeRoom {
 		// Gathered room goes out ahead of the fair order, so a borrower gathers no more than lets it start.
 		entitled = func(r *plan.Request) int64 {
@@ -62,26 +77,55 @@ func (g *gang) gather(unit gather.Unit, rule Rule) {
 	}
 }
 
-// gatheringDomains lists last round's domain, and then those with most free room.
-func (g *gang) gatheringDomains(unit gather.Unit) []plan.Domain {
+// emptiestKey is all that the order of domains for a gathering depends on, besides the plan.
+type emptiestKey struct {
+	set      *plan.NodeSet
+	topology *plan.Topology
+	shape    int32
+	least    int64
+}
+
+// gatheringDomains lists last round's domain, and then those with most free room that could ever have enough.
+func (g *gang) gatheringDomains(unit gather.Unit) (domains []plan.Domain) {
 	if !g.choosesDomain() {
 		return []plan.Domain{g.topologies().Bounds()}
 	}
+	p, main := g.planner, g.main()
+	if node := p.gatherer.EarlierNode(unit); node != cluster.None {
+		domains = append(domains, g.topologies().Required.Of(node))
+	}
+	// On a large cluster they are put in order once, which only says where to look first.
+	key := emptiestKey{main.Nodes, g.topologies().Required, main.Shape, g.leastOf(main)}
+	rest, known := p.emptiest[key]
+	shared := !g.exact() && len(p.plan.Ways(main)) == 1 && key.least > 0
+	if !known || !shared {
+		rest = g.emptiestFirst()
+	}
+	var kept []plan.Domain
+	for ; len(rest) > 0 && len(kept) < emptiestDomains; rest = rest[1:] {
+		if !shared || p.gatherer.CouldHold(main, rest[0]) >= key.least {
+			kept = append(kept, rest[0])
+		}
+	}
+	if shared {
+		p.emptiest[key] = slices.Concat(kept, rest)
+	}
+	return append(domains, kept...)
+}
+
+func (g *gang) emptiestFirst() []plan.Domain {
 	p, free := g.planner, map[plan.Domain]float64{}
-	domains := slices.Collect(g.largeEnough())
+	domains := slices.Collect(g.domains(g.topologies().Required))
+	if g.exact() {
+		domains = slices.Collect(g.largeEnough())
+	}
 	for _, d := range domains {
 		for _, way := range p.plan.Ways(g.main()) {
 			free[d] = max(free[d], p.nodes.FreeIn(way, d))
 		}
 	}
-	var earlier plan.Domain
-	if node := p.gatherer.EarlierNode(unit); node != cluster.None {
-		earlier = g.topologies().Required.Of(node)
-	}
-	slices.SortStableFunc(domains, func(a, b plan.Domain) int {
-		return cmp.Or(round.TrueFirst(a == earlier, b == earlier), cmp.Compare(free[b], free[a]))
-	})
-	return domains[:min(len(domains), emptiestDomains)]
+	slices.SortStableFunc(domains, func(a, b plan.Domain) int { return cmp.Compare(free[b], free[a]) })
+	return domains
 }
 
 // mastersLast lists members in the order in which they gather.

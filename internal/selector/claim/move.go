@@ -137,7 +137,7 @@ func (p *Planner) nextRequest(app, node int32, size resource.Vector) *plan.Reque
 	}
 	for i := range p.plan.RequestsOf(app) {
 		for _, way := range p.plan.Ways(&p.plan.RequestsOf(app)[i]) {
-			if p.mayAsk(way) && slices.Equal(way.Size, size) && way.Nodes.Has(node) && p.plan.UnderMax(way) > 0 {
+			if p.mayAsk(way) && slices.Equal(way.Size, size) && way.Nodes.Has(node) && min(p.plan.UnderMax(way), p.plan.UnderCaps(way)) > 0 {
 				return way
 			}
 		}

@@ -126,13 +126,13 @@ func (o *order) prepare(l *leaf) bool {
 }
 
 func (o *order) openGroups(l *leaf) {
-	priority := o.plan.Apps[l.later[0].App].Priority
+	priority, broken := o.plan.Apps[l.later[0].App].Priority, l.later[0].Broken
 	sideBySide := func(i int) bool {
 		if i >= len(l.later) {
 			return false
 		}
 		r := l.later[i]
-		return r.InNodes > 0 && r.InNodes < largeFrom && !r.Reservation && !r.Master && o.plan.Apps[r.App].Priority == priority
+		return r.InNodes > 0 && r.InNodes < largeFrom && !r.Reservation && !r.Master && r.Broken == broken && o.plan.Apps[r.App].Priority == priority
 	}
 	for together := sideBySide(0); len(l.groups) == 0 || (together && sideBySide(0)); {
 		size := 1

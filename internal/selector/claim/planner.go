@@ -47,10 +47,18 @@ const (
 	FreeRoom
 )
 
-// UngovernedRule is a rule that reclaimUngoverned applies to.
-type UngovernedRule interface {
-	// Ungoverned is its Permission, and also passes any container that holds nothing governed.
-	Ungoverned(r *plan.Request) search.Permission
+// LastResortRule is a rule that may take more when no other set works.
+type LastResortRule interface {
+	// HasLastResort is false where that would add nothing.
+	HasLastResort(partition int32) bool
+	// LastResort includes all of its Permission. With ungovernedToo it passes any container that holds nothing governed.
+	LastResort(r *plan.Request, ungovernedToo bool) search.Permission
+}
+
+// OutrightRule is a rule some of whose victims the allowance does not shield.
+type OutrightRule interface {
+	// Outright is that part of its Permission.
+	Outright(r *plan.Request) search.Permission
 }
 
 // Options are for tests. The zero value is not usable: start from Defaults.
@@ -93,6 +101,13 @@ type Planner struct {
 	watch    func(Answer)
 	// doomed marks the apps that get no claims, because an earlier run of the chain took them whole.
 	doomed []bool
+	// patient marks those that go after the rest, because in an earlier run their waits held up claims that could not wait as long.
+	patient map[int32]bool
+	// servedAhead has the units that were served first because they had gathered, and emptiest the domains left to gather in.
+	servedAhead map[int32][]gather.Unit
+	emptiest    map[emptiestKey][]plan.Domain
+	// together is what is known of the requests that the same victims would let start.
+	together together
 	// lastFree is 1 + the index of each request's latest claim on free room.
 	lastFree map[*plan.Request]int
 	waits    map[gather.Unit]*wait
@@ -103,12 +118,17 @@ type Planner struct {
 }
 
 // New returns a planner for a plan with no claims yet. Once ctx has ended its results mean nothing.
-func New(ctx context.Context, p *plan.Plan, costs *cost.Table, doomed []bool, options Options) *Planner {
-	return &Planner{
+func New(ctx context.Context, p *plan.Plan, costs *cost.Table, doomed []bool, patient []int32, options Options) *Planner {
+	planner := &Planner{
 		ctx: ctx, plan: p, costs: costs, nodes: nodes.New(ctx, p, costs, options.Thresholds), recalled: recall.Read(p, costs),
 		gatherer: gather.New(p, costs), waits: map[gather.Unit]*wait{},
-		watch: options.Watch, doomed: doomed, lastFree: map[*plan.Request]int{},
+		watch: options.Watch, doomed: doomed, lastFree: map[*plan.Request]int{}, patient: map[int32]bool{},
+		servedAhead: map[int32][]gather.Unit{}, emptiest: map[emptiestKey][]plan.Domain{},
 	}
+	for _, app := range patient {
+		planner.patient[app] = true
+	}
+	return planner
 }
 
 // Add adds the rule of the chain's next claim selector.
@@ -118,11 +138,16 @@ func (p *Planner) Add(rule Rule) {
 	}
 }
 
+// entitled is what a rule entitles r to, within its caps.
+func (p *Planner) entitled(rule Rule, r *plan.Request, again bool) int64 {
+	return min(rule.Entitled(r, again), p.plan.UnderCaps(r))
+}
+
 // Entitled is the most that any rule entitles r to, but for one that moves containers.
 func (p *Planner) Entitled(r *plan.Request, again bool) (most int64) {
 	for _, rule := range p.rules {
 		if rule.Means() != Moves {
-			most = max(most, rule.Entitled(r, again))
+			most = max(most, p.entitled(rule, r, again))
 		}
 	}
 	return most
@@ -138,6 +163,8 @@ type Outcome struct {
 	Strikes    []memory.Strikes
 	Gatherings []memory.Gathering
 	Moves      []memory.Move
+	// Awaited lists the containers whose known ends claims wait for.
+	Awaited []int32
 }
 
 // Finish puts back the victims that no claim needs, and explains the rest.
@@ -145,17 +172,23 @@ func (p *Planner) Finish() Outcome {
 	p.PutBack()
 	p.gatherer.Finish()
 	p.plan.MarkReady()
+	p.keepTurns()
+	// Explaining a request tries claims for it, which a plan with postponed victims cannot take.
+	unserved := p.unserved()
+	if p.plan.AnyKnownEnd {
+		p.plan.Postpone()
+	}
 	p.explainVictims()
 	gathering, gatherings := p.gatherer.Record()
 	moving, moves := p.recordMoves()
-	return Outcome{p.recalled.Record(append(moving, gathering...)), p.unserved(), p.recalled.Strikes(), gatherings, moves}
+	return Outcome{p.recalled.Record(append(moving, gathering...)), unserved, p.recalled.Strikes(), gatherings, moves, p.plan.Awaited()}
 }
 
 // mayAsk reports whether r is still to be served at all. An app that is about
 // to lose everything has no use for more room.
 func (p *Planner) mayAsk(r *plan.Request) bool {
 	return r.Remaining() > 0 && !p.plan.Withdrawn(r) && p.plan.App(r.App).TakenWhole == 0 && !p.doomed[r.App] &&
-		p.recalled.PausedUntil(r.App) == cluster.Unset
+		!p.patient[r.App] && p.recalled.PausedUntil(r.App) == cluster.Unset
 }
 
 func (p *Planner) ruleNamed(name string) Rule {

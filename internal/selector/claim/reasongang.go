@@ -21,7 +21,7 @@ type reason struct {
 
 // nearness has the reasons of those that are furthest from being served first.
 var nearness = []wire.Reason{
-	"", wire.NeverFits, wire.OverShare, wire.OverMax, wire.InBackoff, wire.NoRoom, wire.MinRuntime, wire.OverBudget, wire.RoundLimit, wire.NotPreempting,
+	"", wire.NeverFits, wire.OverShare, wire.OverCap, wire.OverMax, wire.InBackoff, wire.NoRoom, wire.MinRuntime, wire.OverBudget, wire.RoundLimit, wire.NotPreempting,
 }
 
 func (r reason) nearerThan(other reason) bool {
@@ -127,7 +127,7 @@ func (w *whyNot) stoppedByRoom(g *gang, members []*plan.Request) (stop reason, p
 			continue
 		}
 		p.Try(func() bool {
-			a := attempt{rule: rule, order: w.planner.costs.FirstOrder(), ungoverned: w.planner.reclaimsUngoverned(rule)}
+			a := attempt{rule: rule, order: w.planner.costs.FirstOrder(), reach: w.planner.widest(rule, members[0])}
 			if _, member := g.placeAll(a, members, true, false); member != nil && missing-p.Missing(app) > placed && p.Missing(app) > 0 {
 				stop, placed = w.of(member, stopsByRoom), missing-p.Missing(app)
 				stop.message = "request " + member.Claimant.Request + " is stopped: " + stop.message

@@ -1,6 +1,8 @@
 package claim
 
 import (
+	"cmp"
+
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
@@ -32,6 +34,29 @@ func (w *whyNot) overMax() bool {
 	return true
 }
 
+func (w *whyNot) overCap() bool {
+	p, r := w.plan, w.request
+	count, limit := p.CapsLeft.Allow(r.Caps, r.App, r.Size)
+	if count > 0 {
+		return false
+	}
+	stated, left := &p.Caps[limit], p.CapsLeft.Of(limit)
+	w.text.Add("the scheduler's limit ", stated.Name, " lets ")
+	allowed, spent := stated.Apps, stated.Apps-left.Apps
+	if p.CapsLeft.LetsNoApp(limit, r.App) {
+		w.text.Number(allowed).Add(" more jobs start")
+	} else {
+		in := left.Resources.Lacks(r.Size).First()
+		allowed, spent = stated.Resources[in], stated.Resources[in]-left.Resources[in]
+		w.text.Number(allowed).Add(" more ", p.Resources[in], " start, and each container needs ").Number(r.Size[in])
+	}
+	if spent > 0 {
+		w.text.Add(", with room already held for ").Number(spent)
+	}
+	w.text.Add("; stopping other jobs would not help")
+	return true
+}
+
 func (w *whyNot) overShare() bool {
 	request, quota := w.request, &w.request.Quota
 	if w.planner.Entitled(request, false) > 0 {
@@ -41,7 +66,7 @@ func (w *whyNot) overShare() bool {
 		w.text.Add("this request asks for 0 of every resource, so there is no room to hold for it")
 		return true
 	}
-	guaranteed, pastGuarantee := w.firstPast(quota.Governed, quota.Usage.Stated)
+	guaranteed, pastGuarantee := w.firstPast(cmp.Or(quota.Governed&quota.Usage.Named[request.Leaf], quota.Governed), quota.Usage.Stated)
 	fair, pastFair := w.firstPast(quota.Tested, quota.Usage.Fair)
 	stated, shares := quota.Usage.Stated.Row(request.Leaf), quota.Usage.Fair.Row(request.Leaf)
 	if quota.Governed == 0 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector/cost"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/search"
@@ -16,7 +17,7 @@ func (w *whyNot) keptBack() bool {
 	if p.Lendable(r) > 0 || !w.planner.HasFreeRoom(r) && !slices.ContainsFunc(w.planner.rules, func(rule Rule) bool {
 		q := w.planner.query(attempt{rule: rule}, r)
 		q.AnyWillDo = true
-		return takesVictims(rule, r) && rule.Entitled(r, false) > 0 && w.planner.waitOf(w.unit) == nil && w.planner.nodes.Best(&q) != nil
+		return takesVictims(rule, r) && w.planner.entitled(rule, r, false) > 0 && w.planner.waitOf(w.unit) == nil && w.planner.nodes.Best(&q) != nil
 	}) {
 		return false
 	}
@@ -27,18 +28,33 @@ func (w *whyNot) keptBack() bool {
 	return true
 }
 
+func (w *whyNot) undone() bool {
+	until := w.plan.DiscretionPausedUntil(w.request.App)
+	if until == cluster.Unset || w.planner.waitOf(w.unit) != nil || w.withLifted(func(q *search.Query, rule Rule) {
+		*q = w.planner.query(attempt{rule: rule, reach: w.planner.widest(rule, w.request), unpaused: true}, w.request)
+		q.AnyWillDo = true
+	}) == nil {
+		return false
+	}
+	w.until = until
+	w.text.Add("other jobs have been told to make room for this app ").Number(round.UndoneToPause).
+		Add(" times or more, and it did not start or was then preempted itself, so for another ").Seconds(until.SecondsSince(w.plan.Now)).
+		Add(" it takes only what is borrowed from its queue's guarantee")
+	return true
+}
+
 // onlyBorrows reports whether the only rules that entitle the request take no victims.
 func (w *whyNot) onlyBorrows() bool {
 	return w.planner.Entitled(w.request, false) > 0 &&
-		!slices.ContainsFunc(w.planner.rules, func(rule Rule) bool { return rule.Means() != FreeRoom && rule.Entitled(w.request, false) > 0 })
+		!slices.ContainsFunc(w.planner.rules, func(rule Rule) bool {
+			return rule.Means() != FreeRoom && w.planner.entitled(rule, w.request, false) > 0
+		})
 }
 
 func (w *whyNot) notPreempting() bool {
 	if wait := w.planner.waitOf(w.unit); wait != nil {
 		w.until, w.wait = wait.until, &wait.Wait
-		w.text.Add("the cheapest victims would lose as much work as this request does in ").Seconds(wait.LossSeconds).
-			Add(", and after a wait of ").Seconds(wait.waited).Add(" it is allowed ").Seconds(wait.AllowedSeconds).
-			Add("; it takes the first chance within its allowance, and any victims in ").Seconds(wait.until.SecondsSince(w.plan.Now)).Add(" at the latest")
+		w.sayWait(wait)
 		return true
 	}
 	if w.request.Preempts() || w.onlyBorrows() {
@@ -55,11 +71,32 @@ func (w *whyNot) notPreempting() bool {
 	return true
 }
 
+func (w *whyNot) sayWait(wait *wait) {
+	p := w.plan
+	if w.text.Add("the cheapest way to make room is to stop "); wait.Count == 1 {
+		w.text.Add("1 container and lose its ")
+	} else {
+		w.text.Number(wait.Count).Add(" containers that would each lose up to ")
+	}
+	w.text.Seconds(wait.Longest).Add(" of work, which is too much for a request of this size, so it waits for cheaper room; it has waited ").
+		Seconds(wait.waited).Add(" of at most ").Seconds(wait.LimitSeconds)
+	switch q, in := wait.limit.Queue, wait.limit.Resource; {
+	case !p.Waiting(w.request.Leaf).Adapts:
+		w.text.Add(", the maxWait that is set")
+	case q != cluster.None:
+		u := w.request.Stated.Quota.Usage
+		w.text.Add(", since queue ", p.Queues[q].Name, " already runs ").Number(u.AtStart.Row(q)[in]).Add(" ", p.Resources[in], " of its guaranteed ").Number(u.Stated.Row(q)[in])
+	case wait.limit.Duration < p.Policy.MaxWait:
+		w.text.Add(", since queue ", w.request.Claimant.Queue, " runs nothing of this kind yet")
+	}
+	w.text.Add(", and takes its room in ").Seconds(wait.until.SecondsSince(p.Now)).Add(" at the latest")
+}
+
 // withLifted returns victims that would serve the request on other terms, or nil.
 func (w *whyNot) withLifted(lift func(*search.Query, Rule)) *search.Set {
 	for _, rule := range w.planner.rules {
-		if w.planner.mayAsk(w.request) && rule.Entitled(w.request, false) > 0 {
-			q := w.planner.query(attempt{rule: rule, order: w.planner.costs.FirstOrder(), ungoverned: w.planner.reclaimsUngoverned(rule)}, w.request)
+		if w.planner.mayAsk(w.request) && w.planner.entitled(rule, w.request, false) > 0 {
+			q := w.planner.query(attempt{rule: rule, order: w.planner.costs.FirstOrder(), reach: w.planner.widest(rule, w.request)}, w.request)
 			lift(&q, rule)
 			if found := w.planner.victims(rule, &q, w.planner.nodes.Best); found != nil {
 				return found
@@ -176,8 +213,8 @@ func (w *whyNot) sayUngoverned() {
 		return
 	}
 	found := w.withLifted(func(q *search.Query, rule Rule) {
-		if rule, applies := rule.(UngovernedRule); applies {
-			q.Permission = rule.Ungoverned(w.request)
+		if rule, applies := rule.(LastResortRule); applies {
+			q.Permission = rule.LastResort(w.request, true)
 		}
 		q.AnyWillDo = true
 	})

@@ -15,6 +15,10 @@ const mostPasses = 3
 
 // Serve makes all the claims that a rule allows.
 func (p *Planner) Serve(rule Rule) {
+	if len(p.patient) > 0 {
+		p.servePass(rule)
+		clear(p.patient)
+	}
 	for range mostPasses {
 		before := p.plan.Mark()
 		if p.servePass(rule); !p.plan.WidenedSince(before) {
@@ -25,6 +29,7 @@ func (p *Planner) Serve(rule Rule) {
 
 func (p *Planner) servePass(rule Rule) {
 	var waiting []*plan.Request
+	p.together.forget()
 	for i := range p.plan.Requests {
 		if r := &p.plan.Requests[i]; p.mayAsk(r) {
 			waiting = append(waiting, r)
@@ -93,7 +98,7 @@ func (p *Planner) claim(rule Rule, r *plan.Request, most int64, freeOnly bool) (
 	answer := Answer{Request: r, Selector: rule.Selector().Name, Node: cluster.None}
 	ways := make([]*plan.Request, 0, 1+cluster.MaxAlternatives)
 	for _, way := range p.plan.Ways(r) {
-		most := min(most, r.Remaining(), rule.Entitled(way, false))
+		most := min(most, r.Remaining(), p.entitled(rule, way, false))
 		if most == 0 || !p.plan.CouldFit(way) {
 			continue
 		}
@@ -108,7 +113,7 @@ func (p *Planner) claim(rule Rule, r *plan.Request, most int64, freeOnly bool) (
 	if freeOnly {
 		return 0, false
 	}
-	chosen, wait := p.choose(rule, r.Leaf, r.PendingSince, func(a attempt, cheapest *offer) (best *offer) {
+	chosen, wait := p.choose(rule, r, r.PendingSince, func(a attempt, cheapest *offer) (best *offer) {
 		look := p.nodes.Best
 		if a.payers != "" {
 			look = func(q *search.Query) *search.Set { return p.nodes.BestAmongPayers(q, cheapest.steps[0].claim.Node) }

@@ -33,12 +33,14 @@ var (
 	stopsByQuota = []test{
 		{wire.NeverFits, (*whyNot).neverFits},
 		{wire.OverMax, (*whyNot).overMax},
+		{wire.OverCap, (*whyNot).overCap},
 		{wire.OverShare, (*whyNot).overShare},
 		{wire.InBackoff, (*whyNot).inBackoff},
 	}
 	waiting     = test{wire.NotPreempting, (*whyNot).notPreempting}
 	stopsByRoom = []test{
 		{wire.OverShare, (*whyNot).keptBack},
+		{wire.InBackoff, (*whyNot).undone},
 		waiting,
 		{wire.RoundLimit, (*whyNot).pastRoundLimit},
 		{wire.OverBudget, (*whyNot).pastBudget},

@@ -24,7 +24,7 @@ type Candidate struct {
 }
 
 // Traits are what a search has to know of a candidate.
-type Traits uint8
+type Traits uint16
 
 // The traits. A candidate that Saves will checkpoint, so its cost depends on the selector's grace.
 const (
@@ -36,6 +36,7 @@ const (
 	IsWarned
 	Saves
 	HasKnownEnd
+	IsStateless
 
 	// MayTakeApp marks one whose loss may take its whole app.
 	MayTakeApp = IsMaster | IsGangMember
@@ -55,7 +56,8 @@ type Table struct {
 	onNode            [][]Candidate
 	wholes            []*Whole
 	// sizes holds each shape's size in the partition in which it was last seen.
-	sizes []partitionSize
+	sizes     []partitionSize
+	turnovers map[turnoverKey]*turnover
 }
 
 type partitionSize struct {
@@ -65,7 +67,7 @@ type partitionSize struct {
 
 // NewTable returns the table of a plan's round.
 func NewTable(p *plan.Plan) *Table {
-	return &Table{plan: p, ranks: ranks{plan: p}, sizes: make([]partitionSize, len(p.Shapes))}
+	return &Table{plan: p, ranks: ranks{plan: p}, sizes: make([]partitionSize, len(p.Shapes)), turnovers: map[turnoverKey]*turnover{}}
 }
 
 // Describe returns a container as a candidate. Its app must have a queue.
@@ -81,6 +83,7 @@ func (t *Table) Describe(container int32) Candidate {
 	set(IsOpportunistic, item.Opportunistic)
 	set(IsMaster, item.Master)
 	set(IsGangMember, app.MinContainers > 0)
+	set(IsStateless, app.Stateless)
 	set(IsYoung, p.YoungUntil(container) != cluster.Unset)
 	set(IsBudgeted, item.Budget != cluster.None)
 	if set(IsWarned, p.Is(container, round.Warned)); c.Is(IsWarned) {
@@ -96,7 +99,7 @@ func (t *Table) Describe(container int32) Candidate {
 
 // seconds is how long a container's work is set back if it is taken.
 func (t *Table) seconds(container int32, grace wire.Duration) float64 {
-	return float64(t.plan.ExpectedLoss(container, grace)) + time.Duration(t.plan.AppOf(container).RestartTime).Seconds()
+	return float64(t.plan.ExpectedLoss(container, grace)) + time.Duration(t.plan.RestartTime(container)).Seconds()
 }
 
 // IsCandidate reports whether a container runs and nothing shields it for good.

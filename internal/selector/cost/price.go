@@ -8,7 +8,7 @@ import (
 
 // Price places a set of victims in the order of choice. Its fields are compared in turn, and an Order says which count:
 //
-//  1. no victims, then only opportunistic ones;
+//  1. no service ended; no victims, then only opportunistic ones;
 //  2. no master;
 //  3. no victim from a leaf that is within its fair share;
 //  4. the lowest top rank;
@@ -36,6 +36,7 @@ const (
 	WithinFair Flags = 1 << iota
 	Master
 	Guaranteed
+	EndsService
 )
 
 // Impossible is above every real price.

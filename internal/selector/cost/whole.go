@@ -19,6 +19,7 @@ type Whole struct {
 	// Guaranteed and Fresh are set if any of its containers is guaranteed, or not warned yet.
 	Guaranteed, Fresh bool
 
+	losses   Losses
 	shielded bool
 	key      wholeKey
 }
@@ -44,14 +45,18 @@ func (t *Table) Whole(app, partition int32, order Order, grace wire.Duration) *W
 	if standing.Awaited > 0 || (t.plan.KeepClaimants && standing.Claimed > 0) {
 		return nil
 	}
+	if w := t.sumOf(app, partition, order, grace); !w.shielded {
+		return w
+	}
+	return nil
+}
+
+func (t *Table) sumOf(app, partition int32, order Order, grace wire.Duration) *Whole {
 	if t.wholes == nil {
 		t.wholes = make([]*Whole, len(t.plan.Apps))
 	}
-	if key := (wholeKey{standing.Version, partition, order, grace}); t.wholes[app] == nil || t.wholes[app].key != key {
+	if key := (wholeKey{t.plan.App(app).Version, partition, order, grace}); t.wholes[app] == nil || t.wholes[app].key != key {
 		t.wholes[app] = t.addUp(app, key)
-	}
-	if t.wholes[app].shielded {
-		return nil
 	}
 	return t.wholes[app]
 }
@@ -68,6 +73,7 @@ func (t *Table) addUp(app int32, key wholeKey) *Whole {
 		member := t.Describe(i)
 		own := t.Price(&member, key.order, key.grace)
 		w.shielded, w.Price = p.Shielded(i), w.Price.Plus(&own)
+		w.losses.add(t.lossesOf(&member, key.grace))
 		w.Guaranteed, w.Fresh = w.Guaranteed || !c.Opportunistic, w.Fresh || !member.Is(IsWarned)
 		if c.Budget != cluster.None {
 			budgets = append(budgets, c.Budget)

@@ -3,6 +3,8 @@ package gather
 
 import (
 	"iter"
+	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -32,6 +34,14 @@ type Gatherer struct {
 	// closed counts the nodes in booked, by partition.
 	closed  []int64
 	soonest map[int32][]ending
+	// eventual is there once it has been asked for, and has followed the plan's changes up to read.
+	eventual *resource.MaxTree
+	read     int
+	fraction resource.Fraction
+	// rests has the end of each app's rest, by its id.
+	rests map[string]cluster.Instant
+	// orphans has a gathering of each app whose request has gone. Its next takes up where that left off.
+	orphans map[int32]memory.Gathering
 }
 
 type gathering struct {
@@ -41,6 +51,8 @@ type gathering struct {
 	places   []place
 	// held is set while the plan holds its places. Otherwise they are only where it would like to be.
 	held bool
+	// keepsTurn is set if it is to be remembered although it holds nothing.
+	keepsTurn bool
 }
 
 type place struct {
@@ -57,11 +69,19 @@ func New(p *plan.Plan, costs *cost.Table) *Gatherer {
 	g := &Gatherer{
 		plan: p, costs: costs, byUnit: map[Unit]*gathering{}, booked: map[int32]resource.Vector{},
 		closed: make([]int64, len(p.Partitions)), soonest: map[int32][]ending{},
+		fraction: resource.FractionOf(p.Policy.GatherLimit), rests: map[string]cluster.Instant{}, orphans: map[int32]memory.Gathering{},
 	}
 	for _, remembered := range p.Memory.Gatherings {
 		unit := Unit{App: p.FindApp(remembered.App)}
 		unit.Request = p.Request(unit.App, remembered.Request)
-		if unit.App == cluster.None || (unit.Request == nil) != (remembered.Request == "") || p.Policy.GatherLimit == 0 {
+		if p.Now < remembered.RestUntil {
+			g.rests[remembered.App] = max(g.rests[remembered.App], remembered.RestUntil)
+		}
+		if unit.App == cluster.None || remembered.Places == nil || p.Policy.GatherLimit == 0 {
+			continue
+		}
+		if (unit.Request == nil) != (remembered.Request == "") || (unit.Request == nil) != (p.Missing(unit.App) > 0) {
+			g.orphans[unit.App] = remembered
 			continue
 		}
 		own := g.add(unit, remembered)
@@ -92,6 +112,7 @@ func (g *Gatherer) book(places []place, sign int64) {
 			delete(g.booked, at.node)
 			g.closed[partition]--
 		}
+		g.measure(at.node)
 	}
 }
 
@@ -134,6 +155,9 @@ func (g *Gatherer) Earlier() iter.Seq2[Unit, int64] {
 	}
 }
 
+// KeepTurn has the next round take a unit for one that gathered in this one.
+func (g *Gatherer) KeepTurn(unit Unit) { g.byUnit[unit].keepsTurn = true }
+
 // EarlierNode is one on which a unit last gathered, or None.
 func (g *Gatherer) EarlierNode(unit Unit) int32 {
 	if own := g.byUnit[unit]; own != nil && len(own.places) > 0 {
@@ -153,8 +177,33 @@ func (g *Gatherer) Without(unit Unit, look func()) {
 
 // Due reports whether a unit has waited long enough to gather.
 func (g *Gatherer) Due(unit Unit, pendingSince cluster.Instant) bool {
-	p, own := g.plan, g.byUnit[unit]
-	return p.Policy.GatherLimit > 0 && pendingSince != cluster.Unset && p.Now >= pendingSince.Add(p.Policy.GatherAfter) && (own == nil || p.Now >= own.RestUntil)
+	p := g.plan
+	return p.Policy.GatherLimit > 0 && pendingSince != cluster.Unset && p.Now >= pendingSince.Add(p.Policy.GatherAfter) && g.rests[p.Apps[unit.App].ID] == 0
+}
+
+// MayStart is false for a unit that has not gathered yet, and surely cannot find nodes for so many containers of any of these requests.
+func (g *Gatherer) MayStart(unit Unit, requests []*plan.Request, count int64) bool {
+	if own := g.byUnit[unit]; own != nil && own.places != nil {
+		return true
+	}
+	var held int64
+	for _, r := range requests {
+		for _, way := range g.plan.Ways(r) {
+			nodes := int64(len(way.Nodes.Open))
+			if closed := g.closed[way.Partition]; closed > 0 {
+				nodes = min(nodes, max(g.limit(way.Partition)-closed, 0))
+			}
+			if nodes > 0 {
+				held += nodes * min(g.eventualRoom().Most().Holds(way.Size), way.Remaining(), math.MaxInt32)
+			}
+		}
+	}
+	return held >= min(count, math.MaxInt32)
+}
+
+// limit is how many of a partition's nodes may gather at once.
+func (g *Gatherer) limit(partition int32) int64 {
+	return g.fraction.Floor(int64(len(g.plan.Partitions[partition].Nodes)))
 }
 
 // Hold gathers for the requests of a unit that has just failed to claim, as far as they are entitled.
@@ -173,8 +222,8 @@ func (g *Gatherer) Hold(unit Unit, selector string, members []*plan.Request, mis
 		return false
 	}
 	if own == nil {
-		own = g.add(unit, memory.Gathering{App: p.Apps[unit.App].ID})
-		if unit.Request != nil {
+		own = g.add(unit, g.orphans[unit.App])
+		if own.Gathering.App, own.Gathering.Request = p.Apps[unit.App].ID, ""; unit.Request != nil {
 			own.Gathering.Request = unit.Request.Claimant.Request
 		}
 	}
@@ -196,27 +245,27 @@ func (g *Gatherer) followProgress(own *gathering) {
 	for _, was := range own.Places {
 		before += was.Count
 	}
-	if before == 0 && own.Since != p.Now {
-		own.Since, own.RestUntil = p.Now, 0
-	}
-	if count != before || short < own.Short {
+	// Asking for more or less comes no nearer. Getting some of it does.
+	switch {
+	case before == 0:
+		own.Since, own.Short, own.Nearer = p.Now, short, p.Now
+	case count != before && p.App(own.Unit.App).Claimed == 0:
+		own.Short = short
+	case count != before || short < own.Short:
 		own.Short, own.Nearer = short, p.Now
 	}
 	if p.Now >= own.Nearer.Add(stallAfter) && (lastEnd > p.Now.Add(stallAfter) || short == 0) {
 		g.setHeld(own, false)
 		g.book(own.places, -1)
-		own.places, own.RestUntil = nil, p.Now.Add(stallAfter)
+		own.places, g.rests[own.Gathering.App] = nil, p.Now.Add(stallAfter)
 	}
 }
 
 // Status is since when a unit has gathered and on how many nodes, or until when it rests.
 func (g *Gatherer) Status(unit Unit) (since cluster.Instant, nodes int, restUntil cluster.Instant) {
 	own := g.byUnit[unit]
-	switch {
-	case own == nil:
-		return 0, 0, 0
-	case !own.held:
-		return 0, 0, own.RestUntil
+	if own == nil || !own.held {
+		return 0, 0, g.rests[g.plan.Apps[unit.App].ID]
 	}
 	distinct := map[int32]bool{}
 	for _, at := range own.places {
@@ -263,9 +312,14 @@ func (g *Gatherer) Record() (claims []wire.Claim, next []memory.Gathering) {
 			})
 			state.Places = append(state.Places, memory.Place{Request: who.Request, Node: node, Count: at.count, Alternative: at.request.Alternative})
 		}
-		if own.held || p.Now < own.RestUntil {
+		if own.held {
 			next = append(next, state)
+		} else if own.keepsTurn && own.places != nil {
+			next = append(next, own.Gathering)
 		}
+	}
+	for _, app := range slices.Sorted(maps.Keys(g.rests)) {
+		next = append(next, memory.Gathering{App: app, RestUntil: g.rests[app]})
 	}
 	return claims, next
 }

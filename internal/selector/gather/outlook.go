@@ -25,8 +25,8 @@ type wait struct {
 	knownBy cluster.Instant
 }
 
-// endings lists a node's containers, those likely to end soonest first. One of an app with no queue
-// is taken to run for ever, unless it has a known end. It depends on the snapshot alone.
+// endings lists a node's containers, those likely to end soonest first. It leaves out
+// those that are taken to stay for ever, and depends on the snapshot alone.
 func (g *Gatherer) endings(node int32) []ending {
 	p := g.plan
 	list, known := g.soonest[node]
@@ -38,7 +38,7 @@ func (g *Gatherer) endings(node int32) []ending {
 		case !round.Alive(&p.Containers[i]):
 		case end != cluster.Unset:
 			list = append(list, ending{i, end.SecondsSince(p.Now), true})
-		case p.AppOf(i).Queue != cluster.None:
+		case !g.stays(i):
 			list = append(list, ending{i, max(p.Now.SecondsSince(p.Started(i)), shortestGuess), false})
 		}
 	}
@@ -47,13 +47,55 @@ func (g *Gatherer) endings(node int32) []ending {
 	return list
 }
 
+// stays reports whether a container with no known end is neither expected to end, nor ever to be taken.
+func (g *Gatherer) stays(container int32) bool {
+	p, c := g.plan, &g.plan.Containers[container]
+	if p.Shielded(container) || (c.Budget != cluster.None && p.Budgets[c.Budget].Allowed == 0) {
+		return true
+	}
+	app, u := p.AppOf(container), &p.Usage[p.PartitionOf(container)]
+	return app.Stateless && !c.Opportunistic && !u.Unguaranteed(app.Queue) && u.Stated.Row(app.Queue).Lacks(u.AtStart.Row(app.Queue))&u.Governed == 0
+}
+
 // couldEverHold is how many more containers of r a node could hold, once all that can end has ended.
 func (g *Gatherer) couldEverHold(r *plan.Request, node int32) int64 {
-	p := g.plan
-	if p.Nodes[node].DrainBy != cluster.Unset {
-		return 0
+	return g.eventualRoom().Leaf(int(node)).Holds(r.Size)
+}
+
+// CouldHold is couldEverHold for all of a request's nodes in a domain.
+func (g *Gatherer) CouldHold(r *plan.Request, d plan.Domain) (count int64) {
+	for _, node := range r.Nodes.In(d).Open {
+		count = resource.SaturatingAdd(count, g.couldEverHold(r, node))
 	}
-	room := slices.Clone(p.Room(node))
+	return count
+}
+
+// eventualRoom has, for each node, the room that is not booked once all that can end there has ended.
+func (g *Gatherer) eventualRoom() *resource.MaxTree {
+	p := g.plan
+	if g.eventual == nil {
+		g.eventual, g.read = new(resource.NewMaxTree(len(p.Nodes), len(p.Resources))), len(p.Changed)
+		for node := range int32(len(p.Nodes)) {
+			g.measure(node)
+		}
+	}
+	// Trials change the same few nodes over and over.
+	if g.read < len(p.Changed) {
+		for _, node := range slices.Compact(slices.Sorted(slices.Values(p.Changed[g.read:]))) {
+			g.measure(node)
+		}
+		g.read = len(p.Changed)
+	}
+	return g.eventual
+}
+
+func (g *Gatherer) measure(node int32) {
+	p := g.plan
+	if g.eventual == nil || p.Nodes[node].DrainBy != cluster.Unset || p.Nodes[node].Unschedulable {
+		return
+	}
+	room := g.eventual.Leaf(int(node))
+	copy(room, p.Room(node))
 	// Room leaves out what is held now. What is only booked will be held again.
 	room.Add(p.Gathered(node))
 	room.Sub(g.booked[node])
@@ -62,7 +104,7 @@ func (g *Gatherer) couldEverHold(r *plan.Request, node int32) int64 {
 			room.Add(p.Size(e.container))
 		}
 	}
-	return room.Holds(r.Size)
+	g.eventual.Raise(int(node))
 }
 
 // likelyWait is how many seconds one more container of r is likely to wait for room on a node.

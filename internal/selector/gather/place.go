@@ -24,7 +24,7 @@ func (g *Gatherer) place(members []*plan.Request, missing int64, entitled func(*
 	first := g.closed[members[0].Partition] == 0
 	left := cmp.Or(missing, math.MaxInt64)
 	for _, r := range members {
-		if count := min(left, r.Remaining(), entitled(r), g.underMax(r)); count > 0 {
+		if count := min(left, r.Remaining(), entitled(r), g.underMax(r), g.plan.UnderCaps(r)); count > 0 {
 			for _, at := range g.placeRequest(r, count, earlier, first) {
 				places, left = append(places, at), left-at.count
 			}
@@ -58,7 +58,7 @@ type option struct {
 
 func (g *Gatherer) placeRequest(r *plan.Request, count int64, earlier []place, pastLimit bool) (places []place) {
 	p := g.plan
-	limit := resource.FractionOf(p.Policy.GatherLimit).Floor(int64(len(p.Partitions[r.Partition].Nodes)))
+	limit := g.limit(r.Partition)
 	full := func() bool { return !pastLimit && g.closed[r.Partition] >= limit }
 	if r.Held == 0 || (full() && earlier == nil) {
 		return nil
@@ -109,17 +109,23 @@ func (g *Gatherer) options(r *plan.Request, count int64, earlier []place) []opti
 	}
 	const grades = 16
 	var graded [grades + 1][]int32
-	for _, node := range r.Nodes.Open {
-		grade := int(math.Ceil(grades * lackingPart(p.Room(node), r.Size)))
-		graded[grade] = append(graded[grade], node)
+	// The request's nodes and those that could ever hold it take turns to skip ahead.
+	for rest, eventual := r.Nodes.Open, g.eventualRoom(); len(rest) > 0; {
+		node := int32(eventual.Next(int(rest[0]), r.Size))
+		if node < 0 {
+			break
+		}
+		at, matches := slices.BinarySearch(rest, node)
+		if rest = rest[at:]; matches {
+			grade := int(math.Ceil(grades * lackingPart(p.Room(node), r.Size)))
+			graded[grade], rest = append(graded[grade], node), rest[1:]
+		}
 	}
 	for _, node := range slices.Concat(graded[:]...) {
 		if int64(len(byNode)) >= resource.SaturatingAdd(count, closeLooks) {
 			break
 		}
-		if g.couldEverHold(r, node) > 0 {
-			byNode[node] = 0
-		}
+		byNode[node] = 0
 	}
 	for _, at := range earlier {
 		if at.request == r && r.Nodes.Has(at.node) {

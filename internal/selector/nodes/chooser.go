@@ -40,6 +40,9 @@ type Chooser struct {
 
 	// These are kept from claim to claim. Each type says what it holds, and when it is stale.
 	free       []*freeRoom
+	freeInSet  map[*plan.NodeSet]*freeRoom
+	skippedFor map[*plan.NodeSet]int
+	rankings   map[rankingKey]*ranking
 	lenders    map[search.Terms]*lenders
 	ceilings   map[ceilingKey]*ceiling
 	donorLists map[donorKey]*donorList
@@ -64,6 +67,7 @@ func New(ctx context.Context, p *plan.Plan, costs *cost.Table, thresholds Thresh
 	return &Chooser{
 		ctx: ctx, plan: p, costs: costs, search: search.New(p, costs, thresholds.Candidates), thresholds: thresholds,
 		free: make([]*freeRoom, len(p.Partitions)), lenders: map[search.Terms]*lenders{}, shared: map[search.Terms][]*lenders{},
+		freeInSet: map[*plan.NodeSet]*freeRoom{}, skippedFor: map[*plan.NodeSet]int{}, rankings: map[rankingKey]*ranking{},
 		ceilings: map[ceilingKey]*ceiling{}, donorLists: map[donorKey]*donorList{}, scratch: make(resource.Vector, len(p.Resources)),
 	}
 }
@@ -112,7 +116,7 @@ func (c *Chooser) pastRoundLimit(q *search.Query) bool {
 	for r, left := range c.plan.LimitLeft(q.Partition) {
 		rest[r] = q.Request.Size[r] - max(left, 0)
 	}
-	return c.freeRoom(q.Partition).soon.next(0, rest) < 0
+	return c.freeRoom(q.Partition).soon.Next(0, rest) < 0
 }
 
 // searchMany searches a large set: its shortlists, and only if they have nothing, all that the ceiling allows.

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/search"
@@ -32,12 +33,10 @@ type prospect struct {
 	short int64
 	price roughPrice
 	free  float64
-	// checked is set once its nodes have been priced for the claim in hand.
-	checked bool
 }
 
 func (p prospect) compare(other prospect) int {
-	return cmp.Or(cmp.Compare(p.short, other.short), p.price.compare(other.price), cmp.Compare(p.free, other.free))
+	return cmp.Or(cmp.Compare(p.short, other.short), p.price.compare(other.price), cmp.Compare(p.free, other.free), p.domain.Compare(other.domain))
 }
 
 // Exact reports whether a request has so few nodes that all are searched.
@@ -49,7 +48,7 @@ func (c *Chooser) FreeIn(r *plan.Request, d plan.Domain) (part float64) {
 	for in := range r.Own.Tested.All() {
 		var free int64
 		for _, node := range r.Nodes.In(d).Open {
-			free += f.soon.leaf(f.slot(node))[in]
+			free += f.soon.Leaf(f.slot(node))[in]
 		}
 		part += float64(free) / float64(max(capacity[in], 1))
 	}
@@ -62,37 +61,50 @@ func (c *Chooser) Likeliest(q *search.Query, t *plan.Topology, need Need) iter.S
 		var lists []listing
 		if need.FreeOnly = need.FreeOnly || (q.Permission == nil && !c.plan.Usage[q.Partition].HasOpportunistic); !need.FreeOnly {
 			lists = slices.Clone(c.listings(q))
+		} else if need.Least > 0 && c.Free(q.Request) == cluster.None {
+			return
 		}
-		var ranked []prospect
-		for _, d := range q.Request.Nodes.Domains(t) {
-			if own := c.prospectOf(q, lists, d, need.Most, need.FreeOnly); !need.FreeOnly || need.Most-own.short >= need.Least {
-				ranked = append(ranked, own)
+		kept := c.rankingFor(q, t, lists, need)
+		// Those that have been priced for this claim wait in checked, and ranked is the rest.
+		ranked, checked := kept.ranked, []prospect(nil)
+		if need.FreeOnly {
+			for i := 0; i < len(ranked) && need.Most-ranked[i].short >= need.Least && yield(ranked[i].domain); {
+				i++
 			}
+			return
 		}
-		slices.SortStableFunc(ranked, prospect.compare)
 		var under *ceiling
-		tooSmall := func(p prospect) bool { return c.mostHeld(under, q.Request, p.domain) < need.Least }
-		for tried := 0; len(ranked) > 0 && (tried < 2*hopefulDomains || need.FreeOnly); {
-			top := ranked[0]
-			switch {
-			case under == nil && !need.FreeOnly && (tried == hopefulDomains || need.Most-top.short < need.Least):
-				under = c.newCeiling(q)
-				ranked = slices.DeleteFunc(ranked, tooSmall)
-			case !top.checked && tried < hopefulDomains:
-				// A shortlist can be stale, so the domain goes back in line at its price of now.
-				top = c.prospectOf(q, lists, top.domain, need.Most, true)
-				at, _ := slices.BinarySearchFunc(ranked[1:], top, prospect.compare)
-				copy(ranked, ranked[1:at+1])
-				ranked[at] = top
-			default:
-				if tried == hopefulDomains && !need.FreeOnly {
-					turn := c.plan.ID * hopefulDomains % int64(len(ranked))
-					ranked = slices.Concat(ranked[turn:], ranked[:turn])
+		for tried := 0; len(ranked)+len(checked) > 0 && tried < 2*hopefulDomains; {
+			isChecked := len(checked) > 0 && (len(ranked) == 0 || checked[0].compare(ranked[0]) <= 0)
+			from := &ranked
+			if isChecked {
+				from = &checked
+			}
+			switch top := (*from)[0]; {
+			case under == nil && (tried == hopefulDomains || need.Most-top.short < need.Least):
+				if under = c.knownCeiling(q); under == nil {
+					under = c.newCeiling(q)
 				}
-				if !yield(ranked[0].domain) {
+				if need.Least > 0 && !under.highest.MayCover(q.Request.Size) && c.Free(q.Request) == cluster.None {
 					return
 				}
-				ranked, tried = ranked[1:], tried+1
+				tooSmall := func(p prospect) bool { return c.mostHeld(under, q.Request, p.domain) < need.Least }
+				ranked, checked = slices.DeleteFunc(slices.Clone(ranked), tooSmall), slices.DeleteFunc(checked, tooSmall)
+			case !isChecked && tried < hopefulDomains:
+				// A shortlist can be stale, so the domain goes back in line at its price of now.
+				top, kept.repriced = c.prospectOf(q, lists, top.domain, need.Most, true), append(kept.repriced, top.domain)
+				at, _ := slices.BinarySearchFunc(checked, top, prospect.compare)
+				ranked, checked = ranked[1:], slices.Insert(checked, at, top)
+			default:
+				if tried == hopefulDomains {
+					ranked = slices.SortedFunc(slices.Values(slices.Concat(checked, ranked)), prospect.compare)
+					turn := c.plan.ID * hopefulDomains % int64(len(ranked))
+					ranked, checked, from = slices.Concat(ranked[turn:], ranked[:turn]), nil, &ranked
+				}
+				if !yield((*from)[0].domain) {
+					return
+				}
+				*from, tried = (*from)[1:], tried+1
 			}
 		}
 	}
@@ -125,7 +137,7 @@ func (c *Chooser) searchDomain(q *search.Query, best *search.Set) {
 // prospectOf takes a node's price for one container to hold for each further one.
 func (c *Chooser) prospectOf(q *search.Query, lists []listing, d plan.Domain, count int64, check bool) prospect {
 	r, f := q.Request, c.freeRoom(q.Partition)
-	own := prospect{domain: d, short: count, free: c.FreeIn(r, d), checked: check}
+	own := prospect{domain: d, short: count, free: c.FreeIn(r, d)}
 	type slots struct {
 		price roughPrice
 		count int64
@@ -134,7 +146,7 @@ func (c *Chooser) prospectOf(q *search.Query, lists []listing, d plan.Domain, co
 	offers := buffer[:0]
 	for _, node := range r.Nodes.In(d).Open {
 		var free int64
-		if room := f.soon.leaf(f.slot(node)); room.Lacks(r.Size) == 0 {
+		if room := f.soon.Leaf(f.slot(node)); room.Lacks(r.Size) == 0 {
 			free = room.Holds(r.Size)
 		}
 		own.short -= min(free, own.short)

@@ -319,15 +319,19 @@ func (c *Chooser) waitingWith(shape int32) int64 {
 // estimate is the price of room for q on one of the lenders' nodes, if their containers could be taken
 // in part. Unless checked, it takes their permission to be as wide as when they were listed.
 func (c *Chooser) estimate(l, with *lenders, slot int32, q *search.Query, checked bool) roughPrice {
-	price, passedOver := c.buy(l, with, slot, q, checked, 0)
-	if price == impossible && passedOver {
-		price, _ = c.buy(l, with, slot, q, checked, cost.WithinFair)
+	var allowed cost.Flags
+	for {
+		price, passedOver := c.buy(l, with, slot, q, checked, allowed)
+		if price != impossible || passedOver == 0 {
+			return price
+		}
+		// The lowest flag is the least harm.
+		allowed |= passedOver & -passedOver
 	}
-	return price
 }
 
-// buy takes the likeliest candidates in turn. Unless flags allows them, it passes over those within their fair share.
-func (c *Chooser) buy(l, with *lenders, slot int32, q *search.Query, checked bool, flags cost.Flags) (_ roughPrice, passedOver bool) {
+// buy takes the likeliest candidates in turn. Unless flags allows them, it passes over those within their fair share, and the last of a service.
+func (c *Chooser) buy(l, with *lenders, slot int32, q *search.Query, checked bool, flags cost.Flags) (_ roughPrice, passedOver cost.Flags) {
 	p, short, price := c.plan, c.scratch, cost.Price{Flags: flags}
 	room := p.Room(l.nodes[slot])
 	lacks := room.Lacks(q.Request.Size)
@@ -349,8 +353,15 @@ func (c *Chooser) buy(l, with *lenders, slot int32, q *search.Query, checked boo
 		if p.Held[candidate.Shape]&left == 0 || p.Taken(candidate.Container) || (checked && c.search.Allows(&l.terms, candidate, lacks) == 0) {
 			continue
 		}
-		if flags == 0 && q.Order == cost.ByRank && !candidate.Is(cost.IsWarned) && p.Usage[q.Partition].OverFair(candidate.Leaf)&lacks == 0 {
-			passedOver = true
+		var harm cost.Flags
+		if q.Order == cost.ByRank && p.Usage[q.Partition].OverFair(candidate.Leaf)&lacks == 0 {
+			harm = cost.WithinFair
+		}
+		if candidate.Is(cost.IsStateless) && q.Order != cost.Soonest && p.EndsService(candidate.App, candidate.Is(cost.IsMaster), 0) {
+			harm |= cost.EndsService
+		}
+		if harm &^= flags; harm != 0 && !candidate.Is(cost.IsWarned) {
+			passedOver |= harm
 			continue
 		}
 		own, size, part := c.costs.Price(candidate, q.Order, q.Grace), p.Shapes[candidate.Shape], 0.0

@@ -20,8 +20,8 @@ type Claim struct {
 	Recalled int32
 	// Ready is how many of Count can start now. MarkReady sets it.
 	Ready int64
-	// AwaitsEnd is set by MarkReady if it has no victims, and waits for a known end.
-	AwaitsEnd bool
+	// ReadyBy is the known end that it or its gang waits for, or 0. Postpone sets it.
+	ReadyBy cluster.Instant
 	// Moved is set if its room was held for a container of its app that has moved.
 	Moved bool
 
@@ -74,6 +74,8 @@ func (p *Plan) hold(c *Claim, count int64) {
 	p.room.Row(c.Node).AddTimes(r.Size, -count)
 	p.claimed.Row(c.Node).AddTimes(r.Size, count)
 	p.shiftUsage(r.Partition, r.App, r.Size, 0, count)
+	p.shiftStranded(c.Node, r.App, r.Size, 0, count)
+	p.CapsLeft.Spend(r.Caps, r.App, r.Size, count)
 	p.Changed = append(p.Changed, c.Node)
 }
 

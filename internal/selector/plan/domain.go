@@ -25,6 +25,9 @@ type Domain struct {
 // Of is a node's domain. That of a node without the label has no nodes.
 func (t *Topology) Of(node int32) Domain { return Domain{t, t.of[node]} }
 
+// Compare orders the domains of one Topology.
+func (d Domain) Compare(other Domain) int { return cmp.Compare(d.index, other.index) }
+
 // Has reports whether a node is in the domain.
 func (d Domain) Has(node int32) bool {
 	return d.Topology == nil || (d.index != cluster.None && d.of[node] == d.index)

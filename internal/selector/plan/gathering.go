@@ -8,6 +8,7 @@ func (p *Plan) Gather(r *Request, node int32, count int64) {
 	p.room.Row(node).AddTimes(r.Size, -count)
 	p.gathered.Row(node).AddTimes(r.Size, count)
 	p.apps[r.App].Topologies.hold(node, count)
+	p.CapsLeft.Spend(r.Caps, r.App, r.Size, count)
 	for q := range p.Tree.Path(r.Leaf) {
 		p.Usage[r.Partition].Gathered.Row(q).AddTimes(r.Size, count)
 	}

@@ -16,8 +16,9 @@ type NodeSet struct {
 	Open, Closed []int32
 	// CutFrom is, for the nodes of one domain, how many are open in all domains.
 	CutFrom int
-	// largest holds the largest capacities. It is worked out when first needed.
+	// largest holds the largest capacities. It and kinds are worked out when first needed.
 	largest   *resource.Frontier
+	kinds     []int32
 	divisions map[*Topology]*division
 }
 

@@ -30,6 +30,8 @@ type Plan struct {
 	Opportunistic []int32
 	// AnyKnownEnd is set if a running container has an endsBy, and AnyAlternatives if a request has any.
 	AnyKnownEnd, AnyAlternatives bool
+	// CapsLeft counts the claims and the gatherings.
+	CapsLeft round.CapsLeft
 	// KeepClaimants forbids taking an app whole once it has claims.
 	KeepClaimants bool
 
@@ -98,7 +100,7 @@ func New(v *round.View, shares share.Shares, withClaims bool) *Plan {
 	p.limitLeft = p.limit.Clone()
 	if withClaims {
 		p.Tree, p.apps, p.nodeSets = newTree(v.Cluster), make([]App, len(v.Apps)), newNodeSets(v.Cluster)
-		p.moving = map[int32]resource.Vector{}
+		p.moving, p.CapsLeft = map[int32]resource.Vector{}, v.NewCapsLeft()
 		p.Claims = make([]Claim, 0, len(v.Memory.Claims))
 		reservations := p.occupy()
 		p.measureUsage(reservations)

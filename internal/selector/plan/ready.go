@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"slices"
-
 	"github.com/preemptd/preemptd/internal/model/resource"
 )
 
@@ -41,35 +39,6 @@ func (p *Plan) MarkReady() {
 			r.startTogether(gang)
 		}
 		r.unclaimed.Row(c.Node).AddTimes(c.Request.Size, -c.Count)
-	}
-	if p.AnyKnownEnd {
-		p.markAwaiting(gangs)
-	}
-}
-
-// markAwaiting finds the claims that wait for a known end and for no victim of their own.
-// What one claim waits for may be room for the next on its node, and holds up the rest of its gang.
-func (p *Plan) markAwaiting(gangs map[int32][]*Claim) {
-	awaitedOn, takes := map[int32]bool{}, map[*Claim]bool{}
-	for i := range p.Claims {
-		c := &p.Claims[i]
-		for v := range p.AwaitedBy(c) {
-			awaitedOn[p.Containers[v.Container].Node], awaitedOn[c.Node] = true, true
-		}
-		for range p.VictimsOf(c) {
-			takes[c] = true
-		}
-	}
-	for i := range p.Claims {
-		c := &p.Claims[i]
-		c.AwaitsEnd = c.Ready < c.Count && !takes[c] && awaitedOn[c.Node]
-	}
-	for _, gang := range gangs {
-		if slices.ContainsFunc(gang, func(c *Claim) bool { return c.AwaitsEnd }) {
-			for _, c := range gang {
-				c.AwaitsEnd = !takes[c]
-			}
-		}
 	}
 }
 

@@ -22,7 +22,11 @@ type Request struct {
 	InNodes float64
 	// Claimed counts the claims in this one of its ways.
 	Count, Claimed int64
-	Nodes          *NodeSet
+	// Nodes are those of Matching that lie in the domain in hand.
+	Nodes, Matching *NodeSet
+	Caps            []int32
+	// Demand is as much of Count as stage 1 took for demand.
+	Demand int64
 	// Container is the reservation that it stands for, or None.
 	Container int32
 	NoPreempt bool
@@ -46,8 +50,25 @@ type Quota struct {
 	Size  resource.Vector
 	// Governed is the governed resources that are asked for.
 	Governed resource.Set
+	// Titled is those of them that a guarantee of one of its queues names.
+	Titled resource.Set
 	// Tested is those in which it is held to a fair share: the governed ones, or with none all that it asks for.
 	Tested resource.Set
+}
+
+// GuaranteedRoom is how many more containers one queue's guarantee covers, in the resources that it names. It goes by the
+// stated guarantee, as the test on a victim does: a dead node must not keep out a gang of just that size while borrowers hold the room.
+func (q *Quota) GuaranteedRoom(queue int32) int64 {
+	if named := q.Governed & q.Usage.Named[queue]; named != 0 {
+		return q.Usage.FitsUnder(q.Usage.Stated, queue, q.Size, named)
+	}
+	return 0
+}
+
+// UnderCaps is how many more containers of r its caps let start.
+func (p *Plan) UnderCaps(r *Request) int64 {
+	count, _ := p.CapsLeft.Allow(r.Caps, r.App, r.Size)
+	return count
 }
 
 // Remaining is how many of its containers have no claim.
@@ -70,7 +91,9 @@ func (p *Plan) listRequests(reservations []int32) {
 	for app := range int32(len(p.Apps)) {
 		p.apps[app].requests.Start, p.apps[app].Topologies = int32(len(p.Requests)), p.topologiesOf(app)
 		for i := p.Apps[app].Requests.Start; i < p.Apps[app].Requests.End; i++ {
-			if stated, r := &p.Cluster.Requests[i], add(&p.Cluster.Requests[i]); stated.Alternatives != nil {
+			stated := &p.Cluster.Requests[i]
+			r := add(stated)
+			if r.Demand = p.Shares[r.Partition].Asked(p.View, i); stated.Alternatives != nil {
 				p.addAlternatives(r, *stated)
 			}
 		}
@@ -91,42 +114,43 @@ func (p *Plan) listRequests(reservations []int32) {
 func (p *Plan) requestOf(stated *cluster.Request) Request {
 	want, app, size := p.WantOf(stated), &p.Apps[stated.App], p.Shapes[stated.Shape]
 	u, held := &p.Usage[want.Partition], p.Held[want.Shape]
-	own := Quota{u, size, held & u.Governed, u.FairTested(held)}
+	own := Quota{u, size, held & u.Governed, held & u.Governed & u.queues[app.Queue].named, u.FairTested(held)}
 	r := Request{
 		Want: want, Claimant: wire.Claimant{Queue: p.QueueName(app.Queue), App: app.ID, Request: stated.ID},
 		Leaf: app.Queue, Size: size, Held: held, Count: stated.Count, Nodes: p.nodesFor(stated), NoPreempt: stated.NoPreempt,
 		InNodes:   want.Part * float64(len(p.Partitions[want.Partition].Nodes)),
 		Container: cluster.None, PatientUntil: cluster.Unset, PendingSince: stated.PendingSince,
-		Quota: own, Own: own,
+		Quota: own, Own: own, Caps: stated.Caps, Demand: stated.Count,
 	}
+	r.Matching = r.Nodes
 	if until := stated.PendingSince.Add(p.Policy.Patience); until > p.Now && p.Policy.Patience > 0 {
 		r.PatientUntil = until
 	}
 	return r
 }
 
-// joinUngoverned gives a gang's requests for nothing governed the quota of a governed one, of their own partition if there is one.
+// joinUngoverned gives a gang's requests for nothing that its guarantee names the quota of another, of their own partition if there is one.
 // They get none if they could complete the gang alone, because then no governed member need be entitled to anything.
 func (p *Plan) joinUngoverned(gang []Request, missing int64) {
 	var sponsors []Quota
 	for i := range gang {
 		ways := gang[i].ways
-		if slices.ContainsFunc(ways, func(way *Request) bool { return way.Own.Governed == 0 }) {
+		if slices.ContainsFunc(ways, func(way *Request) bool { return way.Own.Titled == 0 }) {
 			if missing -= gang[i].Count; missing <= 0 {
 				return
 			}
 		}
 		// Of a member's ways, the sponsor is the first that its queue is guaranteed.
 		quota := ways[max(slices.IndexFunc(ways, func(way *Request) bool {
-			return way.Own.Governed != 0 && way.Own.Usage.FitsUnder(way.Own.Usage.Stated, way.Leaf, way.Size, way.Own.Governed) > 0
+			return way.Own.GuaranteedRoom(way.Leaf) > 0
 		}), 0)].Own
-		if quota.Governed != 0 && gang[i].Count > 0 && !slices.ContainsFunc(sponsors, func(q Quota) bool { return q.Usage == quota.Usage }) {
+		if quota.Titled != 0 && gang[i].Count > 0 && !slices.ContainsFunc(sponsors, func(q Quota) bool { return q.Usage == quota.Usage }) {
 			quota.Size = make(resource.Vector, len(p.Resources))
 			sponsors = append(sponsors, quota)
 		}
 	}
 	for i := 0; i < len(gang) && sponsors != nil; i++ {
-		if slices.ContainsFunc(gang[i].ways, func(way *Request) bool { return way.Own.Governed != 0 }) {
+		if slices.ContainsFunc(gang[i].ways, func(way *Request) bool { return way.Own.Titled != 0 }) {
 			continue
 		}
 		for _, way := range gang[i].ways {

@@ -29,14 +29,21 @@ type Usage struct {
 	firstTaker int
 	// idle is only there if something is kept back.
 	idle idle
+	// parts holds the guarantees that count outside a family, and stranded is there once it has been asked for.
+	parts    map[[2]int32]part
+	stranded *Stranded
 }
 
 // standing is what the tests on victims ask of a queue most often.
 type standing struct {
 	overGuarantee, overFair resource.Set
 	// answersForClaims is the resources in which it is a parent that the snapshot shows borrowing.
-	answersForClaims     resource.Set
+	answersForClaims resource.Set
+	// named is the resources that its guarantee or an ancestor's names.
+	named                resource.Set
 	unguaranteed, capped bool
+	// overcommitted is set if its children, or an ancestor's, state more than their parent.
+	overcommitted bool
 }
 
 // Maximum is one resource of one queue's max.
@@ -85,6 +92,7 @@ func (p *Plan) measureUsage(reservations []int32) {
 			if len(p.Queues[q].Children) > 0 {
 				own.answersForClaims = u.tolerated.Row(q).Lacks(u.AtStart.Row(q))
 			}
+			p.measureFamily(u, q)
 			u.assess(q)
 		}
 		if u.Limited != 0 {

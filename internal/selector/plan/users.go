@@ -17,6 +17,8 @@ type Users struct {
 	// over: nobody dies so that a unit left over by rounding can change hands.
 	largest resource.Vector
 	rowOf   map[int32]int32
+	// spare marks the users and priorities that run a gang beyond its minimum.
+	spare map[[2]int64]bool
 }
 
 // Users returns the division of a leaf, which follows the plan from then on.
@@ -42,12 +44,15 @@ func (p *Plan) divideAmongUsers(partition, leaf int32) *Users {
 	table := func() resource.Table { return resource.NewTable(len(names), len(p.Resources)) }
 	demand, users := table(), &Users{
 		AtStart: table(), Parts: table(), running: table(), claimed: table(),
-		largest: make(resource.Vector, len(p.Resources)), rowOf: make(map[int32]int32, len(apps)),
+		largest: make(resource.Vector, len(p.Resources)), rowOf: make(map[int32]int32, len(apps)), spare: map[[2]int64]bool{},
 	}
 	for _, app := range apps {
 		at, _ := slices.BinarySearch(names, p.Apps[app].User)
 		user := int32(at)
 		users.rowOf[app] = user
+		if least := p.Apps[app].MinContainers; least > 0 && p.Running(app) > least {
+			users.spare[[2]int64{int64(user), p.Apps[app].Priority}] = true
+		}
 		for i := p.Apps[app].Containers.Start; i < p.Apps[app].Containers.End; i++ {
 			if c := &p.Containers[i]; round.Alive(c) && !c.Opportunistic && p.PartitionOf(i) == partition {
 				users.AtStart.Row(user).Add(p.Size(i))
@@ -59,7 +64,7 @@ func (p *Plan) divideAmongUsers(partition, leaf int32) *Users {
 		}
 		for _, r := range p.RequestsOf(app) {
 			if r.Partition == partition {
-				demand.Row(user).AddTimes(r.Size, r.Count)
+				demand.Row(user).AddTimes(r.Size, r.Demand)
 				for _, way := range r.ways {
 					users.claimed.Row(user).AddTimes(way.Size, way.Claimed)
 				}
@@ -88,9 +93,10 @@ func (u *Users) Of(app int32) int32 { return u.rowOf[app] }
 func (u *Users) Running(user int32) resource.Vector { return u.running.Row(user) }
 
 // StaysWithin reports whether a user can have one more of size within its part, in the tested resources.
+// Its own victims of this round still count, since a later claim may yet spare them.
 func (u *Users) StaysWithin(user int32, size resource.Vector, tested resource.Set) bool {
 	for r := range tested.All() {
-		if u.running.Row(user)[r]+u.claimed.Row(user)[r]+size[r] > u.Parts.Row(user)[r] {
+		if u.AtStart.Row(user)[r]+u.claimed.Row(user)[r]+size[r] > u.Parts.Row(user)[r] {
 			return false
 		}
 	}
@@ -100,4 +106,9 @@ func (u *Users) StaysWithin(user int32, size resource.Vector, tested resource.Se
 // PastLargestPart is by how much a user runs more than any user's part.
 func (u *Users) PastLargestPart(user int32, r int) int64 {
 	return u.running.Row(user)[r] - u.largest[r]
+}
+
+// HasSpare reports whether a user runs a gang of this priority beyond its minimum.
+func (u *Users) HasSpare(user int32, priority int64) bool {
+	return u.spare[[2]int64{int64(user), priority}]
 }

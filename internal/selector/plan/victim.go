@@ -15,6 +15,8 @@ type Selector struct {
 	Name string
 	// Grace is the selector's, before the app's own is allowed for.
 	Grace wire.Duration
+	// Discretionary is set where victims are not taken by the right of a guarantee alone.
+	Discretionary bool
 }
 
 // Victim is a container that this round needs.
@@ -30,6 +32,8 @@ type Victim struct {
 	// Claim is 1 + the index of the claim that it serves, or 0.
 	Claim int32
 	For   *wire.Claimant
+	// NotBefore is the known end that its claim waits for, or 0.
+	NotBefore cluster.Instant
 	// Reason is a whole sentence.
 	Reason string
 	// Adopt is set by a later fifo that counted on it. It is called in place of putting the victim back.
@@ -113,6 +117,7 @@ func (p *Plan) vacate(v *Victim, sign int64) {
 		p.HoldForMove(v.MoveTo-1, p.Shapes[c.Shape], sign)
 	} else if !c.Opportunistic {
 		p.shiftUsage(p.PartitionOf(v.Container), c.App, p.Shapes[c.Shape], -sign, 0)
+		p.shiftStranded(c.Node, c.App, p.Shapes[c.Shape], -sign, 0)
 	}
 }
 
@@ -127,6 +132,11 @@ func (p *Plan) NewGroup() int32 {
 func (p *Plan) TakesWhole(app int32, master bool, others int) bool {
 	least := p.Apps[app].MinContainers
 	return master || (least > 0 && p.apps[app].Alive-int64(others) <= least)
+}
+
+// EndsService is TakesWhole for a stateless app, which is also ended by the loss of its last container.
+func (p *Plan) EndsService(app int32, master bool, others int) bool {
+	return master || p.apps[app].Alive-int64(others) <= max(p.Apps[app].MinContainers, 1)
 }
 
 // Victims yields the victims in the order in which they were taken.

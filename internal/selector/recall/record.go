@@ -69,7 +69,10 @@ func (r *Round) list(byWay bool, spare int) listing {
 		} else {
 			entry.Victims = ids[start:len(ids):len(ids)]
 		}
-		entry.Gathering = (entry.Gathering || c.AwaitsEnd) && len(entry.Victims) == 0
+		if c.ReadyBy != 0 && c.ReadyBy.Time().After(entry.ReadyBy) {
+			entry.ReadyBy = c.ReadyBy.Time()
+		}
+		entry.Gathering = !entry.ReadyBy.IsZero() && len(entry.Victims) == 0
 	}
 	return out
 }
@@ -99,10 +102,7 @@ func (r *Round) remember(c *plan.Claim, opened int64) memory.Claim {
 	held := memory.Claim{
 		App: who.App, Request: who.Request, Node: p.Nodes[c.Node].ID, Selector: c.Selector.Name,
 		Count: c.Count, Opened: opened, ReadySince: cluster.Unset, Running: r.presenceOf(c.Request.App, c.Node).running,
-		Alternative: c.Request.Alternative, Moved: c.Moved,
-	}
-	for v := range p.AwaitedBy(c) {
-		held.Awaits = max(held.Awaits, p.KnownEnd(v.Container))
+		Alternative: c.Request.Alternative, Moved: c.Moved, Awaits: c.ReadyBy, Discretionary: c.Selector.Discretionary,
 	}
 	if c.Ready > 0 {
 		held.ReadySince = p.Now

@@ -49,7 +49,7 @@ func (s *Search) Allows(t *Terms, c *cost.Candidate, lacks resource.Set) resourc
 	case t.Permission == nil:
 		return 0
 	}
-	return t.Permission.Over(Loss{App: c.App, Leaf: c.Leaf, Amount: size}, p.Held[c.Shape], lacks, nil)
+	return t.Permission.Over(Loss{App: c.App, Leaf: c.Leaf, Container: c.Container, Amount: size}, p.Held[c.Shape], lacks, nil)
 }
 
 // begin starts on a node that lacks these resources, with no shortfalls and no options.
@@ -128,6 +128,7 @@ func (s *Search) consider(c *cost.Candidate, lacksOnNode resource.Set) bool {
 		}
 		o.price = s.priceWhole(&o, o.whole)
 	}
+	s.markEndOfService(&o, &o.price)
 	if s.addClaimsSteps(&o, &o.price); q.Members > 1 {
 		o.price.Cost /= float64(s.membersServed(&o))
 	}
@@ -175,6 +176,16 @@ func (s *Search) addClaimsSteps(o *option, price *cost.Price) {
 		}
 	case q.Order == cost.ByRank && s.plan.Usage[q.Partition].OverFair(o.Leaf)&o.lacks == 0:
 		price.Flags |= cost.WithinFair
+	}
+}
+
+// markEndOfService is for taking o after the picks. Victims that are all warned already stay the choice.
+func (s *Search) markEndOfService(o *option, price *cost.Price) {
+	if !o.Is(cost.IsStateless) || s.query.Order == cost.Soonest {
+		return
+	}
+	if app := &s.apps[o.App]; (price.Fresh() || app.fresh > 0) && s.plan.EndsService(o.App, o.Is(cost.IsMaster), app.count) {
+		price.Flags |= cost.EndsService
 	}
 }
 

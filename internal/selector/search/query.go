@@ -27,6 +27,8 @@ type Query struct {
 	AwaitUntil cluster.Instant
 	// Members, if above 1, is how many claims a gang still needs. A victim that makes room for several is then priced at its share.
 	Members int64
+	// Discretionary is set if its permission goes beyond the right of a guarantee.
+	Discretionary bool
 	// Spared are containers that it passes over.
 	Spared []int32
 }
@@ -111,10 +113,11 @@ type Permission interface {
 
 // Loss is guaranteed containers that an app loses.
 type Loss struct {
-	App, Leaf int32
-	Amount    resource.Vector
-	// ForMaster is set if they are a whole app that goes because its master does.
-	ForMaster bool
+	// Container is the one that is picked.
+	App, Leaf, Container int32
+	Amount               resource.Vector
+	// Whole is set if the rest of its app goes with it, and ForMaster if that is because it is a master.
+	Whole, ForMaster bool
 }
 
 // Losses are the earlier victims of a set that is being tried. Nil has none.
@@ -134,6 +137,14 @@ func (l *Losses) UseUp(excess int64, r int, counts func(*Loss) bool) bool {
 		}
 	}
 	return excess <= 0
+}
+
+// Each lists the losses.
+func (l *Losses) Each() []Loss {
+	if l == nil {
+		return nil
+	}
+	return l.each
 }
 
 // Empty reports whether nothing has been lost.

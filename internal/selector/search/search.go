@@ -61,9 +61,10 @@ type Search struct {
 
 // appPicks is how one app stands in the set that is being tried.
 type appPicks struct {
-	count int
-	whole bool
-	most  []int64
+	// fresh counts those of count that are not warned yet.
+	count, fresh int
+	whole        bool
+	most         []int64
 	// awaited counts the picks whose end is waited for, which count does not.
 	awaited   int
 	served    int64
@@ -198,8 +199,12 @@ func (s *Search) record(total cost.Price) {
 	}
 	*s.best = Set{Exists: true, Node: s.node, Price: total, Lacks: s.lacks, Victims: s.best.Victims[:0]}
 	for i := range s.picks {
-		p := &s.picks[i]
-		s.best.Victims = append(s.best.Victims, plan.Choice{Container: p.Container, Because: p.because, Whole: p.whole != nil, Awaited: p.awaited})
+		p, because := &s.picks[i], s.picks[i].because
+		if p.used != nil && p.Is(cost.IsOpportunistic) {
+			// It needed no reason itself, but the guaranteed containers that go with it do.
+			because = uint8(s.query.Permission.Over(p.loss(), s.plan.Held[p.Shape], p.lacks, nil).First())
+		}
+		s.best.Victims = append(s.best.Victims, plan.Choice{Container: p.Container, Because: because, Whole: p.whole != nil, Awaited: p.awaited})
 	}
 }
 
@@ -251,6 +256,9 @@ func (s *Search) pickOf(o *option) (p pick, price cost.Price, ok bool) {
 	case !o.Is(cost.IsOpportunistic):
 		p.used = size
 	}
+	if !o.awaited {
+		s.markEndOfService(o, &price)
+	}
 	return p, price, true
 }
 
@@ -284,6 +292,9 @@ func (s *Search) count(p *pick, sign int64) {
 		app.awaited += int(sign)
 	} else {
 		app.count, app.whole = app.count+int(sign), sign > 0 && p.whole != nil
+		if !p.Is(cost.IsWarned) {
+			app.fresh += int(sign)
+		}
 	}
 	switch {
 	case p.used == nil:
@@ -294,4 +305,6 @@ func (s *Search) count(p *pick, sign int64) {
 	}
 }
 
-func (p *pick) loss() Loss { return Loss{p.App, p.Leaf, p.used, p.whole != nil && p.Is(cost.IsMaster)} }
+func (p *pick) loss() Loss {
+	return Loss{p.App, p.Leaf, p.Container, p.used, p.whole != nil, p.whole != nil && p.Is(cost.IsMaster)}
+}

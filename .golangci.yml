@@ -22,7 +22,7 @@ linters:
         pure:
           files:
             - "**/{wire,engine}/*.go"
-            - "**/internal/api/decode/*.go"
+            - "**/internal/codec/decode/*.go"
             - "**/internal/{model,share,selector,event,preempt}/**/*.go"
             - "**/internal/{model,share,selector,event,preempt}/*.go"
             - "!$test"
@@ -47,7 +47,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path-except: ^(wire|engine|internal/(api/decode|model|share|selector|event|preempt))/
+      - path-except: ^(wire|engine|internal/(codec/decode|model|share|selector|event|preempt))/
         linters: [forbidigo]
 formatters:
   enable: [gofmt, goimports]

@@ -44,8 +44,8 @@ test-faults:
 # By default each new input is shrunk for a minute, which leaves little time for fuzzing.
 FUZZING = -fuzztime 5m -fuzzminimizetime 5x
 fuzz:
-	go test ./internal/api/decode -run '^$$' -fuzz '^FuzzSnapshot$$' $(FUZZING)
-	go test ./internal/api/decode -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
+	go test ./internal/codec/decode -run '^$$' -fuzz '^FuzzSnapshot$$' $(FUZZING)
+	go test ./internal/codec/decode -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 	go test ./internal/api -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 	go test ./internal/sim/workload -run '^$$' -fuzz '^FuzzRead$$' $(FUZZING)
 	go test ./internal/store/difference -run '^$$' -fuzz '^FuzzDifference$$' $(FUZZING)
@@ -62,7 +62,7 @@ lint:
 bench:
 	scripts/need-programs postgresql
 	go test -p 1 -run '^$$' -bench . -timeout 30m \
-		./internal/api/decode ./internal/api/encode ./internal/preempt ./internal/cli/serve ./internal/sim ./internal/slurm/translate
+		./internal/codec/decode ./internal/codec/encode ./internal/preempt ./internal/cli/serve ./internal/sim ./internal/slurm/translate
 	go test -C kube -run '^$$' -bench . ./internal/translate
 
 bench-release: bin/first-release

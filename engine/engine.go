@@ -15,7 +15,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/model/round"

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/wire"
 )

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
 	"github.com/preemptd/preemptd/internal/api/names"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/wire"
 )

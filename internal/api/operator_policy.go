@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/text/setting"
 	"github.com/preemptd/preemptd/wire"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-chi/chi/v5/middleware"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/store"

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/preemptd/preemptd/client"
-	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/wire"
 )

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
-	"github.com/preemptd/preemptd/internal/api/encode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
+	"github.com/preemptd/preemptd/internal/codec/encode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/model/round"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/internal/sim/workload"
 	"github.com/preemptd/preemptd/wire"
 )

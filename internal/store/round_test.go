@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/preemptd/preemptd/internal/api/encode"
+	"github.com/preemptd/preemptd/internal/codec/encode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/store"

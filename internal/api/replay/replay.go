@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
-	"github.com/preemptd/preemptd/internal/api/encode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
+	"github.com/preemptd/preemptd/internal/codec/encode"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/wire"

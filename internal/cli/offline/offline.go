@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/preemptd/preemptd/engine"
-	"github.com/preemptd/preemptd/internal/api/decode"
-	"github.com/preemptd/preemptd/internal/api/encode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
+	"github.com/preemptd/preemptd/internal/codec/encode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/text/terminal"
 	"github.com/preemptd/preemptd/wire"

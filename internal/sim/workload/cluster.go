@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/wire"
 )
 

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/wire"
 )
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/kube/internal/config"
 	"github.com/preemptd/preemptd/wire"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preemptd/preemptd/internal/api/decode"
+	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/testing/synth"

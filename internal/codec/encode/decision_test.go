@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/preemptd/preemptd/internal/api/encode"
+	"github.com/preemptd/preemptd/internal/codec/encode"
 	"github.com/preemptd/preemptd/wire"
 )
 

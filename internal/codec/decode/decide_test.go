@@ -27,7 +27,7 @@ func decides(t *testing.T, c *cluster.Cluster) {
 	if first.Time == cluster.Unset {
 		first.Time = cluster.InstantOf(synth.Now)
 	}
-	for round.ID = 1; round.ID <= 3; round.ID++ {
+	for first.ID = 1; first.ID <= 3; first.ID++ {
 		result, err := preempt.Decide(ctx, c, first)
 		if err != nil {
 			t.Fatal(err)
@@ -44,8 +44,8 @@ func decides(t *testing.T, c *cluster.Cluster) {
 				}
 			}
 		}
-		round.Previous.ID, round.Previous.Time, round.Previous.Epoch = round.ID, first.Time, c.Epoch
-		round.Memory, first.Time = result.Memory, first.Time.Add(wire.Duration(time.Minute))
+		first.Previous.ID, first.Previous.Time, first.Previous.Epoch = first.ID, first.Time, c.Epoch
+		first.Memory, first.Time = result.Memory, first.Time.Add(wire.Duration(time.Minute))
 	}
 }
 

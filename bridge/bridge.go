@@ -5,6 +5,11 @@
 // asks the service every few seconds, sends epoch and applied, obeys only what
 // is still valid, waits when it is told to, and keeps the metrics.
 //
+// The rules that make a kill safe are here too: [Warnings.Tellable] holds room
+// before a warning, [Warnings.Sweeps] takes all of a claimant's victims or none,
+// [SetAside] gives up on writes that keep failing, and [NameNodes] never offers
+// a request a node that it cannot use.
+//
 // Nothing is queued from one round to the next, so what a round leaves undone
 // is done only if the next decision still wants it.
 package bridge

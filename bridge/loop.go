@@ -201,9 +201,10 @@ func (l *Loop) Check(ctx context.Context, trial *wire.Snapshot) error {
 }
 
 // CheckInterval returns an [*InvalidConfigError] if one missed round would let a decision expire.
+// A maxGap that nobody states follows the interval.
 func CheckInterval(policy wire.PolicyPatch, interval time.Duration) error {
-	if gap := wire.DefaultPolicy().With(policy).MaxGap; time.Duration(gap) < 2*interval {
-		return &InvalidConfigError{fmt.Errorf("policy: maxGap is %s, and must be at least twice the bridge's interval of %s", gap, interval)}
+	if gap := policy.MaxGap; gap != nil && time.Duration(*gap) < 2*interval {
+		return &InvalidConfigError{fmt.Errorf("policy: maxGap is %s, and must be at least twice the bridge's interval of %s", *gap, interval)}
 	}
 	return nil
 }

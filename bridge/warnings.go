@@ -1,6 +1,10 @@
 package bridge
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/preemptd/preemptd/wire"
@@ -22,6 +26,9 @@ type Warning struct {
 	ToldAt time.Time
 	// before is the id of the last decision that did not have the warning.
 	before int64
+	// stopping and stopped are this round's try at the kill.
+	stopping sync.Once
+	stopped  bool
 }
 
 // Due reports whether the round kills the container and it has had its grace,
@@ -51,17 +58,33 @@ func (ws *Warnings) Update(decision *wire.Decision) {
 		w := ws.Open[event.Container]
 		if w == nil {
 			// The service may have warned long ago, in replies that were lost or withdrawn.
-			// One that is older than this package states only the deadline.
-			grace := max(event.Deadline.Sub(decision.Time), time.Duration(event.Grace))
+			grace := time.Duration(event.Grace)
 			w = &Warning{before: ws.latest, Grace: grace, Deadline: decision.Time.Add(grace)}
 		}
 		if event.Deadline.After(w.Deadline) {
 			w.Deadline = event.Deadline
 		}
-		w.Event = event
+		w.Event, w.stopping, w.stopped = event, sync.Once{}, false
 		open[event.Container] = w
 	}
 	*ws = Warnings{Open: open, latest: decision.ID}
+}
+
+// Tellable returns the open warnings that may be passed on. A victim may leave
+// the moment that it is told, so placed must be true of each claim that it makes
+// room for: its hold has been written. Those never told come first, the oldest first.
+func (ws *Warnings) Tellable(round *Round, placed func(wire.Claim) bool) []*Warning {
+	open := maps.Clone(ws.Open)
+	for _, claim := range round.Decision.Claims {
+		if len(claim.Victims) > 0 && !placed(claim) {
+			for _, id := range claim.Victims {
+				delete(open, id)
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(open), func(a, b *Warning) int {
+		return cmp.Or(a.ToldAt.Compare(b.ToldAt), cmp.Compare(a.before, b.before), cmp.Compare(a.Event.Container, b.Event.Container))
+	})
 }
 
 // Applied is the last decision all of whose warnings have been told.

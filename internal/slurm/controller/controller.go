@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -58,7 +57,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	for first := true; awaitSilence(ctx, options, first); first = false {
-		t := &term{Options: options, metrics: m, file: file, setAside: map[string]time.Time{}, holdUsers: map[string]string{}}
+		t := &term{Options: options, metrics: m, file: file, setAside: bridge.NewSetAside(setAsideFor, options.Log), holdUsers: map[string]string{}}
 		options.Log.Info("leading", "cluster", options.Cluster, "enforce", options.Enforce)
 		err := bridge.New(t, bridge.Options{
 			Service: options.Service, Cluster: options.Cluster, Interval: options.Interval,
@@ -91,14 +90,14 @@ type term struct {
 	view     *command.View
 	built    *translate.Result
 	warnings bridge.Warnings
+	// claims are the last decision's.
+	claims   []wire.Claim
+	setAside *bridge.SetAside
 
 	// mu guards what the writes of one round record side by side.
-	mu       sync.Mutex
-	setAside map[string]time.Time
+	mu sync.Mutex
 	// holdUsers is as last written, by reservation. Slurm may show names for the numbers.
 	holdUsers map[string]string
-	// failures counts, by job, the rounds running in which its hold, warning or kill has failed.
-	failures map[string]int
 }
 
 func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
@@ -122,15 +121,14 @@ func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
 	t.metrics.readSeconds.Observe(time.Since(view.Time).Seconds())
 
 	began := time.Now()
-	maps.DeleteFunc(t.setAside, func(_ string, until time.Time) bool { return began.After(until) })
 	for _, job := range view.Jobs {
 		// A job in a hold comes first, so Slurm has now checked limits that it may not reach again.
 		if job.Pending() && translate.IsHold(job.Reservation) && job.Priority != 0 && job.Dependency == "" &&
 			!translate.WaitsForRoom(job) && job.Reason != "BeginTime" {
-			t.putAside(job.ID(), "it waits for "+job.Reason)
+			t.setAside.Put(job.ID(), "it waits for "+job.Reason, 0)
 		}
 	}
-	t.view, t.built = view, translate.Build(t.file.config, view, translate.Outside{Groups: t.groupsOf, SetAside: t.setAside})
+	t.view, t.built = view, translate.Build(t.file.config, view, translate.Outside{Groups: t.groupsOf, SetAside: t.setAside.BeginRound(began), Claims: t.claims})
 	t.metrics.buildSeconds.Observe(time.Since(began).Seconds())
 	t.built.Snapshot.Applied = new(t.warnings.Applied())
 	return t.built.Snapshot, t.checkFresh()
@@ -160,14 +158,13 @@ func (t *term) Obey(ctx context.Context, round *bridge.Round) error {
 		return err
 	}
 	t.warnings.Update(round.Decision)
+	t.claims = round.Decision.Claims
 	claimants := claimantsOf(round.Decision, t.built)
 	victims := t.victims()
 	// Kills go by the holds in the view, so Slurm has had a round in which to try the claimant.
-	t.kill(ctx, round, claimants, victims)
-	// A victim may leave the moment that it is warned, so its room is held first.
+	t.kill(ctx, round, victims)
 	t.hold(ctx, round, claimants)
-	t.warn(ctx, claimants, victims)
-	t.countFailures(claimants, victims)
+	t.warn(ctx, round, claimants, victims)
 	t.metrics.warned.Set(float64(len(victims)))
 	return nil
 }
@@ -194,41 +191,7 @@ func (t *term) Withdraw(ctx context.Context) {
 			tasks = t.tidyNote(ctx, tasks, job)
 		}
 	}
-	runAll(tasks)
-}
-
-// writeTries is in how many rounds a hold, a warning or a kill may fail before its job is set aside.
-const writeTries = 3
-
-// countFailures gives up on a job in the end, because one warning that is never
-// told would pin applied, and so put off every later kill in the cluster.
-func (t *term) countFailures(claimants []*claimant, victims map[string]*victim) {
-	failures := map[string]int{}
-	fail := func(job, why string) {
-		if failures[job] = t.failures[job] + 1; failures[job] >= writeTries {
-			t.putAside(job, why)
-		}
-	}
-	for _, c := range claimants {
-		if c.failed {
-			fail(c.id, "its room could not be held")
-		}
-	}
-	for id, v := range victims {
-		if v.failed {
-			fail(id, "it could not be warned or stopped")
-		}
-	}
-	t.failures = failures
-}
-
-func (t *term) putAside(job, why string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if _, already := t.setAside[job]; !already {
-		t.Log.Warn("a job is set aside", "job", job, "for", setAsideFor.String(), "because", why)
-	}
-	t.setAside[job] = time.Now().Add(setAsideFor)
+	runAll(ctx, tasks)
 }
 
 // did counts and logs a command, and reports whether it succeeded.

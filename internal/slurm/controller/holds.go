@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/internal/slurm/command"
 	"github.com/preemptd/preemptd/internal/slurm/translate"
@@ -42,8 +40,8 @@ type claimant struct {
 	nodes []string
 	// victims are container ids.
 	victims []string
-	// failed is set when this round could not hold its room.
-	failed bool
+	// placed is set once this round has held its room.
+	placed bool
 }
 
 func claimantsOf(decision *wire.Decision, built *translate.Result) []*claimant {
@@ -189,7 +187,7 @@ func (t *term) hold(ctx context.Context, round *bridge.Round, claimants []*claim
 			})
 		}
 	}
-	runAll(tasks)
+	runAll(ctx, tasks)
 
 	tasks = nil
 	for name, r := range found {
@@ -202,14 +200,14 @@ func (t *term) hold(ctx context.Context, round *bridge.Round, claimants []*claim
 			})
 		}
 	}
-	runAll(tasks)
+	runAll(ctx, tasks)
 
 	tasks = nil
 	maps.DeleteFunc(t.holdUsers, func(name, _ string) bool { return keptAs[name] == nil })
 	for _, h := range holds {
 		tasks = append(tasks, func() { t.place(ctx, round, h) })
 	}
-	runAll(tasks)
+	runAll(ctx, tasks)
 	for _, h := range holds {
 		if t.holdUsers[h.name] != "" {
 			heldNodes += len(h.nodes)
@@ -238,23 +236,18 @@ func (t *term) place(ctx context.Context, round *bridge.Round, h *hold) {
 	}
 	t.mu.Unlock()
 	for _, c := range h.claimants {
-		c.failed = !placed
+		c.placed = placed
 	}
 	for _, c := range h.admitted() {
 		if placed && c.job.Reservation != h.name {
-			c.failed = !t.did("admit", command.Update(ctx, c.id, "Reservation", h.name), "job", c.id, "hold", h.name)
+			c.placed = t.did("admit", command.Update(ctx, c.id, "Reservation", h.name), "job", c.id, "hold", h.name)
+		}
+	}
+	for _, c := range h.claimants {
+		if !c.placed {
+			t.setAside.Failed(c.id, "its room could not be held")
 		}
 	}
 }
 
-func runAll(tasks []func()) {
-	var group errgroup.Group
-	group.SetLimit(parallelCommands)
-	for _, task := range tasks {
-		group.Go(func() error {
-			task()
-			return nil
-		})
-	}
-	_ = group.Wait()
-}
+func runAll(ctx context.Context, tasks []func()) { bridge.RunWrites(ctx, parallelCommands, tasks) }

@@ -66,7 +66,7 @@ func TestASweepNeedsEveryVictimDueAndItsClaimantTriedInItsHold(t *testing.T) {
 	} {
 		running := func(record int64) *command.Job { return &command.Job{Record: record, State: command.Words{"RUNNING"}} }
 		due := func(container string) *bridge.Warning {
-			return &bridge.Warning{Event: wire.Event{Type: wire.Kill, Container: container}, Grace: time.Minute, ToldAt: time.Now().Add(-time.Hour)}
+			return &bridge.Warning{Event: wire.Event{Type: wire.Kill, Container: container, App: container}, Grace: time.Minute, ToldAt: time.Now().Add(-time.Hour)}
 		}
 		pending := command.Job{Record: 1, State: command.Words{"PENDING"}, Priority: 1, Reason: "Resources", Reservation: "preemptd-1"}
 		s := &state{
@@ -74,11 +74,14 @@ func TestASweepNeedsEveryVictimDueAndItsClaimantTriedInItsHold(t *testing.T) {
 			hold: command.Fields{"ReservationName": "preemptd-1", "Nodes": "n[1-2]", "EndTime": fmt.Sprint(time.Now().Unix() + 60)},
 		}
 		change(s)
-		sweeps := planSweeps(&bridge.Round{Decision: &wire.Decision{}},
-			&command.View{Jobs: []*command.Job{s.claimant}, Reservations: []command.Fields{s.hold}},
-			[]*claimant{{job: s.claimant, nodes: []string{"n1", "n2"}, victims: []string{"x", "y"}}},
-			map[string]*victim{"2": {job: s.victim, warnings: []*bridge.Warning{s.warning}}, "3": {job: running(3), warnings: []*bridge.Warning{due("y")}}})
-		if goes := slices.ContainsFunc(sweeps, func(sweep sweep) bool { return sweep.stands(s.glance) }); goes != (name == "") {
+		jobs := map[string]*command.Job{"1": s.claimant, "x": s.victim, "y": running(3)}
+		warnings := bridge.Warnings{Open: map[string]*bridge.Warning{"x": s.warning, "y": due("y")}}
+		round := &bridge.Round{Decision: &wire.Decision{Claims: []wire.Claim{
+			{App: "1", Node: "n1", Victims: []string{"x"}}, {App: "1", Node: "n2", Victims: []string{"y"}},
+		}}}
+		view := &command.View{Jobs: []*command.Job{s.claimant}, Reservations: []command.Fields{s.hold}}
+		sweeps := warnings.Sweeps(round, everyJobIsAGang, triedInHold(view, jobs))
+		if goes := slices.ContainsFunc(sweeps, func(sweep *bridge.Sweep) bool { return stands(sweep, jobs, s.glance) }); goes != (name == "") {
 			t.Errorf("%q: the sweep goes ahead: %v", name, goes)
 		}
 	}
@@ -86,7 +89,7 @@ func TestASweepNeedsEveryVictimDueAndItsClaimantTriedInItsHold(t *testing.T) {
 
 func TestAFileThatAnyoneMayWriteOrWithTooShortAGapIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "slurm.yaml")
-	if err := os.WriteFile(path, []byte("{queues: [{name: a}], defaultQueue: a}"), 0o644); err != nil {
+	if err := os.WriteFile(path, []byte("{queues: [{name: a}], defaultQueue: a, policy: {maxGap: 2m}}"), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := LoadConfig(path, time.Second); err != nil {

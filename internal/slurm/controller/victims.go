@@ -5,19 +5,22 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/internal/slurm/command"
 	"github.com/preemptd/preemptd/internal/slurm/translate"
+	"github.com/preemptd/preemptd/wire"
 )
 
 // victim is a running job with the warnings of its containers.
 type victim struct {
 	job      *command.Job
 	warnings []*bridge.Warning
-	// killed and failed say what this round has done to it, or could not.
-	killed, failed bool
+	// stopping is this round's one try at ending it, however many containers it has.
+	stopping sync.Once
+	stopped  bool
 }
 
 // victims is by job id.
@@ -33,26 +36,14 @@ func (t *term) victims() map[string]*victim {
 	return victims
 }
 
-func (v *victim) due(round *bridge.Round) bool {
-	return !slices.ContainsFunc(v.warnings, func(w *bridge.Warning) bool { return !w.Due(round) })
-}
-
 // requeueable counts a job whose owner has turned requeueing off since its
 // warning, unless it can be cancelled instead.
 func (v *victim) requeueable(allowCancel bool) bool {
 	return v.job.Batch && (v.job.Requeue || !allowCancel)
 }
 
-// sweep is victims that are of use only together: all those of one claimant.
-type sweep struct {
-	// claimant is nil for a victim of a selector that makes no claims, which an operator's override can bring in.
-	claimant *claimant
-	victims  []*victim
-}
-
-// planSweeps returns the sweeps whose time has come: every victim has had its
-// grace, and Slurm has found that the claimant, in its hold, lacks only room.
-func planSweeps(round *bridge.Round, view *command.View, claimants []*claimant, victims map[string]*victim) []sweep {
+// triedInHold says of a claim whether Slurm has found that its job, in a hold that has the node, lacks only room.
+func triedInHold(view *command.View, jobs map[string]*command.Job) func(wire.Claim) bool {
 	// Slurm tries only the first job of a reservation, and gives the rest the reason Priority.
 	tried := map[string]bool{}
 	for _, job := range view.Jobs {
@@ -60,85 +51,69 @@ func planSweeps(round *bridge.Round, view *command.View, claimants []*claimant, 
 			tried[job.Reservation] = true
 		}
 	}
-	owners := map[string]*victim{}
-	for _, v := range victims {
-		for _, w := range v.warnings {
-			owners[w.Event.Container] = v
-		}
+	found := reservationsOf(view)
+	return func(claim wire.Claim) bool {
+		job := jobs[claim.App]
+		r := found[job.Reservation]
+		return r != nil && r.live(time.Now()) && tried[r.name] && slices.Contains(r.nodes, claim.Node) &&
+			(job.Reason == "Resources" || job.Reason == "Priority" || job.Reason == "None")
 	}
-	var sweeps []sweep
-	found, claimed := reservationsOf(view), map[*victim]bool{}
-	for _, c := range claimants {
-		s := sweep{claimant: c}
-		for _, container := range c.victims {
-			if v := owners[container]; v != nil && !slices.Contains(s.victims, v) {
-				s.victims, claimed[v] = append(s.victims, v), true
-			}
-		}
-		r := found[c.job.Reservation]
-		if r != nil && r.live(time.Now()) && tried[r.name] && (c.job.Reason == "Resources" || c.job.Reason == "Priority" || c.job.Reason == "None") &&
-			!slices.ContainsFunc(c.nodes, func(node string) bool { return !slices.Contains(r.nodes, node) }) {
-			sweeps = append(sweeps, s)
-		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(victims)) {
-		if !claimed[victims[id]] {
-			sweeps = append(sweeps, sweep{victims: []*victim{victims[id]}})
-		}
-	}
-	return slices.DeleteFunc(sweeps, func(s sweep) bool {
-		return len(s.victims) == 0 || slices.ContainsFunc(s.victims, func(v *victim) bool { return !v.due(round) })
-	})
 }
 
 // stands reports whether a glance shows the sweep's jobs as the view did. If one
 // has started, ended or been held since, the next decision may be another.
-func (s sweep) stands(now map[int64]*command.Job) bool {
-	if s.claimant != nil {
-		if job := now[s.claimant.job.Record]; job == nil || !job.Pending() || job.Priority == 0 {
-			return false
-		}
-	}
-	return !slices.ContainsFunc(s.victims, func(v *victim) bool {
-		job := now[v.job.Record]
-		return job == nil || !job.Running() || job.Restarts != v.job.Restarts
+func stands(s *bridge.Sweep, jobs map[string]*command.Job, now map[int64]*command.Job) bool {
+	return !slices.ContainsFunc(s.Claims, func(claim wire.Claim) bool {
+		job := now[jobs[claim.App].Record]
+		return job == nil || !job.Pending() || job.Priority == 0
+	}) && !slices.ContainsFunc(s.Victims, func(w *bridge.Warning) bool {
+		was := jobs[w.Event.App]
+		job := now[was.Record]
+		return job == nil || !job.Running() || job.Restarts != was.Restarts
 	})
 }
 
-func (t *term) kill(ctx context.Context, round *bridge.Round, claimants []*claimant, victims map[string]*victim) {
+// Slurm starts and stops a job whole.
+func everyJobIsAGang(string) bool { return true }
+
+func (t *term) kill(ctx context.Context, round *bridge.Round, victims map[string]*victim) {
 	if len(victims) == 0 {
 		return
 	}
-	sweeps := planSweeps(round, t.view, claimants, victims)
-	var records []int64
-	for _, s := range sweeps {
-		if s.claimant != nil {
-			records = append(records, s.claimant.job.Record)
-		}
-		for _, v := range s.victims {
-			records = append(records, v.job.Record)
-		}
-	}
-	if len(records) == 0 {
+	jobs := t.built.Jobs
+	sweeps := t.warnings.Sweeps(round, everyJobIsAGang, triedInHold(t.view, jobs))
+	if len(sweeps) == 0 {
 		return
 	}
-	now, err := command.Glance(ctx, records...)
+	records := map[int64]bool{}
+	for _, s := range sweeps {
+		for _, claim := range s.Claims {
+			records[jobs[claim.App].Record] = true
+		}
+		for _, w := range s.Victims {
+			records[jobs[w.Event.App].Record] = true
+		}
+	}
+	now, err := command.Glance(ctx, slices.Collect(maps.Keys(records))...)
 	if err != nil {
 		t.Log.Error("the kills wait, because their jobs could not be checked", "error", err)
 		return
 	}
+	stop := func(w *bridge.Warning) bool {
+		v := victims[w.Event.App]
+		v.stopping.Do(func() { v.stopped = t.stop(ctx, v) })
+		return v.stopped
+	}
 	var tasks []func()
-	for _, s := range slices.DeleteFunc(sweeps, func(s sweep) bool { return !s.stands(now) }) {
-		for _, v := range s.victims {
-			if !v.killed {
-				v.killed, tasks = true, append(tasks, func() { t.stop(ctx, v) })
-			}
+	for _, s := range sweeps {
+		if stands(s, jobs, now) {
+			tasks = append(tasks, func() { s.Kill(1, stop) })
 		}
 	}
-	runAll(tasks)
+	runAll(ctx, tasks)
 }
 
-func (t *term) stop(ctx context.Context, v *victim) {
+func (t *term) stop(ctx context.Context, v *victim) bool {
 	id, action := v.job.ID(), "requeue"
 	var err error
 	switch {
@@ -150,20 +125,23 @@ func (t *term) stop(ctx context.Context, v *victim) {
 	if action == "requeue" && err == nil {
 		err = command.Requeue(ctx, id)
 	}
-	v.failed = !t.did(action, err, "job", id, "reason", v.warnings[0].Event.Message)
+	if err != nil {
+		t.setAside.Failed(id, "it could not be stopped")
+	}
+	return t.did(action, err, "job", id, "reason", v.warnings[0].Event.Message)
 }
 
 // warn tells the victims whose room is held, and brings every other job's note up to date.
-func (t *term) warn(ctx context.Context, claimants []*claimant, victims map[string]*victim) {
-	unheld := map[string]bool{}
+func (t *term) warn(ctx context.Context, round *bridge.Round, claimants []*claimant, victims map[string]*victim) {
+	placed := map[string]bool{}
 	for _, c := range claimants {
-		for _, container := range c.victims {
-			unheld[container] = unheld[container] || c.failed
-		}
+		placed[c.id] = c.placed
 	}
 	var tasks []func()
-	for _, v := range victims {
-		if !v.killed && !slices.ContainsFunc(v.warnings, func(w *bridge.Warning) bool { return unheld[w.Event.Container] }) {
+	tellable := map[*victim]int{}
+	for _, w := range t.warnings.Tellable(round, func(claim wire.Claim) bool { return placed[claim.App] }) {
+		v := victims[w.Event.App]
+		if tellable[v]++; tellable[v] == len(v.warnings) && !v.stopped {
 			tasks = append(tasks, func() { t.tell(ctx, v) })
 		}
 	}
@@ -172,7 +150,7 @@ func (t *term) warn(ctx context.Context, claimants []*claimant, victims map[stri
 			tasks = t.tidyNote(ctx, tasks, job)
 		}
 	}
-	runAll(tasks)
+	runAll(ctx, tasks)
 }
 
 // tell signals a job once, and keeps its note showing the deadline.
@@ -193,7 +171,8 @@ func (t *term) tell(ctx context.Context, v *victim) {
 	// Slurm cannot signal a job in the moment of its launch, so that gets a second
 	// try. After it the note has to do: a job must not gain by being out of reach.
 	signalled := t.did("warn", command.Signal(ctx, id), "job", id, "deadline", deadline, "reason", message)
-	if v.failed = !signalled && (noteErr != nil || t.failures[id] == 0); v.failed {
+	if !signalled && (noteErr != nil || !t.setAside.HasFailed(id)) {
+		t.setAside.Failed(id, "it could not be warned")
 		return
 	}
 	for _, w := range v.warnings {

@@ -8,8 +8,8 @@ package translate
 import (
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/internal/slurm/command"
 	"github.com/preemptd/preemptd/internal/slurm/config"
 	"github.com/preemptd/preemptd/wire"
@@ -42,7 +42,9 @@ type Outside struct {
 	// Groups gives the groups of a user, or false if they cannot be found.
 	Groups func(user string) ([]string, bool)
 	// SetAside has the jobs that Slurm would not stop, or would not start, a moment ago.
-	SetAside map[string]time.Time
+	SetAside map[string]bridge.Setback
+	// Claims are the last decision's.
+	Claims []wire.Claim
 }
 
 // Result is a snapshot, with the record behind each of its apps.

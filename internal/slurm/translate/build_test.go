@@ -3,12 +3,14 @@ package translate
 import (
 	"fmt"
 	"maps"
-	"math/big"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/internal/slurm/command"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -87,7 +89,7 @@ func TestPendingJobs(t *testing.T) {
 		f.expect("short", "")
 		f.job("long").Partitions, f.view.Partitions[0]["DenyAccounts"] = "all,half", "ads"
 		f.expect("long", "1×[cpu:1 gpu:4] on []")
-		f.outside.SetAside = map[string]time.Time{f.job("half").ID(): {}, "1": {}}
+		f.outside.SetAside = map[string]bridge.Setback{f.job("half").ID(): {}, "1": {}}
 		f.expect("half", "")
 		f.expect("one", "n1[cpu:4 gpu:2 memory:400] protected")
 	})
@@ -179,11 +181,12 @@ func TestAHugeRequestOrArraySpoilsNothing(t *testing.T) {
 
 func TestManyNodesAreNamedByALabel(t *testing.T) {
 	onBothVersions(t, func(f *fixture) {
-		for i := range 2 * maxListed {
+		for i := range 32 {
 			node := *f.view.Nodes[3]
 			node.Name = fmt.Sprint("more", i)
 			f.view.Nodes = append(f.view.Nodes, &node)
 		}
+		f.job("stepped").Partitions, f.job("stepped").Limit = "half", 10
 		selector := f.app("half").Requests[0].NodeSelector
 		for _, node := range f.build().Snapshot.Nodes {
 			for label, value := range selector {
@@ -198,14 +201,16 @@ func TestManyNodesAreNamedByALabel(t *testing.T) {
 	})
 }
 
-var features = nodeSets{"a": big.NewInt(0b0011), "b": big.NewInt(0b0110), "c": big.NewInt(0b1100)}
+var features = nodeSets{"a": bitset.From([]uint64{0b0011}), "b": bitset.From([]uint64{0b0110}), "c": bitset.From([]uint64{0b1100})}
+
+func asNumber(set *bitset.BitSet) uint64 { return set.GetWord64AtBit(0) }
 
 func TestConstraints(t *testing.T) {
-	for constraint, want := range map[string]int64{
+	for constraint, want := range map[string]uint64{
 		"a&b": 0b0010, "a,b": 0b0010, "a|c": 0b1111, "a|b&c": 0b0100, "a|(b&c)": 0b0111, "none": 0,
 		"[none|b|c]": 0b0110, "[(a|c)&b]": 0b0110, "a*2": 0b0011, "(a": 0, "a)": 0,
 	} {
-		if got := matching(constraint, features).Int64(); got != want {
+		if got := asNumber(matching(constraint, features)); got != want {
 			t.Errorf("%s gives %04b, want %04b", constraint, got, want)
 		}
 	}
@@ -214,7 +219,7 @@ func TestConstraints(t *testing.T) {
 func FuzzConstraints(f *testing.F) {
 	f.Add("[(a|c)*2&b]")
 	f.Fuzz(func(t *testing.T, constraint string) {
-		if matching(constraint, features).BitLen() > 4 || features["a"].Int64() != 0b0011 || noNodes.Sign() != 0 {
+		if asNumber(matching(constraint, features)) > 0b1111 || asNumber(features["a"]) != 0b0011 || noNodes.Any() {
 			t.Error("it has made up a node, or changed a set")
 		}
 	})

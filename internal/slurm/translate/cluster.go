@@ -3,10 +3,11 @@ package translate
 import (
 	"fmt"
 	"maps"
-	"math/big"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"github.com/preemptd/preemptd/internal/slurm/command"
 	"github.com/preemptd/preemptd/internal/slurm/config"
@@ -14,7 +15,7 @@ import (
 )
 
 // cluster is the live nodes, indexed by all that a job can choose them by. A
-// set of nodes is a big.Int with a bit for each.
+// set of nodes is a bit for each.
 type cluster struct {
 	nodes []wire.Node
 	index map[string]int
@@ -36,19 +37,19 @@ type model struct {
 	threads  int64
 	// unit is the fewest CPUs that Slurm gives out.
 	unit  int64
-	nodes *big.Int
+	nodes *bitset.BitSet
 }
 
 type reservation struct {
 	start time.Time
-	nodes *big.Int
+	nodes *bitset.BitSet
 }
 
-type nodeSets map[string]*big.Int
+type nodeSets map[string]*bitset.BitSet
 
-var noNodes = new(big.Int)
+var noNodes = new(bitset.BitSet)
 
-func (s nodeSets) of(name string) *big.Int {
+func (s nodeSets) of(name string) *bitset.BitSet {
 	if set := s[name]; set != nil {
 		return set
 	}
@@ -57,9 +58,9 @@ func (s nodeSets) of(name string) *big.Int {
 
 func (s nodeSets) add(name string, node int) {
 	if s[name] == nil {
-		s[name] = new(big.Int)
+		s[name] = new(bitset.BitSet)
 	}
-	s[name].SetBit(s[name], node, 1)
+	s[name].Set(uint(node))
 }
 
 func newCluster(c *config.Config, view *command.View) *cluster {
@@ -81,7 +82,7 @@ func newCluster(c *config.Config, view *command.View) *cluster {
 			m = cl.newModel(node)
 			models[hardware], cl.models = m, append(cl.models, m)
 		}
-		m.nodes.SetBit(m.nodes, i, 1)
+		m.nodes.Set(uint(i))
 		pool := ""
 		if first := slices.IndexFunc(pools, func(pool string) bool { return node.Partitions.Has(c.Pools[pool]...) }); first >= 0 {
 			pool = pools[first]
@@ -110,7 +111,7 @@ func newCluster(c *config.Config, view *command.View) *cluster {
 }
 
 func (cl *cluster) newModel(node *command.Node) *model {
-	m := &model{capacity: wire.Resources{cpu: node.CPUs, ownNode: 1}, threads: max(1, node.Threads), unit: 1, nodes: new(big.Int)}
+	m := &model{capacity: wire.Resources{cpu: node.CPUs, ownNode: 1}, threads: max(1, node.Threads), unit: 1, nodes: new(bitset.BitSet)}
 	if node.EffectiveCPUs > 0 {
 		m.capacity[cpu] = node.EffectiveCPUs
 	}
@@ -140,7 +141,7 @@ func (cl *cluster) addReservations(view *command.View) {
 			continue
 		}
 		cl.reserved[name] = nodes
-		for _, i := range members(nodes) {
+		for i := range nodes.EachSet() {
 			cl.nodes[i].Unschedulable = true
 		}
 	}
@@ -148,11 +149,11 @@ func (cl *cluster) addReservations(view *command.View) {
 }
 
 // named is the live nodes of one of Slurm's lists.
-func (cl *cluster) named(list string) *big.Int {
-	set := new(big.Int)
+func (cl *cluster) named(list string) *bitset.BitSet {
+	set := new(bitset.BitSet)
 	for _, name := range command.Hosts(list) {
 		if i, live := cl.index[name]; live {
-			set.SetBit(set, i, 1)
+			set.Set(uint(i))
 		}
 	}
 	return set

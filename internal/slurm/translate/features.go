@@ -1,8 +1,9 @@
 package translate
 
 import (
-	"math/big"
 	"strings"
+
+	"github.com/bits-and-blooms/bitset"
 )
 
 // matching is nodes on any of which a job's --constraint holds. As in Slurm, the
@@ -11,19 +12,19 @@ import (
 // Two forms are about the nodes together, and are read more strictly than Slurm
 // does, so that room is never made where the job could not start: "[a|b]", all of
 // one kind, is taken as the first that any node has, and "a*2" as "a".
-func matching(constraint string, byFeature nodeSets) *big.Int {
+func matching(constraint string, byFeature nodeSets) *bitset.BitSet {
 	// A level is an open bracket: the nodes so far, and the operator that joins the next to them.
 	type level struct {
-		nodes             *big.Int
+		nodes             *bitset.BitSet
 		opening, operator byte
 	}
-	levels := []level{{nodes: new(big.Int), operator: '|'}}
-	join := func(nodes *big.Int) {
+	levels := []level{{nodes: new(bitset.BitSet), operator: '|'}}
+	join := func(nodes *bitset.BitSet) {
 		switch top := levels[len(levels)-1]; {
 		case top.operator != '|':
-			top.nodes.And(top.nodes, nodes)
-		case top.opening != '[' || top.nodes.Sign() == 0:
-			top.nodes.Or(top.nodes, nodes)
+			top.nodes.InPlaceIntersection(nodes)
+		case top.opening != '[' || top.nodes.None():
+			top.nodes.InPlaceUnion(nodes)
 		}
 	}
 	for constraint != "" {
@@ -32,7 +33,7 @@ func matching(constraint string, byFeature nodeSets) *big.Int {
 		case '&', ',', '|':
 			levels[len(levels)-1].operator = symbol
 		case '(', '[':
-			levels = append(levels, level{new(big.Int), symbol, '|'})
+			levels = append(levels, level{new(bitset.BitSet), symbol, '|'})
 		case ')', ']':
 			if len(levels) == 1 {
 				return noNodes

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/internal/slurm/command"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -13,6 +14,8 @@ const (
 	tasksShown = 100
 	// Past maxApps an array shows one task, so that no user can make the snapshot too large.
 	maxApps = 150_000
+	// maxLabels is within the service's limit for one node.
+	maxLabels = 900
 )
 
 // roomReasons are those with which a job may lack nothing but room. The last two
@@ -46,6 +49,7 @@ func (b *builder) addPending() {
 	slices.SortStableFunc(singles, func(x, y *command.Job) int { return strings.Compare(y.Reservation, x.Reservation) })
 
 	p := newPlacer(b)
+	var confined []bridge.Confined
 	for _, job := range slices.Concat(singles, arrays) {
 		var asked *demand
 		for _, id := range b.idsOf(job) {
@@ -60,14 +64,16 @@ func (b *builder) addPending() {
 			if asked == nil {
 				asked = p.demandOf(job, app.Queue)
 			}
-			if app.Requests = asked.requests; asked.nodes > 1 {
+			if app.Requests = slices.Clone(asked.requests); asked.nodes > 1 {
 				app.MinContainers = asked.nodes
 			}
-			asked.uses++
+			for i, nodes := range asked.allowed {
+				confined = append(confined, bridge.Confined{App: id, Request: &app.Requests[i], Nodes: nodes})
+			}
 			b.Snapshot.Apps, b.Jobs[id] = append(b.Snapshot.Apps, app), job
 		}
 	}
-	p.writeNodes()
+	bridge.NameNodes(b.nodes, confined, b.outside.Claims, maxLabels)
 }
 
 func (b *builder) mayAsk(job *command.Job) bool {

@@ -3,15 +3,14 @@ package translate
 import (
 	"cmp"
 	"fmt"
-	"hash/fnv"
 	"maps"
-	"math/big"
-	"math/bits"
 	"slices"
 	"sort"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"github.com/preemptd/preemptd/internal/slurm/command"
 	"github.com/preemptd/preemptd/wire"
@@ -22,20 +21,14 @@ const (
 	startMargin = 15 * time.Minute
 	// unlimited is how long Slurm expects a job with no limit to run.
 	unlimited = 365 * 24 * time.Hour
-
-	// A set of more than maxListed nodes is written as a label on them, and not in
-	// every request. The other bounds keep the snapshot within the service's limits.
-	maxListed      = 16
-	maxLabelled    = 900
-	maxLabels      = 250_000
-	maxListEntries = 3_000_000
 )
 
 // demand is a record's requests, which the pending tasks of an array share.
 type demand struct {
 	requests []wire.Request
-	nodes    int64
-	uses     int
+	// allowed has the nodes of each request.
+	allowed []*bitset.BitSet
+	nodes   int64
 }
 
 // placer works out where pending jobs may run.
@@ -44,26 +37,16 @@ type placer struct {
 	pools map[string][]string
 	// lists and constraints remember the sets that jobs have spelt.
 	lists, constraints nodeSets
-	// groups has the requests that may use each distinct set, in order of first use.
-	groups  map[string]*group
-	ordered []*group
-}
-
-type group struct {
-	nodes   *big.Int
-	demands []*demand
-	// requests point into demands.
-	requests []*wire.Request
 }
 
 func newPlacer(b *builder) *placer {
-	return &placer{builder: b, pools: map[string][]string{}, lists: nodeSets{}, constraints: nodeSets{}, groups: map[string]*group{}}
+	return &placer{builder: b, pools: map[string][]string{}, lists: nodeSets{}, constraints: nodeSets{}}
 }
 
 // layout is a job divided among the nodes of one pool.
 type layout struct {
 	pool    string
-	allowed *big.Int
+	allowed *bitset.BitSet
 	model   *model
 	nodes   int64
 }
@@ -75,13 +58,13 @@ func (p *placer) demandOf(job *command.Job, queue string) *demand {
 	s.minNodes = max(s.minNodes, pinned)
 	l := p.layOut(s, p.allowed(s), queue)
 	d := &demand{nodes: l.nodes, requests: make([]wire.Request, 0, 2)}
-	ask := func(id string, count int64, divide func(total, parts int64) int64, nodes *big.Int) {
+	ask := func(id string, count int64, divide func(total, parts int64) int64, nodes *bitset.BitSet) {
 		if count == 0 {
 			return
 		}
 		resources := s.member(l.model, l.nodes, divide)
 		// A name that no node has would count toward the snapshot's limit on names.
-		maps.DeleteFunc(resources, func(name string, _ int64) bool { return l.allowed.Sign() == 0 && name != cpu && name != "gpu" })
+		maps.DeleteFunc(resources, func(name string, _ int64) bool { return l.allowed.None() && name != cpu && name != "gpu" })
 		if l.nodes > 1 {
 			resources[ownNode] = 1
 		}
@@ -89,11 +72,11 @@ func (p *placer) demandOf(job *command.Job, queue string) *demand {
 			resources[openNode] = 1
 		}
 		d.requests = append(d.requests, newRequest(id, job, l.pool, resources, count))
-		p.confine(d, nodes)
+		d.allowed = append(d.allowed, nodes)
 	}
 	if pinned > 0 {
-		ask("required", pinned, divideUp, new(big.Int).And(l.allowed, required))
-		ask("nodes", l.nodes-pinned, divideUp, new(big.Int).AndNot(l.allowed, required))
+		ask("required", pinned, divideUp, l.allowed.Intersection(required))
+		ask("nodes", l.nodes-pinned, divideUp, l.allowed.Difference(required))
 	} else if larger := s.larger(l.nodes); larger > 0 && !maps.Equal(s.member(l.model, l.nodes, divideUp), s.member(l.model, l.nodes, divideDown)) {
 		ask("larger", larger, divideUp, l.allowed)
 		ask("nodes", l.nodes-larger, divideDown, l.allowed)
@@ -105,18 +88,17 @@ func (p *placer) demandOf(job *command.Job, queue string) *demand {
 
 // layOut uses the first pool that can hold the job, on as few nodes as it can.
 // If none can, the job is allowed no node, and so is told that it never fits.
-func (p *placer) layOut(s *size, allowed *big.Int, queue string) layout {
-	var alike big.Int
+func (p *placer) layOut(s *size, allowed *bitset.BitSet, queue string) layout {
 	for _, pool := range p.poolsOf(queue) {
-		best, bestCount := layout{pool: pool, allowed: new(big.Int).And(allowed, p.byPool.of(pool))}, 0
+		best, bestCount := layout{pool: pool, allowed: allowed.Intersection(p.byPool.of(pool))}, 0
 		for _, m := range p.models {
-			available := count(alike.And(best.allowed, m.nodes))
+			available := int(best.allowed.IntersectionCardinality(m.nodes))
 			if available == 0 {
 				continue
 			}
 			most := available
 			if !s.exclusive && !s.allMemory {
-				most = count(best.allowed)
+				most = int(best.allowed.Count())
 			}
 			nodes := s.fewestNodes(m, int64(most))
 			if nodes > 0 && (best.model == nil || cmp.Or(cmp.Compare(nodes, best.nodes), cmp.Compare(bestCount, available)) < 0) {
@@ -126,7 +108,7 @@ func (p *placer) layOut(s *size, allowed *big.Int, queue string) layout {
 		if best.model != nil {
 			// "All of a node" is another size on each model, and a request has one size.
 			if s.exclusive || s.allMemory {
-				best.allowed.And(best.allowed, p.sameCapacity(best.model))
+				best.allowed.InPlaceIntersection(p.sameCapacity(best.model))
 			}
 			return best
 		}
@@ -134,11 +116,11 @@ func (p *placer) layOut(s *size, allowed *big.Int, queue string) layout {
 	return layout{allowed: noNodes, model: &model{threads: 1, unit: 1}, nodes: min(s.minNodes, int64(len(p.nodes))+1)}
 }
 
-func (p *placer) sameCapacity(as *model) *big.Int {
-	nodes := new(big.Int)
+func (p *placer) sameCapacity(as *model) *bitset.BitSet {
+	nodes := new(bitset.BitSet)
 	for _, m := range p.models {
 		if maps.Equal(m.capacity, as.capacity) {
-			nodes.Or(nodes, m.nodes)
+			nodes.InPlaceUnion(m.nodes)
 		}
 	}
 	return nodes
@@ -167,31 +149,31 @@ func (p *placer) poolsOf(queue string) []string {
 	return p.pools[queue]
 }
 
-func (p *placer) allowed(s *size) *big.Int {
-	nodes := new(big.Int)
+func (p *placer) allowed(s *size) *bitset.BitSet {
+	nodes := new(bitset.BitSet)
 	for name := range strings.SplitSeq(s.Partitions, ",") {
 		if admits(p.partitions[name], s) {
-			nodes.Or(nodes, p.byPartition.of(name))
+			nodes.InPlaceUnion(p.byPartition.of(name))
 		}
 	}
 	if s.Features != "" {
 		if p.constraints[s.Features] == nil {
 			p.constraints[s.Features] = matching(s.Features, p.byFeature)
 		}
-		nodes.And(nodes, p.constraints[s.Features])
+		nodes.InPlaceIntersection(p.constraints[s.Features])
 	}
 	for _, kind := range s.types {
-		nodes.And(nodes, p.byType.of(kind))
+		nodes.InPlaceIntersection(p.byType.of(kind))
 	}
-	nodes.AndNot(nodes, p.listed(s.ExcludedNodes))
+	nodes.InPlaceDifference(p.listed(s.ExcludedNodes))
 	end := p.view.Time.Add(startMargin + cmp.Or(min(time.Duration(s.Limit), unlimited/time.Minute)*time.Minute, unlimited))
 	for _, r := range p.upcoming[:sort.Search(len(p.upcoming), func(i int) bool { return p.upcoming[i].start.After(end) })] {
-		nodes.AndNot(nodes, r.nodes)
+		nodes.InPlaceDifference(r.nodes)
 	}
 	return nodes
 }
 
-func (p *placer) listed(list string) *big.Int {
+func (p *placer) listed(list string) *bitset.BitSet {
 	if p.lists[list] == nil {
 		p.lists[list] = p.named(list)
 	}
@@ -223,75 +205,4 @@ func minutes(text string) int64 {
 	}
 	_, _ = fmt.Sscanf(text, "%d:%d", &hours, &minutes)
 	return (days*24+hours)*60 + minutes
-}
-
-// confine keeps a demand's newest request to some nodes, once writeNodes has run.
-func (p *placer) confine(d *demand, nodes *big.Int) {
-	request := &d.requests[len(d.requests)-1]
-	if nodes.Cmp(p.byPool.of(request.Partition)) == 0 && nodes.Sign() != 0 {
-		return
-	}
-	key := nodes.Bytes()
-	g := p.groups[string(key)]
-	if g == nil {
-		g = &group{nodes: nodes}
-		p.groups[string(key)], p.ordered = g, append(p.ordered, g)
-	}
-	g.demands, g.requests = append(g.demands, d), append(g.requests, request)
-}
-
-// writeNodes gives labels to the sets that most jobs use. Once those run out, a
-// request lists only some of its nodes, which can cost it victims but never wastes one.
-func (p *placer) writeNodes() {
-	slices.SortStableFunc(p.ordered, func(a, b *group) int { return len(b.requests) - len(a.requests) })
-	labelled, labels, entries := 0, 0, 0
-	for _, g := range p.ordered {
-		var selector map[string]string
-		names := []string{}
-		if size := count(g.nodes); size > maxListed && labelled < maxLabelled && labels+size <= maxLabels {
-			labelled, labels, selector = labelled+1, labels+size, p.label(g.nodes)
-		} else {
-			for i := 0; len(names) < min(size, 4*maxListed); i++ {
-				if g.nodes.Bit(i) == 1 {
-					names = append(names, p.nodes[i].ID)
-				}
-			}
-		}
-		for i, request := range g.requests {
-			if request.NodeSelector = selector; selector == nil {
-				request.Nodes = names[:min(len(names), (maxListEntries-entries)/g.demands[i].uses)]
-				entries += len(request.Nodes) * g.demands[i].uses
-			}
-		}
-	}
-}
-
-func (p *placer) label(nodes *big.Int) map[string]string {
-	hash := fnv.New64a()
-	hash.Write(nodes.Bytes())
-	name := "set-" + strconv.FormatUint(hash.Sum64(), 36)
-	for _, i := range members(nodes) {
-		if p.nodes[i].Labels == nil {
-			p.nodes[i].Labels = map[string]string{}
-		}
-		p.nodes[i].Labels[name] = "yes"
-	}
-	return map[string]string{name: "yes"}
-}
-
-func count(nodes *big.Int) (total int) {
-	for _, word := range nodes.Bits() {
-		total += bits.OnesCount(uint(word))
-	}
-	return total
-}
-
-func members(nodes *big.Int) []int {
-	var list []int
-	for i := range nodes.BitLen() {
-		if nodes.Bit(i) == 1 {
-			list = append(list, i)
-		}
-	}
-	return list
 }

@@ -125,7 +125,7 @@ func (b *builder) containers(job *command.Job, template wire.Container) []wire.C
 			c.Resources[openNode], b.anyOwned = openNodeSize, true
 		}
 		// An administrator has set this node aside for it.
-		c.Protected = c.Protected || b.reserved.of(job.Reservation).Bit(node) == 1
+		c.Protected = c.Protected || b.reserved.of(job.Reservation).Test(uint(node))
 		containers = append(containers, c)
 	}
 	return containers

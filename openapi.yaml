@@ -833,6 +833,14 @@ components:
       type: object
       additionalProperties: {type: integer, format: int64, minimum: 0}
       example: {gpu: 4, cpu: 8}
+    Scales:
+      description: >-
+        What the scheduler counts resources in, so that amounts can be shown in people's units. It has no bearing on a decision.
+        The latest that was stated for a resource holds for all of the cluster's history. With none, it is `whole`.
+      type: object
+      maxProperties: 64
+      additionalProperties: {type: string, enum: [whole, milli, bytes, MiB]}
+      example: {cpu: milli, memory: bytes}
 
     Snapshot:
       description: One cluster at one moment. It has either `nodes` or `capacity`.
@@ -850,6 +858,8 @@ components:
         capacity: {$ref: "#/components/schemas/Resources"}
         apps: {type: array, items: {$ref: "#/components/schemas/App"}}
         budgets: {type: array, items: {$ref: "#/components/schemas/Budget"}}
+        caps: {type: array, maxItems: 100000, items: {$ref: "#/components/schemas/Cap"}}
+        units: {$ref: "#/components/schemas/Scales"}
       example:
         cluster: prod
         queues:
@@ -916,7 +926,8 @@ components:
         id: {type: string, minLength: 1}
         queue: {type: string, description: "A leaf. With none, the app only takes room and may have no requests."}
         grace: {type: string, format: go-duration, description: The time that it needs to save its work. It gets at most `maxGrace`.}
-        restartTime: {type: string, format: go-duration, description: "What a restart wastes besides the lost work: pulling, loading, warming up."}
+        restartTime: {type: string, format: go-duration, description: "What a restart wastes besides the lost work: pulling, loading, warming up. It counts for 30 minutes at most."}
+        stateless: {type: boolean, description: "A service, which loses nothing but its `restartTime` when a container is stopped. A scheduler sets it, never a user."}
         user: {type: string}
         priority: {type: integer, format: int64}
         submittedAt: {type: string, format: date-time, description: "With none, it is the oldest."}
@@ -966,6 +977,7 @@ components:
         noPreempt: {type: boolean, description: "It may claim free room, but takes no victims."}
         alternatives: {type: array, maxItems: 8, items: {$ref: "#/components/schemas/Alternative"}, description: "Other ways to run it, in order of preference."}
         duration: {type: string, format: go-duration, description: Its enforced time limit. It can start on a node that drains later than that.}
+        caps: {type: array, maxItems: 64, items: {type: string}, description: The names of the snapshot's `caps` that it counts against.}
     Alternative:
       description: Another way to run a request. What it leaves out is the request's.
       type: object
@@ -979,6 +991,16 @@ components:
       properties:
         name: {type: string, minLength: 1}
         allowed: {type: integer, format: int64, minimum: 0, description: How many more of its containers may be disrupted.}
+    Cap:
+      description: >-
+        What is left of one of the scheduler's own limits, which may cut across queues. All claims together stay within it.
+        `resources` is how much more may start. What is not named is unlimited.
+      type: object
+      required: [name]
+      properties:
+        name: {type: string, minLength: 1, description: Unique in the snapshot.}
+        resources: {$ref: "#/components/schemas/Resources"}
+        apps: {type: integer, format: int64, minimum: 0, description: How many more apps that run nothing now may start.}
 
     PolicyPatch:
       description: >-
@@ -1004,12 +1026,12 @@ components:
         intraQueueOrder: {type: string, enum: [priority, user], description: By default `priority`.}
         executionPolicy: {type: string, enum: [guaranteed, share], description: By default `guaranteed`.}
         stuckAfter: {type: string, format: go-duration, description: "How long a kill, a leaving container or a ready claim is waited for. By default 2m."}
-        maxGap: {type: string, format: go-duration, description: A longer silence restarts every warning. By default 2m.}
+        maxGap: {type: string, format: go-duration, description: "A longer silence restarts every warning. By default 2m, or three times the usual interval between rounds if that is longer."}
         backoff: {type: string, format: go-duration, description: The pause for an app that does not use the room freed for it. By default 10m.}
         observeOnly: {type: boolean, description: "Decide and record, but order nothing."}
         lossAllowance: {type: string, format: go-duration, description: "The work that a claim may destroy at once, for each unit of its own size. By default a quarter of the mean age of the running work, from 10m to 1h."}
         urgency: {type: number, format: double, minimum: 0, description: "The allowance grows by this many times the request's wait. By default 0."}
-        maxWait: {type: string, format: go-duration, description: "After this wait the allowance has no limit. 0s turns waiting off. By default 6h."}
+        maxWait: {type: string, format: go-duration, description: "After this wait the allowance has no limit. 0s turns waiting off. By default a request waits only while that is likely to pay, and for 15m to 6h by how much of its guarantee its queue runs."}
         victimOrder: {type: string, enum: [cost, rank], description: "Whether cost or priority decides which queue pays. By default `cost`."}
         reclaimUngoverned: {type: boolean, description: "Lets `fit` take a container that holds nothing governed from a queue within its guarantee."}
         gatherAfter: {type: string, format: go-duration, description: How long a request waits before room is gathered for it. By default 1h.}
@@ -1033,6 +1055,7 @@ components:
         time: {type: string, format: date-time}
         validUntil: {type: string, format: date-time, description: "After this, obey nothing here and drop every hold."}
         policy: {$ref: "#/components/schemas/Policy"}
+        adaptive: {type: array, items: {type: string, enum: [lossAllowance, maxGap, maxWait]}, description: "The settings of `policy` that nobody stated, and that follow the cluster."}
         notices: {type: array, items: {$ref: "#/components/schemas/Notice"}}
         shares: {type: array, items: {$ref: "#/components/schemas/Share"}}
         events: {type: array, items: {$ref: "#/components/schemas/Event"}}
@@ -1110,6 +1133,7 @@ components:
         ready: {type: integer, format: int64, description: How many of `count` can start now.}
         gathering: {type: boolean, description: "Its room is not free yet, and nobody is being preempted for it."}
         gatheringSince: {type: string, format: date-time, description: When its request began to gather. Not set for a claim that waits for a known end.}
+        readyBy: {type: string, format: date-time, description: "The known end that it, or its gang, waits for."}
         idle: {$ref: "#/components/schemas/Resources"}
         alternative: {type: integer, format: int64, default: 0, description: "0 for the request as it stands, and 1 for the first of its alternatives."}
     Unserved:
@@ -1123,7 +1147,7 @@ components:
         count: {type: integer, format: int64}
         reason:
           type: string
-          enum: [never_fits, over_max, over_share, backoff, not_preempting, gang_incomplete, round_limit, budget, min_runtime, no_room]
+          enum: [never_fits, over_max, over_cap, over_share, backoff, not_preempting, gang_incomplete, round_limit, budget, min_runtime, no_room]
         message: {type: string}
         until: {type: string, format: date-time, description: Set where waiting will help.}
         wait: {$ref: "#/components/schemas/Wait"}
@@ -1137,6 +1161,7 @@ components:
         lossSeconds: {type: integer, format: int64, description: What the cheapest victims would lose.}
         allowedSeconds: {type: integer, format: int64, description: What may be lost now.}
         urgency: {type: number, format: double, description: How many seconds the allowance grows by every second.}
+        limitSeconds: {type: integer, format: int64, description: "The longest that it waits in all, counted from its `pendingSince`. A decision that an earlier version stored lacks it."}
     ExecutionCount:
       type: object
       required: [app, request, guaranteed, opportunistic]
@@ -1273,7 +1298,7 @@ components:
         deadline: {type: string, format: date-time}
         stuck: {type: boolean, description: It was cancelled because its kill was never carried out.}
         outcome: {$ref: "#/components/schemas/OutcomeType"}
-        lostSeconds: {type: integer, format: int64, description: "The work since its start or last checkpoint. 0 if it was cancelled, or completed in time."}
+        lostSeconds: {type: integer, format: int64, description: "The work since its start or last checkpoint. 0 if it was cancelled, or completed in time. While it is warned, this is only at stake."}
         ageSeconds: {type: integer, format: int64}
         size: {type: number, format: double, description: Its largest fraction of any resource of its partition.}
         recordedAt: {type: string, format: date-time}
@@ -1317,6 +1342,7 @@ components:
         lastDecision: {$ref: "#/components/schemas/DecisionSummary"}
         open: {$ref: "#/components/schemas/OpenCounts"}
         expired: {type: boolean, description: "The last decision is no longer valid, by either clock."}
+        units: {$ref: "#/components/schemas/Scales"}
         overrides: {$ref: "#/components/schemas/PolicyPatch"}
     OpenCounts:
       type: object
@@ -1334,6 +1360,7 @@ components:
         decision: {type: integer, format: int64}
         time: {type: string, format: date-time}
         recordedAt: {type: string, format: date-time}
+        expired: {type: boolean, description: "That decision is no longer valid, so this may no longer be so."}
         policy: {$ref: "#/components/schemas/Policy"}
         unserved: {type: array, items: {$ref: "#/components/schemas/Unserved"}}
         claims: {type: array, items: {$ref: "#/components/schemas/Claim"}}
@@ -1370,13 +1397,24 @@ components:
         policy: {$ref: "#/components/schemas/PolicyPatch"}
     Replay:
       type: object
-      required: [identical, decision, diff, engineVersion, recordedEngineVersion]
+      required: [identical, decision, diff, stored, engineVersion, recordedEngineVersion]
       properties:
         identical: {type: boolean, description: "The new decision equals the stored one in every field that the stored one's version had. Between versions, the wording of messages does not count."}
         decision: {$ref: "#/components/schemas/Decision"}
         diff: {$ref: "#/components/schemas/Diff"}
         engineVersion: {type: string, description: The engine that made the new decision.}
         recordedEngineVersion: {type: string, description: The engine that made the stored one.}
+        stored: {$ref: "#/components/schemas/Orders"}
+        units: {$ref: "#/components/schemas/Scales"}
+    Orders:
+      description: These lists of the stored decision, which no policy that is tried changes.
+      type: object
+      required: [events, observed, claims, unserved]
+      properties:
+        events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        observed: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        claims: {type: array, items: {$ref: "#/components/schemas/Claim"}}
+        unserved: {type: array, items: {$ref: "#/components/schemas/Unserved"}}
     Diff:
       description: When both decisions are `observeOnly`, their `observed` events are compared.
       type: object
@@ -1539,24 +1577,27 @@ components:
       additionalProperties: {type: number, format: double}
     Cost:
       type: object
-      required: [cluster, since, until, by, shadow, units, total, rows]
+      required: [cluster, since, until, by, shadow, open, final, units, total, rows]
       properties:
         cluster: {type: string}
         since: {type: string, format: date-time}
         until: {type: string, format: date-time}
         by: {$ref: "#/components/schemas/Grouping"}
         shadow: {type: boolean, description: "These losses were withheld, and are not real."}
+        open: {type: integer, format: int64, description: The period's preemptions that are still under way. What they lose is not known yet.}
+        final: {type: boolean, description: "The period is over, and nothing that began in it can change."}
         units: {type: array, items: {$ref: "#/components/schemas/Unit"}, description: The first is what the rows are ranked by. Pairs have no other.}
         total: {$ref: "#/components/schemas/Losses"}
         rows: {type: array, items: {$ref: "#/components/schemas/CostRow"}, description: "The dearest first. By queue, each is followed by its children."}
         more: {type: boolean, description: The limit left rows out. `total` still has them.}
     CostRow:
-      description: One queue, pair, user or app. A parent queue includes its children.
+      description: One queue, pair, user or app. A parent queue includes its children. One that was moved in the period has a row under each parent, for its time there.
       allOf:
         - type: object
           properties:
             queue: {type: string, description: Absent by user.}
             parent: {type: string}
+            level: {type: integer, description: "By queue, 1 for the topmost rows, which add up to the total, and 2 for their children."}
             name: {type: string, description: "The user, the app, or the queue that a pair's loss was for. Absent where there was none."}
         - {$ref: "#/components/schemas/Losses"}
     Losses:
@@ -1576,13 +1617,15 @@ components:
         since: {type: string, format: date-time, description: "Widened to whole five minutes, as `until` is."}
         until: {type: string, format: date-time}
         units: {type: array, items: {$ref: "#/components/schemas/Unit"}}
-        queues: {type: array, items: {$ref: "#/components/schemas/QueueUsage"}, description: Each queue before its children.}
+        queues: {type: array, items: {$ref: "#/components/schemas/QueueUsage"}, description: "Each queue before its children. One that was moved in the period is under each parent, for its time there."}
+        omittedHours: {type: number, format: double, description: The time in which the cluster had too many shares to record.}
     QueueUsage:
       description: One queue's share of one resource in one partition.
       allOf:
         - type: object
-          required: [queue, partition, resource]
+          required: [queue, level, partition, resource]
           properties:
+            level: {type: integer, description: "1 for the topmost queues of the reply, and 2 for their children."}
             queue: {type: string}
             parent: {type: string}
             partition: {type: string}
@@ -1590,7 +1633,7 @@ components:
             points: {type: array, items: {$ref: "#/components/schemas/UsagePoint"}, description: "Oldest first. Only for the queue that was asked about, with `step`."}
         - {$ref: "#/components/schemas/Levels"}
     UsagePoint:
-      description: One step, with the preemptions that began in it in any partition.
+      description: One step, with the preemptions that began in it in that partition.
       allOf:
         - type: object
           required: [start, victims, taken, lost, caused]
@@ -1606,11 +1649,11 @@ components:
       type: object
       required: [hours, used, guaranteed, pending, hoursBelow]
       properties:
-        hours: {type: number, format: double, description: How much of the time had a valid decision.}
+        hours: {type: number, format: double, description: How much of the time had a valid decision with this queue and partition.}
         used: {type: number, format: double}
         guaranteed: {type: number, format: double}
         pending: {type: number, format: double}
-        hoursBelow: {type: number, format: double, description: The time in which it used less than its guarantee and had some pending.}
+        hoursBelow: {type: number, format: double, description: The time in which the queue waited for something that its guarantee has room for.}
     Name:
       type: object
       required: [cluster, kind, id, app, match, current, running, pending]
@@ -1624,6 +1667,8 @@ components:
           enum: [exact, short, owner, near]
           description: "`short` is a pod or workload by its own name, and `owner` a waiting workload after which the pod is named."
         current: {type: boolean, description: The latest snapshot has it.}
+        seenAt: {type: string, format: date-time, description: That snapshot's time.}
+        expired: {type: boolean, description: "Its decision is no longer valid, so nothing is known of the present."}
         running: {type: integer, format: int64}
         pending: {type: integer, format: int64}
         selectors: {type: array, items: {type: string}, description: "Those of the latest decision, when some are pending."}

@@ -57,6 +57,9 @@ func compareSchema(t *testing.T, place string, goType reflect.Type, schema *open
 	}
 }
 
+// Stored decisions are served as they were written, so the fields after these cannot be promised.
+var lastInEveryRelease = map[reflect.Type]string{reflect.TypeFor[wire.Policy](): "ObserveOnly", reflect.TypeFor[wire.Wait](): "Urgency"}
+
 func compareFields(t *testing.T, place string, goType reflect.Type, schema *openapi3.Schema) {
 	t.Helper()
 	described, required := openapi3.Schemas{}, slices.Clone(schema.Required)
@@ -76,8 +79,7 @@ func compareFields(t *testing.T, place string, goType reflect.Type, schema *open
 			continue
 		}
 		delete(described, name)
-		// Stored decisions are served as they were written, so a policy's later fields cannot be promised.
-		if last, _ := goType.FieldByName("ObserveOnly"); goType == reflect.TypeFor[wire.Policy]() && field.Index[0] > last.Index[0] {
+		if last, ok := goType.FieldByName(lastInEveryRelease[goType]); ok && field.Index[0] > last.Index[0] {
 			if slices.Contains(required, name) {
 				t.Errorf("%s.%s is required, but a released decision lacks it", place, name)
 			}

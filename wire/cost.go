@@ -24,17 +24,6 @@ const (
 	ByApp   Grouping = "app"
 )
 
-// Unit is how people count a resource.
-type Unit struct {
-	Resource string `json:"resource"`
-	// Name is such as "GPU" or "core", or else the resource's own.
-	Name string `json:"name"`
-	// Per is how many of the scheduler's units make one.
-	Per float64 `json:"per"`
-	// Minor marks one such as memory, which a table has no room for.
-	Minor bool `json:"minor,omitzero"`
-}
-
 // Hours maps resources to amounts times hours, each in its Unit.
 type Hours map[string]float64
 
@@ -47,6 +36,10 @@ type Cost struct {
 	By      Grouping  `json:"by"`
 	// Shadow is set when these are the losses that observeOnly withheld, and so are not real.
 	Shadow bool `json:"shadow"`
+	// Open counts the period's preemptions that are still under way. What they lose is not known yet.
+	Open int64 `json:"open"`
+	// Final is set once the period is over and nothing that began in it can change.
+	Final bool `json:"final"`
 	// Units begins with the resource that Rows are ranked by. Pairs have no other.
 	Units []Unit `json:"units"`
 	// Total covers all that was asked about, also the rows past the limit.
@@ -58,10 +51,13 @@ type Cost struct {
 }
 
 // CostRow is one queue, pair, user or app of a Cost. A parent queue includes its children.
+// A queue that was moved in the period has a row under each parent, for its time there.
 type CostRow struct {
 	// Queue is empty by user, since a user may have several.
 	Queue  string `json:"queue,omitzero"`
 	Parent string `json:"parent,omitzero"`
+	// Level is set by queue. It is 1 for the topmost rows, which add up to the total, and 2 for their children.
+	Level int `json:"level,omitzero"`
 	// Name is the user, the app, or the queue that a pair's loss was for. It is empty where there was none.
 	Name string `json:"name,omitzero"`
 	Losses
@@ -85,14 +81,18 @@ type Usage struct {
 	Since time.Time `json:"since"`
 	Until time.Time `json:"until"`
 	Units []Unit    `json:"units"`
-	// Queues has each queue before its children.
+	// Queues has each queue before its children. One that was moved in the period is under each parent, for its time there.
 	Queues []QueueUsage `json:"queues"`
+	// OmittedHours is the time in which the cluster had too many shares to record.
+	OmittedHours float64 `json:"omittedHours,omitzero"`
 }
 
 // QueueUsage is one queue's share of one resource in one partition.
 type QueueUsage struct {
-	Queue     string `json:"queue"`
-	Parent    string `json:"parent,omitzero"`
+	Queue  string `json:"queue"`
+	Parent string `json:"parent,omitzero"`
+	// Level is 1 for the topmost queues of the reply, and 2 for their children.
+	Level     int    `json:"level"`
 	Partition string `json:"partition"`
 	Resource  string `json:"resource"`
 	Levels
@@ -102,17 +102,17 @@ type QueueUsage struct {
 
 // Levels describes a share over some time.
 type Levels struct {
-	// Hours is how much of the time had a valid decision. Nothing is known of the rest.
+	// Hours is how much of the time had a valid decision with this queue and partition. Nothing is known of the rest.
 	Hours float64 `json:"hours"`
 	// Used, Guaranteed and Pending are means over Hours, in the resource's Unit.
 	Used       float64 `json:"used"`
 	Guaranteed float64 `json:"guaranteed"`
 	Pending    float64 `json:"pending"`
-	// HoursBelow is the time in which it used less than its guarantee and had some pending.
+	// HoursBelow is the time in which the queue waited for something that its guarantee has room for.
 	HoursBelow float64 `json:"hoursBelow"`
 }
 
-// UsagePoint is one step of a QueueUsage, with the preemptions that began in it in any partition.
+// UsagePoint is one step of a QueueUsage, with the preemptions that began in it in that partition.
 type UsagePoint struct {
 	// Start is a whole number of steps after the Unix epoch.
 	Start time.Time `json:"start"`

@@ -68,7 +68,7 @@ type Preemption struct {
 	Outcome OutcomeType `json:"outcome,omitzero"`
 
 	// LostSeconds is the work since its start or last checkpoint. It is 0 for
-	// one that was cancelled, or that completed before any kill.
+	// one that was cancelled, or that completed before any kill. While it is warned, it is only at stake.
 	LostSeconds int64 `json:"lostSeconds"`
 	AgeSeconds  int64 `json:"ageSeconds"`
 	// Size is the container's largest fraction of any resource of its partition.
@@ -118,6 +118,8 @@ type ClusterSummary struct {
 	Overrides    PolicyPatch      `json:"overrides"`
 	// Expired is set once the last decision is no longer valid, by either clock.
 	Expired bool `json:"expired,omitzero"`
+	// Units has the latest that its snapshots have stated for each resource.
+	Units Scales `json:"units,omitzero"`
 }
 
 // OpenCounts is what a cluster has under way.
@@ -132,13 +134,15 @@ type OpenCounts struct {
 // Waiting is one item of GET /waiting: what the latest decision of one cluster
 // says about the pending containers that were asked about.
 type Waiting struct {
-	Cluster    string     `json:"cluster"`
-	Decision   int64      `json:"decision"`
-	Time       time.Time  `json:"time"`
-	RecordedAt time.Time  `json:"recordedAt"`
-	Policy     Policy     `json:"policy"`
-	Unserved   []Unserved `json:"unserved"`
-	Claims     []Claim    `json:"claims"`
+	Cluster    string    `json:"cluster"`
+	Decision   int64     `json:"decision"`
+	Time       time.Time `json:"time"`
+	RecordedAt time.Time `json:"recordedAt"`
+	// Expired is as in ClusterSummary: what follows may no longer be so.
+	Expired  bool       `json:"expired,omitzero"`
+	Policy   Policy     `json:"policy"`
+	Unserved []Unserved `json:"unserved"`
+	Claims   []Claim    `json:"claims"`
 	// Victims holds the events of the victims of Claims.
 	Victims []Event `json:"victims"`
 	// Observed holds the events for these requests that observeOnly withheld. They leave no claim.
@@ -179,9 +183,21 @@ type Replay struct {
 	Identical bool     `json:"identical"`
 	Decision  Decision `json:"decision"`
 	Diff      Diff     `json:"diff"`
+	// Stored is what the stored decision said, which no policy that is tried changes.
+	Stored Orders `json:"stored"`
+	// Units is as in ClusterSummary.
+	Units Scales `json:"units,omitzero"`
 	// EngineVersion made Decision, and RecordedEngineVersion the stored one.
 	EngineVersion         string `json:"engineVersion"`
 	RecordedEngineVersion string `json:"recordedEngineVersion"`
+}
+
+// Orders are the lists of a Decision that say who is preempted and who waits.
+type Orders struct {
+	Events   []Event    `json:"events"`
+	Observed []Event    `json:"observed"`
+	Claims   []Claim    `json:"claims"`
+	Unserved []Unserved `json:"unserved"`
 }
 
 // Diff says how a replay departs from the stored decision. No list is ever nil.

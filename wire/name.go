@@ -1,5 +1,7 @@
 package wire
 
+import "time"
+
 // NameKind says what an id is of.
 type NameKind string
 
@@ -35,6 +37,9 @@ type Name struct {
 	Current bool  `json:"current"`
 	Running int64 `json:"running"`
 	Pending int64 `json:"pending"`
+	// SeenAt is that snapshot's time. Expired is set once its decision is no longer valid, so that nothing is known of the present.
+	SeenAt  time.Time `json:"seenAt,omitzero"`
+	Expired bool      `json:"expired,omitzero"`
 	// Selectors and ObserveOnly are those of the latest decision, and are set when some are pending.
 	Selectors   []string `json:"selectors,omitempty"`
 	ObserveOnly bool     `json:"observeOnly,omitzero"`

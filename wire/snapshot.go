@@ -27,6 +27,8 @@ type Snapshot struct {
 	Apps     []App     `json:"apps"`
 	Budgets  []Budget  `json:"budgets,omitzero"`
 	Caps     []Cap     `json:"caps,omitzero"`
+	// Units is for showing amounts to people. It has no bearing on a decision.
+	Units Scales `json:"units,omitzero"`
 }
 
 // Quota is what a queue is promised and allowed in one partition, each as an

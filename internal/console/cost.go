@@ -121,7 +121,7 @@ func resourceChoices(v *visit, units []wire.Unit) []choice {
 		names = append(names, u.Resource)
 	}
 	var choices []choice
-	for _, u := range unit.Of(names) {
+	for _, u := range unit.Of(names, nil) {
 		choices = append(choices, choice{u.Resource, v.link("resource", u.Resource), u.Resource == names[0]})
 	}
 	return choices

@@ -21,6 +21,7 @@ const EachRoundAlone = "Each round is replayed on its own, from what really happ
 // Comparison adds up replays of many rounds: what the stored policy began, beside what the changed one would have.
 type Comparison struct {
 	stored, changed side
+	units           wire.Scales
 	// Replayed and Pruned count decisions. From and To are the times of the first and the last that were replayed.
 	Replayed, Pruned int
 	From, To         time.Time
@@ -88,6 +89,7 @@ func Compare(ctx context.Context, api *client.Client, query client.DecisionQuery
 func (c *Comparison) add(stored wire.DecisionSummary, replay *wire.Replay) {
 	const mostNotices = 10
 	d, diff := &replay.Decision, &replay.Diff
+	c.units = replay.Units
 	c.Replayed, c.From, c.To = c.Replayed+1, cmp.Or(c.From, d.Time), d.Time
 	for _, notice := range NewNotices(replay) {
 		if len(c.Notices) < mostNotices && !slices.Contains(c.Notices, notice) {
@@ -196,7 +198,7 @@ func (c *Comparison) Totals() Totals {
 		}
 	}
 	slices.SortFunc(queues, func(a, b [2]string) int { return slices.Compare(a[:], b[:]) })
-	t := Totals{Units: unit.Of(resources), Requests: [2]int{len(c.stored.requests), len(c.changed.requests)}, All: QueueTotals{Lost: [2]wire.Hours{{}, {}}}}
+	t := Totals{Units: unit.Of(resources, c.units), Requests: [2]int{len(c.stored.requests), len(c.changed.requests)}, All: QueueTotals{Lost: [2]wire.Hours{{}, {}}}}
 	for _, queue := range slices.Compact(queues) {
 		row := QueueTotals{Cluster: queue[0], Queue: queue[1], Lost: [2]wire.Hours{{}, {}}}
 		for i, s := range sides {

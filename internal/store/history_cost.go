@@ -80,7 +80,7 @@ func (s *Store) Cost(ctx context.Context, q CostQuery) (*wire.Cost, error) {
 		if err != nil {
 			return err
 		}
-		if units := unit.Of(tree.resources); len(units) > 0 {
+		if units := unit.Of(tree.resources, nil); len(units) > 0 {
 			q.Resource = cmp.Or(q.Resource, units[0].Resource)
 		}
 		args := periodArgs(q.Clusters, cost.Since, cost.Until, 0)
@@ -114,7 +114,7 @@ var ErrUnknownResource = errors.New("the cluster has no such resource")
 
 // unitsFrom puts one resource first.
 func unitsFrom(first string, resources []string) ([]wire.Unit, error) {
-	units := unit.Of(slices.DeleteFunc(resources, func(name string) bool { return name == "" }))
+	units := unit.Of(slices.DeleteFunc(resources, func(name string) bool { return name == "" }), nil)
 	switch i := slices.IndexFunc(units, func(u wire.Unit) bool { return u.Resource == first }); {
 	case i > 0:
 		return slices.Concat(units[i:i+1], units[:i], units[i+1:]), nil

@@ -156,7 +156,7 @@ func (u *usageSums) finish(tree *outline) {
 	covered := u.totals[shareKey{}]
 	delete(u.totals, shareKey{})
 	keys := slices.Collect(maps.Keys(u.totals))
-	u.Units = unit.Of(append(column(keys, func(key shareKey) string { return key.resource }), tree.resources...))
+	u.Units = unit.Of(append(column(keys, func(key shareKey) string { return key.resource }), tree.resources...), nil)
 	place := func(key shareKey) int {
 		return slices.IndexFunc(u.Units, func(u wire.Unit) bool { return u.Resource == key.resource })
 	}

@@ -46,6 +46,7 @@ func Run(ctx context.Context, stored *store.StoredRound, whatIf wire.PolicyPatch
 		}
 		fields = known.differingFields(before, &result.Decision)
 	}
+	replay.Stored = wire.Orders{Events: before.Events, Observed: before.Observed, Claims: before.Claims, Unserved: before.Unserved}
 	replay.Diff = compare(before, &result.Decision)
 	replay.Diff.Fields, replay.Identical = fields, len(fields) == 0
 	return replay, nil

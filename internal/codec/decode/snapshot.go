@@ -73,6 +73,10 @@ func (r *snapshotReader) snapshot() {
 			r.each(r.budget)
 		case "caps":
 			r.each(r.cap)
+		case "units":
+			for name := range r.entries(resource.MaxKinds, "units") {
+				d.AddUnit(name, wire.Scale(r.text()))
+			}
 		}
 	}
 	r.require("queues", hasQueues)

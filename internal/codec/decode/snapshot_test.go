@@ -65,6 +65,8 @@ var refusals = []refusal{
 	{top, `+"epoch": -1`, "/epoch", "negative"},
 	{top, `+"applied": -1`, "/applied", "negative"},
 	{top, `+"capacity": {"gpu": 8}`, "/capacity", `together with "nodes"`},
+	{top, `+"units": {"cpu": "mili"}`, "/units/cpu", "milli"},
+	{top, `+"units": {"": "milli"}`, "/units", "empty"},
 	{top, `+"budgets": [{"name": "b"}]`, "/budgets/0/allowed", "is required"},
 	{top, `+"budgets": [{"name": "b", "allowed": -1}]`, "/budgets/0/allowed", "negative"},
 	{top, `+"budgets": [{"name": "b", "allowed": 1}, {"name": "b", "allowed": 1}]`, "/budgets/1/name", "of /budgets/0"},

@@ -27,7 +27,7 @@ type builder struct {
 func (d *Draft) Build() (*Cluster, error) {
 	d.checkHeader()
 	b := &builder{Draft: d, c: &Cluster{
-		Name: strings.Clone(d.Name), Time: d.Time, Epoch: d.Epoch, Applied: d.Applied, Policy: d.Policy,
+		Name: strings.Clone(d.Name), Time: d.Time, Epoch: d.Epoch, Applied: d.Applied, Policy: d.Policy, Units: d.units,
 	}}
 	for _, step := range []func(){
 		b.buildResources, b.buildPartitions, b.buildNodes, b.buildQueues, b.buildBudgets, b.buildCaps, b.buildApps,

@@ -40,6 +40,8 @@ type Cluster struct {
 	Requests   []Request
 	Budgets    []wire.Budget
 	Caps       []Cap
+	// Units may name resources that the snapshot does not have.
+	Units wire.Scales
 }
 
 // Cap is how much more a limit of the scheduler's lets start. Both amounts are resource.Unlimited where it names none.

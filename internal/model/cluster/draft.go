@@ -34,6 +34,7 @@ type Draft struct {
 	requests   []Request
 	budgets    []wire.Budget
 	caps       []CapDraft
+	units      wire.Scales
 	// ids is empty until Build. The hash of each container's id, and the order of each
 	// app's containers, are worked out as they are added, while the ids are in the cache.
 	ids            hashIndex

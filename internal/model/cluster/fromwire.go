@@ -38,6 +38,9 @@ func FromWire(s *wire.Snapshot) (*Cluster, error) {
 	for _, limit := range s.Caps {
 		w.AddCap(CapDraft{limit.Name, w.resources(limit.Resources), limit.Apps})
 	}
+	for _, name := range slices.Sorted(maps.Keys(s.Units)) {
+		w.AddUnit(name, s.Units[name])
+	}
 	return w.Build()
 }
 

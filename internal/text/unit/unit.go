@@ -18,6 +18,8 @@ const (
 	minor
 )
 
+var bytesIn = map[wire.Scale]float64{wire.ScaleBytes: 1, wire.ScaleMiB: 1 << 20}
+
 func kindOf(resource string) int {
 	word, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(path.Base(resource)), "_", "-"), "-")
 	switch whole := strings.EqualFold(strings.TrimSuffix(path.Base(resource), "_milli"), word); {
@@ -31,13 +33,13 @@ func kindOf(resource string) int {
 	return unknown
 }
 
-// Of gives the units of a cluster's resources, the dearest first. A name that ends in _milli counts
-// thousandths. The resource pods marks Kubernetes, which counts cpu in thousandths and memory in bytes.
-func Of(resources []string) []wire.Unit {
+// Of gives the units of a cluster's resources, the dearest first. Where its scheduler has stated
+// no scale, a name that ends in _milli counts thousandths, and any other whole things.
+func Of(resources []string, stated wire.Scales) []wire.Unit {
 	resources = slices.Compact(slices.SortedFunc(slices.Values(resources), func(a, b string) int {
 		return cmp.Or(kindOf(a)-kindOf(b), cmp.Compare(a, b))
 	}))
-	kubernetes, ofKind := slices.Contains(resources, "pods"), map[int]int{}
+	ofKind := map[int]int{}
 	for _, resource := range resources {
 		ofKind[kindOf(resource)]++
 	}
@@ -46,10 +48,10 @@ func Of(resources []string) []wire.Unit {
 		kind := kindOf(resource)
 		u := wire.Unit{Resource: resource, Name: resource, Per: 1, Minor: kind == minor && ofKind[minor] < len(resources)}
 		switch whole, milli := strings.CutSuffix(resource, "_milli"); {
-		case milli, kubernetes && resource == "cpu":
+		case stated[resource] == wire.ScaleMilli, stated[resource] == "" && milli:
 			u.Name, u.Per = whole, 1000
-		case kubernetes && resource == "memory":
-			u.Name, u.Per = "GiB", 1<<30
+		case bytesIn[stated[resource]] > 0:
+			u.Name, u.Per = strings.TrimPrefix(resource+" GiB", "memory "), 1<<30/bytesIn[stated[resource]]
 		}
 		if name := map[int]string{gpus: "GPU", cores: "core"}[kind]; name != "" && ofKind[kind] == 1 {
 			u.Name = name

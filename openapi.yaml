@@ -1217,6 +1217,7 @@ components:
         bytes: {type: integer, format: int64, minimum: 0}
         durationMs: {type: integer, format: int64, minimum: 0}
         takenAt: {type: string, format: date-time, description: "By default the database's clock, which it may lead by at most 30 seconds."}
+        frozen: {type: boolean, description: "It is an image of the task's processes, which the task did not write itself."}
     CheckpointRecord:
       type: object
       required: [cluster, app, task, checkpointId, takenAt, recordedAt]
@@ -1230,6 +1231,9 @@ components:
         takenAt: {type: string, format: date-time}
         recordedAt: {type: string, format: date-time}
         forgottenAt: {type: string, format: date-time, description: Set once the task has completed or its checkpoint was deleted.}
+        frozen: {type: boolean}
+        failedRestores: {type: integer, description: The `number` of its latest failure to be restored.}
+        failure: {type: string, description: The `reason` of that failure.}
     TokenRequest:
       type: object
       properties:
@@ -1298,6 +1302,11 @@ components:
         deadline: {type: string, format: date-time}
         stuck: {type: boolean, description: It was cancelled because its kill was never carried out.}
         outcome: {$ref: "#/components/schemas/OutcomeType"}
+        asked: {type: string, enum: [checkpoint, release], description: What its app was told to do at the warning.}
+        checkpointedAt: {type: string, format: date-time, description: "Set, to within a second, if a checkpoint came after the warning."}
+        frozen: {type: boolean, description: Its last checkpoint was an image of this run.}
+        givenUpAt: {type: string, format: date-time, description: When the checkpoint that held its work was given up. Reports count that loss at this time.}
+        stateless: {type: boolean, description: "It was a service's, and so neither lost work nor saved any."}
         lostSeconds: {type: integer, format: int64, description: "The work since its start or last checkpoint. 0 if it was cancelled, or completed in time. While it is warned, this is only at stake."}
         ageSeconds: {type: integer, format: int64}
         size: {type: number, format: double, description: Its largest fraction of any resource of its partition.}
@@ -1601,13 +1610,15 @@ components:
             name: {type: string, description: "The user, the app, or the queue that a pair's loss was for. Absent where there was none."}
         - {$ref: "#/components/schemas/Losses"}
     Losses:
+      description: "`saved` is the work of its victims that checkpoints kept, and `frozen` the part of that which images kept."
       type: object
-      required: [victims, taken, lost, saved, caused]
+      required: [victims, taken, lost, saved, frozen, caused]
       properties:
         victims: {type: integer, format: int64, description: Its killed and released containers.}
         taken: {type: integer, format: int64, description: Those of others that made room for it.}
         lost: {$ref: "#/components/schemas/Hours"}
         saved: {$ref: "#/components/schemas/Hours"}
+        frozen: {$ref: "#/components/schemas/Hours"}
         caused: {$ref: "#/components/schemas/Hours"}
     Usage:
       type: object
@@ -1667,6 +1678,7 @@ components:
           enum: [exact, short, owner, near]
           description: "`short` is a pod or workload by its own name, and `owner` a waiting workload after which the pod is named."
         current: {type: boolean, description: The latest snapshot has it.}
+        stateless: {type: boolean, description: "Its app's, in that snapshot."}
         seenAt: {type: string, format: date-time, description: That snapshot's time.}
         expired: {type: boolean, description: "Its decision is no longer valid, so nothing is known of the present."}
         running: {type: integer, format: int64}

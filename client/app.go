@@ -97,6 +97,23 @@ func (a *App) ForgetCheckpoint(ctx context.Context, task string) error {
 	return a.client.do(ctx, call{method: http.MethodDelete, path: a.path("tasks", task, "checkpoint")})
 }
 
+// ReportRestoreFailure records that a task could not resume. A report on any checkpoint but its latest is ignored.
+func (a *App) ReportRestoreFailure(ctx context.Context, task string, failure wire.RestoreFailure) error {
+	return a.client.do(ctx, call{method: http.MethodPost, path: a.path("tasks", task, "checkpoint", "failures"), body: failure})
+}
+
+// ReportSaving says whether a container can save its work. The last report stands until the container's outcome.
+func (a *App) ReportSaving(ctx context.Context, container string, saving wire.Saving) error {
+	return a.client.do(ctx, call{method: http.MethodPut, path: a.path("containers", container, "saving"), body: saving})
+}
+
+// Saving returns a container's last [App.ReportSaving], or nil if there is none.
+func (a *App) Saving(ctx context.Context, container string) (*wire.Saving, error) {
+	var saving *wire.Saving
+	err := a.client.do(ctx, call{method: http.MethodGet, path: a.path("containers", container, "saving"), into: &saving, noContent: true})
+	return saving, err
+}
+
 // IssueToken makes a token that is good for this app's routes alone, for a
 // scheduler to hand to the app's containers. A ttl of 0 takes the service's default.
 func (a *App) IssueToken(ctx context.Context, ttl time.Duration) (*wire.IssuedToken, error) {

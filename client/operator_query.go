@@ -38,6 +38,8 @@ type DecisionQuery struct {
 	ListQuery
 	// Changed keeps the decisions with a new event.
 	Changed bool
+	// Replayable keeps those whose input retention has not removed.
+	Replayable bool
 }
 
 // PreemptionQuery filters [Client.Preemptions].
@@ -46,7 +48,8 @@ type PreemptionQuery struct {
 	Queue, App, Container string
 	// ForApp keeps the victims that made room for this app.
 	ForApp string
-	State  wire.PreemptionState
+	// State may list several, with commas between them.
+	State wire.PreemptionState
 }
 
 // ShadowQuery filters [Client.ShadowPreemptions].
@@ -87,6 +90,8 @@ type CostQuery struct {
 	By wire.Grouping
 	// Queue keeps a queue and those below it. App keeps one app's row, and needs [wire.ByApp].
 	Queue, App string
+	// Partition keeps the losses in one partition. Nil is all.
+	Partition *string
 	// Resource is what the rows are ranked by, and Limit the most of them.
 	Resource string
 	Limit    int

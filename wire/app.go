@@ -67,6 +67,27 @@ type Checkpoint struct {
 	DurationMs   int64  `json:"durationMs,omitzero"`
 	// TakenAt defaults to the database's clock.
 	TakenAt time.Time `json:"takenAt,omitzero"`
+	// Frozen marks an image of the task's processes, which it did not write itself.
+	Frozen bool `json:"frozen,omitzero"`
+}
+
+// RestoreFailure is an app's report that a task could not resume from a checkpoint.
+type RestoreFailure struct {
+	CheckpointID string `json:"checkpointId"`
+	// Number counts the failures of this checkpoint from 1, so that a report can be sent twice.
+	Number int    `json:"number"`
+	Reason string `json:"reason"`
+	// GivenUp forgets the checkpoint, and counts the work that it held as lost.
+	GivenUp bool `json:"givenUp,omitzero"`
+}
+
+// Saving is a running container's word on whether it can save its work.
+type Saving struct {
+	Able bool `json:"able"`
+	// Reason says why not.
+	Reason string `json:"reason,omitzero"`
+	// Grace is how long a save would take now.
+	Grace Duration `json:"grace,omitzero"`
 }
 
 // CheckpointRecord is a Checkpoint as it is stored.
@@ -78,6 +99,9 @@ type CheckpointRecord struct {
 	RecordedAt time.Time `json:"recordedAt"`
 	// ForgottenAt is set once the task has completed or its checkpoint was deleted.
 	ForgottenAt time.Time `json:"forgottenAt,omitzero"`
+	// FailedRestores and Failure are the Number and the Reason of its latest RestoreFailure.
+	FailedRestores int    `json:"failedRestores,omitzero"`
+	Failure        string `json:"failure,omitzero"`
 }
 
 // TokenRequest asks for a token that is good for one app's routes.

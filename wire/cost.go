@@ -69,8 +69,9 @@ type Losses struct {
 	Victims int64 `json:"victims"`
 	Taken   int64 `json:"taken"`
 	Lost    Hours `json:"lost"`
-	// Saved is the work of its victims that checkpoints kept.
+	// Saved is the work of its victims that checkpoints kept, and Frozen the part of that which images kept.
 	Saved  Hours `json:"saved"`
+	Frozen Hours `json:"frozen"`
 	Caused Hours `json:"caused"`
 }
 

@@ -66,6 +66,15 @@ type Preemption struct {
 	Stuck bool `json:"stuck,omitzero"`
 	// Outcome is what the app reported, if anything.
 	Outcome OutcomeType `json:"outcome,omitzero"`
+	// Asked is what its app was told to do at the warning, if anything.
+	Asked ActionType `json:"asked,omitzero"`
+	// CheckpointedAt is set, to within a second, if a checkpoint came after the warning. Frozen says that it was an image.
+	CheckpointedAt time.Time `json:"checkpointedAt,omitzero"`
+	Frozen         bool      `json:"frozen,omitzero"`
+	// GivenUpAt is when the checkpoint that held its work was given up. Reports count that loss at this time.
+	GivenUpAt time.Time `json:"givenUpAt,omitzero"`
+	// Stateless marks a service's container, which neither loses work nor saves any.
+	Stateless bool `json:"stateless,omitzero"`
 
 	// LostSeconds is the work since its start or last checkpoint. It is 0 for
 	// one that was cancelled, or that completed before any kill. While it is warned, it is only at stake.

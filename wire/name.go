@@ -37,6 +37,8 @@ type Name struct {
 	Current bool  `json:"current"`
 	Running int64 `json:"running"`
 	Pending int64 `json:"pending"`
+	// Stateless is its app's, in that snapshot.
+	Stateless bool `json:"stateless,omitzero"`
 	// SeenAt is that snapshot's time. Expired is set once its decision is no longer valid, so that nothing is known of the present.
 	SeenAt  time.Time `json:"seenAt,omitzero"`
 	Expired bool      `json:"expired,omitzero"`

@@ -54,7 +54,7 @@ func (a amounts) add(more amounts) {
 }
 
 func (a amounts) losses(units []wire.Unit) wire.Losses {
-	l := wire.Losses{Victims: int64(a[""][0]), Taken: int64(a[""][2]), Lost: wire.Hours{}, Saved: wire.Hours{}, Caused: wire.Hours{}}
+	l := wire.Losses{Victims: int64(a[""][0]), Taken: int64(a[""][2]), Lost: wire.Hours{}, Saved: wire.Hours{}, Frozen: wire.Hours{}, Caused: wire.Hours{}}
 	for _, u := range units {
 		for i, hours := range []wire.Hours{l.Lost, l.Saved, l.Caused} {
 			hours[u.Resource] = roundSum(unit.Hours(u, a[u.Resource][i]))

@@ -23,10 +23,12 @@ import (
 	"github.com/preemptd/preemptd/internal/slurm/command"
 )
 
-// Two users that every Debian system has. Each team's account is its queue's name.
+// Users that every Debian system with Slurm has. Each team's account is its queue's name.
 const (
-	borrower = "daemon"
-	owner    = "bin"
+	borrower  = "daemon"
+	owner     = "bin"
+	colleague = "sys"
+	slurmUser = "slurm"
 )
 
 // programs is a folder with preemptd and preemptd-slurm, which any user can run.
@@ -48,11 +50,17 @@ func TestMain(m *testing.M) {
 			fmt.Printf("building the programs: %v\n%s", err, out)
 			return 1
 		}
+		stop, err := startDatabase()
+		if err != nil {
+			fmt.Println("starting MariaDB:", err)
+			return 1
+		}
+		defer stop()
 		return m.Run()
 	}())
 }
 
-// cluster is a munged, a controller and four nodes of 4 GPUs, with their own
+// cluster is a munged, a slurmdbd, a controller and four nodes of 4 GPUs, with their own
 // configuration, key and sockets.
 type cluster struct {
 	testing.TB
@@ -63,6 +71,7 @@ type cluster struct {
 // site is what differs between the tests' slurm.conf files.
 type site struct {
 	partitions, schedulerParameters, more string
+	noAccounting                          bool
 }
 
 var plainSite = site{partitions: `
@@ -74,7 +83,7 @@ var lastPort atomic.Int32
 // freePort is below the range from which the kernel picks, so nothing takes it by chance.
 func freePort() int {
 	for {
-		port := 20000 + os.Getpid()%50*200 + int(lastPort.Add(1))
+		port := 20000 + os.Getpid()%24*500 + int(lastPort.Add(1))
 		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
 			listener.Close()
 			return port
@@ -101,6 +110,11 @@ func startCluster(t testing.TB, s site) *cluster {
 			t.Fatal(err)
 		}
 	}
+	giveTo(slurmUser, c.path("state"))
+	accountingPort := freePort()
+	if !s.noAccounting {
+		s.more = accountingSettings(accountingPort) + s.more
+	}
 	var nodes, gres strings.Builder
 	for i, model := range []string{"a100", "a100", "v100", "v100"} {
 		// Slurm wants a device file for each GPU. These are /dev/null under other names.
@@ -123,13 +137,13 @@ func startCluster(t testing.TB, s site) *cluster {
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort=%d
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
-SlurmUser=root
+SlurmUser=slurm
 AuthInfo=socket=DIR/munge.socket,cred_expire=10
 StateSaveLocation=DIR/state
 SlurmdSpoolDir=DIR/spool/%%n
-SlurmctldPidFile=DIR/slurmctld.pid
+SlurmctldPidFile=DIR/state/slurmctld.pid
 SlurmdPidFile=DIR/%%n.pid
-SlurmctldLogFile=DIR/slurmctld.file
+SlurmctldLogFile=DIR/state/slurmctld.file
 SlurmdLogFile=DIR/%%n.file
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
@@ -150,7 +164,10 @@ Licenses=tool:1
 	c.start("munged", "munged", "--foreground", "--force", "--key-file="+c.path("munge.key"), "--socket="+c.path("munge.socket"),
 		"--pid-file="+c.path("munged.pid"), "--seed-file="+c.path("munged.seed"))
 	c.await("munged", func() bool { _, err := os.Stat(c.path("munge.socket")); return err == nil })
-	c.controller = c.start("slurmctld", "slurmctld", "-D")
+	if !s.noAccounting {
+		c.startAccounting(accountingPort)
+	}
+	c.startController()
 	for i := range 4 {
 		node := fmt.Sprint("n", i+1)
 		c.start(node, "slurmd", "-D", "-N", node)
@@ -161,6 +178,10 @@ Licenses=tool:1
 	})
 	t.Cleanup(c.endJobs)
 	return c
+}
+
+func (c *cluster) startController() {
+	c.controller = c.startAs(slurmUser, "slurmctld", "slurmctld", "-D")
 }
 
 // endJobs comes before the daemons stop, because a job would outlive them.
@@ -194,17 +215,28 @@ func (c *cluster) read(name string) string {
 
 // command can reach only this cluster.
 func (c *cluster) command(as, name string, arguments ...string) *exec.Cmd {
-	account := must(user.Lookup(as))
+	if strings.HasPrefix(name, "preemptd") {
+		name = filepath.Join(programs, name)
+	}
 	cmd := exec.Command(name, arguments...)
 	cmd.Dir = c.path("work")
 	cmd.Env = []string{
 		"PATH=" + programs + ":" + filepath.Dir(must(exec.LookPath("squeue"))) + ":/usr/bin:/bin", "SLURM_CONF=" + c.path("slurm.conf"),
 		"SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0", "PREEMPTD_MUNGE_SOCKET=" + c.path("munge.socket"),
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Credential: &syscall.Credential{Uid: uint32(must(strconv.Atoi(account.Uid))), Gid: uint32(must(strconv.Atoi(account.Gid)))},
-	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: credential(as)}
 	return cmd
+}
+
+func credential(name string) *syscall.Credential {
+	account := must(user.Lookup(name))
+	return &syscall.Credential{Uid: uint32(must(strconv.Atoi(account.Uid))), Gid: uint32(must(strconv.Atoi(account.Gid)))}
+}
+
+func giveTo(name, path string) {
+	if err := os.Chown(path, int(credential(name).Uid), int(credential(name).Gid)); err != nil {
+		panic(err)
+	}
 }
 
 func (c *cluster) runAs(as, name string, arguments ...string) string {
@@ -230,9 +262,13 @@ type process struct {
 	name string
 }
 
-// start runs a daemon until the test ends.
 func (c *cluster) start(logName, name string, arguments ...string) *process {
-	p := &process{c.command("root", name, arguments...), c, logName + ".log"}
+	return c.startAs("root", logName, name, arguments...)
+}
+
+// startAs runs a program until the test ends.
+func (c *cluster) startAs(as, logName, name string, arguments ...string) *process {
+	p := &process{c.command(as, name, arguments...), c, logName + ".log"}
 	log := must(os.OpenFile(c.path(p.name), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644))
 	defer log.Close()
 	p.Stdout, p.Stderr = log, log
@@ -251,7 +287,7 @@ func (c *cluster) start(logName, name string, arguments ...string) *process {
 	c.Cleanup(func() {
 		defer close(ended)
 		p.stop(syscall.SIGTERM)
-		if lines := strings.SplitAfter(p.log(), "\n"); c.Failed() && (strings.HasPrefix(logName, "bridge") || logName == "slurmctld" || logName == "n1") {
+		if lines := strings.SplitAfter(p.log(), "\n"); c.Failed() && (strings.HasPrefix(logName, "bridge") || logName == "slurmctld" || logName == "slurmdbd") {
 			c.Logf("the end of %s:\n%s", p.name, strings.Join(lines[max(0, len(lines)-40):], ""))
 		}
 	})

@@ -99,12 +99,13 @@ func TestWithNoControllerNothingIsSent(t *testing.T) {
 	if now := b.metric(`rounds_total{result="decided"}`); now != decided {
 		t.Errorf("%v snapshots were sent with no controller", now-decided)
 	}
-	w.start("slurmctld", "slurmctld", "-D")
+	w.startController()
 	b.awaitRounds("decided", 1)
 }
 
 func TestAccountsThatNobodyChecksAreRefused(t *testing.T) {
-	w := newWorld(t, "grace: 1s")
+	t.Parallel()
+	w := startWorld(t, site{partitions: plainSite.partitions, noAccounting: true}, "grace: 1s")
 	w.write("slurm.yaml", "queues: [{name: ads}]\naccounts: {ads: {queue: ads}}\ndefaultQueue: ads", 0o644)
 	b := w.startBridge("--enforce")
 	b.awaitRounds("no_config", 2)

@@ -222,7 +222,8 @@ func TestRoomIsGatheredForALargeJobWithNoKill(t *testing.T) {
 }
 
 func TestJobsThatWaitForSomethingElseTakeNoVictims(t *testing.T) {
-	w := newWorld(t, "grace: 1s")
+	t.Parallel()
+	w := startWorld(t, site{partitions: plainSite.partitions, noAccounting: true}, "maxWait: 0s, grace: 1s")
 	jobs := append(w.borrow(forever, forever, forever), w.submit(borrower, "batch", forever, "--gres=gpu:4", "--licenses=tool"))
 	w.awaitState("RUNNING", jobs[3])
 	// Behind this one, Slurm gives the rest the reason Priority.

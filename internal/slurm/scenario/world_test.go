@@ -47,11 +47,11 @@ func (w *world) configure(policy string, more ...string) {
   - {name: batch, guaranteed: {gpu: 8}}
   - {name: guests}
 accounts:
-  ads: {queue: ads, users: [%s]}
+  ads: {queue: ads, users: [%s, %s]}
   batch: {queue: batch, groups: [%s]}
 defaultQueue: guests
 policy: {%s}
-%s`, owner, borrower, policy, strings.Join(more, "\n")), 0o644)
+%s`, owner, colleague, borrower, policy, strings.Join(more, "\n")), 0o644)
 }
 
 type bridge struct {
@@ -62,7 +62,7 @@ type bridge struct {
 func (w *world) startBridge(flags ...string) *bridge {
 	w.bridges++
 	address := fmt.Sprint("127.0.0.1:", freePort())
-	return &bridge{url: "http://" + address, process: w.start(fmt.Sprint("bridge", w.bridges), programs+"/preemptd-slurm", append([]string{
+	return &bridge{url: "http://" + address, process: w.startAs(slurmUser, fmt.Sprint("bridge", w.bridges), programs+"/preemptd-slurm", append([]string{
 		"--config=" + w.path("slurm.yaml"), "--url=" + w.service.URL, "--token=" + w.token, "--listen=" + address, "--interval=1s", "--takeover=8s",
 	}, flags...)...)}
 }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/api"
 	"github.com/preemptd/preemptd/internal/cli/serve"
-	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/internal/store/packed"
 	st "github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -52,9 +52,9 @@ var packings = []struct {
 	{"plain", "", func(data []byte) []byte { return data }},
 	{"gzip", "gzip", gzipped},
 	{"two gzip members", "GZIP", inTwoParts(gzipped)},
-	{"zstd", "zstd", store.Compress},
+	{"zstd", "zstd", packed.Pack},
 	{"a zstd stream", "zstd", zstdStream},
-	{"two zstd frames", "zstd", inTwoParts(store.Compress)},
+	{"two zstd frames", "zstd", inTwoParts(packed.Pack)},
 }
 
 func paddedSnapshot(t testing.TB, size int) []byte {

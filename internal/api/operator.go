@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd"
-	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/internal/history"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -74,7 +74,7 @@ func respond[T any](w http.ResponseWriter, q *parameters, fetch func() (T, error
 
 func (s *Server) listClusters(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	listing := q.listing()
-	return respond(w, q, func() (any, error) { return s.store.ListClusters(r.Context(), listing) })
+	return respond(w, q, func() (any, error) { return s.history.ListClusters(r.Context(), listing) })
 }
 
 func (s *Server) listDecisions(w http.ResponseWriter, r *http.Request, q *parameters) error {
@@ -83,59 +83,59 @@ func (s *Server) listDecisions(w http.ResponseWriter, r *http.Request, q *parame
 	if text := oneOf(q, "changed", []string{"true", "false"}); text != "" {
 		changed = new(text == "true")
 	}
-	return respond(w, q, func() (any, error) { return s.store.ListDecisions(r.Context(), listing, changed) })
+	return respond(w, q, func() (any, error) { return s.history.ListDecisions(r.Context(), listing, changed) })
 }
 
 func (s *Server) listPreemptions(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	listing, wanted := q.decidedListing(), q.victims()
-	wanted.State = oneOf(q, "state", store.PreemptionStates)
-	return respond(w, q, func() (any, error) { return s.store.ListPreemptions(r.Context(), listing, wanted) })
+	wanted.State = oneOf(q, "state", history.PreemptionStates)
+	return respond(w, q, func() (any, error) { return s.history.ListPreemptions(r.Context(), listing, wanted) })
 }
 
 func (s *Server) listShadowPreemptions(w http.ResponseWriter, r *http.Request, q *parameters) error {
-	listing, wanted, state := q.decidedListing(), q.victims(), oneOf(q, "state", store.ShadowStates)
-	return respond(w, q, func() (any, error) { return s.store.ListShadowPreemptions(r.Context(), listing, wanted, state) })
+	listing, wanted, state := q.decidedListing(), q.victims(), oneOf(q, "state", history.ShadowStates)
+	return respond(w, q, func() (any, error) { return s.history.ListShadowPreemptions(r.Context(), listing, wanted, state) })
 }
 
 func (s *Server) listClaims(w http.ResponseWriter, r *http.Request, q *parameters) error {
-	listing, wanted := q.decidedListing(), store.ClaimFilter{Queue: q.id("queue"), App: q.id("app"), State: oneOf(q, "state", store.ClaimStates)}
-	return respond(w, q, func() (any, error) { return s.store.ListClaims(r.Context(), listing, wanted) })
+	listing, wanted := q.decidedListing(), history.ClaimFilter{Queue: q.id("queue"), App: q.id("app"), State: oneOf(q, "state", history.ClaimStates)}
+	return respond(w, q, func() (any, error) { return s.history.ListClaims(r.Context(), listing, wanted) })
 }
 
 func (s *Server) listCheckpoints(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	listing, app, task := q.listing(), q.id("app"), q.id("task")
-	return respond(w, q, func() (any, error) { return s.store.ListCheckpoints(r.Context(), listing, app, task) })
+	return respond(w, q, func() (any, error) { return s.history.ListCheckpoints(r.Context(), listing, app, task) })
 }
 
 func (s *Server) listPolicyChanges(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	listing := q.listing()
-	return respond(w, q, func() (any, error) { return s.store.ListPolicyChanges(r.Context(), listing) })
+	return respond(w, q, func() (any, error) { return s.history.ListPolicyChanges(r.Context(), listing) })
 }
 
 func (s *Server) report(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	scope, step := q.scope(), q.step()
 	scope.Clock = q.clock()
-	return respond(w, q, func() (any, error) { return s.store.Report(r.Context(), scope, step) })
+	return respond(w, q, func() (any, error) { return s.history.Report(r.Context(), scope, step) })
 }
 
 func (s *Server) cost(w http.ResponseWriter, r *http.Request, q *parameters) error {
-	query := store.CostQuery{
-		Scope: q.period(pathID(r, "cluster")), By: cmp.Or(oneOf(q, "by", store.Groupings), wire.ByQueue),
+	query := history.CostQuery{
+		Scope: q.period(pathID(r, "cluster")), By: cmp.Or(oneOf(q, "by", history.Groupings), wire.ByQueue),
 		Queue: q.id("queue"), App: q.id("app"), Resource: q.id("resource"),
 		Limit: q.limit(maxPageSize, maxCostRows), Shadow: oneOf(q, "shadow", []string{"true", "false"}) == "true",
 	}
 	if query.App != "" && query.By != wire.ByApp {
 		q.reject("app", "it needs by=app")
 	}
-	return respond(w, q, func() (any, error) { return s.store.Cost(r.Context(), query) })
+	return respond(w, q, func() (any, error) { return s.history.Cost(r.Context(), query) })
 }
 
 func (s *Server) usage(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	scope, queue, step := q.period(pathID(r, "cluster")), q.id("queue"), q.step()
-	if step%store.UsageSlot != 0 {
-		q.reject("step", "it must be a multiple of %s", wire.Duration(store.UsageSlot))
+	if step%history.UsageSlot != 0 {
+		q.reject("step", "it must be a multiple of %s", wire.Duration(history.UsageSlot))
 	} else if step != 0 && queue == "" {
 		q.reject("step", "it needs a queue")
 	}
-	return respond(w, q, func() (any, error) { return s.store.Usage(r.Context(), scope, queue, step) })
+	return respond(w, q, func() (any, error) { return s.history.Usage(r.Context(), scope, queue, step) })
 }

@@ -119,12 +119,13 @@ func (a *archive) waiting(w http.ResponseWriter, r *http.Request, q *parameters)
 		return err
 	}
 	return a.seated(r.Context(), func() error {
-		latest, err := a.store.LastDecisions(r.Context(), clusters)
+		latest, err := a.history.DecidedClusters(r.Context(), clusters)
 		if err != nil {
 			return err
 		}
 		page := wire.Page[wire.Waiting]{Items: []wire.Waiting{}}
-		for _, summary := range latest {
+		for _, c := range latest {
+			summary := c.LastDecision
 			if summary.Claims+summary.Unserved+summary.Observed == 0 {
 				continue
 			}

@@ -20,11 +20,12 @@ func (a *archive) names(w http.ResponseWriter, r *http.Request, q *parameters) e
 	}
 	search := names.NewSearch(name)
 	err := a.seated(r.Context(), func() error {
-		latest, err := a.store.LastDecisions(r.Context(), clusters)
+		latest, err := a.history.DecidedClusters(r.Context(), clusters)
 		if err != nil {
 			return err
 		}
-		for _, summary := range latest {
+		for _, c := range latest {
+			summary := c.LastDecision
 			stored, err := a.store.LoadRound(r.Context(), summary.ID)
 			if errors.Is(err, store.ErrPruned) {
 				continue
@@ -42,7 +43,7 @@ func (a *archive) names(w http.ResponseWriter, r *http.Request, q *parameters) e
 	if err != nil {
 		return err
 	}
-	recent, err := a.store.RecentNames(r.Context(), clusters, search.Pod())
+	recent, err := a.history.RecentNames(r.Context(), clusters, search.Pod())
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/preemptd/preemptd/internal/history"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/internal/text/moment"
@@ -59,8 +60,8 @@ func badParameter(name, detail string) error {
 // blameParameter explains the faults that only the store can see.
 func blameParameter(err error) error {
 	for name, fault := range map[string]error{
-		"cursor": store.ErrBadCursor, "since": store.ErrBackwardPeriod, "step": store.ErrTooManyBuckets,
-		"queue": store.ErrUnknownQueue, "resource": store.ErrUnknownResource,
+		"cursor": history.ErrBadCursor, "since": history.ErrBackwardPeriod, "step": history.ErrTooManyBuckets,
+		"queue": history.ErrUnknownQueue, "resource": history.ErrUnknownResource,
 	} {
 		if errors.Is(err, fault) {
 			return badParameter(name, err.Error())
@@ -146,13 +147,13 @@ func (q *parameters) moment(name string) moment.Moment {
 	return parsed
 }
 
-func (q *parameters) scope() store.Scope {
-	return store.Scope{Clusters: q.clusters(), Since: q.moment("since"), Until: q.moment("until")}
+func (q *parameters) scope() history.Scope {
+	return history.Scope{Clusters: q.clusters(), Since: q.moment("since"), Until: q.moment("until")}
 }
 
 // period is the scope of a route that has its cluster in its path.
-func (q *parameters) period(cluster string) store.Scope {
-	return store.Scope{Clusters: []string{cluster}, Since: q.moment("since"), Until: q.moment("until")}
+func (q *parameters) period(cluster string) history.Scope {
+	return history.Scope{Clusters: []string{cluster}, Since: q.moment("since"), Until: q.moment("until")}
 }
 
 func (q *parameters) clock() wire.Clock {
@@ -171,19 +172,19 @@ func (q *parameters) limit(usual, most int) int {
 	return limit
 }
 
-func (q *parameters) listing() store.Listing {
-	return store.Listing{Scope: q.scope(), Cursor: q.text("cursor", maxCursorBytes), Limit: q.limit(defaultPageSize, maxPageSize)}
+func (q *parameters) listing() history.Listing {
+	return history.Listing{Scope: q.scope(), Cursor: q.text("cursor", maxCursorBytes), Limit: q.limit(defaultPageSize, maxPageSize)}
 }
 
 // decidedListing is for a list of what decisions began, which can go by either clock.
-func (q *parameters) decidedListing() store.Listing {
+func (q *parameters) decidedListing() history.Listing {
 	listing := q.listing()
 	listing.Clock = q.clock()
 	return listing
 }
 
-func (q *parameters) victims() store.PreemptionFilter {
-	return store.PreemptionFilter{Queue: q.id("queue"), App: q.id("app"), Container: q.id("container"), ForApp: q.id("forApp")}
+func (q *parameters) victims() history.PreemptionFilter {
+	return history.PreemptionFilter{Queue: q.id("queue"), App: q.id("app"), Container: q.id("container"), ForApp: q.id("forApp")}
 }
 
 func (q *parameters) step() time.Duration {

@@ -148,8 +148,10 @@ func TestReplayIsIdenticalAndAWhatIfNamesWhoDiffers(t *testing.T) {
 	watched := o.round("prod", 40, "c1", "c3")
 	for id := range watched.ID {
 		replayed := orPanic(o.api.Replay(ctx, id+1, wire.PolicyPatch{}))
+		d := orPanic(o.api.Decision(ctx, id+1))
 		o.same(fmt.Sprint("decision ", id+1), &wire.Replay{
-			Identical: true, Decision: *orPanic(o.api.Decision(ctx, id+1)), EngineVersion: preempt.Version, RecordedEngineVersion: preempt.Version,
+			Identical: true, Decision: *d, Stored: wire.Orders{Events: d.Events, Observed: d.Observed, Claims: d.Claims, Unserved: d.Unserved},
+			EngineVersion: preempt.Version, RecordedEngineVersion: preempt.Version,
 		}, replayed)
 	}
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/api/metrics"
 	"github.com/preemptd/preemptd/internal/console"
+	"github.com/preemptd/preemptd/internal/history"
 	"github.com/preemptd/preemptd/internal/store"
 )
 
@@ -34,6 +35,7 @@ type Options struct {
 // Server answers every route.
 type Server struct {
 	store    *store.Store
+	history  *history.History
 	metrics  *metrics.Metrics
 	logger   *slog.Logger
 	limits   Limits
@@ -54,6 +56,7 @@ func New(options Options) *Server {
 	limits := options.Limits.WithDefaults()
 	s := &Server{
 		store:    options.Store,
+		history:  options.Store.History(),
 		metrics:  metrics.New(options.Store),
 		logger:   cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		limits:   limits,

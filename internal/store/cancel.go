@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -57,11 +56,10 @@ func (s *Store) CancelOpen(ctx context.Context, name, actor, reason string) (can
 	}
 	cancelled.Warnings = len(was.Open) - cancelled.Kills
 	cancelled.Claims = len(was.Claims)
-	r.queueCancels(batch, actor+" cancelled all that was open in the cluster"+because)
-	if err := r.queueMessages(batch, nil); err != nil {
+	if err := r.queueCancels(ctx, batch, actor+" cancelled all that was open in the cluster"+because); err != nil {
 		return cancelled, err
 	}
-	if err := r.queueNothingOpen(ctx, batch); err != nil {
+	if err := r.queueMessages(batch, nil); err != nil {
 		return cancelled, err
 	}
 	remembered, err := encodeGob(&left, 0)
@@ -80,45 +78,19 @@ func (s *Store) CancelOpen(ctx context.Context, name, actor, reason string) (can
 }
 
 // queueCancels closes the records of all that the round's memory has open.
-func (r *Round) queueCancels(batch *pgx.Batch, message string) {
-	in, name := &r.Input, r.request.Cluster.Name
+func (r *Round) queueCancels(ctx context.Context, batch *pgx.Batch, message string) error {
+	in := &r.Input
 	events, preemptions := make([]wire.Event, len(in.Memory.Open)), make([]audit.Preemption, len(in.Memory.Open))
-	ended := make([]*audit.Preemption, len(in.Memory.Open))
 	for i, open := range in.Memory.Open {
 		events[i] = wire.Event{Type: wire.Cancel, Selector: open.Selector, Message: message}
 		preemptions[i] = audit.Preemption{
 			Container: open.Container, Opened: open.Opened, State: wire.PreemptionCancelled, Closed: true,
 			Event: &events[i], AgeSeconds: in.Time.SecondsSince(open.Started),
 		}
-		ended[i] = &preemptions[i]
 	}
 	claims := recordedClaims(in.Memory.Claims)
 	for i := range claims {
 		claims[i].State = wire.ClaimDropped
 	}
-	r.queueEndedPreemptions(batch, ended)
-	r.queueChangedClaims(batch, claims)
-	r.queueEndOfShadows(batch)
-	queueEventTotals(batch, name, events)
-	queuePreemptionTotals(batch, name, preemptions)
-	queueClaimTotals(batch, name, claims)
-}
-
-// queueNothingOpen brings the gauges up to date, since the next round may be far off.
-func (r *Round) queueNothingOpen(ctx context.Context, batch *pgx.Batch) error {
-	var stored []byte
-	if err := r.conn.QueryRow(ctx, `SELECT body FROM standings WHERE cluster = $1`, r.request.Cluster.Name).Scan(&stored); err != nil {
-		return err
-	}
-	body, err := expand(stored)
-	if err != nil {
-		return err
-	}
-	var standing Standing
-	if err := json.Unmarshal(body, &standing); err != nil {
-		return err
-	}
-	standing.Warned, standing.Killed, standing.ClaimsWaiting, standing.ClaimsReady = 0, 0, 0, 0
-	queueStanding(batch, r.request.Cluster.Name, &standing)
-	return nil
+	return r.history().QueueCancel(ctx, r.conn.Conn(), batch, preemptions, claims)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/store/difference"
+	"github.com/preemptd/preemptd/internal/store/packed"
 )
 
 const (
@@ -19,12 +20,6 @@ const (
 	// chainIdleLimit and chainBytesLimit bound the documents that a replica holds on to.
 	chainIdleLimit, chainBytesLimit = 2 * time.Minute, 256 << 20
 )
-
-// firstReleaseAtWork is SQL for whether replicas of the first release, which cannot read
-// chains, may be running: in the last hour one made a decision, or their database was taken over.
-const firstReleaseAtWork = `(
-	EXISTS (SELECT FROM inputs WHERE first_release AND recorded_at > now() - interval '1 hour')
-	OR (SELECT min(version) > 1 AND min(applied_at) > now() - interval '1 hour' FROM preemptd_migrations))`
 
 // chain is the end of a series of one cluster's rounds that this replica has stored,
 // each as its difference from the one before. No other replica adds to it.
@@ -101,31 +96,21 @@ func (all *chains) forgetIdle() {
 
 // rebuild returns the last document of a chain's rows. A whole document is a chain of one.
 func rebuild(rows [][]byte) ([]byte, error) {
-	document, err := expand(rows[0])
+	document, err := packed.Unpack(rows[0])
 	if err != nil {
 		return nil, err
 	}
 	var spare []byte
 	for _, stored := range rows[1:] {
-		changes, err := expand(stored)
+		changes, err := packed.Unpack(stored)
 		if err != nil {
 			return nil, err
 		}
 		next, err := difference.Apply(spare, document, changes)
 		if err != nil {
-			return nil, damaged(err)
+			return nil, packed.Damaged(err)
 		}
 		document, spare = next, document
 	}
 	return document, nil
 }
-
-// These are SQL for what rebuild needs, from the inputs i or the answers a. They are null if that row is.
-const (
-	snapshotRows = `coalesce((SELECT array_agg(snapshot ORDER BY decision_id) FROM input_chains
-		WHERE chain = i.chain AND decision_id <= i.decision_id), CASE WHEN i.snapshot IS NOT NULL THEN ARRAY[i.snapshot] END)`
-	memoryRows = `coalesce((SELECT array_agg(memory ORDER BY decision_id) FROM input_chains
-		WHERE chain = i.chain AND decision_id <= i.decision_id), (SELECT ARRAY[body] FROM memories WHERE id = i.memory_id), '{""}')`
-	answerRows = `coalesce((SELECT array_agg(body ORDER BY decision_id) FROM answer_chains
-		WHERE chain = a.chain AND decision_id <= a.decision_id), CASE WHEN a.body IS NOT NULL THEN ARRAY[a.body] END)`
-)

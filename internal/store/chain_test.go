@@ -33,7 +33,7 @@ func startChurning(t *testing.T) *churning {
 func (c *churning) play(db *store.Store, rounds int) (last int64) {
 	for range rounds {
 		synth.Churn(c.snapshot, time.Second, 10*time.Minute)
-		round := playRound(c.t, db, c.snapshot)
+		round := st.PlayRound(c.t, db, c.snapshot)
 		last, c.sent[round.ID], c.rounds[round.ID] = round.ID, st.JSON(c.t, c.snapshot), round
 	}
 	return last
@@ -90,19 +90,5 @@ func TestAChainIsNotContinuedPastWhatAFailoverLost(t *testing.T) {
 	}
 	delete(c.sent, lost)
 	c.play(db, 2)
-	c.expectStored(db, 0)
-}
-
-func TestRoundsAreStoredWholeWhileTheFirstReleaseIsAtWork(t *testing.T) {
-	c := startChurning(t)
-	db := st.Store(t, c.url)
-	theirs := c.play(db, 2)
-	st.Exec(t, c.url, `UPDATE inputs SET first_release = DEFAULT WHERE decision_id = $1`, theirs)
-	c.play(db, 3)
-	st.Exec(t, c.url, `UPDATE inputs SET recorded_at = now() - interval '61 minutes' WHERE decision_id = $1`, theirs)
-	c.play(db, 4)
-	if whole := c.count(`*) FROM inputs JOIN answers USING (decision_id) WHERE snapshot IS NOT NULL AND body IS NOT NULL`); whole != 3 {
-		t.Errorf("%d rounds are stored whole, want 3", whole)
-	}
 	c.expectStored(db, 0)
 }

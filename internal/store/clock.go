@@ -27,10 +27,7 @@ func uptime() time.Duration {
 	return time.Duration(now.Nano())
 }
 
-// clockColumns are what a reading scans. A decision above that id was made after that time was read.
-const clockColumns = `clock_timestamp(), coalesce(pg_sequence_last_value('decision_ids'), 0)`
-
-// reading is the database's clock, at some moment between two uptimes.
+// reading is the database's clock, at some moment between two uptimes. A decision above newestDecision was made after it.
 type reading struct {
 	clock           time.Time
 	newestDecision  int64

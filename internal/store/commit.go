@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/preemptd/preemptd/internal/history"
 	"github.com/preemptd/preemptd/internal/model/audit"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
@@ -26,16 +27,15 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 	summary := summarize(r.request.Cluster, result)
 	rows := &pgx.Batch{}
 	r.queueSummary(rows, &result.Decision, summary)
-	r.queuePreemptions(rows, result.Preemptions)
-	r.queueClaims(rows, result.Claims)
 	r.queueOffers(rows, result.TakenOffers)
 	if err := r.queueMessages(rows, result.Decision.Messages); err != nil {
 		return err
 	}
-	queueRoundMetrics(rows, r.request.Cluster.Name, result, summary.standing)
-	if err := r.queueHistory(ctx, rows, &result.Decision); err != nil {
+	shadows, err := r.openShadows(ctx, &result.Decision)
+	if err != nil {
 		return err
 	}
+	r.history().Queue(rows, result, summary.standing, shadows)
 
 	if err := r.writes.Wait(); err != nil {
 		return err
@@ -76,6 +76,20 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 	return err
 }
 
+func (r *Round) history() history.Round {
+	return history.Round{Cluster: r.request.Cluster, ID: r.Input.ID, Time: r.Input.Time, Previous: r.Input.Previous.Time, RecordedAt: r.clock}
+}
+
+func (r *Round) openShadows(ctx context.Context, d *wire.Decision) ([]audit.Shadow, error) {
+	if !d.Policy.ObserveOnly {
+		return nil, nil
+	}
+	if err := r.writes.Wait(); err != nil {
+		return nil, err
+	}
+	return history.OpenShadows(ctx, r.conn.Conn(), r.request.Cluster.Name)
+}
+
 // MarkUndelivered records that the round's reply did not reach its caller in
 // time, so that its warnings start again before they turn into kills. If the
 // database cannot be told, the snapshot's "applied" is the remaining guard.
@@ -92,13 +106,13 @@ type summary struct {
 	// fresh counts the events that are no repeats.
 	fresh    map[wire.EventType]int
 	changed  bool
-	standing *Standing
+	standing *history.Standing
 	// shortestGrace is the least that is left of a new warning's, at least promptReply, or 0 with none.
 	shortestGrace time.Duration
 }
 
 func summarize(c *cluster.Cluster, result *preempt.Result) summary {
-	decision, s := &result.Decision, summary{fresh: map[wire.EventType]int{}, standing: standingOf(c, result)}
+	decision, s := &result.Decision, summary{fresh: map[wire.EventType]int{}, standing: history.StandingOf(c, result)}
 	for i := range decision.Events {
 		event := &decision.Events[i]
 		if event.Repeat {

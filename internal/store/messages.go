@@ -99,7 +99,7 @@ func (s *Store) Heartbeat(ctx context.Context, secret string, app App, container
 	var action pgtype.Text
 	var deadline pgtype.Timestamptz
 	caller, err := s.authenticate(ctx, `
-		SELECT `+callerColumns+`, a.action, a.deadline FROM `+callerTables+`
+		SELECT caller.*, a.action, a.deadline FROM caller_of($1) caller
 		LEFT JOIN actions a ON a.cluster = $2 AND a.app = $3 AND a.container = $4
 			AND (SELECT expires_at > now() FROM clusters WHERE name = $2)`,
 		secret, []any{app.Cluster, app.ID, container}, &action, &deadline)

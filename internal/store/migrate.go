@@ -13,8 +13,12 @@ import (
 	"github.com/golang-migrate/migrate/v4/source/iofs"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/preemptd/preemptd/internal/history"
 	"github.com/preemptd/preemptd/migrations"
 )
+
+// treesVersion is the migration that needs what only Go can read out of the stored standings.
+const treesVersion = 6
 
 // ErrSchemaNewer means that a later release has migrated the database.
 var ErrSchemaNewer = errors.New("this program is older than the database's schema")
@@ -68,7 +72,7 @@ func (m *migrator) SetVersion(version int, _ bool) error {
 
 // Version knows a database of the first release by its tables. That release kept its
 // version in schema_migrations, which another program may have written since, and
-// which is left as it is so that both can still start.
+// and which is therefore left as it is.
 func (m *migrator) Version() (version int, dirty bool, err error) {
 	var recorded bool
 	err = m.conn.QueryRow(m.ctx, `
@@ -106,9 +110,13 @@ func (m *migrator) Run(migration io.Reader) error {
 				return err
 			}
 		}
-		_, err = tx.Exec(m.ctx, fmt.Sprintf(`%s;
-			CREATE TABLE IF NOT EXISTS preemptd_migrations (version bigint PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
-			INSERT INTO preemptd_migrations (version) VALUES (%d)`, statements, m.next))
-		return err
+		if _, err := tx.Exec(m.ctx, string(statements)+`;
+			CREATE TABLE IF NOT EXISTS preemptd_migrations (version bigint PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())`); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(m.ctx, `INSERT INTO preemptd_migrations (version) VALUES ($1)`, m.next); err != nil || m.next != treesVersion {
+			return err
+		}
+		return history.RecordTrees(m.ctx, tx)
 	})
 }

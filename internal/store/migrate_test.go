@@ -59,7 +59,7 @@ func TestAnotherProgramsVersionIsNeitherReadNorWritten(t *testing.T) {
 				st.Exec(t, url, string(statements))
 			}
 			st.Exec(t, url, `CREATE TABLE schema_migrations AS SELECT 20240131 AS version, true AS dirty`)
-			playRound(t, st.Store(t, url), st.Contended("c", 0))
+			st.PlayRound(t, st.Store(t, url), st.Contended("c", 0))
 			if theirs := st.Query[string](t, url, `SELECT string_agg(m::text, '') FROM schema_migrations m`); theirs != "(20240131,t)" {
 				t.Errorf("schema_migrations now holds %s", theirs)
 			}

@@ -9,6 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/preemptd/preemptd/internal/history"
+	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -24,6 +26,17 @@ func (s *Store) Offer(ctx context.Context, app App, container string) error {
 	_, err := s.appPool.Exec(ctx, `INSERT INTO offers (cluster, app, container) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
 		app.Cluster, app.ID, container)
 	return err
+}
+
+func (r *Round) queueOffers(batch *pgx.Batch, taken []memory.Offer) {
+	var apps, containers []string
+	for _, offer := range taken {
+		apps, containers = append(apps, offer.App), append(containers, offer.Container)
+	}
+	if len(taken) > 0 {
+		batch.Queue(`DELETE FROM offers WHERE cluster = $1 AND (app, container) IN (SELECT * FROM unnest($2::text[], $3::text[]))`,
+			r.request.Cluster.Name, apps, containers)
+	}
 }
 
 // RecordOutcome adds to the audit trail, unless it repeats the container's
@@ -99,7 +112,7 @@ func (s *Store) SaveCheckpoint(ctx context.Context, app App, task string, checkp
 			app.Cluster, app.ID, task, record.CheckpointID, record.Bytes, record.DurationMs, record.TakenAt, record.RecordedAt,
 			// Only a clock that has since gone back can have let in a later one.
 			record.RecordedAt.Add(preempt.MaxClockLead))
-		queueCheckpointMetrics(writes, app.Cluster, record.Checkpoint)
+		history.QueueCheckpoint(writes, app.Cluster, record.Checkpoint)
 		return tx.SendBatch(ctx, writes).Close()
 	})
 	record.TakenAt, record.RecordedAt = record.TakenAt.UTC().Truncate(time.Microsecond), record.RecordedAt.UTC()

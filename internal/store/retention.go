@@ -35,59 +35,70 @@ const (
 	deadTokenAge = 7 * 24 * time.Hour
 )
 
-// sweep deletes at most $2 rows that are older than $1.
+// sweep deletes at most @batch rows that are older than @age.
 type sweep struct {
 	what      string
 	age       time.Duration
 	batch     int
 	statement string
+	// changed picks the class of rounds, where the statement is about those.
+	changed bool
 }
 
-func deleteSome(table, condition string) string {
-	return `DELETE FROM ` + table + ` WHERE ctid = ANY(ARRAY(SELECT ctid FROM ` + table + ` old WHERE ` + condition + ` LIMIT $2))`
-}
+// deleteInputs takes along each memory that only they needed.
+const deleteInputs = `
+	WITH doomed AS (SELECT decision_id, memory_id FROM inputs WHERE changed = @changed AND recorded_at < now() - @age::interval ORDER BY recorded_at LIMIT @batch),
+	forgotten AS (
+		DELETE FROM memories m WHERE id IN (SELECT memory_id FROM doomed)
+		AND NOT EXISTS (SELECT FROM clusters WHERE memory_id = m.id)
+		AND NOT EXISTS (SELECT FROM inputs WHERE memory_id = m.id AND decision_id NOT IN (SELECT decision_id FROM doomed)))
+	DELETE FROM inputs WHERE decision_id IN (SELECT decision_id FROM doomed)`
 
-// deleteInputs takes along each memory that nothing else needs.
-func deleteInputs(condition string) string {
-	return `
-		WITH doomed AS (SELECT decision_id, memory_id FROM inputs WHERE ` + condition + ` ORDER BY recorded_at LIMIT $2),
-		forgotten AS (
-			DELETE FROM memories m WHERE id IN (SELECT memory_id FROM doomed)
-			AND NOT EXISTS (SELECT FROM clusters WHERE memory_id = m.id)
-			AND NOT EXISTS (SELECT FROM inputs WHERE memory_id = m.id AND decision_id NOT IN (SELECT decision_id FROM doomed)))
-		DELETE FROM inputs WHERE decision_id IN (SELECT decision_id FROM doomed)`
-}
+const deleteAnswers = `
+	DELETE FROM answers WHERE decision_id = ANY(ARRAY(
+		SELECT decision_id FROM answers WHERE changed = @changed AND recorded_at < now() - @age::interval
+		AND decision_id NOT IN (SELECT last_decision FROM clusters) LIMIT @batch))`
 
 func (r Retention) sweeps() []sweep {
-	const (
-		old     = `recorded_at < now() - $1::interval`
-		closed  = `closed_recorded_at < now() - $1::interval`
-		notLast = ` NOT IN (SELECT last_decision FROM clusters)`
-		rolled  = `hour < now() - $1::interval - interval '1 hour'`
-		summed  = `recorded_` + rolled
-	)
+	rows := func(what string, age time.Duration, statement string) sweep {
+		return sweep{what, age, rowBatch, statement, false}
+	}
+	// A row of sums stands for the hour that begins at its time.
+	hours := r.History
+	if hours > 0 {
+		hours += time.Hour
+	}
 	return []sweep{
-		{"quiet inputs", r.QuietRounds, documentBatch, deleteInputs(`NOT changed AND ` + old)},
-		{"inputs", r.Inputs, documentBatch, deleteInputs(`changed AND ` + old)},
-		{"quiet replies", r.QuietRounds, documentBatch, deleteSome("answers", `NOT changed AND `+old+` AND decision_id`+notLast)},
-		{"replies", r.Replies, documentBatch, deleteSome("answers", `changed AND `+old+` AND decision_id`+notLast)},
-		{"decisions", r.History, rowBatch, deleteSome("decisions", old+` AND id`+notLast+`
-			AND NOT EXISTS (SELECT FROM answers WHERE decision_id = old.id)
-			AND NOT EXISTS (SELECT FROM inputs WHERE decision_id = old.id)`)},
-		{"preemptions", r.History, rowBatch, deleteSome("preemptions", closed)},
-		{"claims", r.History, rowBatch, deleteSome("claims", closed)},
-		{"hours of preemptions", r.History, rowBatch, deleteSome("preemption_hours", rolled)},
-		{"hours of claims", r.History, rowBatch, deleteSome("claim_hours", rolled)},
-		{"sums of preemptions", r.History, rowBatch, deleteSome("preemption_sums", summed)},
-		{"sums of claims", r.History, rowBatch, deleteSome("claim_sums", summed)},
-		{"sums of costs", r.History, rowBatch, deleteSome("cost_sums", summed)},
-		{"hours of queues", r.History, rowBatch, deleteSome("queue_hours", summed)},
-		{"shadow preemptions", r.History, rowBatch, deleteSome("shadow_preemptions", closed)},
-		{"outcomes", r.History, rowBatch, deleteSome("outcomes", old)},
-		{"checkpoints", r.History, rowBatch, deleteSome("checkpoints", old+` AND NOT EXISTS (
-			SELECT FROM latest_checkpoints l WHERE (l.cluster, l.app, l.task, l.record_id) = (old.cluster, old.app, old.task, old.id))`)},
-		{"offers", unmatchedOfferAge, rowBatch, deleteSome("offers", old)},
-		{"tokens", deadTokenAge, rowBatch, deleteSome("tokens", `issued_by IS NOT NULL AND expires_at < now() - $1::interval`)},
+		{"quiet inputs", r.QuietRounds, documentBatch, deleteInputs, false},
+		{"inputs", r.Inputs, documentBatch, deleteInputs, true},
+		{"quiet replies", r.QuietRounds, documentBatch, deleteAnswers, false},
+		{"replies", r.Replies, documentBatch, deleteAnswers, true},
+		rows("decisions", r.History, `DELETE FROM decisions WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM decisions d WHERE recorded_at < now() - @age::interval AND id NOT IN (SELECT last_decision FROM clusters)
+			AND NOT EXISTS (SELECT FROM answers WHERE decision_id = d.id) AND NOT EXISTS (SELECT FROM inputs WHERE decision_id = d.id) LIMIT @batch))`),
+		rows("preemptions", r.History, `DELETE FROM preemptions WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM preemptions WHERE closed_recorded_at < now() - @age::interval LIMIT @batch))`),
+		rows("claims", r.History, `DELETE FROM claims WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM claims WHERE closed_recorded_at < now() - @age::interval LIMIT @batch))`),
+		rows("shadow preemptions", r.History, `DELETE FROM shadow_preemptions WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM shadow_preemptions WHERE closed_recorded_at < now() - @age::interval LIMIT @batch))`),
+		rows("sums of preemptions", hours, `DELETE FROM preemption_sums WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM preemption_sums WHERE recorded_hour < now() - @age::interval LIMIT @batch))`),
+		rows("sums of claims", hours, `DELETE FROM claim_sums WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM claim_sums WHERE recorded_hour < now() - @age::interval LIMIT @batch))`),
+		rows("sums of costs", hours, `DELETE FROM cost_sums WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM cost_sums WHERE recorded_hour < now() - @age::interval LIMIT @batch))`),
+		rows("hours of queues", hours, `DELETE FROM queue_hours WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM queue_hours WHERE recorded_hour < now() - @age::interval LIMIT @batch))`),
+		rows("outcomes", r.History, `DELETE FROM outcomes WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM outcomes WHERE recorded_at < now() - @age::interval LIMIT @batch))`),
+		rows("offers", unmatchedOfferAge, `DELETE FROM offers WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM offers WHERE recorded_at < now() - @age::interval LIMIT @batch))`),
+		rows("tokens", deadTokenAge, `DELETE FROM tokens WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM tokens WHERE issued_by IS NOT NULL AND expires_at < now() - @age::interval LIMIT @batch))`),
+		rows("checkpoints", r.History, `DELETE FROM checkpoints WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM checkpoints c WHERE recorded_at < now() - @age::interval AND NOT EXISTS (
+				SELECT FROM latest_checkpoints l WHERE (l.cluster, l.app, l.task, l.record_id) = (c.cluster, c.app, c.task, c.id)) LIMIT @batch))`),
 	}
 }
 
@@ -119,7 +130,7 @@ func (s *Store) pruneBatch(ctx context.Context, sweep sweep) (count int64, ours 
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT set_config('lock_timeout', '1s', true), set_config('plan_cache_mode', 'force_custom_plan', true)`)
 	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext('preemptd'), hashtext('retention'))`)
-	batch.Queue(sweep.statement, sweep.age, sweep.batch).Exec(func(tag pgconn.CommandTag) error {
+	batch.Queue(sweep.statement, pgx.NamedArgs{"age": sweep.age, "batch": sweep.batch, "changed": sweep.changed}).Exec(func(tag pgconn.CommandTag) error {
 		count = tag.RowsAffected()
 		return nil
 	})

@@ -17,15 +17,15 @@ func TestRetention(t *testing.T) {
 	sweep := store.App{Cluster: "open", ID: "sweep"}
 
 	// One preemption stays open through more quiet rounds than a batch holds, and another is cancelled.
-	playRound(t, db, st.Contended("open", 0))
-	quiet := playRound(t, db, st.Contended("open", 1)).ID
+	st.PlayRound(t, db, st.Contended("open", 0))
+	quiet := st.PlayRound(t, db, st.Contended("open", 1)).ID
 	for range 24 {
-		playRound(t, db, st.Contended("open", 1))
+		st.PlayRound(t, db, st.Contended("open", 1))
 	}
-	playRound(t, db, st.Contended("closed", 0))
+	st.PlayRound(t, db, st.Contended("closed", 0))
 	withdrawn := st.Contended("closed", 1)
 	withdrawn.Apps[1].Requests = nil
-	cancelled := playRound(t, db, withdrawn).ID
+	cancelled := st.PlayRound(t, db, withdrawn).ID
 	for _, id := range []string{"older", "latest"} {
 		if _, err := db.SaveCheckpoint(t.Context(), sweep, "t", wire.Checkpoint{CheckpointID: id}); err != nil {
 			t.Fatal(err)
@@ -79,7 +79,7 @@ func TestRetention(t *testing.T) {
 	if record, err := db.LatestCheckpoint(t.Context(), sweep, "t"); err != nil || record.CheckpointID != "latest" {
 		t.Errorf("the latest checkpoint is %+v, %v", record, err)
 	}
-	if remembered := playRound(t, db, st.Contended("open", 15)).Memory; len(remembered.Open) != 1 {
+	if remembered := st.PlayRound(t, db, st.Contended("open", 15)).Memory; len(remembered.Open) != 1 {
 		t.Errorf("the open warning is forgotten: %+v", remembered)
 	}
 }

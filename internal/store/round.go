@@ -14,7 +14,6 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
@@ -22,6 +21,7 @@ import (
 	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/store/difference"
+	"github.com/preemptd/preemptd/internal/store/packed"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -81,7 +81,7 @@ type Round struct {
 	memoryID     *int64
 	memoryGob    []byte
 	digests      map[string][]byte
-	// chain is nil if the round's documents are stored whole. inputBytes is set by writes.
+	// inputBytes is set by writes.
 	chain      *chain
 	inputBytes int
 	lastAnswer *difference.Base
@@ -129,7 +129,7 @@ type clusterState struct {
 	// recordedAt and clockOrigin are those of the last decision.
 	recordedAt, clockOrigin time.Time
 	undelivered             bool
-	storeWhole, chainIntact bool
+	chainIntact             bool
 	overrides               wire.PolicyPatch
 	memory                  []byte
 	repeatID                int64
@@ -170,12 +170,12 @@ func (r *Round) lock(ctx context.Context) (*clusterState, error) {
 func (r *Round) queueLock(batch *pgx.Batch) {
 	name := r.request.Cluster.Name
 	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-	batch.Queue(`SELECT set_config('lock_timeout', $1, true), set_config('jit', 'off', true), `+setFrozenAfter+`$2, true)`,
+	batch.Queue(`SELECT set_config('lock_timeout', $1, true), set_config('jit', 'off', true), set_config('idle_in_transaction_session_timeout', $2, true)`,
 		lockPatience, frozenAfter(r.request.Limit))
 	batch.Queue(`
 		SELECT coalesce(c.last_decision, 0), (SELECT substring(body FOR $2::integer) FROM memories WHERE id = c.memory_id),
 		       (SELECT count(*) FROM shadow_preemptions WHERE cluster = $1 AND closed_at IS NULL)
-		FROM (SELECT) always LEFT JOIN clusters c ON c.name = $1`, name, zstd.HeaderMaxSize,
+		FROM (SELECT) always LEFT JOIN clusters c ON c.name = $1`, name, packed.HeaderSize,
 	).QueryRow(func(row pgx.Row) error {
 		var last int64
 		var memoryStart []byte
@@ -190,14 +190,12 @@ func (r *Round) queueLock(batch *pgx.Batch) {
 		QueryRow(func(row pgx.Row) error { return row.Scan(&r.Input.ID, nil) })
 }
 
-const setFrozenAfter = `set_config('idle_in_transaction_session_timeout', `
-
 func frozenAfter(limit time.Duration) string {
 	return strconv.FormatInt(min((limit+frozenMargin).Milliseconds(), math.MaxInt32), 10)
 }
 
 func (r *Round) limitFor(storedMemory []byte) time.Duration {
-	return r.request.Limit + r.request.Extension*time.Duration(expandedSize(storedMemory)/memoryStep+r.shadows/shadowStep)
+	return r.request.Limit + r.request.Extension*time.Duration(packed.Size(storedMemory)/memoryStep+r.shadows/shadowStep)
 }
 
 // endFrozenRounds disconnects writers of clusters that stopped halfway through
@@ -213,7 +211,8 @@ func (s *Store) endFrozenRounds(ctx context.Context, frozenAfter time.Duration) 
 func (r *Round) queueReads(batch *pgx.Batch, state *clusterState) {
 	c, in := r.request.Cluster, &r.Input
 	batch.Queue(`
-		SELECT `+clockColumns+`, c.recorded_at, c.clock_origin, coalesce(c.last_decision, 0), c.time, coalesce(c.epoch, 0),
+		SELECT clock_timestamp(), coalesce(pg_sequence_last_value('decision_ids'), 0),
+		       c.recorded_at, c.clock_origin, coalesce(c.last_decision, 0), c.time, coalesce(c.epoch, 0),
 		       coalesce(c.undelivered, false), coalesce(c.unheard_since, 0), c.memory_id,
 		       (SELECT body FROM memories WHERE id = c.memory_id),
 		       coalesce((SELECT policy FROM policy_overrides WHERE cluster = $1), '{}'),
@@ -247,14 +246,13 @@ func (r *Round) queueReads(batch *pgx.Batch, state *clusterState) {
 		})
 		return err
 	})
-	batch.Queue(`SELECT ` + firstReleaseAtWork).QueryRow(func(row pgx.Row) error { return row.Scan(&state.storeWhole) })
 	if r.chain = r.store.chains.of(c.Name); r.chain != nil {
 		r.chain.queueCheck(batch, &state.chainIntact)
 	}
 	if r.request.IdempotencyKey == "" {
 		return
 	}
-	batch.Queue(`SELECT decision_id, snapshot_sha256, `+answerRows+` FROM answers a WHERE cluster = $1 AND idempotency_key = $2`,
+	batch.Queue(`SELECT decision_id, snapshot_sha256, body FROM stored_answers WHERE cluster = $1 AND idempotency_key = $2`,
 		c.Name, r.request.IdempotencyKey,
 	).Query(func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, []any{&state.repeatID, &state.repeatSHA256, &state.repeatAnswer},
@@ -293,13 +291,10 @@ func (r *Round) load(ctx context.Context, state *clusterState) (err error) {
 	if in.Time, err = preempt.Admit(c, previous, r.clock); err != nil {
 		return err
 	}
-	switch {
-	case state.storeWhole:
-		r.chain = nil
-	case !state.chainIntact:
-		r.chain = newChain()
-	default:
+	if state.chainIntact {
 		r.lastAnswer = difference.NewBase(r.chain.answer)
+	} else {
+		r.chain = newChain()
 	}
 	in.Policy = round.PolicyOf(c.Policy, state.overrides)
 	// A snapshot that was sent before the previous reply existed shows that its sender gave up on that reply.
@@ -332,12 +327,12 @@ func (r *Round) recall(ctx context.Context, state *clusterState) (err error) {
 		if r.request.Extended != nil {
 			r.request.Extended(r.limit)
 		}
-		if _, err := r.conn.Exec(ctx, `SELECT `+setFrozenAfter+`$1, true)`, frozenAfter(r.limit)); err != nil {
+		if _, err := r.conn.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', $1, true)`, frozenAfter(r.limit)); err != nil {
 			return err
 		}
 	}
 	// A rewind would change the chain's copy, which a later round may need again.
-	if state.chainIntact && r.chain != nil && r.chain.lastDecision == r.Input.Previous.ID && !r.Input.Reports.ClockStepped {
+	if state.chainIntact && r.chain.lastDecision == r.Input.Previous.ID && !r.Input.Reports.ClockStepped {
 		if left, err := r.chain.recalled(); err == nil && left.id == *r.memoryID {
 			r.memoryGob, r.Input.Memory = left.gob, left.memory
 			return nil

@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"context"
 	"errors"
 	"strings"
 	"sync"
@@ -11,45 +10,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/preemptd/preemptd/internal/codec/encode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
-	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/store"
 	st "github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
 )
-
-func beginRound(t testing.TB, db *store.Store, snapshot *wire.Snapshot, limit time.Duration) (round *store.Round, commit func() error) {
-	t.Helper()
-	c, err := cluster.FromWire(snapshot)
-	if err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	t.Cleanup(cancel)
-	request := store.RoundRequest{Cluster: c, Limit: limit, Snapshot: st.JSON(t, snapshot)}
-	if round, err = db.BeginRound(ctx, request); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(round.Close)
-	return round, func() error {
-		defer round.Close()
-		result, err := preempt.Decide(ctx, c, round.Input)
-		if err != nil {
-			return err
-		}
-		return round.Commit(ctx, result, func() store.Answer { return round.Pack(encode.Decision(&result.Decision)) })
-	}
-}
-
-func playRound(t testing.TB, db *store.Store, snapshot *wire.Snapshot) preempt.Round {
-	t.Helper()
-	round, commit := beginRound(t, db, snapshot, time.Minute)
-	if err := commit(); err != nil {
-		t.Fatal(err)
-	}
-	return round.Input
-}
 
 func TestAStoredRoundIsTheOneThatWasDecided(t *testing.T) {
 	t.Parallel()
@@ -65,7 +30,7 @@ func TestAStoredRoundIsTheOneThatWasDecided(t *testing.T) {
 	for second, governed := range [][]string{nil, {"gpu"}, nil, {}} {
 		snapshot := st.Contended("c", second)
 		snapshot.Policy = wire.PolicyPatch{Governed: governed, Tolerance: new(0.1 + 1e-17*float64(second))}
-		want := playRound(t, db, snapshot)
+		want := st.PlayRound(t, db, snapshot)
 		stored, err := db.LoadRound(t.Context(), want.ID)
 		if err != nil {
 			t.Fatal(err)
@@ -89,9 +54,9 @@ func TestARoundThatRepeatsTheLastRewritesNoRow(t *testing.T) {
 	const writers = `SELECT string_agg(xmin::text, ' ') FROM (
 		SELECT xmin FROM memories UNION ALL SELECT xmin FROM preemptions UNION ALL SELECT xmin FROM claims
 		UNION ALL SELECT xmin FROM messages UNION ALL SELECT xmin FROM actions) written`
-	playRound(t, db, st.Contended("c", 0))
+	st.PlayRound(t, db, st.Contended("c", 0))
 	before := st.Query[string](t, url, writers)
-	playRound(t, db, st.Contended("c", 1))
+	st.PlayRound(t, db, st.Contended("c", 1))
 	if after := st.Query[string](t, url, writers); after != before || len(strings.Fields(after)) != 5 {
 		t.Errorf("the rows' transactions were %s and are %s", before, after)
 	}
@@ -129,7 +94,7 @@ func TestTheAuditTrailFollowsPreemptionsAndClaims(t *testing.T) {
 		for _, step := range c.steps {
 			snapshot := st.Contended(name, step.second)
 			step.change(snapshot)
-			playRound(t, db, snapshot)
+			st.PlayRound(t, db, snapshot)
 		}
 		second := func(column string) string { return `coalesce(extract(epoch FROM ` + column + ` - $2)::int::text, '-')` }
 		describe := func(table, middle, last string) string {
@@ -157,11 +122,11 @@ func TestAFrozenReplicaLosesItsLockAndCannotCommit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			url := st.Database(t)
-			frozen, thaw := beginRound(t, st.Store(t, url), st.Contended("c", 0), 100*time.Millisecond)
+			frozen, thaw := st.BeginRound(t, st.Store(t, url), st.Contended("c", 0), 100*time.Millisecond)
 			freeze(frozen)
 			// A round of another cluster that is slow, but within its own limit, is left alone.
-			_, commitSlow := beginRound(t, st.Store(t, url), st.Contended("slow", 0), time.Minute)
-			_, commitNext := beginRound(t, st.Store(t, url), st.Contended("c", 1), 3*time.Second)
+			_, commitSlow := st.BeginRound(t, st.Store(t, url), st.Contended("slow", 0), time.Minute)
+			_, commitNext := st.BeginRound(t, st.Store(t, url), st.Contended("c", 1), 3*time.Second)
 			if err := errors.Join(commitNext(), commitSlow()); err != nil {
 				t.Fatal(err)
 			}
@@ -178,7 +143,7 @@ func TestAFrozenReplicaLosesItsLockAndCannotCommit(t *testing.T) {
 func TestASnapshotThatWaitedInThisProcessCannotHaveHeardTheReplyBeforeIt(t *testing.T) {
 	t.Parallel()
 	db := st.Store(t, st.Database(t))
-	first, commit := beginRound(t, db, st.Contended("c", 0), time.Minute)
+	first, commit := st.BeginRound(t, db, st.Contended("c", 0), time.Minute)
 	c, err := cluster.FromWire(st.Contended("c", 15))
 	if err != nil {
 		t.Fatal(err)
@@ -206,7 +171,7 @@ func TestTheVictimsOfAShadowRunExtendARoundsLimit(t *testing.T) {
 	t.Parallel()
 	db, observed := st.Store(t, st.Database(t)), st.Crowded("c", 0, 20_000)
 	observed.Policy.ObserveOnly = new(true)
-	playRound(t, db, observed)
+	st.PlayRound(t, db, observed)
 	c, err := cluster.FromWire(st.Crowded("c", 1, 1))
 	if err != nil {
 		t.Fatal(err)
@@ -227,9 +192,9 @@ func TestSettledIDStaysBelowARoundInFlight(t *testing.T) {
 	t.Parallel()
 	url := st.Database(t)
 	db := st.Store(t, url)
-	first := playRound(t, db, st.Contended("a", 0)).ID
-	_, commit := beginRound(t, db, st.Contended("slow", 0), time.Minute)
-	last := playRound(t, db, st.Contended("b", 0)).ID
+	first := st.PlayRound(t, db, st.Contended("a", 0)).ID
+	_, commit := st.BeginRound(t, db, st.Contended("slow", 0), time.Minute)
+	last := st.PlayRound(t, db, st.Contended("b", 0)).ID
 	const settled = `SELECT settled_id('decision_ids')`
 	if got := st.Query[int64](t, url, settled); got != first {
 		t.Errorf("with a round in flight it is %d, want %d", got, first)

@@ -1,4 +1,4 @@
-// Package store holds all the SQL.
+// Package store is a round's transaction, what apps report, tokens and retention.
 package store
 
 import (
@@ -14,6 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/preemptd/preemptd/internal/history"
 )
 
 // DefaultConnections lets four replicas share a Postgres with its default max_connections.
@@ -23,7 +24,7 @@ const connectTimeout = 5 * time.Second
 
 // The errors that callers tell apart.
 var (
-	ErrNotFound = errors.New("not found")
+	ErrNotFound = history.ErrNotFound
 	ErrPruned   = errors.New("removed by retention")
 	// ErrNotMigrated means that the database has not been reached since the start.
 	ErrNotMigrated = errors.New("the database has not been prepared yet")
@@ -75,6 +76,9 @@ func Open(url string, connections int) (*Store, error) {
 	}
 	return s, nil
 }
+
+// History shares the operators' connections.
+func (s *Store) History() *history.History { return history.New(s.pool) }
 
 func (s *Store) pools() []*pool { return []*pool{s.pool, s.roundPool, s.appPool} }
 

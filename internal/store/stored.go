@@ -27,10 +27,8 @@ func (s *Store) LoadRound(ctx context.Context, id int64) (*StoredRound, error) {
 	var circumstances []byte
 	var remembered, snapshot, answer [][]byte
 	err := s.pool.QueryRow(ctx, `
-		SELECT d.cluster, d.engine_version, d.time, coalesce(i.policy, '{}'), i.context,
-			`+memoryRows+`, `+snapshotRows+`, `+answerRows+`
-		FROM decisions d LEFT JOIN inputs i ON i.decision_id = d.id
-		LEFT JOIN answers a ON a.decision_id = d.id
+		SELECT d.cluster, d.engine_version, d.time, coalesce(i.policy, '{}'), i.context, i.memory, i.snapshot, a.body
+		FROM decisions d LEFT JOIN stored_inputs i ON i.decision_id = $1 LEFT JOIN stored_answers a ON a.decision_id = $1
 		WHERE d.id = $1`, id,
 	).Scan(&stored.Cluster, &stored.EngineVersion, &decidedFor, &stored.Round.Policy.Policy,
 		&circumstances, &remembered, &snapshot, &answer)
@@ -59,12 +57,12 @@ func (s *Store) LoadRound(ctx context.Context, id int64) (*StoredRound, error) {
 
 // LoadAnswer returns a decision's reply as it was sent, or ErrNotFound or ErrPruned.
 func (s *Store) LoadAnswer(ctx context.Context, id int64) ([]byte, error) {
-	return s.loadDocument(ctx, id, "reply", `SELECT (SELECT `+answerRows+` FROM answers a WHERE decision_id = id) FROM decisions WHERE id = $1`)
+	return s.loadDocument(ctx, id, "reply", `SELECT (SELECT body FROM stored_answers WHERE decision_id = id) FROM decisions WHERE id = $1`)
 }
 
 // LoadSnapshot returns a decision's request body, or ErrNotFound or ErrPruned.
 func (s *Store) LoadSnapshot(ctx context.Context, id int64) ([]byte, error) {
-	return s.loadDocument(ctx, id, "input", `SELECT (SELECT `+snapshotRows+` FROM inputs i WHERE decision_id = id) FROM decisions WHERE id = $1`)
+	return s.loadDocument(ctx, id, "input", `SELECT (SELECT snapshot FROM stored_inputs WHERE decision_id = id) FROM decisions WHERE id = $1`)
 }
 
 func (s *Store) loadDocument(ctx context.Context, id int64, kind, query string) ([]byte, error) {

@@ -54,20 +54,13 @@ func (c Caller) Sees(cluster string) bool {
 	return c.Clusters == nil || slices.Contains(c.Clusters, cluster)
 }
 
-const (
-	isOpen        = `(SELECT min(id) FROM tokens WHERE issued_by IS NULL) IS NULL`
-	callerColumns = isOpen + `, coalesce(t.id, 0), coalesce(t.name, ''), coalesce(t.role, ''), t.clusters, coalesce(t.app, '')`
-	callerTables  = `(SELECT) always LEFT JOIN tokens t
-		ON t.sha256 = $1 AND t.revoked_at IS NULL AND (t.expires_at IS NULL OR t.expires_at > now())`
-)
-
 // Authenticate finds who holds secret, which may be empty. Nothing is cached,
 // so a revocation holds at once on every replica.
 func (s *Store) Authenticate(ctx context.Context, secret string) (Caller, error) {
-	return s.authenticate(ctx, `SELECT `+callerColumns+` FROM `+callerTables, secret, nil)
+	return s.authenticate(ctx, `SELECT * FROM caller_of($1)`, secret, nil)
 }
 
-// authenticate runs a query that begins with callerColumns, and scans its other columns into rest.
+// authenticate runs a query that begins with the columns of caller_of($1), and scans its other columns into rest.
 func (s *Store) authenticate(ctx context.Context, query, secret string, arguments []any, rest ...any) (Caller, error) {
 	if !s.migrated.Load() {
 		return Caller{}, ErrNotMigrated
@@ -91,7 +84,7 @@ func (s *Store) authenticate(ctx context.Context, query, secret string, argument
 
 // IsOpen reports whether no token has been made yet.
 func (s *Store) IsOpen(ctx context.Context) (open bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT `+isOpen).Scan(&open)
+	err = s.pool.QueryRow(ctx, `SELECT open FROM caller_of(NULL)`).Scan(&open)
 	return open, err
 }
 

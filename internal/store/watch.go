@@ -14,7 +14,8 @@ func (s *Store) Ping(ctx context.Context) error {
 	}
 	var readOnly bool
 	now := reading{asked: uptime()}
-	err := s.appPool.QueryRow(ctx, `SELECT `+clockColumns+`, current_setting('transaction_read_only')::boolean`).
+	err := s.appPool.QueryRow(ctx, `
+		SELECT clock_timestamp(), coalesce(pg_sequence_last_value('decision_ids'), 0), current_setting('transaction_read_only')::boolean`).
 		Scan(&now.clock, &now.newestDecision, &readOnly)
 	if err != nil {
 		return err

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/preemptd/preemptd/internal/history"
 	"github.com/preemptd/preemptd/internal/selector"
-	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -74,7 +74,7 @@ func waitGauge(kind, help string) family {
 func (m *Metrics) collectClusters(out sink) {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
-	clusters, err := m.store.ClusterMetrics(ctx)
+	clusters, err := m.store.History().ClusterMetrics(ctx)
 	out.put(databaseUp, oneIf(err == nil))
 	if err != nil {
 		m.ObserveDatabaseError()
@@ -90,7 +90,7 @@ func (m *Metrics) collectClusters(out sink) {
 	}
 }
 
-func collectStanding(out sink, c *store.ClusterMetrics) {
+func collectStanding(out sink, c *history.ClusterMetrics) {
 	out.put(lastDecisionAge, c.AgeSeconds, c.Cluster)
 	out.put(maxGap, c.MaxGap.Seconds(), c.Cluster)
 	out.put(observeOnly, oneIf(c.ObserveOnly), c.Cluster)
@@ -112,11 +112,11 @@ func collectStanding(out sink, c *store.ClusterMetrics) {
 }
 
 // collectTotals gives every counter from 0: rate cannot see the step with which a series begins.
-func collectTotals(out sink, c *store.ClusterMetrics) {
+func collectTotals(out sink, c *history.ClusterMetrics) {
 	// A drain acts whatever the chain.
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(selector.Names(), "drain")))) {
 		for _, eventType := range []wire.EventType{wire.Warn, wire.Kill, wire.Cancel, wire.Unreserve} {
-			out.put(events, c.Events[store.EventKind{Type: eventType, Selector: name}], c.Cluster, string(eventType), name)
+			out.put(events, c.Events[history.EventKind{Type: eventType, Selector: name}], c.Cluster, string(eventType), name)
 		}
 	}
 	out.put(stuckKills, c.StuckKills, c.Cluster)
@@ -140,7 +140,7 @@ func collectTotals(out sink, c *store.ClusterMetrics) {
 	}
 }
 
-func collectQueue(out sink, c *store.ClusterMetrics, queue *store.QueueStanding) {
+func collectQueue(out sink, c *history.ClusterMetrics, queue *history.QueueStanding) {
 	out.put(queueInfo, 1, c.Cluster, queue.Name, queue.Parent, strconv.FormatBool(queue.Leaf))
 	for reason, count := range queue.Unserved {
 		out.put(unserved, count, c.Cluster, queue.Name, string(reason))

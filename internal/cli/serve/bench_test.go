@@ -18,6 +18,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/api"
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/internal/store/packed"
 	"github.com/preemptd/preemptd/internal/store/postgres"
 	st "github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/internal/testing/synth"
@@ -33,12 +34,12 @@ type bench struct {
 
 func startBench(b *testing.B) *bench { return startProgram(b, st.Binary(b)) }
 
-// sideBySide has this program, and the first release's if PREEMPTD_FIRST_RELEASE
-// names it, each under the prefix of its figures.
+// sideBySide has this program, and another build if PREEMPTD_BASELINE
+// names one, each under the prefix of its figures.
 func sideBySide(b *testing.B) map[string]*bench {
 	programs := map[string]*bench{"": startBench(b)}
-	if release := os.Getenv("PREEMPTD_FIRST_RELEASE"); release != "" {
-		programs["release-"] = startProgram(b, release)
+	if baseline := os.Getenv("PREEMPTD_BASELINE"); baseline != "" {
+		programs["baseline-"] = startProgram(b, baseline)
 	}
 	return programs
 }
@@ -238,7 +239,7 @@ func BenchmarkTwentyLargestBodies(b *testing.B) {
 		body           func() []byte
 	}{
 		{"snapshot", "", largest},
-		{"zstd-snapshot", "zstd", func() []byte { return store.Compress(largest()) }},
+		{"zstd-snapshot", "zstd", func() []byte { return packed.Pack(largest()) }},
 		{"bare-ids", "", func() []byte {
 			snapshot := st.Contended("bare", 0)
 			for i := range 900_000 {
@@ -248,7 +249,7 @@ func BenchmarkTwentyLargestBodies(b *testing.B) {
 		}},
 		{"nesting", "", func() []byte { return bytes.Repeat([]byte("["), limit) }},
 		{"gzip-bomb", "gzip", gzipBomb},
-		{"zstd-bomb", "zstd", func() []byte { return bytes.Repeat(store.Compress(make([]byte, 1<<20)), 10<<10) }},
+		{"zstd-bomb", "zstd", func() []byte { return bytes.Repeat(packed.Pack(make([]byte, 1<<20)), 10<<10) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			s, body := startBench(b), c.body()

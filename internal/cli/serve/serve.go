@@ -212,7 +212,7 @@ func keepPruning(ctx context.Context, db *store.Store, retention store.Retention
 // keepSumming runs beside retention, since it may have a long history to catch up on.
 func keepSumming(ctx context.Context, db *store.Store, logger *slog.Logger) {
 	for pause(ctx, pruneInterval) {
-		if err := db.Summarize(ctx); unlessStopped(ctx, err) != nil {
+		if err := db.History().Summarize(ctx); unlessStopped(ctx, err) != nil {
 			logger.Error("summing up for reports failed", "error", err)
 		}
 	}

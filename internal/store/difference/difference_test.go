@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/internal/store/difference"
+	"github.com/preemptd/preemptd/internal/store/packed"
 	st "github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/internal/testing/synth"
 )
@@ -42,7 +42,7 @@ func TestTheNextSnapshotCostsLittle(t *testing.T) {
 	base := st.JSON(t, snapshot)
 	synth.Churn(snapshot, 3*time.Second, 10*time.Minute)
 	next := st.JSON(t, snapshot)
-	if stored, whole := len(store.Compress(roundTrip(t, base, next))), len(store.Compress(next)); stored > whole/20 {
+	if stored, whole := len(packed.Pack(roundTrip(t, base, next))), len(packed.Pack(next)); stored > whole/20 {
 		t.Errorf("the difference takes %d bytes, and the whole %d", stored, whole)
 	}
 }

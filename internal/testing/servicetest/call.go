@@ -132,7 +132,7 @@ var Epoch = time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)
 // free, and "old", a day old at Epoch, is too dear to kill for the rest. So the request waits, and gathers.
 func Patient(cluster string, seconds int) *wire.Snapshot {
 	s, whole := Contended(cluster, seconds), wire.Resources{"gpu": 8}
-	s.Policy = wire.PolicyPatch{LossAllowance: new(wire.Duration(time.Hour)), Urgency: new(1.0)}
+	s.Policy = wire.PolicyPatch{LossAllowance: new(wire.Duration(time.Hour)), Urgency: new(1.0), MaxWait: new(wire.Duration(6 * time.Hour))}
 	s.Queues[0].Guaranteed, s.Queues[1].Guaranteed = whole, nil
 	s.Apps[0].Containers = s.Apps[0].Containers[:1]
 	s.Apps[0].Containers[0].StartedAt = Epoch.Add(-24 * time.Hour)

@@ -22,12 +22,12 @@ var formats = template.FuncMap{
 	"number":    number,
 	"count":     count,
 	"decimal":   decimal,
-	"seconds":   seconds,
+	"seconds":   phrase.Seconds,
 	"hours":     func(seconds int64) string { return decimal(float64(seconds) / 3600) },
 	"resources": resources,
 	"settings":  setting.Of[wire.PolicyPatch],
 	"when":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05") },
-	"ago":       func(t time.Time) string { return seconds(int64(max(0, time.Since(t).Seconds()))) + " ago" },
+	"ago":       func(t time.Time) string { return phrase.Duration(max(0, time.Since(t))) + " ago" },
 	"percent":   func(ratio *float64) string { return fmt.Sprintf("%.0f%%", *ratio*100) },
 	"words":     func(code any) string { return strings.ReplaceAll(fmt.Sprint(code), "_", " ") },
 
@@ -55,26 +55,6 @@ func count(n any, noun string) string {
 		return text + " " + noun + "s"
 	}
 	return "1 " + noun
-}
-
-// seconds keeps the two largest units.
-func seconds(total int64) string {
-	const minute, hour, day = 60, 3600, 86400
-	two := func(large int64, largeUnit string, small int64, smallUnit string) string {
-		if rest := total % large / small; rest != 0 && total/large < 100 {
-			return fmt.Sprintf("%d%s %d%s", total/large, largeUnit, rest, smallUnit)
-		}
-		return number(total/large) + largeUnit
-	}
-	switch {
-	case total >= day:
-		return two(day, "d", hour, "h")
-	case total >= hour:
-		return two(hour, "h", minute, "m")
-	case total >= minute:
-		return two(minute, "m", 1, "s")
-	}
-	return fmt.Sprintf("%ds", total)
 }
 
 // naturalOrder puts node2 before node10. The function is for one goroutine.

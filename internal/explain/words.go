@@ -89,7 +89,7 @@ func ShadowFate(s wire.ShadowPreemption) string {
 
 // Followed says what really became of a victim and of its claimant.
 func Followed(s wire.ShadowPreemption) string {
-	after := func(t time.Time) string { return phrase.Seconds(max(0, int64(t.Sub(s.OpenedAt).Seconds()))) + " later" }
+	after := func(t time.Time) string { return phrase.Duration(max(0, t.Sub(s.OpenedAt))) + " later" }
 	victim := "The victim was still there " + after(s.FollowedUntil) + "."
 	if !s.EndedAt.IsZero() {
 		victim = "The victim had ended by itself " + after(s.EndedAt) + "."

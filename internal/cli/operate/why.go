@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/explain"
@@ -121,8 +120,7 @@ func (o *operator) tellPreemption(p *wire.Preemption) {
 	if p.KilledDecision == p.OpenedDecision || p.Type == wire.Unreserve {
 		add("Chosen", "by %s in decision %d, with no warning", p.Selector, p.OpenedDecision)
 	} else {
-		add("Warned", "%s by %s in decision %d, with %s of grace", when(p.OpenedAt), p.Selector, p.OpenedDecision,
-			phrase.Seconds(int64(p.Deadline.Sub(p.OpenedAt).Round(time.Second).Seconds())))
+		add("Warned", "%s by %s in decision %d, with %s of grace", when(p.OpenedAt), p.Selector, p.OpenedDecision, phrase.Duration(p.Deadline.Sub(p.OpenedAt)))
 	}
 	if p.KilledDecision != 0 && p.State != wire.PreemptionKilled && !p.Stuck {
 		add("Kill", "ordered at %s in decision %d, and later withdrawn", when(p.KilledAt), p.KilledDecision)

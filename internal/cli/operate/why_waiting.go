@@ -29,7 +29,7 @@ func (o *operator) tellWaiting(w *wire.Waiting) {
 		o.say("  The cluster is observeOnly, so nothing is preempted for anyone.")
 	}
 	if silence := time.Since(w.RecordedAt); silence > time.Duration(w.Policy.MaxGap) {
-		o.say("  This is out of date: its scheduler has sent nothing for %s.", phrase.Seconds(int64(silence.Seconds())))
+		o.say("  This is out of date: its scheduler has sent nothing for %s.", phrase.Duration(silence))
 	}
 }
 

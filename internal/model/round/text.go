@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/text/phrase"
 )
 
 // Text builds many short strings in few allocations: a round may explain
@@ -36,21 +37,10 @@ func (t *Text) Number(n int64) *Text {
 	return t
 }
 
-// Seconds appends a length of time in its two largest units, such as "2h5m".
+// Seconds appends a length of time, such as "2h5m".
 func (t *Text) Seconds(seconds int64) *Text {
-	large, largeUnit, small, smallUnit := seconds/60, "m", seconds%60, "s"
-	switch {
-	case seconds < 60:
-		return t.Number(seconds).Add("s")
-	case seconds >= 10*86400:
-		large, largeUnit, small, smallUnit = seconds/86400, "d", seconds%86400/3600, "h"
-	case seconds >= 3600:
-		large, largeUnit, small, smallUnit = seconds/3600, "h", seconds%3600/60, "m"
-	}
-	t.Number(large).Add(largeUnit)
-	if small > 0 {
-		t.Number(small).Add(smallUnit)
-	}
+	var text [24]byte
+	t.block.Write(phrase.AppendSeconds(text[:0], seconds))
 	return t
 }
 

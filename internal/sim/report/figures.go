@@ -4,7 +4,6 @@ package report
 import (
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/preemptd/preemptd/internal/sim"
 	"github.com/preemptd/preemptd/internal/sim/workload"
@@ -79,13 +78,7 @@ func amount(value float64) string {
 	return fmt.Sprintf("%.1f", value)
 }
 
-func wait(seconds float64) string {
-	unit := time.Second
-	if seconds >= 3600 {
-		unit = time.Minute
-	}
-	return wire.Duration(time.Duration(seconds * float64(time.Second)).Round(unit)).String()
-}
+func wait(seconds float64) string { return phrase.Seconds(int64(seconds + 0.5)) }
 
 // describe says in a sentence what was simulated.
 func describe(c *sim.Comparison) string {

@@ -30,13 +30,29 @@ func Resources(amounts wire.Resources, separator string) string {
 	return strings.Join(parts, separator)
 }
 
-// Seconds is a length of time, such as "10m20s", or in whole days from 10 days on.
-func Seconds(count int64) string {
-	const day = 24 * 60 * 60
-	if count >= 10*day {
-		return fmt.Sprintf("%dd", count/day)
+// Seconds is a length of time in its two largest units, such as "10m20s", "26h" or "3d4h".
+func Seconds(count int64) string { return string(AppendSeconds(nil, count)) }
+
+// Duration is [Seconds] to the nearest second.
+func Duration(d time.Duration) string { return Seconds(int64(d.Round(time.Second) / time.Second)) }
+
+// AppendSeconds appends [Seconds] to text.
+func AppendSeconds(text []byte, count int64) []byte {
+	const minute, hour, day = 60, 60 * 60, 24 * 60 * 60
+	large, small, units := int64(1), int64(1), "ss"
+	switch {
+	case count >= 2*day:
+		large, small, units = day, hour, "dh"
+	case count >= hour:
+		large, small, units = hour, minute, "hm"
+	case count >= minute:
+		large, units = minute, "ms"
 	}
-	return wire.Duration(time.Duration(count) * time.Second).String()
+	text = append(strconv.AppendInt(text, count/large, 10), units[0])
+	if rest := count % large / small; rest > 0 {
+		text = append(strconv.AppendInt(text, rest, 10), units[1])
+	}
+	return text
 }
 
 // Decimal keeps three digits or so, such as "0.67", "12.5" or "1250".

@@ -104,7 +104,7 @@ func TestEveryPageFitsAPhone(t *testing.T) {
 	decision := decisionPath(f.decide(s, 2*time.Minute))
 	s.Policy.ObserveOnly = new(true)
 	f.decide(s, 3*time.Minute)
-	f.Decide(t, servicetest.Patient("patient", 0))
+	f.Decide(t, patient("patient", 0))
 	f.Decide(t, servicetest.Placed("placed", 0))
 
 	b := startBrowser(t)
@@ -114,7 +114,7 @@ func TestEveryPageFitsAPhone(t *testing.T) {
 		"/ui/cluster?cluster=prod":                    {"Queue Used Guaranteed Pending", "Taken from For Containers GPU-hours"},
 		"/ui/cluster?cluster=placed":                  {"Queue Used Guaranteed Pending"},
 		"/ui/waiting?cluster=prod":                    {"never fits", "Room would be made"},
-		"/ui/waiting?cluster=patient":                 {"Acts at the latest", "Idle so far"},
+		"/ui/waiting?cluster=patient":                 {"at the latest", "Idle so far"},
 		"/ui/queues?cluster=prod":                     {"Hours below"},
 		"/ui/queues?cluster=prod&queue=research":      {"Hours below guarantee"},
 		"/ui/cost?cluster=prod&by=app":                {"App GPU-hours lost GPU-hours caused"},

@@ -110,7 +110,7 @@ func TestFromLoginToSearchToReasonToWhatIf(t *testing.T) {
 
 	// The keyboard alone: past the skip link and the logo to the search box.
 	b.load(chromedp.KeyEvent(kb.Tab+kb.Tab+kb.Tab+"rank"+kb.Enter),
-		"Why is it waiting?", "never fits", killing.Unserved[0].Message, "For 1 victim to go", "Who made room for it?")
+		"Why is it waiting?", "never fits", killing.Unserved[0].Message, "It waits for the scheduler to kill c2", "Who made room for it?")
 	b.load(submit("[name=q]", hostile), hostile, "Why was it preempted?", "killed c2", killing.Events[0].Message)
 
 	b.load(follow("See the node"), "n1", "Before", "After", hostile)

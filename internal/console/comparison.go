@@ -36,7 +36,7 @@ func comparisonPage(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := &comparisonView{policyForm: newPolicyForm(v, last.Policy), Period: v.period()}
+	view := &comparisonView{policyForm: newPolicyForm(v, last), Period: v.period()}
 	result := &page{template: "comparison", status: view.Period.status(), Title: "What if", Tab: "what-if", View: view}
 	if !view.Period.Valid() {
 		return result, nil

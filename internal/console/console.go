@@ -38,7 +38,7 @@ func Handler(api http.Handler) http.Handler {
 	mux.Handle("GET /ui/what-if", c.serve(ofOneCluster(comparisonPage)))
 	mux.Handle("GET /ui/decisions", c.serve(decisionsPage))
 	mux.Handle("GET /ui/decisions/{id}", c.serve(c.nodesPage))
-	mux.Handle("GET /ui/decisions/{id}/unserved", c.serve(unservedPage))
+	mux.Handle("GET /ui/decisions/{id}/unserved", c.serve(c.unservedPage))
 	mux.Handle("GET /ui/decisions/{id}/what-if", c.serve(whatIfPage))
 	mux.HandleFunc("GET /ui/login", c.showLogin)
 	mux.HandleFunc("POST /ui/login", c.logIn)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/codec/decode"
+	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -48,17 +49,6 @@ func (h decisionHead) page(template string, view any) *page {
 	return &page{template: template, Title: fmt.Sprintf("Decision %d", h.ID), View: view}
 }
 
-func unservedPage(v *visit) (*page, error) {
-	head, err := readDecision(v, "unserved")
-	if err != nil {
-		return nil, err
-	}
-	return head.page("unserved", struct {
-		Head     decisionHead
-		Unserved list[wire.Unserved]
-	}{head, pageOf(v, "page", head.Unserved)}), nil
-}
-
 type nodesView struct {
 	Head  decisionHead
 	Nodes list[*affectedNode]
@@ -75,10 +65,13 @@ type affectedNode struct {
 	ID     string
 	events []wire.Event
 	claims []wire.Claim
+	holds  []explain.Hold
 
 	Events list[wire.Event]
-	Claims list[wire.Claim]
+	Claims list[explain.Hold]
 	Gauges []nodeGauge
+	// Stateless has the apps of its events that are.
+	Stateless map[string]bool
 	// Abridged is set when the node's own page has more.
 	Abridged bool
 }
@@ -89,7 +82,7 @@ func (c *console) nodesPage(v *visit) (*page, error) {
 		return nil, err
 	}
 	view := nodesView{Head: head, Focused: v.query.Has("node"), Node: v.query.Get("node"), Container: v.query.Get("container")}
-	nodes := affectedNodes(head.Decision)
+	nodes := affectedNodes(v, head.Decision)
 	if view.Focused {
 		nodes = slices.DeleteFunc(nodes, func(n *affectedNode) bool { return n.ID != view.Node })
 	}
@@ -101,16 +94,8 @@ func (c *console) nodesPage(v *visit) (*page, error) {
 	if view.Story, err = readStory(v, head.Decision, view.Container); err != nil {
 		return nil, err
 	}
-	if err := c.drawing.Acquire(v.ctx, 1); err != nil {
+	if view.Pruned, err = c.withSnapshot(v, head.ID, func(snapshot *cluster.Cluster) { drawNodes(snapshot, view.Nodes.Items) }); err != nil {
 		return nil, err
-	}
-	defer c.drawing.Release(1)
-	snapshot, err := readSnapshot(v, head.ID)
-	if view.Pruned = statusOf(err) == http.StatusGone; err != nil && !view.Pruned {
-		return nil, err
-	}
-	if !view.Pruned {
-		drawNodes(snapshot, view.Nodes.Items)
 	}
 	for _, node := range view.Nodes.Items {
 		if view.Focused {
@@ -137,16 +122,27 @@ func readStory(v *visit, decision *wire.Decision, container string) (*wire.Preem
 	return &found.Items[i], nil
 }
 
-func readSnapshot(v *visit, id int64) (*cluster.Cluster, error) {
-	body, err := v.api.DecisionSnapshot(v.ctx, id)
-	if err != nil {
-		return nil, err
+// withSnapshot lends out a decision's snapshot, unless retention has pruned it.
+func (c *console) withSnapshot(v *visit, id int64, use func(*cluster.Cluster)) (pruned bool, err error) {
+	if err := c.drawing.Acquire(v.ctx, 1); err != nil {
+		return false, err
 	}
-	return decode.Snapshot(body)
+	defer c.drawing.Release(1)
+	body, err := v.api.DecisionSnapshot(v.ctx, id)
+	if statusOf(err) == http.StatusGone {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	snapshot, err := decode.Snapshot(body)
+	if err == nil {
+		use(snapshot)
+	}
+	return false, err
 }
 
 // affectedNodes puts first the nodes on which this decision said something new.
-func affectedNodes(decision *wire.Decision) []*affectedNode {
+func affectedNodes(v *visit, decision *wire.Decision) []*affectedNode {
 	var nodes []*affectedNode
 	byID := map[string]*affectedNode{}
 	find := func(id string) *affectedNode {
@@ -164,16 +160,14 @@ func affectedNodes(decision *wire.Decision) []*affectedNode {
 		node := find(claim.Node)
 		node.claims = append(node.claims, claim)
 	}
+	for _, hold := range v.teller.Holds(decision.Cluster, decision.Claims, decision.Events) {
+		byID[hold.Node].holds = append(byID[hold.Node].holds, hold)
+	}
 	order := naturalOrder()
 	slices.SortStableFunc(nodes, func(a, b *affectedNode) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), order(a.ID, b.ID))
 	})
 	return nodes
-}
-
-// HasVictims reports whether any container is to leave the node.
-func (n *affectedNode) HasVictims() bool {
-	return slices.ContainsFunc(n.events, func(e wire.Event) bool { return e.Type != wire.Cancel })
 }
 
 func (n *affectedNode) rank() int {
@@ -191,12 +185,12 @@ func (n *affectedNode) listAll(v *visit, container string) {
 	if i := slices.IndexFunc(n.events, func(e wire.Event) bool { return e.Container == container }); i > 0 {
 		n.events[0], n.events[i] = n.events[i], n.events[0]
 	}
-	n.Events, n.Claims = pageOf(v, "events", n.events), pageOf(v, "claims", n.claims)
+	n.Events, n.Claims = pageOf(v, "events", n.events), pageOf(v, "claims", n.holds)
 }
 
 func (n *affectedNode) abridge() {
-	n.Abridged = max(len(n.events), len(n.claims), len(n.Gauges)) > linesPerNode
+	n.Abridged = max(len(n.events), len(n.holds), len(n.Gauges)) > linesPerNode
 	n.Events.Items = n.events[:min(len(n.events), linesPerNode)]
-	n.Claims.Items = n.claims[:min(len(n.claims), linesPerNode)]
+	n.Claims.Items = n.holds[:min(len(n.holds), linesPerNode)]
 	n.Gauges = n.Gauges[:min(len(n.Gauges), linesPerNode)]
 }

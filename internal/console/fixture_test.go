@@ -140,3 +140,10 @@ func (r reply) find(pattern *regexp.Regexp) (found []string) {
 	}
 	return found
 }
+
+// patient waits and gathers, as a stated maxWait has it do.
+func patient(cluster string, second int) *wire.Snapshot {
+	s := servicetest.Patient(cluster, second)
+	s.Policy.MaxWait = new(wire.Duration(6 * time.Hour))
+	return s
+}

@@ -3,8 +3,6 @@ package console
 import (
 	"fmt"
 	"html/template"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,25 +16,31 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-var formats = template.FuncMap{
-	"number":    number,
-	"count":     count,
-	"decimal":   decimal,
-	"seconds":   phrase.Seconds,
-	"hours":     func(seconds int64) string { return decimal(float64(seconds) / 3600) },
-	"resources": resources,
-	"settings":  setting.Of[wire.PolicyPatch],
-	"when":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05") },
-	"ago":       func(t time.Time) string { return phrase.Duration(max(0, time.Since(t))) + " ago" },
-	"percent":   func(ratio *float64) string { return fmt.Sprintf("%.0f%%", *ratio*100) },
-	"words":     func(code any) string { return strings.ReplaceAll(fmt.Sprint(code), "_", " ") },
+// formats are the templates' functions, for one reader.
+func formats(teller *explain.Teller) template.FuncMap {
+	return template.FuncMap{
+		"number":   number,
+		"count":    count,
+		"decimal":  decimal,
+		"seconds":  phrase.Seconds,
+		"hours":    func(seconds int64) string { return decimal(float64(seconds) / 3600) },
+		"settings": setting.Of[wire.PolicyPatch],
+		"when":     teller.When,
+		"ago":      func(t time.Time) string { return phrase.Duration(max(0, time.Since(t))) + " ago" },
+		"percent":  func(ratio *float64) string { return fmt.Sprintf("%.0f%%", *ratio*100) },
+		"words":    func(code any) string { return strings.ReplaceAll(fmt.Sprint(code), "_", " ") },
 
-	"total":      explain.Total,
-	"purpose":    explain.Purpose,
-	"claimKind":  explain.ClaimKind,
-	"shadowFate": explain.ShadowFate,
-	"followed":   explain.Followed,
+		"amounts":    teller.Amounts,
+		"quantity":   teller.Quantity,
+		"endOfWait":  teller.EndOfWait,
+		"total":      explain.Total,
+		"purpose":    explain.Purpose,
+		"shadowFate": explain.ShadowFate,
+		"followed":   explain.Followed,
+	}
 }
+
+func when(t time.Time) string { return t.UTC().Format(time.DateTime) }
 
 var english = message.NewPrinter(language.English)
 
@@ -60,14 +64,6 @@ func count(n any, noun string) string {
 // naturalOrder puts node2 before node10. The function is for one goroutine.
 func naturalOrder() func(a, b string) int {
 	return collate.New(language.English, collate.Numeric).CompareString
-}
-
-func resources(amounts wire.Resources) string {
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(amounts)) {
-		parts = append(parts, number(amounts[name])+" "+name)
-	}
-	return strings.Join(parts, ", ")
 }
 
 // segment is one rectangle of a bar, in percent of the bar's length. Bars are SVG

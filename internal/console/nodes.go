@@ -50,7 +50,11 @@ func drawNodes(c *cluster.Cluster, nodes []*affectedNode) {
 	fates := map[string]wire.EventType{}
 	for _, node := range nodes {
 		blocks[c.FindNode(node.ID)] = claimBlocks(c, node.claims)
+		node.Stateless = map[string]bool{}
 		for _, event := range node.events {
+			if app := c.FindApp(event.App); app != cluster.None {
+				node.Stateless[event.App] = c.Apps[app].Stateless
+			}
 			fates[event.Container] = event.Type
 		}
 	}

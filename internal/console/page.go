@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/internal/text/terminal"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -32,12 +33,15 @@ type visit struct {
 	query   url.Values
 	// cluster is the one that the query names. Its name is empty if that names none.
 	cluster wire.ClusterSummary
+	teller  *explain.Teller
 }
 
 // page is what the layout shows around one template's View.
 type page struct {
 	template string
 	status   int
+	// teller is nil for a page that tells nothing of a cluster.
+	teller *explain.Teller
 
 	Title string
 	// Tab places the page among the tabs of Cluster, if that has a name.
@@ -60,7 +64,7 @@ func (p *page) UpToLastDecision() string {
 }
 
 var templates = sync.OnceValue(func() map[string]*template.Template {
-	shared := template.Must(template.New("layout.html").Funcs(formats).ParseFS(files, "templates/shared/*.html"))
+	shared := template.Must(template.New("layout.html").Funcs(formats(&explain.Teller{})).ParseFS(files, "templates/shared/*.html"))
 	names, _ := fs.Glob(files, "templates/*.html")
 	pages := map[string]*template.Template{}
 	for _, name := range names {
@@ -76,14 +80,14 @@ func (c *console) serve(build func(*visit) (*page, error)) http.HandlerFunc {
 			askForLogin(w, r)
 			return
 		}
-		v := &visit{ctx: r.Context(), api: api, request: r, query: r.URL.Query()}
+		v := &visit{ctx: r.Context(), api: api, request: r, query: r.URL.Query(), teller: explain.NewTeller(r.Context(), api, when)}
 		p, err := v.findCluster()
 		if p == nil && err == nil {
 			p, err = build(v)
 		}
 		switch statusOf(err) {
 		case http.StatusOK:
-			if p.Tab != "" {
+			if p.teller = v.teller; p.Tab != "" {
 				p.Cluster = v.cluster
 			}
 			render(w, r, p)
@@ -104,7 +108,8 @@ func render(w http.ResponseWriter, r *http.Request, p *page) {
 	}
 	p.SignedIn = tokenOf(r) != ""
 	var html bytes.Buffer
-	if err := templates()[p.template].Execute(&html, p); err != nil {
+	own := template.Must(templates()[p.template].Clone()).Funcs(formats(cmp.Or(p.teller, &explain.Teller{})))
+	if err := own.Execute(&html, p); err != nil {
 		slog.Error("rendering a page of the console", "template", p.template, "error", err)
 		http.Error(w, "The page could not be rendered.", http.StatusInternalServerError)
 		return

@@ -124,11 +124,11 @@ func TestBrakeShowsTheWithdrawnKillAndTheRoomThatWouldBeMade(t *testing.T) {
 
 func TestWaitingAndGatheringAreExplained(t *testing.T) {
 	f := newFixture(t)
-	decision := f.Decide(t, servicetest.Patient("prod", 0))
-	f.expect("/ui/cluster?cluster=prod", http.StatusOK, "1 container for cheaper victims. The first acts by 2026-01-01 16:00:00", "Room for 1 container, with 4 gpu held idle")
+	decision := f.Decide(t, patient("prod", 0))
+	f.expect("/ui/cluster?cluster=prod", http.StatusOK, "1 container for cheaper room. Room is made for the first by 2026-01-01 16:00:00", "Room for 1 container, with 4 GPUs held idle")
 	for _, path := range []string{"/ui/search?q=rank", "/ui/waiting?cluster=prod"} {
-		f.expect(path, http.StatusOK, "Cheapest victims lose 12h Allowed now 3h Acts at the latest 2026-01-01 16:00:00",
-			"gathering Held as it comes free since 2026-01-01 12:00:00. Idle so far: 4 gpu.")
+		f.expect(path, http.StatusOK, "Room is made for it by 2026-01-01 16:00:00 at the latest, when it will have waited 6h.",
+			"gathering Room on n1 has been held as it comes free since 2026-01-01 12:00:00, and nobody is preempted for it. Idle so far: 4 GPUs.")
 	}
 	drawn := f.expect(decisionPath(&decision), http.StatusOK, "gathering rank").find(rects)
 	if want := `class="gathering" x="50.00%" width="50.00%"`; drawn[len(drawn)-1] != want {
@@ -251,4 +251,38 @@ func TestWhatIfOffersAndChecksTheWholePolicy(t *testing.T) {
 	}
 	f.expect(path+"&tolerance=1.5", http.StatusOK, "Would have been spared")
 	f.expect(path+"&observeOnly=true", http.StatusOK, "With observeOnly: true")
+}
+
+func TestWhatIfStatesAnAdaptiveSettingOnlyIfItIsTyped(t *testing.T) {
+	f := newFixture(t)
+	s := patient("prod", 0)
+	s.Policy, s.Apps[1].Requests[0].PendingSince = wire.PolicyPatch{}, servicetest.Epoch.Add(-20*time.Minute)
+	decision := f.Decide(t, s)
+	path := decisionPath(&decision) + "/what-if?replay=1"
+	form := f.expect(path+"&maxWait=&maxGap=&lossAllowance=", http.StatusOK, "With the same policy", "Victims 1 → 1")
+	wantPhrases(t, form.html, `name="maxWait" value="" placeholder="follows the cluster, up to 6h"`, `name="maxGap" value="" placeholder="follows the cluster, now 2m"`)
+	f.expect(path+"&maxWait=6h&maxGap=2m", http.StatusOK, "With maxWait: 6h maxGap: 2m", "was not stated", "Victims 1 → 0")
+}
+
+func TestCapsAndStatelessAppsAreShown(t *testing.T) {
+	f := newFixture(t)
+	s := f.contended("prod", "web")
+	s.Apps[0].Stateless = true
+	s.Caps = []wire.Cap{{Name: "qos/short", Resources: wire.Resources{"gpu": 0}}, {Name: "user/u1", Apps: new(int64(0))}}
+	s.Apps[1].Requests[1] = wire.Request{ID: "capped", Resources: wire.Resources{"gpu": 1}, Caps: []string{"qos/short"}}
+	path := decisionPath(f.decide(s, 0))
+	f.expect(path, http.StatusOK, "of web in batch stateless")
+	f.expect(path+"/unserved", http.StatusOK, "over cap", "qos/short 0 GPUs any number user/u1 any amount 0")
+	f.expect("/ui/search?q=capped", http.StatusOK, "over cap", "qos/short")
+}
+
+func TestANodeCountsOnlyItsOwnPartOfAGang(t *testing.T) {
+	f := newFixture(t)
+	s := crowded(40, true)
+	s.Nodes, s.Apps[0].MinContainers = s.Nodes[:5], 40
+	for i := range s.Apps[0].Containers {
+		s.Nodes[i/8].Capacity, s.Apps[0].Containers[i].Node = wire.Resources{"gpu": 8}, s.Nodes[i/8].ID
+	}
+	s.Apps[1].Requests[0] = wire.Request{ID: "r", Resources: wire.Resources{"gpu": 8}}
+	f.expect(decisionPath(f.decide(s, 0)), http.StatusOK, "It waits for 8 containers there and 32 containers on other nodes, whose grace ends at")
 }

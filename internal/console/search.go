@@ -55,14 +55,8 @@ func searchPage(v *visit) (*page, error) {
 type waitingView struct {
 	*wire.Waiting
 	UnservedPage list[wire.Unserved]
-	ClaimsPage   list[claimRow]
+	ClaimsPage   list[explain.Hold]
 	ObservedPage list[wire.Event]
-}
-
-// claimRow is a claim, and when the last of its victims is due to go.
-type claimRow struct {
-	wire.Claim
-	Due time.Time
 }
 
 // Expired reports whether the decision is no longer valid.
@@ -72,19 +66,7 @@ func waitingViews(v *visit, found []wire.Waiting) []waitingView {
 	views := make([]waitingView, len(found))
 	for i := range found {
 		waiting := &found[i]
-		deadlines := map[string]time.Time{}
-		for _, victim := range waiting.Victims {
-			deadlines[victim.Container] = victim.Deadline
-		}
-		claims := make([]claimRow, len(waiting.Claims))
-		for c, claim := range waiting.Claims {
-			claims[c].Claim = claim
-			for _, victim := range claim.Victims {
-				if deadlines[victim].After(claims[c].Due) {
-					claims[c].Due = deadlines[victim]
-				}
-			}
-		}
+		claims := v.teller.Holds(waiting.Cluster, waiting.Claims, waiting.Victims)
 		suffix := strconv.Itoa(i)
 		views[i] = waitingView{
 			waiting, pageOf(v, "unserved"+suffix, waiting.Unserved), pageOf(v, "claims"+suffix, claims),

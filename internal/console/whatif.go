@@ -20,8 +20,8 @@ type field struct {
 	Name, Help string
 	Options    []string
 
-	// Was is the decision's own value.
-	Was, Value, Problem string
+	// Was is the decision's own value. If nobody stated that, it is empty and Adaptive tells it, so that whatever is typed is a change.
+	Was, Adaptive, Value, Problem string
 }
 
 // commonFields is how many of policyFields the form shows unfolded.
@@ -31,7 +31,7 @@ var policyFields = []field{
 	{Name: "selectors", Help: "In order, from " + strings.Join(selector.Names(), ", ")},
 	{Name: "lossAllowance", Help: "The work that a claim may destroy at once, for its own size"},
 	{Name: "urgency", Help: "The allowance grows by this many times the wait"},
-	{Name: "maxWait", Help: "After this wait the allowance has no limit"},
+	{Name: "maxWait", Help: "The longest wait for cheaper room. One that is stated is kept to the letter"},
 	{Name: "grace", Help: "From warning to kill"},
 	{Name: "minRuntime", Help: "Younger containers are not victims"},
 	{Name: "victimOrder", Options: []string{wire.OrderCost, wire.OrderRank}, Help: "Whether cost or priority decides which queue pays"},
@@ -89,7 +89,7 @@ func whatIfPage(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := &whatIfView{policyForm: newPolicyForm(v, head.Policy), Head: head}
+	view := &whatIfView{policyForm: newPolicyForm(v, head.Decision), Head: head}
 	p := head.page("whatif", view)
 	p.status, err = view.submit(v, func(changes []field, patch wire.PolicyPatch) error {
 		replayed, err := v.api.Replay(v.ctx, head.ID, patch)
@@ -108,11 +108,13 @@ func whatIfPage(v *visit) (*page, error) {
 }
 
 // newPolicyForm gives a field that was left empty the policy's own value.
-func newPolicyForm(v *visit, policy wire.Policy) policyForm {
-	was, fields := setting.Of(policy), slices.Clone(policyFields)
+func newPolicyForm(v *visit, decision *wire.Decision) policyForm {
+	was, fields := setting.Of(decision.Policy), slices.Clone(policyFields)
 	for i := range fields {
 		f := &fields[i]
-		f.Was, _ = setting.Find(was, f.Name)
+		if f.Was, _ = setting.Find(was, f.Name); slices.Contains(decision.Adaptive, f.Name) {
+			f.Was, f.Adaptive = "", setting.Adaptive(f.Name, f.Was)
+		}
 		f.Value = cmp.Or(strings.TrimSpace(v.query.Get(f.Name)), f.Was)
 	}
 	rare := fields[commonFields:]

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/selector"
 	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/internal/text/unit"
 	"github.com/preemptd/preemptd/wire"
@@ -37,18 +36,6 @@ func (e *Explanation) Remarks() []string {
 		}
 	}
 	return remarks
-}
-
-// Unexplained says why a decision may have no word on containers that are pending.
-func Unexplained(selectors []string, observeOnly bool) string {
-	switch {
-	case !selector.Claims(selectors):
-		return fmt.Sprintf("The cluster's selectors are [%s]. They take from queues that are over their share, and not for any one request, "+
-			"so they explain no waits. A selector such as fit does.", strings.Join(selectors, ", "))
-	case observeOnly:
-		return "Nobody would be preempted for it, and under observeOnly no claim on free room is listed."
-	}
-	return "The latest decision takes nothing for it, and leaves it to the scheduler."
 }
 
 // Work spells hours of the main units, such as "1.5 GPU-hours and 12 core-hours".
@@ -130,19 +117,4 @@ func Purpose(selector string) string {
 		return "the drain of its node"
 	}
 	return ""
-}
-
-// ClaimKind says what is special about a claim, as sentences, or nothing for an ordinary one.
-func ClaimKind(c wire.Claim) string {
-	var told []string
-	switch c.Selector {
-	case "lend":
-		told = append(told, "The room is lent, and may be taken back.")
-	case "compact":
-		told = append(told, "Containers move to other nodes to make room in one place.")
-	}
-	if c.Alternative > 0 {
-		told = append(told, fmt.Sprintf("It runs as the request's alternative %d.", c.Alternative))
-	}
-	return strings.Join(told, " ")
 }

@@ -78,7 +78,7 @@ func gathering(c wire.Claim) string {
 	case !c.Gathering:
 		return ""
 	case c.GatheringSince.IsZero():
-		return "until a known end"
+		return "until a known end at " + cell(c.ReadyBy)
 	}
 	return "since " + cell(c.GatheringSince)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/internal/text/moment"
 	"github.com/preemptd/preemptd/internal/text/terminal"
 )
@@ -34,6 +35,8 @@ type operator struct {
 	CSV     bool   `xor:"format" help:"Write CSV."`
 
 	service *client.Client
+	// teller is set by the commands that tell stories.
+	teller *explain.Teller
 	// out keeps its first error, which AfterRun returns.
 	out *bufio.Writer
 }

@@ -118,15 +118,15 @@ func TestTheThreeQuestionsTakeOneCommandEach(t *testing.T) {
 
 func TestWhyExplainsWaitingAndGathering(t *testing.T) {
 	s := start(t)
-	s.Decide(t, servicetest.Patient("prod", 0))
-	s.says(0, "why rank", "as this request does in 12h", "it is allowed 3h", "It acts by 2026-01-01 16:00:00 UTC",
-		"gathering. Room on n1 has been held as it comes free since 2026-01-01 12:00:00 UTC", "Idle so far: gpu=4")
+	s.Decide(t, patient("prod", 0))
+	s.says(0, "why rank", "Room is made for it by 2026-01-01 16:00:00 UTC at the latest, when it will have waited 6h.",
+		"gathering. Room on n1 has been held as it comes free since 2026-01-01 12:00:00 UTC", "Idle so far: 4 GPUs")
 	s.says(0, "why rank --csv", "lossSeconds,allowedSeconds,until", ",43200,10800,2026-01-01T16:00:00Z")
 
-	ending := servicetest.Patient("prod", 10)
+	ending := patient("prod", 10)
 	ending.Apps[0].Containers[0].EndsBy = ending.Time.Add(time.Minute)
 	s.Decide(t, ending)
-	s.says(0, "why rank", "gathering. Room on n1 is held. It waits for a container to reach its known end")
+	s.says(0, "why rank", "gathering. Room on n1 is held. It can start by 2026-01-01 12:01:10 UTC, when a running job reaches its time limit.")
 }
 
 func TestWhyDoesNotHideAKillThatWasWithdrawn(t *testing.T) {
@@ -172,7 +172,7 @@ func TestPolicyFindsItsClusterAndRefusesAMisspeltOne(t *testing.T) {
 	s.decide(usual, 20)
 	s.says(0, "why c2", "let off")
 	s.says(0, "why rank", "Request r1 of app rank: withheld. It would take c2 of app sweep on n1.")
-	s.says(0, "policy", "prod observeOnly false true true", "prod grace 15s 15s")
+	s.says(0, "policy", "prod observeOnly false true true", "prod grace 15s 15s", "prod maxWait 6h 6h follows the cluster, up to 6h")
 	s.says(0, "policy unset observeOnly", "overrides: roundLimit=0.5")
 	s.says(1, "policy set observeOnly=true --cluster prdo", `no cluster named "prdo"`)
 	s.says(1, "policy set graec=1m", `did you mean "grace"`)
@@ -286,4 +286,11 @@ func FuzzParseSettings(f *testing.F) {
 			t.Errorf("%q set %s, and %v", word, text, err)
 		}
 	})
+}
+
+// patient waits and gathers, as a stated maxWait has it do.
+func patient(cluster string, second int) *wire.Snapshot {
+	s := servicetest.Patient(cluster, second)
+	s.Policy.MaxWait = new(wire.Duration(6 * time.Hour))
+	return s
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/preemptd/preemptd/client"
@@ -49,10 +50,12 @@ type policyView struct {
 	Overrides wire.PolicyPatch `json:"overrides"`
 	// LastPolicy is nil before the first decision.
 	LastPolicy *wire.Policy `json:"lastPolicy,omitzero"`
+	// Adaptive names the settings of LastPolicy that nobody stated, and that follow the cluster.
+	Adaptive []string `json:"adaptive,omitzero"`
 }
 
 // policyRow is one field of a policyView.
-type policyRow struct{ Cluster, Field, Default, LastDecision, Override string }
+type policyRow struct{ Cluster, Field, Default, LastDecision, Override, Adaptive string }
 
 type policyShowCommand struct{ operator }
 
@@ -68,18 +71,21 @@ func (c *policyShowCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		view.LastPolicy, last = &decision.Policy, setting.Of(decision.Policy)
+		view.LastPolicy, view.Adaptive, last = &decision.Policy, decision.Adaptive, setting.Of(decision.Policy)
 	}
 	if c.JSON {
 		c.writeJSON(view)
 		return nil
 	}
-	s := newSheet(&c.operator, layout[policyRow]{columns: "cluster field default lastDecision override"})
+	s := newSheet(&c.operator, layout[policyRow]{columns: "cluster field default lastDecision override adaptive"})
 	for _, name := range setting.Names() {
 		row := policyRow{Cluster: view.Cluster, Field: name}
 		row.Default, _ = setting.Find(setting.Of(wire.DefaultPolicy()), name)
 		row.LastDecision, _ = setting.Find(last, name)
 		row.Override, _ = setting.Find(setting.Of(view.Overrides), name)
+		if slices.Contains(view.Adaptive, name) {
+			row.Adaptive = setting.Adaptive(name, row.LastDecision)
+		}
 		s.add(row)
 	}
 	s.close()

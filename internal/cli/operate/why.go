@@ -31,6 +31,7 @@ func (c *whyCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
+	c.teller = explain.NewTeller(ctx, c.service, when)
 	explanation, err := explain.Why(ctx, c.service, c.Name, c.on(client.ListQuery{Scope: c.scope(), Limit: int(c.Limit)}))
 	switch {
 	case err != nil:
@@ -38,7 +39,7 @@ func (c *whyCommand) Run(ctx context.Context) error {
 	case c.JSON:
 		c.writeJSON(explanation)
 	case c.CSV:
-		writeSheet(&c.operator, findingLayout, findingsOf(explanation))
+		writeSheet(&c.operator, findingLayout, c.findingsOf(explanation))
 	case explanation.Known():
 		c.tell(c.Name, explanation)
 	default:
@@ -116,7 +117,7 @@ func (o *operator) tellPreemption(p *wire.Preemption) {
 	if first := p.FirstFor; first != nil {
 		add("At first", "it was chosen for request %s of app %s in queue %s", first.Request, first.App, first.Queue)
 	}
-	add("Where", "cluster %s, queue %s%s, %s", p.Cluster, p.Queue, onNode(", node ", p.Node), phrase.Resources(p.Resources, " "))
+	add("Where", "cluster %s, queue %s%s, %s", p.Cluster, p.Queue, onNode(", node ", p.Node), o.teller.Amounts(p.Cluster, p.Resources))
 	if p.KilledDecision == p.OpenedDecision || p.Type == wire.Unreserve {
 		add("Chosen", "by %s in decision %d, with no warning", p.Selector, p.OpenedDecision)
 	} else {

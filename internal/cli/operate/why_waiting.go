@@ -1,7 +1,6 @@
 package operate
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 
 func (o *operator) tellWaiting(w *wire.Waiting) {
 	o.say("Waiting in cluster %s, as of %s (decision %d):", w.Cluster, when(w.Time), w.Decision)
-	findings := waitingFindings(w)
+	findings := o.waitingFindings(w)
 	for _, f := range findings[:min(len(findings), screenful)] {
 		subject := "Request"
 		if f.Count > 0 {
@@ -59,10 +58,10 @@ var findingLayout = layout[finding]{
 	},
 }
 
-func findingsOf(e *explain.Explanation) []finding {
+func (o *operator) findingsOf(e *explain.Explanation) []finding {
 	var findings []finding
 	for _, w := range e.Waiting {
-		findings = append(findings, waitingFindings(&w)...)
+		findings = append(findings, o.waitingFindings(&w)...)
 	}
 	for _, p := range slices.Concat(e.Preemptions, e.MadeRoom) {
 		findings = append(findings, finding{
@@ -84,7 +83,7 @@ func findingsOf(e *explain.Explanation) []finding {
 	return findings
 }
 
-func waitingFindings(w *wire.Waiting) []finding {
+func (o *operator) waitingFindings(w *wire.Waiting) []finding {
 	var findings []finding
 	add := func(app, request, node string, count int64, status, message string) {
 		findings = append(findings, finding{
@@ -93,64 +92,17 @@ func waitingFindings(w *wire.Waiting) []finding {
 		})
 	}
 	for _, u := range w.Unserved {
-		add(u.App, u.Request, "", u.Count, string(u.Reason), u.Message)
+		add(u.App, u.Request, "", u.Count, string(u.Reason), strings.TrimSpace(u.Message+" "+o.teller.EndOfWait(u)))
 		f := &findings[len(findings)-1]
 		if f.Until = u.Until; u.Wait != nil {
 			f.LossSeconds, f.AllowedSeconds = &u.Wait.LossSeconds, &u.Wait.AllowedSeconds
-			f.Message += " It acts by " + when(u.Until) + "."
-		} else if !u.Until.IsZero() {
-			f.Message += " Waiting helps until " + when(u.Until) + "."
 		}
 	}
-	deadlines := map[string]time.Time{}
-	for _, victim := range w.Victims {
-		if victim.Type == wire.Warn {
-			deadlines[victim.Container] = victim.Deadline
-		}
-	}
-	for _, c := range w.Claims {
-		room, first := "Room"+onNode(" on ", c.Node), len(findings)
-		if c.Ready > 0 {
-			add(c.App, c.Request, c.Node, c.Ready, "ready", room+" is free, and the scheduler can use it now.")
-		}
-		switch rest := c.Count - c.Ready; {
-		case rest == 0:
-		case !c.GatheringSince.IsZero():
-			add(c.App, c.Request, c.Node, rest, "gathering", fmt.Sprintf("%s has been held as it comes free since %s, and nobody is preempted for it. Idle so far: %s.",
-				room, when(c.GatheringSince), cmp.Or(phrase.Resources(c.Idle, " "), "nothing")))
-		case c.Gathering:
-			add(c.App, c.Request, c.Node, rest, "gathering", room+" is held. It waits for a container to reach its known end, which costs less than a kill.")
-		default:
-			add(c.App, c.Request, c.Node, rest, "claimed", room+" is held. "+awaited(c.Victims, deadlines))
-		}
-		for i := first; i < len(findings); i++ {
-			findings[i].Message = strings.TrimSpace(findings[i].Message + " " + explain.ClaimKind(c))
-		}
+	for _, h := range o.teller.Holds(w.Cluster, w.Claims, w.Victims) {
+		add(h.App, h.Request, h.Node, h.Count, h.State, h.Told)
 	}
 	for _, e := range w.Observed {
 		add(e.For.App, e.For.Request, e.Node, 0, "withheld", fmt.Sprintf("It would take %s of app %s%s.", e.Container, e.App, onNode(" on ", e.Node)))
 	}
 	return findings
-}
-
-// awaited says what a claim that is not ready waits for.
-func awaited(ids []string, deadlines map[string]time.Time) string {
-	if len(ids) == 0 {
-		return "It waits for other containers to leave, or for the rest of its gang."
-	}
-	var deadline time.Time
-	for _, id := range ids {
-		if deadlines[id].After(deadline) {
-			deadline = deadlines[id]
-		}
-	}
-	const mostNamed = 5
-	names := strings.Join(ids[:min(len(ids), mostNamed)], ", ")
-	if len(ids) > mostNamed {
-		names += fmt.Sprintf(" and %d more", len(ids)-mostNamed)
-	}
-	if deadline.IsZero() {
-		return fmt.Sprintf("It waits for the scheduler to kill %s.", names)
-	}
-	return fmt.Sprintf("It waits for %s, whose grace ends at %s.", names, when(deadline))
 }

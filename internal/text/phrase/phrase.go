@@ -21,6 +21,14 @@ func Count[N int | int64](n N, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
+// List joins items as a sentence does: "a, b and c".
+func List(items []string) string {
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
 // Resources lists amounts in order of name, such as "cpu=8,gpu=4".
 func Resources(amounts wire.Resources, separator string) string {
 	var parts []string

@@ -50,6 +50,14 @@ func Find(settings []Setting, name string) (string, bool) {
 	return "", false
 }
 
+// Adaptive says what the value of a setting means while nobody states it.
+func Adaptive(name, value string) string {
+	if name == "maxWait" {
+		return "follows the cluster, up to " + value
+	}
+	return "follows the cluster, now " + value
+}
+
 func nameOf(field reflect.StructField) string {
 	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	return name

@@ -138,6 +138,7 @@ type Reason string
 
 // The reasons, in the order in which they are tried.
 const (
+	Blocked        Reason = "blocked"
 	NeverFits      Reason = "never_fits"
 	OverMax        Reason = "over_max"
 	OverCap        Reason = "over_cap"

@@ -103,6 +103,10 @@ type App struct {
 	RestartTime Duration `json:"restartTime,omitzero"`
 	// Stateless marks a service, which loses nothing but its RestartTime when a container is stopped.
 	Stateless bool `json:"stateless,omitzero"`
+	// NoRestart marks an app that a kill ends for good. It is taken only when no other set works.
+	NoRestart bool `json:"noRestart,omitzero"`
+	// Interactive marks one that somebody is waiting at. Where no maxWait is stated, it does not wait for cheaper victims.
+	Interactive bool `json:"interactive,omitzero"`
 	// Within is a node label, such as "rack". All its containers are on nodes with one value of it.
 	Within string `json:"within,omitzero"`
 	// PreferWithin is such labels from narrow to wide. They are followed only where that costs nothing.
@@ -178,6 +182,8 @@ type Request struct {
 	Duration Duration `json:"duration,omitzero"`
 	// Caps names those of the snapshot's caps that it counts against.
 	Caps []string `json:"caps,omitzero"`
+	// Blocked, unless it is empty, says why the scheduler would not start it now even with room.
+	Blocked string `json:"blocked,omitzero"`
 }
 
 // Alternative is another way to run a request. What it leaves nil is the request's.

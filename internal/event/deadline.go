@@ -30,6 +30,7 @@ func (s *stage) schedule(victims []*selector.Victim) (next []memory.Preemption, 
 		c := &s.Containers[victim.Container]
 		p.Selector, p.Claim = victim.Selector.Name, victim.Claim
 		p.Task, p.Started, p.Saved, p.Stateless = c.Task, c.Started, c.Checkpointed, s.Apps[c.App].Stateless
+		p.Saves, p.Told, p.Whole = s.Saves(victim.Container), s.Apps[c.App].OnPreempt != cluster.OnPreemptNoop, victim.Whole
 		if p.KilledAt == cluster.Unset {
 			p.Deadline = max(p.Deadline, victim.NotBefore)
 		}

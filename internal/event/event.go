@@ -35,11 +35,18 @@ type stage struct {
 	*round.View
 	Orders
 	text round.Text
+	// broken has the apps that were to go whole, and of which a container has gone.
+	broken map[string]bool
 }
 
 // Order gives the events for this round's victims, which are sorted by container.
 func Order(v *round.View, victims []*selector.Victim) *Orders {
-	s := &stage{View: v}
+	s := &stage{View: v, broken: map[string]bool{}}
+	for i := range v.Open {
+		if open := &v.Open[i]; open.Ended && open.Whole {
+			s.broken[open.App] = true
+		}
+	}
 	next, restarted := s.schedule(victims)
 	needed := make([]bool, len(v.Containers))
 	continued := 0
@@ -152,10 +159,10 @@ func (s *stage) cancel(open *round.Open) {
 	order, since := "warning", open.WarnedAt
 	if open.Killed() {
 		order, since = "kill", open.KilledAt
-		// The scheduler may have acted on the kill before it hears of the cancel.
-		kill := memory.Withdrawn{Preemption: *open.Preemption, Until: s.Now.Add(s.Policy.StuckAfter)}
-		kill.Claim = 0
-		s.Cancelled = append(s.Cancelled, kill)
+	}
+	// The scheduler or the app may act before it hears of the cancel, and an app that has lost a part that it needs will follow it.
+	if open.Killed() || open.Told || s.broken[open.App] {
+		s.Cancelled = append(s.Cancelled, open.Withdraw(s.Now, s.Policy.StuckAfter))
 	}
 	switch {
 	case open.Stuck:

@@ -217,7 +217,7 @@ func (d dice) app(id, queue string) wire.App {
 	if d.oneIn(8) {
 		app.RestartTime = seconds(d.between(1, 2400))
 	}
-	app.Stateless = d.oneIn(8)
+	app.Stateless, app.NoRestart, app.Interactive = d.oneIn(8), d.oneIn(12), d.oneIn(12)
 	if d.oneIn(6) {
 		app.OnPreempt = wire.OnPreemptCheckpoint
 		app.Grace = seconds(pick[int64](d, 0, 40, 900))

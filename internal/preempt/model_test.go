@@ -25,6 +25,8 @@ type model struct {
 	// admitted is what the caps let start, once it has been asked for.
 	admitted []earlierClaim
 	divided  map[[2]string]shares
+	// setsTried counts the work of the twin.
+	setsTried int
 }
 
 // run is a container with its app and the partition of its node.

@@ -135,7 +135,7 @@ func (h *hearing) checkRequests() {
 		h.claimsOn[c.Node] = append(h.claimsOn[c.Node], sizedClaim{c, request.Resources})
 	}
 	for _, u := range h.decision.Unserved {
-		h.require(hasNumbers(u.Message), "the reason for %s/%s has no numbers: %s", u.App, u.Request, u.Message)
+		h.require(hasNumbers(u.Message) || u.Reason == wire.Blocked, "the reason for %s/%s has no numbers: %s", u.App, u.Request, u.Message)
 		h.require(u.Until.IsZero() || u.Until.After(h.Time), "%s/%s is told to wait for the past", u.App, u.Request)
 		answered[u.App+"/"+u.Request] += u.Count
 	}

@@ -89,6 +89,10 @@ func (p *player) play(script string) {
 			p.round(p.instant(offset), expected)
 		case "offer":
 			p.service.reports.Offers = append(p.service.reports.Offers, memory.Offer{App: words[1], Container: words[2]})
+		case "saving":
+			word := memory.Saving{App: words[1], Container: words[2], Reason: "it holds a GPU"}
+			word.Able = word.Grace.UnmarshalText([]byte(words[3])) == nil
+			p.service.reports.Saving = append(p.service.reports.Saving, word)
 		case "undelivered":
 			p.service.reports.UndeliveredSince = p.service.previous.ID
 		case "saved":

@@ -22,7 +22,7 @@ func (t *trail) check(h *hearing, result *preempt.Result) {
 		same := func(p audit.Preemption) bool { return p.Container == change.Container && p.Opened == change.Opened }
 		row, exists := find(t.preemptions, same)
 		if change.Was == wire.PreemptionCancelled {
-			h.require(!exists && change.Closed && change.State == wire.PreemptionKilled, "a cancelled kill of %s is reopened: %+v", change.Container, change)
+			h.require(!exists && change.Closed && change.State != wire.PreemptionCancelled, "a cancelled preemption of %s is reopened: %+v", change.Container, change)
 			continue
 		}
 		h.require(exists != (change.Opened == t.round) && row.State == change.Was, "the audit change of %s follows no row: %+v", change.Container, change)

@@ -19,7 +19,7 @@ type plan struct {
 	payers           []string
 	request          wire.Request
 	alternative      int64
-	// endsService is 1 if it takes what a stateless app cannot do without.
+	// endsService is 1 if it takes what a stateless app cannot do without, or anything of an app with noRestart.
 	endsService int
 	// class is 0 with no victims, 1 with only opportunistic ones, and otherwise 2.
 	class, master, withinFair int
@@ -99,6 +99,9 @@ func (w *twin) statedMaxWait() *wire.Duration {
 func (w *twin) maxWait() time.Duration {
 	if stated := w.statedMaxWait(); stated != nil {
 		return time.Duration(*stated)
+	}
+	if w.app.Interactive {
+		return 0
 	}
 	stands := *w
 	_, stands.request, _ = w.model.request(w.app.ID, w.request.ID)
@@ -227,8 +230,8 @@ func (w *twin) lacksFor(v run, node string, taken []run) (lacks []string) {
 	return lacks
 }
 
-// tooManySets is where the twin gives up on a node.
-const tooManySets = 2000
+// The twin gives up after so many sets on a node, or in a round.
+const tooManySets, tooManyInARound = 2000, 6000
 
 // partial is a set in the making. triggers has, for each of killed, the one that it went with.
 type partial struct{ killed, triggers, awaited []run }
@@ -251,10 +254,10 @@ func (w *twin) plansOn(node string, from []run, spare bool) (plans []plan, compl
 	var extend func(p partial)
 	extend = func(p partial) {
 		key, taken := fmt.Sprint(idsOf(p.killed), idsOf(p.awaited)), slices.Concat(p.killed, p.awaited)
-		if seen[key] || len(seen) > tooManySets {
+		if seen[key] || len(seen) > tooManySets || w.setsTried > tooManyInARound {
 			return
 		}
-		seen[key] = true
+		seen[key], w.setsTried = true, w.setsTried+1
 		if covers(w.roomOn(node, taken), w.request.Resources) && len(w.passedMaxima(taken)) == 0 {
 			if w.allowsSet(p) {
 				plans = append(plans, w.price(node, p, lacks))
@@ -277,7 +280,7 @@ func (w *twin) plansOn(node string, from []run, spare bool) (plans []plan, compl
 		}
 	}
 	extend(partial{})
-	return plans, len(seen) <= tooManySets
+	return plans, len(seen) <= tooManySets && w.setsTried <= tooManyInARound
 }
 
 // allowsSet has the rules on a set as a whole: those of compact and of lending limits.
@@ -345,7 +348,7 @@ func (w *twin) price(node string, set partial, lacks map[run][]string) plan {
 		}
 		p.loss, p.cost = sum(p.loss, w.cost(v)), sum(p.cost, product(w.cost(v), whole(1<<times)))
 		p.taken = sum(p.taken, w.sizeOf(v.Resources, v.partition))
-		if v.app.Stateless && int64(len(w.stillRunning(v.app, set.killed))) < max(v.app.MinContainers, 1) {
+		if v.app.NoRestart || v.app.Stateless && int64(len(w.stillRunning(v.app, set.killed))) < max(v.app.MinContainers, 1) {
 			p.endsService = 1
 		}
 		p.takesGuaranteed = p.takesGuaranteed || !v.opportunistic()

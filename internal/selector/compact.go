@@ -60,7 +60,7 @@ type movable struct {
 func (m movable) Reaches(app int32) bool { return m.plan.Movable(app) }
 
 func (m movable) Over(victim search.Loss, held, lacks resource.Set, _ *search.Losses) resource.Set {
-	if !m.Reaches(victim.App) || victim.ForMaster {
+	if !m.Reaches(victim.App) || victim.ForMaster || m.plan.SaysItWouldLose(victim.Container) {
 		return 0
 	}
 	if mover := m.plan.Mover(victim.App, m.partition, victim.Amount); !m.planner.HasFreeRoom(&mover) {

@@ -10,7 +10,7 @@ import (
 // Asked is how many containers of one of the snapshot's requests count as demand.
 func (p *Partition) Asked(v *round.View, request int32) int64 {
 	if p.demand == nil {
-		return v.Requests[request].Count
+		return v.Requests[request].Startable()
 	}
 	return p.demand[request]
 }
@@ -38,7 +38,7 @@ func (s Shares) withinCaps(v *round.View) []int64 {
 	demand, turns := make([]int64, len(v.Requests)), []turn(nil)
 	for i := range int32(len(v.Requests)) {
 		r := &v.Requests[i]
-		if demand[i] = r.Count; r.Caps != nil {
+		if demand[i] = r.Startable(); r.Caps != nil {
 			p, leaf := &s[r.Partition], v.Apps[r.App].Queue
 			turns = append(turns, turn{v.WantOf(r), i, p.Used.Row(leaf).Lacks(p.Stated.Row(leaf))&v.Held[r.Shape] != 0})
 		}
@@ -49,7 +49,7 @@ func (s Shares) withinCaps(v *round.View) []int64 {
 	admit := func(i int32) int64 {
 		r := &v.Requests[i]
 		allowed, _ := left.Allow(r.Caps, r.App, v.Shapes[r.Shape])
-		demand[i] = min(r.Count, allowed)
+		demand[i] = min(r.Startable(), allowed)
 		left.Spend(r.Caps, r.App, v.Shapes[r.Shape], demand[i])
 		return demand[i]
 	}

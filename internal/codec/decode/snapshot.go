@@ -192,6 +192,10 @@ func (r *snapshotReader) app() {
 			a.RestartTime = r.duration()
 		case "stateless":
 			a.Stateless = r.boolean()
+		case "noRestart":
+			a.NoRestart = r.boolean()
+		case "interactive":
+			a.Interactive = r.boolean()
 		case "user":
 			a.User = r.text()
 		case "priority":
@@ -288,6 +292,8 @@ func (r *snapshotReader) request() {
 			q.PendingSince = r.instant()
 		case "noPreempt":
 			q.NoPreempt = r.boolean()
+		case "blocked":
+			q.Blocked = r.text()
 		case "duration":
 			q.Duration = r.duration()
 		case "caps":

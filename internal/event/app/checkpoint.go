@@ -27,7 +27,7 @@ func (checkpoint) actions(m *messenger, warnings []event.Warning) []wire.Action 
 	asks, named := map[int32]*fungibleAsk{}, map[int32]cluster.Instant{}
 	for _, warning := range warnings {
 		if !warning.Fungible {
-			if m.Containers[warning.Container].Checkpointable {
+			if m.Saves(warning.Container) {
 				actions = append(actions, m.action(warning.Container, wire.ActionCheckpoint, warning.Deadline))
 			}
 			continue
@@ -69,7 +69,7 @@ func (m *messenger) standIns(app *cluster.App, named map[int32]cluster.Instant) 
 	var list []int32
 	for i := app.Containers.Start; i < app.Containers.End; i++ {
 		c := &m.Containers[i]
-		if !c.Checkpointable || c.Master || c.Opportunistic || !round.Alive(c) || m.OffLimits(i) {
+		if !m.Saves(i) || c.Master || c.Opportunistic || !round.Alive(c) || m.OffLimits(i) {
 			continue
 		}
 		if _, isNamed := named[i]; isNamed || !isVictim(m.victims, i) {

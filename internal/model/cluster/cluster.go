@@ -107,15 +107,15 @@ type Span struct{ Start, End int32 }
 
 // App is a job. Its Queue is a leaf, or None.
 type App struct {
-	ID, User             string
-	Queue                int32
-	OnPreempt            OnPreempt
-	Stateless            bool
-	Priority             int64
-	Submitted            Instant
-	Grace, RestartTime   wire.Duration
-	MinContainers        int64
-	Containers, Requests Span
+	ID, User                          string
+	Queue                             int32
+	OnPreempt                         OnPreempt
+	Stateless, NoRestart, Interactive bool
+	Priority                          int64
+	Submitted                         Instant
+	Grace, RestartTime                wire.Duration
+	MinContainers                     int64
+	Containers, Requests              Span
 	// Placement is nil for an app that states none of it.
 	Placement *Placement
 }
@@ -169,7 +169,7 @@ func (c *Container) Leaving() bool { return c.TerminatingSince != Unset }
 
 // Request is a number of identical pending containers. Count may be 0.
 type Request struct {
-	ID           string
+	ID, Blocked  string
 	Count        int64
 	PendingSince Instant
 	NodeSelector map[string]string
@@ -182,6 +182,14 @@ type Request struct {
 	Duration              wire.Duration
 	App, Shape, Partition int32
 	Master, NoPreempt     bool
+}
+
+// Startable is Count, or 0 if the request is blocked.
+func (r *Request) Startable() int64 {
+	if r.Blocked != "" {
+		return 0
+	}
+	return r.Count
 }
 
 // Alternative is another way to run a request, with what it left out filled in.

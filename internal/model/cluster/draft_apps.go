@@ -84,6 +84,7 @@ func (d *Draft) AddRequest(draft *RequestDraft) {
 	d.id(&at, "id", r.ID)
 	d.requiredAmounts(&at, "resources", draft.Resources)
 	d.notNegative(&at, "count", r.Count)
+	d.text(&at, "blocked", r.Blocked)
 	d.instant(&at, "pendingSince", r.PendingSince)
 	r.App, r.Shape = int32(len(d.apps)), int32(draft.Resources)
 	r.NodeSelector = d.checkLabels(&at, "nodeSelector", r.NodeSelector)

@@ -109,7 +109,7 @@ func (w *wireReader) app(a *wire.App) {
 		}
 		w.AddRequest(&RequestDraft{
 			Request: Request{
-				ID: r.ID, Count: cmp.Or(r.Count, 1), PendingSince: InstantOf(r.PendingSince),
+				ID: r.ID, Blocked: r.Blocked, Count: cmp.Or(r.Count, 1), PendingSince: InstantOf(r.PendingSince),
 				NodeSelector: r.NodeSelector, Master: r.Master, NoPreempt: r.NoPreempt, Duration: r.Duration,
 			},
 			PartitionName: r.Partition, NodeIDs: r.Nodes, CapNames: r.Caps, Resources: w.resources(r.Resources), Stated: alternatives,
@@ -117,6 +117,7 @@ func (w *wireReader) app(a *wire.App) {
 	}
 	w.AddApp(&AppDraft{QueueName: a.Queue, OnPreemptName: string(a.OnPreempt), App: App{
 		ID: a.ID, User: a.User, Priority: a.Priority, Submitted: InstantOf(a.SubmittedAt),
-		Grace: a.Grace, RestartTime: a.RestartTime, MinContainers: a.MinContainers, Stateless: a.Stateless,
+		Grace: a.Grace, RestartTime: a.RestartTime, MinContainers: a.MinContainers,
+		Stateless: a.Stateless, NoRestart: a.NoRestart, Interactive: a.Interactive,
 	}, Stated: Placement{a.Within, a.PreferWithin, a.Movable, a.MoveSelector}})
 }

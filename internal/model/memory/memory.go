@@ -22,6 +22,8 @@ type Reports struct {
 	Offers []Offer
 	// Checkpoints are the latest of each task of the apps that preempt.TaskApps names.
 	Checkpoints []Checkpoint
+	// Saving has the latest word of each container that has given one.
+	Saving []Saving
 	// ForeignApplied is set when the snapshot's "applied" is no decision of this cluster.
 	ForeignApplied bool
 	// UndeliveredSince is the first of the latest decisions, if none of them can
@@ -33,6 +35,15 @@ type Reports struct {
 
 // Offer is an app's word that it would rather lose this container than another.
 type Offer struct{ App, Container string }
+
+// Saving is a running container's own word on whether it could save its work, and how long that would take.
+type Saving struct {
+	App, Container string
+	Able           bool
+	// Reason says why it could not.
+	Reason string
+	Grace  wire.Duration
+}
 
 // Checkpoint is when a task last saved its work.
 type Checkpoint struct {
@@ -55,7 +66,7 @@ type Memory struct {
 	Gatherings []Gathering
 	// Preempted is sorted by app and task.
 	Preempted []Preempted
-	// Withdrawn lists the kills that were cancelled lately, and may yet be carried out.
+	// Withdrawn lists what was cancelled lately, and may yet be carried out.
 	Withdrawn []Withdrawn
 	Moves     []Move
 	PastUsage []PastUsage
@@ -97,6 +108,8 @@ type Preemption struct {
 	Task           string
 	Started, Saved cluster.Instant
 	Stateless      bool
+	// Saves is set if it was priced as one that will checkpoint, Told if its app may act on a warning, and Whole if all its app goes with it.
+	Saves, Told, Whole bool
 	// Claim is 1 + the index in Memory.Claims of the claim that it serves, or 0.
 	Claim int32
 }
@@ -196,8 +209,14 @@ type Preempted struct {
 	At     cluster.Instant
 }
 
-// Withdrawn is a kill that was ordered and then cancelled.
+// Withdrawn is a preemption that was cancelled when its container may have been on its way out.
 type Withdrawn struct {
 	Preemption
 	Until cluster.Instant
+}
+
+// Withdraw keeps p for as long after its deadline, or after now, as its container may take to go.
+func (p Preemption) Withdraw(now cluster.Instant, stuckAfter wire.Duration) Withdrawn {
+	p.Claim = 0
+	return Withdrawn{p, max(now, p.Deadline).Add(stuckAfter)}
 }

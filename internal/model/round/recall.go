@@ -84,7 +84,9 @@ func (v *View) recallOpen(reports memory.Reports) {
 		if open.Ended = open.Index == cluster.None || v.Containers[open.Index].Leaving(); open.Ended {
 			continue
 		}
-		v.marks[open.Index] |= Warned
+		if v.marks[open.Index] |= Warned; open.Saves && !open.Killed() && !v.Saves(open.Index) {
+			v.marks[open.Index] |= Reweighed
+		}
 		v.openOf[open.Index] = int32(i)
 		open.Acknowledged = open.Heard || applied >= open.Announced
 		undelivered := !open.Killed() && reports.UndeliveredSince > 0 && open.Announced >= reports.UndeliveredSince

@@ -69,7 +69,7 @@ func (v *View) Grace(container int32, selectors wire.Duration) wire.Duration {
 	if v.Containers[container].Opportunistic {
 		return v.Policy.OpportunisticGrace
 	}
-	return max(selectors, min(v.AppOf(container).Grace, v.Policy.MaxGrace))
+	return max(selectors, min(v.GraceAsked(container), v.Policy.MaxGrace))
 }
 
 // StoredCheckpoint is when a task last saved its work, or Unset.
@@ -95,8 +95,8 @@ func (v *View) LostSeconds(container int32) int64 {
 // no grace there is no warning, and so no checkpoint.
 func (v *View) ExpectedLoss(container int32, selectors wire.Duration) int64 {
 	lost := v.LostSeconds(container)
-	if app := v.AppOf(container); v.Containers[container].Checkpointable && app.OnPreempt == cluster.OnPreemptCheckpoint {
-		if grace := v.Grace(container, selectors); grace > 0 && app.Grace <= grace {
+	if v.Saves(container) {
+		if grace := v.Grace(container, selectors); grace > 0 && v.GraceAsked(container) <= grace {
 			return min(lost, v.Now.Add(grace).SecondsSince(v.Now))
 		}
 	}

@@ -48,6 +48,7 @@ type View struct {
 	checkpoints map[taskKey]cluster.Instant
 	named       []wire.Resources
 	lastCounted memory.Preempted
+	saving      map[int32]*memory.Saving
 	ends        map[int32]memory.End
 	// running is 1 + each app's count, once it has been asked for.
 	running []int64
@@ -66,6 +67,8 @@ const (
 	Saving
 	Unreserved
 	EndMoved
+	// Reweighed marks one that was warned as cheap, and has since turned out unable to save.
+	Reweighed
 )
 
 // New reads the memory against the snapshot.
@@ -86,6 +89,7 @@ func New(c *cluster.Cluster, id int64, now cluster.Instant, policy Policy,
 		v.checkpoints[taskKey{checkpoint.App, checkpoint.Task}] = checkpoint.TakenAt
 	}
 	v.LossAllowance = v.lossAllowance()
+	v.hearSaving(reports.Saving)
 	v.followPace()
 	v.recallEnds()
 	v.recallUnkillable()

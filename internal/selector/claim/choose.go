@@ -99,7 +99,7 @@ func (p *Planner) choose(rule Rule, r *plan.Request, pendingSince cluster.Instan
 	}
 	a.order, a.payers = cost.ByPriority, search.LeavesOf(cheapest.Leaves)
 	// Past the thresholds, the second search can do worse than the first.
-	if second := find(a, cheapest); second != nil && second.ByPriority.Less(&cheapest.ByPriority) && second.price.Flags&^cheapest.price.Flags&cost.EndsService == 0 {
+	if second := find(a, cheapest); second != nil && second.ByPriority.Less(&cheapest.ByPriority) && second.price.Flags&^cheapest.price.Flags&cost.EndsForGood == 0 {
 		return second, nil
 	}
 	return cheapest, nil

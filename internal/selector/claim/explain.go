@@ -93,6 +93,8 @@ func (p *Planner) sayChoice(v *plan.Victim, victims int, onNode bool) {
 	lost := p.plan.ExpectedLoss(v.Container, v.Selector.Grace)
 	if p.text.Seconds(lost); lost < p.plan.LostSeconds(v.Container) {
 		p.text.Add(" if it checkpoints in time")
+	} else if word := p.plan.CannotSave(v.Container); word != nil {
+		p.text.Add(", since it cannot save its work: ", cmp.Or(word.Reason, "it gave no reason"))
 	}
 	if restart := p.plan.RestartTime(v.Container); restart > 0 {
 		p.text.Add(", and ", restart.String(), " to restart")

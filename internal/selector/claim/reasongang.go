@@ -21,7 +21,7 @@ type reason struct {
 
 // nearness has the reasons of those that are furthest from being served first.
 var nearness = []wire.Reason{
-	"", wire.NeverFits, wire.OverShare, wire.OverCap, wire.OverMax, wire.InBackoff, wire.NoRoom, wire.MinRuntime, wire.OverBudget, wire.RoundLimit, wire.NotPreempting,
+	"", wire.Blocked, wire.NeverFits, wire.OverShare, wire.OverCap, wire.OverMax, wire.InBackoff, wire.NoRoom, wire.MinRuntime, wire.OverBudget, wire.RoundLimit, wire.NotPreempting,
 }
 
 func (r reason) nearerThan(other reason) bool {
@@ -54,7 +54,7 @@ func (w *whyNot) ofGang(app int32) reason {
 		}
 	}
 	switch {
-	case domains == nil && asked >= missing && stop.code != wire.NeverFits:
+	case domains == nil && asked >= missing && stop.code != wire.NeverFits && stop.code != wire.Blocked:
 		return reason{wire.NeverFits, short + ", and no " + all.topologies().Required.Label + " that it may use could hold them, even if it were empty", cluster.Unset, nil}
 	case stop.code == "" && (asked < missing || w.planner.waitOf(gather.Unit{App: app}) != nil):
 		if waiting := w.of(all.members[0], []test{waiting}); waiting.code != "" {

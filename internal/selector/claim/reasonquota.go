@@ -2,6 +2,7 @@ package claim
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
@@ -10,6 +11,14 @@ import (
 )
 
 // These reasons hold whatever room the nodes have.
+
+func (w *whyNot) blocked() bool {
+	if w.request.Blocked == "" {
+		return false
+	}
+	w.text.Add("the scheduler would not start it now, even with room: ", strings.TrimSuffix(w.request.Blocked, "."))
+	return true
+}
 
 func (w *whyNot) neverFits() bool {
 	if w.plan.CouldFit(w.request) {

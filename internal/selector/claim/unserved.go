@@ -31,6 +31,7 @@ type test struct {
 // The reasons, in the order in which they are tried.
 var (
 	stopsByQuota = []test{
+		{wire.Blocked, (*whyNot).blocked},
 		{wire.NeverFits, (*whyNot).neverFits},
 		{wire.OverMax, (*whyNot).overMax},
 		{wire.OverCap, (*whyNot).overCap},

@@ -26,7 +26,7 @@ type Candidate struct {
 // Traits are what a search has to know of a candidate.
 type Traits uint16
 
-// The traits. A candidate that Saves will checkpoint, so its cost depends on the selector's grace.
+// The traits. A candidate that Saves will checkpoint, so its cost depends on the selector's grace. One that GoesLast may end its app for good.
 const (
 	IsOpportunistic Traits = 1 << iota
 	IsMaster
@@ -36,7 +36,7 @@ const (
 	IsWarned
 	Saves
 	HasKnownEnd
-	IsStateless
+	GoesLast
 
 	// MayTakeApp marks one whose loss may take its whole app.
 	MayTakeApp = IsMaster | IsGangMember
@@ -83,13 +83,13 @@ func (t *Table) Describe(container int32) Candidate {
 	set(IsOpportunistic, item.Opportunistic)
 	set(IsMaster, item.Master)
 	set(IsGangMember, app.MinContainers > 0)
-	set(IsStateless, app.Stateless)
+	set(GoesLast, app.Stateless || app.NoRestart)
 	set(IsYoung, p.YoungUntil(container) != cluster.Unset)
 	set(IsBudgeted, item.Budget != cluster.None)
-	if set(IsWarned, p.Is(container, round.Warned)); c.Is(IsWarned) {
+	if set(IsWarned, p.Marks(container)&(round.Warned|round.Reweighed) == round.Warned); c.Is(IsWarned) {
 		return c
 	}
-	set(Saves, item.Checkpointable && app.OnPreempt == cluster.OnPreemptCheckpoint)
+	set(Saves, p.Saves(container))
 	set(HasKnownEnd, p.KnownEnd(container) != cluster.Unset)
 	c.doublings = p.TimesPreempted(container)
 	seconds := t.seconds(container, p.Policy.Grace) * float64(int(1)<<c.doublings)

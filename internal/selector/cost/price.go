@@ -36,7 +36,7 @@ const (
 	WithinFair Flags = 1 << iota
 	Master
 	Guaranteed
-	EndsService
+	EndsForGood
 )
 
 // Impossible is above every real price.

@@ -357,8 +357,8 @@ func (c *Chooser) buy(l, with *lenders, slot int32, q *search.Query, checked boo
 		if q.Order == cost.ByRank && p.Usage[q.Partition].OverFair(candidate.Leaf)&lacks == 0 {
 			harm = cost.WithinFair
 		}
-		if candidate.Is(cost.IsStateless) && q.Order != cost.Soonest && p.EndsService(candidate.App, candidate.Is(cost.IsMaster), 0) {
-			harm |= cost.EndsService
+		if candidate.Is(cost.GoesLast) && q.Order != cost.Soonest && p.EndsForGood(candidate.App, candidate.Is(cost.IsMaster), 0) {
+			harm |= cost.EndsForGood
 		}
 		if harm &^= flags; harm != 0 && !candidate.Is(cost.IsWarned) {
 			passedOver |= harm

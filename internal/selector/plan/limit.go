@@ -27,6 +27,9 @@ func (p *Plan) WaitLimit(r *Request) Limit {
 	if !terms.Adapts {
 		return limit
 	}
+	if p.Apps[r.App].Interactive {
+		return Limit{Queue: cluster.None}
+	}
 	if u.AtStart.Row(r.Leaf).Held()&quota.Tested == 0 {
 		return Limit{Duration: shortestLimit, Queue: cluster.None}
 	}

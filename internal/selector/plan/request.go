@@ -25,6 +25,7 @@ type Request struct {
 	// Nodes are those of Matching that lie in the domain in hand.
 	Nodes, Matching *NodeSet
 	Caps            []int32
+	Blocked         string
 	// Demand is as much of Count as stage 1 took for demand.
 	Demand int64
 	// Container is the reservation that it stands for, or None.
@@ -65,8 +66,11 @@ func (q *Quota) GuaranteedRoom(queue int32) int64 {
 	return 0
 }
 
-// UnderCaps is how many more containers of r its caps let start.
+// UnderCaps is how many more containers of r the scheduler's own limits let start.
 func (p *Plan) UnderCaps(r *Request) int64 {
+	if r.Blocked != "" {
+		return 0
+	}
 	count, _ := p.CapsLeft.Allow(r.Caps, r.App, r.Size)
 	return count
 }
@@ -120,7 +124,7 @@ func (p *Plan) requestOf(stated *cluster.Request) Request {
 		Leaf: app.Queue, Size: size, Held: held, Count: stated.Count, Nodes: p.nodesFor(stated), NoPreempt: stated.NoPreempt,
 		InNodes:   want.Part * float64(len(p.Partitions[want.Partition].Nodes)),
 		Container: cluster.None, PatientUntil: cluster.Unset, PendingSince: stated.PendingSince,
-		Quota: own, Own: own, Caps: stated.Caps, Demand: stated.Count,
+		Quota: own, Own: own, Caps: stated.Caps, Blocked: stated.Blocked, Demand: stated.Count,
 	}
 	r.Matching = r.Nodes
 	if until := stated.PendingSince.Add(p.Policy.Patience); until > p.Now && p.Policy.Patience > 0 {

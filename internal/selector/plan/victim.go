@@ -134,9 +134,10 @@ func (p *Plan) TakesWhole(app int32, master bool, others int) bool {
 	return master || (least > 0 && p.apps[app].Alive-int64(others) <= least)
 }
 
-// EndsService is TakesWhole for a stateless app, which is also ended by the loss of its last container.
-func (p *Plan) EndsService(app int32, master bool, others int) bool {
-	return master || p.apps[app].Alive-int64(others) <= max(p.Apps[app].MinContainers, 1)
+// EndsForGood is for an app that is stateless or has noRestart. It reports whether losing a container, after so many
+// others, leaves a service with too few or ends work that will not run again.
+func (p *Plan) EndsForGood(app int32, master bool, others int) bool {
+	return master || p.Apps[app].NoRestart || p.apps[app].Alive-int64(others) <= max(p.Apps[app].MinContainers, 1)
 }
 
 // Victims yields the victims in the order in which they were taken.

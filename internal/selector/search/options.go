@@ -128,7 +128,7 @@ func (s *Search) consider(c *cost.Candidate, lacksOnNode resource.Set) bool {
 		}
 		o.price = s.priceWhole(&o, o.whole)
 	}
-	s.markEndOfService(&o, &o.price)
+	s.markEndForGood(&o, &o.price)
 	if s.addClaimsSteps(&o, &o.price); q.Members > 1 {
 		o.price.Cost /= float64(s.membersServed(&o))
 	}
@@ -179,13 +179,13 @@ func (s *Search) addClaimsSteps(o *option, price *cost.Price) {
 	}
 }
 
-// markEndOfService is for taking o after the picks. Victims that are all warned already stay the choice.
-func (s *Search) markEndOfService(o *option, price *cost.Price) {
-	if !o.Is(cost.IsStateless) || s.query.Order == cost.Soonest {
+// markEndForGood is for taking o after the picks. Victims that are all warned already stay the choice.
+func (s *Search) markEndForGood(o *option, price *cost.Price) {
+	if !o.Is(cost.GoesLast) || s.query.Order == cost.Soonest {
 		return
 	}
-	if app := &s.apps[o.App]; (price.Fresh() || app.fresh > 0) && s.plan.EndsService(o.App, o.Is(cost.IsMaster), app.count) {
-		price.Flags |= cost.EndsService
+	if app := &s.apps[o.App]; (price.Fresh() || app.fresh > 0) && s.plan.EndsForGood(o.App, o.Is(cost.IsMaster), app.count) {
+		price.Flags |= cost.EndsForGood
 	}
 }
 

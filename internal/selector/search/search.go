@@ -257,7 +257,7 @@ func (s *Search) pickOf(o *option) (p pick, price cost.Price, ok bool) {
 		p.used = size
 	}
 	if !o.awaited {
-		s.markEndOfService(o, &price)
+		s.markEndForGood(o, &price)
 	}
 	return p, price, true
 }

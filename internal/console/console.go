@@ -7,8 +7,12 @@ package console
 import (
 	"embed"
 	"net/http"
+	"strings"
+	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/preemptd/preemptd/internal/chart"
 )
 
 //go:embed static templates
@@ -48,6 +52,9 @@ func Handler(api http.Handler) http.Handler {
 			http.ServeFileFS(w, r, files, "static/"+name)
 		})
 	}
+	mux.HandleFunc("GET /ui/chart.css", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, "chart.css", time.Time{}, strings.NewReader(chart.Styles))
+	})
 	mux.HandleFunc("GET /ui/", func(w http.ResponseWriter, r *http.Request) {
 		render(w, r, problemPage(refusal(http.StatusNotFound, "The console has no such page.")))
 	})

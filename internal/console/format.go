@@ -65,22 +65,3 @@ func count(n any, noun string) string {
 func naturalOrder() func(a, b string) int {
 	return collate.New(language.English, collate.Numeric).CompareString
 }
-
-// segment is one rectangle of a bar, in percent of the bar's length. Bars are SVG
-// because the content policy forbids the style attribute.
-type segment struct {
-	Class, Label string
-	Start, Size  percentage
-}
-
-type percentage float64
-
-func (p percentage) String() string { return fmt.Sprintf("%.2f%%", float64(p)) }
-
-// part is amount as a percentage of whole, and at most all of it.
-func part(amount, whole float64) percentage {
-	if whole <= 0 {
-		return 0
-	}
-	return percentage(100 * min(max(amount/whole, 0), 1))
-}

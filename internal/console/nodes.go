@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/wire"
@@ -21,8 +22,8 @@ type nodeGauge struct {
 }
 
 type bar struct {
-	Held     int64
-	Segments []segment
+	Held  int64
+	Marks []chart.Mark
 }
 
 // block is a container, or the containers of a claim.
@@ -119,8 +120,8 @@ func gauges(c *cluster.Cluster, capacity resource.Vector, blocks map[string][]bl
 		scale := float64(max(capacity[r], before, after))
 		all = append(all, nodeGauge{
 			Resource: name, Capacity: capacity[r],
-			Before: bar{before, segments(blocks, r, scale, drawnBefore)},
-			After:  bar{after, segments(blocks, r, scale, drawnAfter)},
+			Before: bar{before, marks(blocks, r, scale, drawnBefore)},
+			After:  bar{after, marks(blocks, r, scale, drawnAfter)},
 		})
 		pressure[name] = float64(before+held(blocks, r, claimed)) / scale
 	}
@@ -137,15 +138,10 @@ func held(blocks map[string][]block, r int, kinds ...string) (total int64) {
 	return total
 }
 
-func segments(blocks map[string][]block, r int, scale float64, kinds []string) []segment {
-	var drawn []segment
-	var left percentage
+func marks(blocks map[string][]block, r int, scale float64, kinds []string) []chart.Mark {
+	var layers []chart.Layer
 	add := func(kind, label string, amount int64) {
-		if amount > 0 {
-			size := part(float64(amount), scale)
-			drawn = append(drawn, segment{Class: kind, Label: label + ": " + number(amount), Start: left, Size: size})
-			left += size
-		}
+		layers = append(layers, chart.Layer{Class: kind, Label: label + ": " + number(amount), Amount: float64(amount)})
 	}
 	for _, kind := range kinds {
 		if len(blocks[kind]) > maxBlocks {
@@ -156,5 +152,5 @@ func segments(blocks map[string][]block, r int, scale float64, kinds []string) [
 			add(kind, b.label, b.size[r]*b.count)
 		}
 	}
-	return drawn
+	return chart.Stack(scale, layers...)
 }

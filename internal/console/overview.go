@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -14,7 +15,7 @@ type clusterView struct {
 	Period period
 	// Report is nil while the period is at fault.
 	Report   *wire.Report
-	Timeline timeline
+	Timeline chart.Plot
 	Takings  costTable
 	Losses   costTable
 	Shadow   *shadowRun

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/internal/text/terminal"
 	"github.com/preemptd/preemptd/wire"
@@ -65,6 +66,7 @@ func (p *page) UpToLastDecision() string {
 
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(formats(&explain.Teller{})).ParseFS(files, "templates/shared/*.html"))
+	template.Must(shared.New("charts").Parse(chart.Templates))
 	names, _ := fs.Glob(files, "templates/*.html")
 	pages := map[string]*template.Template{}
 	for _, name := range names {

@@ -208,7 +208,7 @@ func TestQueueTree(t *testing.T) {
 	s := f.contended("prod", "sweep")
 	f.decide(s, 0)
 	r := f.expect("/ui/cluster?cluster=prod", http.StatusOK, "ads 1 unserved 0 4 4 13", "batch 8 4 4 0")
-	wantPhrases(t, strings.Join(r.find(rects), "\n"), `class="borrowed" x="43.48%" width="43.48%"`, `class="fair" y="18" width="43.48%"`)
+	wantPhrases(t, strings.Join(r.find(rects), "\n"), `class="borrowed" x="43.48%" width="43.48%"`, `class="fair" x="0.00%" width="43.48%"`)
 
 	s.Queues = append(s.Queues, wire.Queue{Name: "teams"})
 	for i := range 60 {

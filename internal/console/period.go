@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/internal/text/moment"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -152,18 +153,18 @@ func (p period) within(start time.Time, step time.Duration) period {
 }
 
 // ticks labels the axis of a plot of so many steps.
-func (p period) ticks(first time.Time, step time.Duration, steps int) []segment {
+func (p period) ticks(first time.Time, step time.Duration, steps int) []chart.Mark {
 	const mostTicks = 7
 	gap := p.step(mostTicks, time.Minute, 10*time.Minute, 30*time.Minute, time.Hour, 2*time.Hour, 4*time.Hour, 12*time.Hour, day, 2*day, 5*day)
-	var ticks []segment
+	var ticks []chart.Mark
 	for at := first.UTC().Add(gap - 1).Truncate(gap); ; at = at.Add(gap) {
-		left, layout := part(float64(at.Unix()-first.Unix()), step.Seconds()*float64(steps)), "15:04"
-		if left > 92 || steps == 0 {
+		left, layout := chart.Part(float64(at.Unix()-first.Unix()), step.Seconds()*float64(steps)), "15:04"
+		if left > 97 || steps == 0 {
 			return ticks
 		}
 		if at.Equal(at.Truncate(day)) {
 			layout = "Jan 2"
 		}
-		ticks = append(ticks, segment{Label: at.Format(layout), Start: left})
+		ticks = append(ticks, chart.Mark{Label: at.Format(layout), Start: left})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -29,8 +30,7 @@ type queueRow struct {
 	Unserved                        int64
 	Used, Pending, Guaranteed, Fair int64
 	KeptBack, PastUsage             int64
-	Usage                           []segment
-	GuaranteedBar, FairBar          percentage
+	Bars                            [][]chart.Mark
 }
 
 // drawQueues shows one resource of one partition. A tree that is too long for a
@@ -140,13 +140,9 @@ func (w *queueWalker) walk(rows []queueRow, parent string, depth int) []queueRow
 		if row.Children > 0 {
 			row.Open = w.v.link("under", share.Queue)
 		}
-		row.GuaranteedBar, row.FairBar = part(float64(row.Guaranteed), scale), part(float64(row.Fair), scale)
-		used := part(float64(row.Used), scale)
-		own := min(used, row.GuaranteedBar)
-		row.Usage = []segment{
-			{Class: "used", Size: own},
-			{Class: "borrowed", Start: own, Size: used - own},
-			{Class: "pending", Start: used, Size: min(part(float64(row.Pending), scale), 100-used)},
+		row.Bars = [][]chart.Mark{
+			chart.Stack(scale, usageLayers(row.Used, row.Guaranteed, row.Pending)...),
+			chart.Stack(scale, layer("guaranteed", row.Guaranteed)), chart.Stack(scale, layer("fair", row.Fair)),
 		}
 		at := len(rows)
 		rows = w.walk(append(rows, row), share.Queue, depth+1)

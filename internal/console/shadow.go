@@ -2,6 +2,7 @@ package console
 
 import (
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -10,7 +11,7 @@ import (
 type shadowRun struct {
 	*wire.ShadowSummary
 	Told     []string
-	Timeline timeline
+	Timeline chart.Plot
 	Takings  costTable
 	// List leads to each victim.
 	List string

@@ -2,32 +2,14 @@ package console
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/chart"
+	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
-
-// timeline is a plot of the preemptions that began in each step.
-type timeline struct {
-	// Peak is the most that began in one step.
-	Peak, StepSeconds int64
-	Columns           []column
-	Ticks             []segment
-}
-
-// column is the preemptions that began in one step. Its Stack runs from the top down.
-type column struct {
-	segment
-	Link  string
-	Stack []segment
-}
-
-// layer is one part of a column.
-type layer struct {
-	class string
-	count int64
-}
 
 func (p period) timelineStep() time.Duration {
 	const mostColumns = 64
@@ -39,38 +21,48 @@ func readReport(v *visit, p period) (*wire.Report, error) {
 }
 
 // drawTimeline draws real preemptions, or else shadow ones. Each column leads to who lost, and for whom.
-func drawTimeline(v *visit, p period, buckets []wire.TimeBucket, shadow bool) timeline {
-	step := p.timelineStep()
-	t, totals, layers := timeline{StepSeconds: int64(step.Seconds())}, make([]int64, len(buckets)), make([][]layer, len(buckets))
-	for i, b := range buckets {
-		layers[i] = []layer{{"warned", b.Warned}, {"cancelled", b.Cancelled}, {"released", b.Released}, {"killed", b.Killed}}
-		if shadow {
-			layers[i] = []layer{{"shadow", b.Shadow}}
-		}
-		for _, l := range layers[i] {
-			totals[i] += l.count
-		}
-		t.Peak = max(t.Peak, totals[i])
+func drawTimeline(v *visit, p period, buckets []wire.TimeBucket, shadow bool) chart.Plot {
+	step, totals := p.timelineStep(), make([]float64, len(buckets))
+	plot := chart.Plot{Class: "timeline", Title: "Preemptions that began in each " + phrase.Duration(step)}
+	if len(buckets) == 0 {
+		return plot
 	}
-	width := part(1, float64(len(buckets)))
+	for i, b := range buckets {
+		if totals[i] = float64(b.Killed + b.Released + b.Cancelled + b.Warned); shadow {
+			totals[i] = float64(b.Shadow)
+		}
+	}
+	const leastTop = 4 // Its ticks are whole numbers.
+	var top float64
+	top, plot.Y = chart.Axis(max(slices.Max(totals), leastTop))
+	plot.X = p.ticks(buckets[0].Start, step, len(buckets))
+	width := chart.Part(1, float64(len(buckets)))
 	for i, b := range buckets {
 		if totals[i] == 0 {
 			continue
 		}
 		counts := fmt.Sprintf("%s killed, %s released, %s cancelled, %s still warned", number(b.Killed), number(b.Released), number(b.Cancelled), number(b.Warned))
+		layers := []chart.Layer{layer("killed", b.Killed), layer("released", b.Released), layer("cancelled", b.Cancelled), layer("warned", b.Warned)}
 		if shadow {
-			counts = number(b.Shadow) + " would have been preempted"
+			counts, layers = number(b.Shadow)+" would have been preempted", []chart.Layer{layer("shadow", b.Shadow)}
 		}
-		t.Columns = append(t.Columns, column{
-			segment: segment{Label: "From " + b.Start.UTC().Format("Jan 2 15:04") + ": " + counts, Start: width * (percentage(i) + 0.1), Size: width * 0.8},
-			Link:    p.within(b.Start, step).link("/ui/cost", v.cluster.Cluster, "by", string(wire.ByApp), "shadow", flag(shadow)),
-			Stack:   stack(layers[i], totals[i], t.Peak),
+		plot.Columns = append(plot.Columns, chart.Column{
+			Mark: chart.Mark{Label: "From " + b.Start.UTC().Format("Jan 2 15:04") + ": " + counts, Start: width * (chart.Percent(i) + 0.1), Size: width * 0.8},
+			Link: p.within(b.Start, step).link("/ui/cost", v.cluster.Cluster, "by", string(wire.ByApp), "shadow", flag(shadow)),
+			// One preemption must still show beside thousands.
+			Stack: chart.Stack(min(top, 50*totals[i]), layers...),
 		})
 	}
-	if len(buckets) > 0 {
-		t.Ticks = p.ticks(buckets[0].Start, step, len(buckets))
-	}
-	return t
+	return plot
+}
+
+func layer[N int64 | float64](class string, amount N) chart.Layer {
+	return chart.Layer{Class: class, Amount: float64(amount)}
+}
+
+// usageLayers is what a queue uses of its own, what it borrows, and what it waits for.
+func usageLayers[N int64 | float64](used, guaranteed, pending N) []chart.Layer {
+	return []chart.Layer{layer("used", min(used, guaranteed)), layer("borrowed", used-guaranteed), layer("pending", pending)}
 }
 
 // flag is a parameter that is left out when it is not set.
@@ -79,19 +71,4 @@ func flag(set bool) string {
 		return "true"
 	}
 	return ""
-}
-
-func stack(layers []layer, total, peak int64) []segment {
-	// One preemption must still show beside thousands.
-	height := max(part(float64(total), float64(peak)), 2)
-	top := 100 - height
-	var segments []segment
-	for _, l := range layers {
-		if l.count > 0 {
-			size := height * part(float64(l.count), float64(total)) / 100
-			segments = append(segments, segment{Class: l.class, Start: top, Size: size})
-			top += size
-		}
-	}
-	return segments
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -29,13 +30,9 @@ type usageRow struct {
 
 type usagePlot struct {
 	wire.Levels
-	// Top is the amount at the top of the plot.
-	Top     float64
 	Victims int64
-	Columns []column
-	// Marks are the steps in which preemptions began.
-	Marks []column
-	Ticks []segment
+	// Shares is over Losses, which has the steps in which preemptions began.
+	Shares, Losses chart.Plot
 }
 
 func usagePage(v *visit) (*page, error) {
@@ -89,49 +86,50 @@ func (view *usageView) choose(v *visit, usage *wire.Usage) []wire.QueueUsage {
 
 // draw scales to what is used and guaranteed, since what is pending can be many times either.
 func (view *usageView) draw(v *visit, q wire.QueueUsage, step time.Duration) *usagePlot {
-	plot := &usagePlot{Levels: q.Levels, Ticks: view.Period.ticks(q.Points[0].Start, step, len(q.Points))}
-	var held, wanted, worst float64
+	plot := &usagePlot{
+		Levels: q.Levels,
+		Shares: chart.Plot{Class: "levels", Title: "Usage, guarantee and pending demand over time", X: view.Period.ticks(q.Points[0].Start, step, len(q.Points))},
+		Losses: chart.Plot{Class: "losses", Title: "Preemptions", Y: []chart.Mark{{Start: 50}}},
+	}
+	var held, top, worst float64
 	for _, point := range q.Points {
-		held, wanted = max(held, point.Used, point.Guaranteed), max(wanted, point.Used+point.Pending)
+		held, top = max(held, point.Used, point.Guaranteed), max(top, point.Used+point.Pending, point.Guaranteed)
 		worst, plot.Victims = max(worst, point.Lost, point.Caused), plot.Victims+point.Victims
 	}
-	if plot.Top = max(held*1.1, wanted); held > 0 {
-		plot.Top = min(plot.Top, 2*held)
+	if held > 0 {
+		top = min(top, 2*held)
 	}
-	width := part(1, float64(len(q.Points)))
+	top, plot.Shares.Y = chart.Axis(top)
+	width := chart.Part(1, float64(len(q.Points)))
 	for i, point := range q.Points {
-		at := segment{Label: "From " + point.Start.UTC().Format("Jan 2 15:04") + ": ", Start: width * percentage(i), Size: width}
+		at := chart.Mark{Label: "From " + point.Start.UTC().Format("Jan 2 15:04") + ": ", Start: width * chart.Percent(i), Size: width}
 		if point.Victims+point.Taken > 0 {
-			plot.Marks = append(plot.Marks, view.mark(v, at, point, step, worst))
+			plot.Losses.Columns = append(plot.Losses.Columns, view.losses(v, at, point, step, worst))
 		}
 		if point.Hours == 0 {
 			continue
 		}
 		at.Label += fmt.Sprintf("%s used, %s guaranteed, %s pending", decimal(point.Used), decimal(point.Guaranteed), decimal(point.Pending))
-		used, guaranteed, asked := part(point.Used, plot.Top), part(point.Guaranteed, plot.Top), part(point.Used+point.Pending, plot.Top)
-		own := min(used, guaranteed)
-		plot.Columns = append(plot.Columns, column{segment: at, Stack: slices.DeleteFunc([]segment{
-			{Class: "pending", Start: 100 - asked, Size: asked - used},
-			{Class: "borrowed", Start: 100 - used, Size: used - own},
-			{Class: "used", Start: 100 - own, Size: own},
-			{Class: "guaranteed", Start: 99.4 - guaranteed, Size: 1.2},
-			{Class: "below", Start: 101, Size: 3 * part(point.HoursBelow, point.Hours) / 100},
-		}, func(s segment) bool { return s.Size <= 0 })})
+		below := 3 * chart.Part(point.HoursBelow, point.Hours) / 100
+		plot.Shares.Columns = append(plot.Shares.Columns, chart.Column{Mark: at, Stack: append(
+			chart.Stack(top, usageLayers(point.Used, point.Guaranteed, point.Pending)...),
+			chart.Mark{Class: "guaranteed", Start: chart.Part(point.Guaranteed, top) - 0.6, Size: 1.2}, chart.Mark{Class: "below", Start: -1 - below, Size: below},
+		)})
 	}
 	return plot
 }
 
-// mark rises for the work that the queue lost, and hangs for what it cost others.
-func (view *usageView) mark(v *visit, at segment, point wire.UsagePoint, step time.Duration, worst float64) column {
+// losses rises for the work that the queue lost, and hangs for what it cost others.
+func (view *usageView) losses(v *visit, at chart.Mark, point wire.UsagePoint, step time.Duration, worst float64) chart.Column {
 	at.Label += fmt.Sprintf("lost %s %s-hours in %s, and cost others %s in %s",
 		decimal(point.Lost), view.Unit.Name, count(point.Victims, "container"), decimal(point.Caused), number(point.Taken))
-	mark := column{segment: at, Link: view.Period.within(point.Start, step).link("/ui/cost", v.cluster.Cluster, "queue", view.Queue, "by", string(wire.ByApp))}
+	column := chart.Column{Mark: at, Link: view.Period.within(point.Start, step).link("/ui/cost", v.cluster.Cluster, "queue", view.Queue, "by", string(wire.ByApp))}
 	const least = 10
-	if size := max(part(point.Lost, worst)/2, least); point.Victims > 0 {
-		mark.Stack = append(mark.Stack, segment{Class: "killed", Start: 50 - size, Size: size})
+	if point.Victims > 0 {
+		column.Stack = append(column.Stack, chart.Mark{Class: "killed", Start: 50, Size: max(chart.Part(point.Lost, worst)/2, least)})
 	}
-	if point.Taken > 0 {
-		mark.Stack = append(mark.Stack, segment{Class: "claimed", Start: 50, Size: max(part(point.Caused, worst)/2, least)})
+	if size := max(chart.Part(point.Caused, worst)/2, least); point.Taken > 0 {
+		column.Stack = append(column.Stack, chart.Mark{Class: "claimed", Start: 50 - size, Size: size})
 	}
-	return mark
+	return column
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/sim"
 	"github.com/preemptd/preemptd/wire"
@@ -21,17 +22,18 @@ const mostQueues = 12
 //go:embed page.html
 var pageSource string
 
-var pageTemplate = template.Must(template.New("page").Parse(pageSource))
+var pageTemplate = template.Must(template.New("page").Parse(pageSource + chart.Templates))
 
 type page struct {
 	Description, Method string
+	Styles              template.CSS
 	Notes               []string
 	Figures             []figure
 	Policies            []legendEntry
 	// Means has a row for each policy, and Seeds one for each seed and policy.
 	Means, Seeds [][]string
 	Bars         []bars
-	Tradeoff     scatter
+	Tradeoff     plot
 	Losses       bars
 	LossLegend   []legendEntry
 	FirstSeed    uint64
@@ -42,8 +44,7 @@ type page struct {
 }
 
 type legendEntry struct {
-	Name, Detail string
-	Colour       int
+	Name, Detail, Colour string
 }
 
 // HTML writes one page that needs no script and loads nothing else.
@@ -53,6 +54,7 @@ func HTML(out io.Writer, c *sim.Comparison) error {
 		Description: describe(c),
 		Method: fmt.Sprintf("Engine %s, a round every %s, and %s from a kill until its room is free.",
 			preempt.Version, wire.Duration(c.Scheduler.Interval), wire.Duration(c.Scheduler.KillDelay)),
+		Styles:    template.CSS(chart.Styles),
 		Notes:     w.Notes,
 		Figures:   figures(w),
 		FirstSeed: c.Trials[0].Seed,
@@ -60,7 +62,7 @@ func HTML(out io.Writer, c *sim.Comparison) error {
 	var names []string
 	for i, policy := range c.Policies {
 		names = append(names, policy.Name)
-		p.Policies = append(p.Policies, legendEntry{policy.Name, describePolicy(policy), i % colours})
+		p.Policies = append(p.Policies, legendEntry{policy.Name, describePolicy(policy), colour(i)})
 	}
 	p.addFigures(c, names)
 	p.Tradeoff = newTradeoff(c)
@@ -117,7 +119,7 @@ func (p *page) addLosses(c *sim.Comparison, names []string) {
 	}
 	values := make([][]float64, len(names))
 	for k, kind := range kinds {
-		p.LossLegend = append(p.LossLegend, legendEntry{kind.name, kind.detail, (firstPartColour + k) % colours})
+		p.LossLegend = append(p.LossLegend, legendEntry{kind.name, kind.detail, colour(firstPartColour + k)})
 		for i := range names {
 			values[i] = append(values[i], c.MeanOf(i, kind.value))
 		}

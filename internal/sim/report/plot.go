@@ -4,157 +4,103 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
+
+	"github.com/preemptd/preemptd/internal/chart"
+	"github.com/preemptd/preemptd/internal/sim"
+	"github.com/preemptd/preemptd/internal/text/phrase"
 )
 
-// The geometry of the plots, in SVG units.
-const (
-	colours = 8
-	// firstPartColour keeps the parts of a bar apart from the built-in policies.
-	firstPartColour = 5
+// firstPartColour keeps the parts of a bar apart from the built-in policies.
+const firstPartColour = 6
 
-	barsLeft, barsWidth, barPitch = 104.0, 150.0, 22
-	longestLabel                  = 15
+// colour is one of the page's eight classes.
+func colour(i int) string { return fmt.Sprint("c", i%8) }
 
-	plotLeft, plotRight, plotTop, plotBottom = 52.0, 468.0, 10.0, 200.0
-)
-
-// bars is a chart with one horizontal bar for each policy.
+// bars has one for each policy.
 type bars struct {
 	Title, Caption string
-	Height         int
 	Bars           []bar
 }
 
 type bar struct {
-	Name, Label, Value string
-	Y                  int
-	End                float64
-	Parts              []barPart
+	Name, Value string
+	Marks       []chart.Mark
 }
 
-type barPart struct {
-	X, Width float64
-	Colour   int
-}
-
-// newBars draws values[i], stacked, beside names[i]. A bar of one part has its
-// policy's colour, and otherwise each part has its own.
+// newBars draws values[i], stacked, beside names[i]. A bar of one part has its policy's colour, and otherwise each part has its own.
 func newBars(title, caption string, names []string, values [][]float64, format func(float64) string) bars {
-	totals := make([]float64, len(values))
+	totals, layers := make([]float64, len(values)), make([][]chart.Layer, len(values))
 	for i, parts := range values {
-		for _, part := range parts {
-			totals[i] += part
+		for p, part := range parts {
+			totals[i], layers[i] = totals[i]+part, append(layers[i], chart.Layer{Class: colour(firstPartColour + p), Amount: part})
+		}
+		if len(parts) == 1 {
+			layers[i][0].Class = colour(i)
 		}
 	}
-	scale := barsWidth / max(slices.Max(totals), math.SmallestNonzeroFloat32)
-	chart := bars{Title: title, Caption: caption, Height: barPitch * len(names)}
+	all := bars{Title: title, Caption: caption}
 	for i, name := range names {
-		b := bar{Name: name, Label: shorten(name), Value: format(totals[i]), Y: i * barPitch, End: barsLeft}
-		for p, part := range values[i] {
-			colour := i
-			if len(values[i]) > 1 {
-				colour = firstPartColour + p
-			}
-			b.Parts = append(b.Parts, barPart{b.End, tenths(part * scale), colour % colours})
-			b.End = tenths(b.End + part*scale)
-		}
-		chart.Bars = append(chart.Bars, b)
+		all.Bars = append(all.Bars, bar{name, format(totals[i]), chart.Stack(slices.Max(totals), layers[i]...)})
 	}
-	return chart
+	return all
 }
 
-func shorten(name string) string {
-	if letters := []rune(name); len(letters) > longestLabel {
-		return string(letters[:longestLabel-1]) + "…"
-	}
-	return name
-}
-
-// plot is a chart of series over time.
 type plot struct {
-	Title, Caption string
-	XTicks, YTicks []tick
-	Series         []series
-	// Rule is the height of a dashed line, or 0 for none.
-	Rule float64
-}
-
-type tick struct {
-	At    float64
-	Label string
-}
-
-type series struct {
-	Name, Points string
-	Colour       int
+	chart.Plot
+	Caption string
 }
 
 // newPlot draws values[i] against hours for each of names, and a dashed line at rule.
 func newPlot(title, caption string, hours []float64, names []string, values [][]float64, rule float64) plot {
-	end, highest := hours[len(hours)-1], rule
-	for _, line := range values {
-		highest = max(highest, slices.Max(line))
+	end, step := hours[len(hours)-1], 1.0/60
+	for _, length := range []float64{1.0 / 12, 0.25, 1, 2, 6, 12, 24} {
+		if step < end/7 {
+			step = length
+		}
 	}
-	y, yTicks := newAxis(highest, plotBottom, plotTop)
-	x := func(hour float64) float64 { return tenths(plotLeft + (plotRight-plotLeft)*hour/end) }
-
-	chart := plot{Title: title, Caption: caption, YTicks: yTicks}
-	if rule > 0 {
-		chart.Rule = y(rule)
-	}
-	unit, suffix := 1.0, "h"
-	if end > 96 {
-		unit, suffix = 24, "d"
-	} else if end < 2 {
-		unit, suffix = 1.0/60, "m"
-	}
-	step := niceStep(end / unit / 7)
-	for i := 0.0; i*step*unit <= end; i++ {
-		chart.XTicks = append(chart.XTicks, tick{x(i * step * unit), compact(i*step) + suffix})
-	}
+	step *= math.Ceil(end / 7 / step)
+	top, y := chart.Axis(max(rule, slices.Max(slices.Concat(values...))))
+	p := chart.Plot{Title: title, Y: y, X: chart.Ticks(end, step, func(hour float64) string { return phrase.Seconds(int64(hour*3600 + 0.5)) })}
 	for i, name := range names {
-		var points strings.Builder
-		for at, value := range values[i] {
-			fmt.Fprintf(&points, "%g,%g ", x(hours[at]), y(value))
-		}
-		chart.Series = append(chart.Series, series{name, points.String(), i % colours})
+		p.Lines = append(p.Lines, chart.NewLine(colour(i), name, hours, values[i], end, top))
 	}
-	return chart
+	if rule > 0 {
+		p.Lines = append(p.Lines, chart.NewLine("rule", "guaranteed", []float64{0, end}, []float64{rule, rule}, end, top))
+	}
+	return plot{p, caption}
 }
 
-// newAxis puts 0 at from, and a round number that is not below highest at to.
-func newAxis(highest, from, to float64) (place func(float64) float64, ticks []tick) {
-	step := niceStep(highest / 5)
-	top := step * max(1, math.Ceil(highest/step))
-	place = func(value float64) float64 { return tenths(from + (to-from)*value/top) }
-	for i := 0.0; i*step < top+step/2; i++ {
-		ticks = append(ticks, tick{place(i * step), compact(i * step)})
-	}
-	return place, ticks
-}
-
-// niceStep is the least of 1, 2 and 5 times a power of ten that is not below rough.
-func niceStep(rough float64) float64 {
-	if rough <= 0 {
-		return 1
-	}
-	power := math.Pow(10, math.Floor(math.Log10(rough)))
-	for _, digit := range []float64{1, 2, 5} {
-		if digit*power >= rough {
-			return digit * power
+// newTradeoff sets each policy's lost work against its time below guarantee, and joins those that differ only in their allowance.
+func newTradeoff(c *sim.Comparison) plot {
+	var below, lost, sweptBelow, sweptLost []float64
+	for i, policy := range c.Policies {
+		if below, lost = append(below, c.Mean(i).BelowGuaranteeHours), append(lost, c.Mean(i).LostHours); policy.Swept {
+			sweptBelow, sweptLost = append(sweptBelow, below[i]), append(sweptLost, lost[i])
 		}
 	}
-	return 10 * power
-}
-
-func compact(value float64) string {
-	suffixes := []string{"", "k", "M", "G", "T", "P", "E"}
-	for ; value >= 1000 && len(suffixes) > 1; suffixes = suffixes[1:] {
-		value /= 1000
+	right, x := chart.Axis(slices.Max(below))
+	top, y := chart.Axis(slices.Max(lost))
+	measure := c.Trials[0].Workload.Measure
+	p := plot{chart.Plot{Title: measure + "-hours lost (up) against hours below guarantee (across)", X: x, Y: y}, "Lower and further left is better. "}
+	for i, policy := range c.Policies {
+		dot := chart.Dot{
+			Class: colour(i), Label: fmt.Sprintf("%.15s", policy.Name), X: chart.Part(below[i], right), Y: 100 - chart.Part(lost[i], top),
+			Title: fmt.Sprintf("%s: %s %s-hours lost, %s hours below guarantee", policy.Name, amount(lost[i]), measure, amount(below[i])),
+		}
+		// A label moves toward the middle until it covers no other.
+		const width, height = 15, 4
+		for dot.LabelY = dot.Y; slices.ContainsFunc(p.Dots, func(other chart.Dot) bool {
+			return math.Abs(float64(other.X-dot.X)) < width && math.Abs(float64(other.LabelY-dot.LabelY)) < height
+		}); {
+			dot.LabelY += chart.Percent(math.Copysign(1, float64(50-dot.Y)))
+		}
+		p.Dots = append(p.Dots, dot)
 	}
-	return strconv.FormatFloat(value, 'g', 4, 64) + suffixes[0]
+	if sweptBelow == nil {
+		p.Caption += "Add --allowances to see what other values of lossAllowance would give."
+		return p
+	}
+	p.Caption += "The line joins the allowances, from the least to the greatest."
+	p.Lines = []chart.Line{chart.NewLine(colour(0), "allowances", sweptBelow, sweptLost, right, top)}
+	return p
 }
-
-func tenths(value float64) float64 { return math.Round(value*10) / 10 }

@@ -35,7 +35,7 @@ func noEffect(v *round.View, shares share.Shares) (notices []wire.Notice) {
 	note("", !has("balance", "fifo-balance"), "the chain has no balance selector", changed("balanceGrace", p.BalanceGrace, usual.BalanceGrace))
 	note("", !has("intra-queue"), "the chain has no intra-queue", changed("intraQueueOrder", p.IntraQueueOrder, usual.IntraQueueOrder))
 	note("", !has("fit"), "the chain has no fit", changed("reclaimUngoverned", p.ReclaimUngoverned, false))
-	note("", has("compact") && !has("fit", "balance", "intra-queue", "opportunistic", "lend"), "no other selector lets a request claim", "the selector compact")
+	note("", has("compact") && !selector.Claims(slices.DeleteFunc(slices.Clone(p.Selectors), func(name string) bool { return name == "compact" })), "no other selector lets a request claim", "the selector compact")
 	switch {
 	case !selector.Claims(p.Selectors):
 		note("", true, "the chain has no claim selector", waiting...)

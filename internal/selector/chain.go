@@ -9,10 +9,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
-	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/cost"
@@ -22,39 +20,25 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// selector is one link of the chain. It sees all that earlier ones selected.
-type selector interface {
-	run()
+// registry has the selectors that a policy may name.
+var registry = map[string]kind{
+	"fit":           {rule: fitRule},
+	"balance":       {rule: balanceRule, slow: true, discretionary: true},
+	"intra-queue":   {rule: intraQueueRule, discretionary: true},
+	"opportunistic": {rule: opportunisticRule, take: relieveOverfullNodes},
+	"compact":       {rule: compactRule},
+	"lend":          {rule: lendRule},
+	"fifo":          {take: takeDownToIdeal},
+	"fifo-balance":  {take: takeDownToFair, slow: true},
 }
 
-// base is what every selector has.
-type base struct {
-	plan  *plan.Plan
-	costs *cost.Table
-	// planner is nil in a chain with no claim selector.
-	planner  *claim.Planner
-	selector plan.Selector
-}
-
-// Means is part of claim.Rule.
-func (b *base) Means() claim.Means { return claim.Kills }
-
-// Selector is part of claim.Rule.
-func (b *base) Selector() plan.Selector { return b.selector }
-
-// registry describes each selector. A slow one has the policy's balanceGrace, and the last runs last wherever the chain names it.
-var registry = map[string]struct {
-	make                              func(base) selector
-	claims, slow, last, discretionary bool
-}{
-	"fit":           {make: newFit, claims: true},
-	"balance":       {make: newBalance, claims: true, slow: true, discretionary: true},
-	"intra-queue":   {make: newIntraQueue, claims: true, discretionary: true},
-	"opportunistic": {make: newOpportunistic, claims: true},
-	"compact":       {make: newCompact, claims: true},
-	"lend":          {make: newLend, claims: true, last: true},
-	"fifo":          {make: newFifo},
-	"fifo-balance":  {make: newFifoBalance, slow: true},
+// kind is one selector. It sees all that earlier ones selected.
+type kind struct {
+	// take chooses victims that serve no claim. After that, requests are served by the rule.
+	take func(base)
+	rule func(base) claim.Rule
+	// A slow one has the policy's balanceGrace. A discretionary one takes more than a guarantee gives it the right to.
+	slow, discretionary bool
 }
 
 // Names lists the selectors that a policy may name.
@@ -62,7 +46,7 @@ func Names() []string { return slices.Sorted(maps.Keys(registry)) }
 
 // Claims reports whether a chain has a claim selector.
 func Claims(chain []string) bool {
-	return slices.ContainsFunc(chain, func(name string) bool { return registry[name].claims })
+	return slices.ContainsFunc(chain, func(name string) bool { return registry[name].rule != nil })
 }
 
 // Victim is a container that this round needs.
@@ -85,7 +69,7 @@ const mostRuns = 3
 // Run runs the policy's chain. It fails if ctx ends first.
 func Run(ctx context.Context, v *round.View, shares share.Shares, options claim.Options) (*Selection, error) {
 	for _, name := range v.Policy.Selectors {
-		if registry[name].make == nil {
+		if _, known := registry[name]; !known {
 			return nil, fmt.Errorf("there is no selector %q", name)
 		}
 	}
@@ -124,29 +108,46 @@ func Run(ctx context.Context, v *round.View, shares share.Shares, options claim.
 
 // runChain returns a planner if the chain has a claim selector.
 func runChain(ctx context.Context, p *plan.Plan, costs *cost.Table, doomed []bool, patient []int32, options claim.Options) (planner *claim.Planner) {
-	names := slices.Clone(p.Policy.Selectors)
-	slices.SortStableFunc(names, func(a, b string) int { return round.TrueFirst(!registry[a].last, !registry[b].last) })
-	if Claims(names) {
+	type link struct {
+		base
+		take func(base)
+		rule *claim.Rule
+	}
+	if Claims(p.Policy.Selectors) {
 		planner = claim.New(ctx, p, costs, doomed, patient, options)
 	}
-	var chain []selector
-	for _, name := range names {
+	var chain, last []link
+	for _, name := range p.Policy.Selectors {
 		kind, grace := registry[name], p.Policy.Grace
 		if kind.slow {
 			grace = p.Policy.BalanceGrace
 		}
-		link := kind.make(base{p, costs, planner, plan.Selector{Name: name, Grace: grace, Discretionary: kind.discretionary}})
-		if chain = append(chain, link); kind.claims {
-			planner.Add(link.(claim.Rule))
+		b := base{p, costs, planner, plan.Selector{Name: name, Grace: grace, Discretionary: kind.discretionary}}
+		// What only lends comes after all that is owed.
+		if next := (link{b, kind.take, b.ruleOf(kind)}); next.rule != nil && next.rule.Means == claim.FreeRoom {
+			last = append(last, next)
+		} else {
+			chain = append(chain, next)
+		}
+	}
+	chain = append(chain, last...)
+	for _, l := range chain {
+		if l.rule != nil {
+			planner.Add(l.rule)
 		}
 	}
 	// Last round's claims wait for a fifo that leads the chain, because they may count on its victims.
-	firstToClaim := slices.IndexFunc(names, func(name string) bool { return registry[name].claims })
+	firstToClaim := slices.IndexFunc(chain, func(l link) bool { return l.rule != nil })
 	for i := 0; i < len(chain) && ctx.Err() == nil; i++ {
 		if i == firstToClaim {
 			planner.PlaceAgain()
 		}
-		chain[i].run()
+		if chain[i].take != nil {
+			chain[i].take(chain[i].base)
+		}
+		if chain[i].rule != nil {
+			planner.Serve(chain[i].rule)
+		}
 	}
 	return planner
 }
@@ -174,35 +175,4 @@ func sparesDoomed(p *plan.Plan, doomed []bool) bool {
 // Empty is a selection with no victims, which drops last round's claims.
 func Empty(v *round.View) *Selection {
 	return &Selection{Outcome: claim.Outcome{Record: recall.DropAll(v.Memory.Claims), Unserved: []wire.Unserved{}, Strikes: v.Memory.Strikes}}
-}
-
-// sayUse writes "queue batch uses 8", with the usage that the snapshot shows.
-func (b *base) sayUse(text *round.Text, u *plan.Usage, queue int32, r int) *round.Text {
-	return text.Add("queue ", b.plan.Queues[queue].Name, " uses ").Number(u.AtStart.Row(queue)[r])
-}
-
-// sayClaimantsUse is sayUse, unless the queue is only within most once it has lost this round's victims.
-func (b *base) sayClaimantsUse(text *round.Text, u *plan.Usage, queue int32, r int, most int64) *round.Text {
-	if u.AtStart.Row(queue)[r] <= most {
-		return b.sayUse(text, u, queue, r)
-	}
-	return text.Add("queue ", b.plan.Queues[queue].Name, " will use ").Number(u.Running.Row(queue)[r])
-}
-
-// level is how far r's leaf has come toward an entitlement. For a claim beyond the leaf's guarantee, past usage counts against it.
-func (b *base) level(r *plan.Request, entitlement resource.Table) (level float64) {
-	for in := range r.Quota.Tested.All() {
-		u := r.Quota.Usage
-		held, standing := float64(u.Promised(r.Leaf, in)), 1.0
-		if u.Promised(r.Leaf, in)+r.Quota.Size[in] > u.Stated.Row(r.Leaf)[in] {
-			standing = u.Weight(r.Leaf, in).Standing
-		}
-		if entitled := entitlement.Row(r.Leaf)[in]; entitled > 0 {
-			level = max(level, (held+1-standing)/float64(entitled)/standing)
-		} else {
-			// Leaves that are entitled to nothing come after all others, and still take turns.
-			level = max(level, math.MaxInt64*(1+held)/standing)
-		}
-	}
-	return level
 }

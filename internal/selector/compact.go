@@ -12,19 +12,17 @@ import (
 )
 
 // compact clears a node for a request that has waited long, by moving containers to free room elsewhere.
-type compact struct{ withinFair }
+type compact struct{ base }
 
-func newCompact(b base) selector { return &compact{withinFair{b}} }
-
-func (c *compact) run() {
-	// No victim may stay one just because another container is to move into its room.
-	c.planner.PutBack()
-	c.planner.Serve(c)
+func compactRule(b base) claim.Rule {
+	c := &compact{b}
+	return claim.Rule{
+		Means: claim.Moves, Entitled: c.entitled, SayOwner: c.sayOwner, SayClaimant: c.sayClaimant,
+		Permission: func(r *plan.Request) search.Permission { return movable{c, r.Partition} },
+	}
 }
 
-func (c *compact) Means() claim.Means { return claim.Moves }
-
-func (c *compact) Entitled(r *plan.Request, again bool) int64 {
+func (c *compact) entitled(r *plan.Request, again bool) int64 {
 	p := c.plan
 	if r.PendingSince == cluster.Unset || p.Now < r.PendingSince.Add(p.Policy.GatherAfter) {
 		return 0
@@ -39,14 +37,12 @@ func (c *compact) Entitled(r *plan.Request, again bool) int64 {
 	return min(most, p.FreeRoom(r.Partition).Holds(r.Size))
 }
 
-func (c *compact) Permission(r *plan.Request) search.Permission { return movable{c, r.Partition} }
-
-func (c *compact) SayOwner(text *round.Text, r *plan.Request, app int32, because int) {
+func (c *compact) sayOwner(text *round.Text, r *plan.Request, app int32, because int) {
 	text.Add("app ", c.plan.Apps[app].ID, " is movable, and the ").Number(c.plan.Usage[r.Partition].Free[because]).
 		Add(" ", c.plan.Resources[because], " of free room is scattered over the nodes")
 }
 
-func (c *compact) SayClaimant(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {
+func (c *compact) sayClaimant(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {
 	text.Add("queue ", r.Claimant.Queue, " has waited ").Seconds(c.plan.Now.SecondsSince(r.PendingSince)).Add(" and ")
 	return cmp.Or(prefer, r.Held).First()
 }
@@ -68,11 +64,3 @@ func (m movable) Over(victim search.Loss, held, lacks resource.Set, _ *search.Lo
 	}
 	return held & lacks
 }
-
-func (m movable) Family() int32 { return cluster.None }
-
-func (m movable) Tested(to []int32, _ int32) []int32 { return to }
-
-func (m movable) Excess(int32, int) int64 { return 0 }
-
-func (m movable) Shared() []search.Permission { return []search.Permission{m} }

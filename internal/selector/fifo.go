@@ -26,17 +26,16 @@ type fifo struct {
 	scratch                []int32
 }
 
-func newFifo(b base) selector {
-	return &fifo{Plan: b.plan, planner: b.planner, selector: b.selector, aim: func(p *share.Partition, q int32, r int) int64 { return p.Ideal.Row(q)[r] }}
+func takeDownToIdeal(b base) {
+	takeDownTo(b, func(p *share.Partition, q int32, r int) int64 { return p.Ideal.Row(q)[r] })
 }
 
-func newFifoBalance(b base) selector {
-	return &fifo{Plan: b.plan, planner: b.planner, selector: b.selector, aim: func(p *share.Partition, q int32, r int) int64 {
-		return max(p.Fair.Row(q)[r], p.Plain.Row(q)[r])
-	}}
+func takeDownToFair(b base) {
+	takeDownTo(b, func(p *share.Partition, q int32, r int) int64 { return max(p.Fair.Row(q)[r], p.Plain.Row(q)[r]) })
 }
 
-func (f *fifo) run() {
+func takeDownTo(b base, aim func(p *share.Partition, q int32, r int) int64) {
+	f := &fifo{Plan: b.plan, planner: b.planner, selector: b.selector, aim: aim}
 	f.damping, f.masterReserve = resource.FractionOf(f.Policy.Damping), resource.FractionOf(f.Policy.MasterReserve)
 	owed := make([]resource.Table, len(f.Partitions))
 	for partition := range int32(len(owed)) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
+	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/search"
 )
@@ -12,35 +13,36 @@ import (
 // fit gives a queue its guarantee back, from queues that are over theirs.
 type fit struct{ base }
 
-func newFit(b base) selector { return &fit{b} }
+func fitRule(b base) claim.Rule {
+	f := &fit{b}
+	return claim.Rule{
+		Entitled: f.entitled, Level: f.guaranteeLevel, Permission: f.permission, LastResort: f.lastResort,
+		SayOwner: f.sayOwner, SayClaimant: f.sayWithinGuarantee,
+	}
+}
 
-func (f *fit) run() { f.planner.Serve(f) }
-
-func (f *fit) Entitled(r *plan.Request, _ bool) (most int64) {
+func (f *fit) entitled(r *plan.Request, _ bool) (most int64) {
 	for q := range f.plan.Tree.Path(r.Leaf) {
 		most = max(most, r.Quota.GuaranteedRoom(q))
 	}
 	return most
 }
 
-func (f *fit) Level(to []float64, r *plan.Request) []float64 {
-	return append(to, f.level(r, r.Quota.Usage.Guaranteed))
+func (b *base) guaranteeLevel(to []float64, r *plan.Request) []float64 {
+	return append(to, b.level(r, r.Quota.Usage.Guaranteed))
 }
 
-func (f *fit) Permission(r *plan.Request) search.Permission {
+func (f *fit) permission(r *plan.Request) search.Permission {
 	if from, reachesAny := f.borrowersFor(r); reachesAny {
 		return from
 	}
 	return nil
 }
 
-// HasLastResort is part of claim.LastResortRule.
-func (f *fit) HasLastResort(partition int32) bool {
-	return f.plan.Policy.ReclaimUngoverned || f.plan.Stranded(partition).Any
-}
-
-// LastResort is part of claim.LastResortRule.
-func (f *fit) LastResort(r *plan.Request, ungovernedToo bool) search.Permission {
+func (f *fit) lastResort(r *plan.Request, ungovernedToo bool) search.Permission {
+	if !ungovernedToo && !f.plan.Stranded(r.Partition).Any {
+		return nil
+	}
 	if from, reachesAny := f.borrowersFor(r); reachesAny {
 		return from.asLastResort(r, ungovernedToo)
 	}
@@ -61,7 +63,7 @@ func (f *fit) borrowersFor(r *plan.Request) (_ borrowers, reachesAny bool) {
 	return from, reachesAny && r.Quota.Usage == r.Own.Usage
 }
 
-func (f *fit) SayOwner(text *round.Text, r *plan.Request, app int32, because int) {
+func (f *fit) sayOwner(text *round.Text, r *plan.Request, app int32, because int) {
 	p := f.plan
 	leaf, u := p.Apps[app].Queue, &p.Usage[r.Partition]
 	if p.Policy.ReclaimUngoverned && !u.Governed.Has(because) {
@@ -80,10 +82,10 @@ func (f *fit) SayOwner(text *round.Text, r *plan.Request, app int32, because int
 	f.sayBorrows(text, r, leaf, because)
 }
 
-// SayClaimant speaks of the leaf if its own guarantee covers the claim, and otherwise of the family whose does.
-func (f *fit) SayClaimant(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {
+// sayWithinGuarantee speaks of the leaf if its own guarantee covers the claim, and otherwise of the family whose does.
+func (b *base) sayWithinGuarantee(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {
 	u, q, in, nearest := r.Quota.Usage, r.Leaf, r.Quota.Titled.First(), 0
-	for above := range f.plan.Tree.Path(r.Leaf) {
+	for above := range b.plan.Tree.Path(r.Leaf) {
 		named := r.Quota.Governed & u.Named[above]
 		if named == 0 {
 			continue
@@ -99,10 +101,10 @@ func (f *fit) SayClaimant(text *round.Text, r *plan.Request, _ int32, prefer res
 			q, in, nearest = above, own, fits
 		}
 	}
-	if f.sayClaimantsUse(text, u, q, in, u.Stated.Row(q)[in]-r.Quota.Size[in]); prefer.Has(in) {
+	if b.sayClaimantsUse(text, u, q, in, u.Stated.Row(q)[in]-r.Quota.Size[in]); prefer.Has(in) {
 		text.Add(" of ")
 	} else {
-		text.Add(" ", f.plan.Resources[in], " of a guaranteed ")
+		text.Add(" ", b.plan.Resources[in], " of a guaranteed ")
 	}
 	text.Number(u.Stated.Row(q)[in]).Add(" and ")
 	if q != r.Leaf {

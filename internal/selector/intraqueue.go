@@ -7,6 +7,7 @@ import (
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
+	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/search"
 	"github.com/preemptd/preemptd/wire"
@@ -15,17 +16,14 @@ import (
 // intraQueue settles a leaf's own affairs: between its apps' priorities, and between its users.
 type intraQueue struct{ base }
 
-func newIntraQueue(b base) selector { return &intraQueue{b} }
-
-func (q *intraQueue) run() { q.planner.Serve(q) }
-
-func (q *intraQueue) Entitled(*plan.Request, bool) int64 { return math.MaxInt64 }
-
-func (q *intraQueue) Level(to []float64, r *plan.Request) []float64 {
-	return append(to, q.level(r, r.Quota.Usage.Fair))
+func intraQueueRule(b base) claim.Rule {
+	q := &intraQueue{b}
+	return claim.Rule{Entitled: q.entitled, Permission: q.permission, Outright: q.outright, SayOwner: q.sayOwner, SayClaimant: q.sayClaimant}
 }
 
-func (q *intraQueue) Permission(r *plan.Request) search.Permission {
+func (q *intraQueue) entitled(*plan.Request, bool) int64 { return math.MaxInt64 }
+
+func (q *intraQueue) permission(r *plan.Request) search.Permission {
 	l := q.within(r)
 	// A gang is tested whole, or the user rule would let in one that it then takes out again.
 	size := q.plan.WithGang(r)
@@ -42,8 +40,8 @@ func (q *intraQueue) Permission(r *plan.Request) search.Permission {
 	return l
 }
 
-// Outright is part of claim.OutrightRule. The team has ranked those jobs itself.
-func (q *intraQueue) Outright(r *plan.Request) search.Permission {
+// outright reaches the jobs that the team has ranked lower itself.
+func (q *intraQueue) outright(r *plan.Request) search.Permission {
 	l := q.within(r)
 	if q.costs.AppsBelow(r.Leaf, l.priority) == 0 {
 		return nil
@@ -85,10 +83,6 @@ type ownLeaf struct {
 }
 
 func (l ownLeaf) Family() int32 { return l.leaf }
-
-func (l ownLeaf) Tested(to []int32, _ int32) []int32 { return to }
-
-func (l ownLeaf) Excess(int32, int) int64 { return 0 }
 
 // Shared leaves the priority out: claimants come in falling priority, so what one cannot take, the next cannot.
 func (l ownLeaf) Shared() []search.Permission {
@@ -167,7 +161,7 @@ func (l *ownLeaf) overshoots(victim search.Loss, before *search.Losses) bool {
 	return false
 }
 
-func (q *intraQueue) SayOwner(text *round.Text, r *plan.Request, app int32, because int) {
+func (q *intraQueue) sayOwner(text *round.Text, r *plan.Request, app int32, because int) {
 	text.Add("in queue ", r.Claimant.Queue, ", ")
 	if l := q.within(r); l.outranks(app) {
 		text.Add("app ", q.plan.Apps[app].ID, " has priority ").Number(q.plan.Apps[app].Priority)
@@ -178,7 +172,7 @@ func (q *intraQueue) SayOwner(text *round.Text, r *plan.Request, app int32, beca
 	}
 }
 
-func (q *intraQueue) SayClaimant(text *round.Text, r *plan.Request, victimApp int32, prefer resource.Set) int {
+func (q *intraQueue) sayClaimant(text *round.Text, r *plan.Request, victimApp int32, prefer resource.Set) int {
 	if l := q.within(r); q.plan.Apps[victimApp].Queue != r.Leaf || l.outranks(victimApp) || prefer == 0 {
 		text.Add("app ", r.Claimant.App, " has priority ").Number(l.priority).Add(" and ")
 		return -1

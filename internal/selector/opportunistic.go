@@ -6,36 +6,23 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
+	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/cost"
 	"github.com/preemptd/preemptd/internal/selector/plan"
-	"github.com/preemptd/preemptd/internal/selector/search"
 )
 
 // opportunistic takes back spare room that was lent to opportunistic containers.
-type opportunistic struct{ withinFair }
+type opportunistic struct{ base }
 
-func newOpportunistic(b base) selector { return &opportunistic{withinFair{b}} }
-
-func (o *opportunistic) run() {
-	if len(o.plan.Opportunistic) > 0 {
-		o.relieveOverfullNodes()
-		o.planner.Serve(o)
-	}
+func opportunisticRule(b base) claim.Rule {
+	return claim.Rule{Idle: len(b.plan.Opportunistic) == 0, Entitled: func(r *plan.Request, again bool) int64 {
+		// A claim outlives the partition's last opportunistic container, or the room that one was killed for would go to whoever came first.
+		if !again && !b.plan.Usage[r.Partition].HasOpportunistic {
+			return 0
+		}
+		return withinFair(r, again)
+	}}
 }
-
-// Entitled lets a claim outlive the partition's last opportunistic container,
-// or the room that one was killed for would go to whoever came first.
-func (o *opportunistic) Entitled(r *plan.Request, again bool) int64 {
-	if !again && !o.plan.Usage[r.Partition].HasOpportunistic {
-		return 0
-	}
-	return fairRoom(&r.Quota, r.Leaf)
-}
-
-func (o *opportunistic) Permission(*plan.Request) search.Permission { return nil }
-
-// SayOwner has nothing to say: this rule takes no guaranteed container.
-func (o *opportunistic) SayOwner(*round.Text, *plan.Request, int32, int) {}
 
 // overfull is the resources in which a node's remaining containers exceed its capacity.
 func (o *opportunistic) overfull(node int32) (over resource.Set) {
@@ -47,8 +34,8 @@ func (o *opportunistic) overfull(node int32) (over resource.Set) {
 	return over
 }
 
-func (o *opportunistic) relieveOverfullNodes() {
-	p := o.plan
+func relieveOverfullNodes(b base) {
+	o, p := &opportunistic{b}, b.plan
 	candidates := slices.DeleteFunc(slices.Clone(p.Opportunistic), func(i int32) bool {
 		return o.overfull(p.Containers[i].Node) == 0 || !o.costs.IsCandidate(i)
 	})

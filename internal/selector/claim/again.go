@@ -14,7 +14,7 @@ import (
 type oldClaim struct {
 	*recall.Claim
 	index int32
-	rule  Rule
+	rule  *Rule
 	// waiting is how many of its containers have not been placed yet.
 	waiting int64
 }
@@ -28,7 +28,7 @@ func (p *Planner) PlaceAgain() {
 		c := &p.recalled.Claims[i]
 		switch rule := p.ruleNamed(c.Selector); {
 		case c.Pending == 0 || c.Request == nil || rule == nil:
-		case rule.Means() == FreeRoom && !c.WasReady():
+		case rule.Means == FreeRoom && !c.WasReady():
 			// It may have counted on a victim's room, and is made anew in its turn.
 		case c.WasReady() && p.plan.Now >= c.ReadySince.Add(p.plan.Policy.StuckAfter):
 			p.recalled.Strike(c)
@@ -150,20 +150,20 @@ func (p *Planner) placeOldOnce(c *oldClaim, most int64, warnedOnly bool) *plan.C
 	if !c.Moved {
 		count = min(count, p.plan.Lendable(r))
 	}
-	if c.rule.Means() == FreeRoom {
+	if c.rule.Means == FreeRoom {
 		vacant := slices.Clone(p.plan.Vacant(c.Node))
 		vacant.Sub(p.plan.Claimed(c.Node))
 		count = min(count, vacant.Holds(r.Size))
 	}
 	if count > 0 {
 		p.show(answer)
-		return p.plan.Add(plan.Claim{Request: r, Selector: c.rule.Selector(), Node: c.Node, Count: count, Moved: c.Moved}, nil)
+		return p.plan.Add(plan.Claim{Request: r, Selector: c.rule.Selector, Node: c.Node, Count: count, Moved: c.Moved}, nil)
 	}
 	var found *search.Set
 	var q search.Query
 	var chosen *offer
 	switch {
-	case c.Moved || c.rule.Means() == FreeRoom:
+	case c.Moved || c.rule.Means == FreeRoom:
 		return nil
 	case warnedOnly:
 		q, found = p.findAgain(c)

@@ -43,7 +43,7 @@ func (g *gang) lineups() [][]*plan.Request {
 }
 
 // onFreeRoom is an offer of all that the gang is short of, with no victims, or nil.
-func (g *gang) onFreeRoom(rule Rule) *offer {
+func (g *gang) onFreeRoom(rule *Rule) *offer {
 	if o := g.bestInBounds(attempt{rule: rule, freeOnly: true}); o != nil && o.placed >= g.short() {
 		return o
 	}
@@ -52,13 +52,13 @@ func (g *gang) onFreeRoom(rule Rule) *offer {
 
 // borrowed is free room in which another selector lets the gang run in another way, or nil.
 // That spares a kill, unless the room is what some queue's guarantee is waiting for.
-func (g *gang) borrowed(rule Rule) (found *offer) {
+func (g *gang) borrowed(rule *Rule) (found *offer) {
 	p := g.planner
-	if !g.hasAlternatives() || rule.Means() == FreeRoom || !g.entitled(rule) || g.onFreeRoom(rule) != nil {
+	if !g.hasAlternatives() || rule.Means == FreeRoom || !g.entitled(rule) || g.onFreeRoom(rule) != nil {
 		return nil
 	}
 	for _, other := range p.rules {
-		if found != nil || other == rule || other.Means() == Moves {
+		if found != nil || other == rule || other.Means == Moves {
 			continue
 		}
 		if o := g.onFreeRoom(other); o != nil {

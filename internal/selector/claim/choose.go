@@ -12,7 +12,7 @@ import (
 
 // attempt is one way to look for room.
 type attempt struct {
-	rule       Rule
+	rule       *Rule
 	order      cost.Order
 	payers     search.Leaves
 	awaitUntil cluster.Instant
@@ -62,7 +62,7 @@ type step struct {
 
 // choose follows "The choice of victims" in docs/engine.md and "The allowance" in docs/waiting.md, for one container or a gang.
 // find returns the best offer for an attempt, or nil. It is given the cheapest, once that is known.
-func (p *Planner) choose(rule Rule, r *plan.Request, pendingSince cluster.Instant, find func(a attempt, cheapest *offer) *offer) (*offer, *wait) {
+func (p *Planner) choose(rule *Rule, r *plan.Request, pendingSince cluster.Instant, find func(a attempt, cheapest *offer) *offer) (*offer, *wait) {
 	limit, byRank := p.plan.WaitLimit(r), p.costs.FirstOrder() == cost.ByRank
 	a := attempt{rule: rule, awaitUntil: p.plan.EndOfWait(limit, pendingSince)}
 	limited := pendingSince != cluster.Unset && p.plan.Now < a.awaitUntil
@@ -76,7 +76,7 @@ func (p *Planner) choose(rule Rule, r *plan.Request, pendingSince cluster.Instan
 	}
 	if cheapest != nil && limited && cheapest.TakesGuaranteed {
 		if w := p.weigh(rule, cheapest, limit, pendingSince); w != nil {
-			if _, has := rule.(OutrightRule); !has {
+			if rule.Outright == nil {
 				return nil, w
 			}
 			a.reach = outright
@@ -105,19 +105,19 @@ func (p *Planner) choose(rule Rule, r *plan.Request, pendingSince cluster.Instan
 	return cheapest, nil
 }
 
-func takesVictims(rule Rule, r *plan.Request) bool { return r.Preempts() && rule.Means() != FreeRoom }
+func takesVictims(rule *Rule, r *plan.Request) bool { return r.Preempts() && rule.Means != FreeRoom }
 
 // victims returns what look finds for q, if the rule's means and the lending limits allow it.
-func (p *Planner) victims(rule Rule, q *search.Query, look func(*search.Query) *search.Set) *search.Set {
+func (p *Planner) victims(rule *Rule, q *search.Query, look func(*search.Query) *search.Set) *search.Set {
 	r := q.Request
 	switch lendable := p.plan.Lendable(r) > 0; {
 	case !takesVictims(rule, r):
 		return nil
-	case lendable && rule.Means() == Moves:
+	case lendable && rule.Means == Moves:
 		return p.withMoves(q, look)
 	case lendable:
 		return look(q)
-	case rule.Means() == Moves || p.HasFreeRoom(r):
+	case rule.Means == Moves || p.HasFreeRoom(r):
 		// Nothing is killed just to keep room idle.
 		return nil
 	}
@@ -134,15 +134,15 @@ func (p *Planner) victims(rule Rule, q *search.Query, look func(*search.Query) *
 }
 
 // widest is the reach that passes most victims.
-func (p *Planner) widest(rule Rule, r *plan.Request) reach {
-	if rule, has := rule.(LastResortRule); has && rule.HasLastResort(r.Partition) {
+func (p *Planner) widest(rule *Rule, r *plan.Request) reach {
+	if rule.LastResort != nil && rule.LastResort(r, p.plan.Policy.ReclaimUngoverned) != nil {
 		return lastResort
 	}
 	return ordinary
 }
 
-func claimFor(rule Rule, q *search.Query, found *search.Set) plan.Claim {
-	selector := rule.Selector()
+func claimFor(rule *Rule, q *search.Query, found *search.Set) plan.Claim {
+	selector := rule.Selector
 	selector.Discretionary = q.Discretionary
 	return plan.Claim{Request: q.Request, Selector: selector, Node: found.Node, Count: 1, Lacks: found.Lacks, Maxima: q.Maxima}
 }
@@ -151,27 +151,28 @@ func claimFor(rule Rule, q *search.Query, found *search.Set) plan.Claim {
 func (p *Planner) query(a attempt, r *plan.Request) search.Query {
 	q := search.Query{Request: r, Maxima: p.plan.MaximaInTheWay(r), AwaitUntil: a.awaitUntil, Terms: search.Terms{
 		Partition: r.Partition, Fence: p.plan.Tree.Fence(r.Leaf), Payers: a.payers,
-		Limited: p.plan.Limited(r), Order: a.order, Grace: a.rule.Selector().Grace,
+		Limited: p.plan.Limited(r), Order: a.order, Grace: a.rule.Grace,
 	}}
 	if !a.unpaused && p.plan.DiscretionPausedUntil(r.App) != cluster.Unset {
-		if a.rule.Selector().Discretionary {
+		if a.rule.Discretionary {
 			return q
 		}
 		a.reach = ordinary
 	}
-	switch q.Discretionary = a.rule.Selector().Discretionary || a.reach == lastResort; a.reach {
+	switch q.Discretionary = a.rule.Discretionary || a.reach == lastResort; a.reach {
 	case lastResort:
-		q.Permission = a.rule.(LastResortRule).LastResort(r, p.plan.Policy.ReclaimUngoverned)
+		q.Permission = a.rule.LastResort(r, p.plan.Policy.ReclaimUngoverned)
 	case outright:
-		q.Permission = a.rule.(OutrightRule).Outright(r)
-	default:
+		q.Permission = a.rule.Outright(r)
+	}
+	if q.Permission == nil && a.reach != outright && a.rule.Permission != nil {
 		q.Permission = a.rule.Permission(r)
 	}
 	return q
 }
 
 // addFound adds the claim that a search has found to o, or to a new offer if that is nil. The plan must not have it yet.
-func (p *Planner) addFound(o *offer, rule Rule, q *search.Query, found *search.Set) *offer {
+func (p *Planner) addFound(o *offer, rule *Rule, q *search.Query, found *search.Set) *offer {
 	if o == nil {
 		o = &offer{}
 	}

@@ -33,7 +33,7 @@ func (g *gang) choosesDomain() bool {
 }
 
 // inDomains follows "Topology" in docs/placement.md. It calls serve in one domain after another, until that succeeds.
-func (g *gang) inDomains(rule Rule, serve func(freeOnly bool) bool) (served bool) {
+func (g *gang) inDomains(rule *Rule, serve func(freeOnly bool) bool) (served bool) {
 	p, t := g.planner, g.topologies()
 	if t == nil || !g.entitled(rule) {
 		p.confine(g.members, t.Bounds(), func() { served = serve(false) })
@@ -73,7 +73,7 @@ func (g *gang) inDomains(rule Rule, serve func(freeOnly bool) bool) (served bool
 }
 
 // wholeApp is all the containers that an app may claim for under a rule.
-func (p *Planner) wholeApp(app int32, rule Rule) *gang {
+func (p *Planner) wholeApp(app int32, rule *Rule) *gang {
 	g := p.gangOf(app)
 	g.goal = p.plan.App(app).Claimed
 	for _, r := range g.members {
@@ -87,7 +87,7 @@ func (p *Planner) wholeApp(app int32, rule Rule) *gang {
 }
 
 // cheapestDomains gives the offer that the choice of victims leads to, and then the cheapest, on which the allowance is tested.
-func (g *gang) cheapestDomains(t *plan.Topology, rule Rule) (offers []*offer) {
+func (g *gang) cheapestDomains(t *plan.Topology, rule *Rule) (offers []*offer) {
 	p := g.planner
 	chosen, _ := p.choose(rule, g.main(), g.pendingSince, func(a attempt, cheapest *offer) *offer {
 		if cheapest != nil && !g.exact() {
@@ -110,7 +110,7 @@ func (g *gang) cheapestDomains(t *plan.Topology, rule Rule) (offers []*offer) {
 }
 
 // preferredAtEqualCost gives a preferred domain whose victims cost just what those that would be taken anyway do, or nil.
-func (g *gang) preferredAtEqualCost(rule Rule) (found *offer) {
+func (g *gang) preferredAtEqualCost(rule *Rule) (found *offer) {
 	if len(g.topologies().Preferred) == 0 {
 		return nil
 	}

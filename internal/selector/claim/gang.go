@@ -47,11 +47,11 @@ func (g *gang) short() int64 {
 }
 
 // entitled reports whether a rule could let the gang have enough claims to be of use.
-func (g *gang) entitled(rule Rule) bool {
+func (g *gang) entitled(rule *Rule) bool {
 	return slices.ContainsFunc(g.lineups(), func(members []*plan.Request) bool { return g.entitledAs(rule, members) })
 }
 
-func (g *gang) entitledAs(rule Rule, members []*plan.Request) bool {
+func (g *gang) entitledAs(rule *Rule, members []*plan.Request) bool {
 	var count int64
 	for _, r := range members {
 		if most := min(r.Remaining(), g.planner.entitled(rule, r, false)); most > 0 && g.planner.plan.CouldFit(r) {
@@ -62,20 +62,20 @@ func (g *gang) entitledAs(rule Rule, members []*plan.Request) bool {
 }
 
 // complete brings the gang to minContainers, or changes nothing.
-func (g *gang) complete(rule Rule) bool {
+func (g *gang) complete(rule *Rule) bool {
 	p := g.planner
 	return g.entitled(rule) && g.serve(rule, func(freeOnly bool) bool {
 		chosen, wait := g.choose(rule, freeOnly)
 		if p.noteWait(gather.Unit{App: g.app}, wait); chosen != nil {
 			p.accept(chosen)
 		} else if wait != nil {
-			p.show(Answer{Request: g.members[0], Selector: rule.Selector().Name, Member: true, Waits: true, Node: cluster.None})
+			p.show(Answer{Request: g.members[0], Selector: rule.Name, Member: true, Waits: true, Node: cluster.None})
 		}
 		return chosen != nil
 	})
 }
 
-func (g *gang) choose(rule Rule, freeOnly bool) (*offer, *wait) {
+func (g *gang) choose(rule *Rule, freeOnly bool) (*offer, *wait) {
 	return g.planner.choose(rule, g.main(), g.pendingSince, func(a attempt, _ *offer) *offer {
 		a.freeOnly = freeOnly
 		return g.best(a)
@@ -180,7 +180,7 @@ func (g *gang) placeAll(a attempt, members []*plan.Request, mastersLast, shareCo
 // placeOne makes claims for up to most containers of r in free room, or else for one with victims, and adds them to o.
 func (g *gang) placeOne(o *offer, a attempt, r *plan.Request, most int64, shareCosts bool) bool {
 	p := g.planner
-	answer := Answer{Request: r, Selector: a.rule.Selector().Name, Member: true, Node: cluster.None}
+	answer := Answer{Request: r, Selector: a.rule.Name, Member: true, Node: cluster.None}
 	missing := p.plan.Missing(g.app)
 	a.freeOnly = a.freeOnly || (missing == 0 && len(o.steps) >= mostPriced)
 	if most = min(most, r.Remaining(), g.planner.entitled(a.rule, r, false)); most > 0 {

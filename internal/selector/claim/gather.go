@@ -14,8 +14,8 @@ import (
 // An app that has no domain yet tries to gather in this many of those with most free room.
 const emptiestDomains = 8
 
-// ServeGathering gives those that gathered in the last round, and have not in this one yet, their room before anyone else.
-func (p *Planner) ServeGathering(rule Rule) {
+// serveGathering gives those that gathered in the last round, and have not in this one yet, their room before anyone else.
+func (p *Planner) serveGathering(rule *Rule) {
 	for unit, count := range p.gatherer.Earlier() {
 		switch r := unit.Request; {
 		case r == nil && p.plan.Missing(unit.App) > 0:
@@ -41,9 +41,9 @@ func (p *Planner) keepTurns() {
 }
 
 // gather holds room for a unit that has just failed to claim, if it is due.
-func (g *gang) gather(unit gather.Unit, rule Rule) {
+func (g *gang) gather(unit gather.Unit, rule *Rule) {
 	p := g.planner
-	if rule.Means() == Moves || !p.gatherer.Due(unit, g.pendingSince) || !g.entitled(rule) {
+	if rule.Means == Moves || !p.gatherer.Due(unit, g.pendingSince) || !g.entitled(rule) {
 		return
 	}
 	missing, held := p.plan.Missing(g.app), false
@@ -51,7 +51,7 @@ func (g *gang) gather(unit gather.Unit, rule Rule) {
 		return
 	}
 	entitled := func(r *plan.Request) int64 { return p.entitled(rule, r, false) }
-	if rule.Means() == FreeRoom {
+	if rule.Means == FreeRoom {
 		// Gathered room goes out ahead of the fair order, so a borrower gathers no more than lets it start.
 		entitled = func(r *plan.Request) int64 {
 			if r.Quota.Usage.HasFairShare(r.Leaf, r.Quota.Tested) {
@@ -68,7 +68,7 @@ func (g *gang) gather(unit gather.Unit, rule Rule) {
 	for _, d := range g.gatheringDomains(unit) {
 		p.confine(g.members, d, func() {
 			held = slices.ContainsFunc(g.lineups(), func(members []*plan.Request) bool {
-				return !slices.ContainsFunc(members, keptBack) && p.gatherer.Hold(unit, rule.Selector().Name, mastersLast(members, missing), missing, entitled)
+				return !slices.ContainsFunc(members, keptBack) && p.gatherer.Hold(unit, rule.Name, mastersLast(members, missing), missing, entitled)
 			})
 		})
 		if held {

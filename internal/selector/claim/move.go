@@ -19,7 +19,7 @@ const mostStranded = 32
 // moves follows containers from their warning until their apps ask for the room that is held for them.
 type moves struct {
 	// rule is the chain's rule that moves containers, or nil.
-	rule Rule
+	rule *Rule
 	// earlier is where each container that is still warned was to go.
 	earlier map[int32]int32
 	// held are the moves of containers that have gone or are leaving, and whose apps have not asked yet.
@@ -102,7 +102,7 @@ func (p *Planner) resumeMoves() {
 			continue
 		}
 		if r := p.nextRequest(app, node, size); r != nil {
-			p.plan.Add(plan.Claim{Request: r, Selector: p.moves.rule.Selector(), Node: node, Count: 1, Moved: true}, nil)
+			p.plan.Add(plan.Claim{Request: r, Selector: p.moves.rule.Selector, Node: node, Count: 1, Moved: true}, nil)
 		} else if n := &p.plan.Nodes[node]; !n.Unschedulable && n.DrainBy == cluster.Unset {
 			p.plan.HoldForMove(node, size, 1)
 			p.moves.held = append(p.moves.held, move)
@@ -165,7 +165,7 @@ func (p *Planner) recordMoves() (claims []wire.Claim, next []memory.Move) {
 		if app := p.plan.FindApp(move.App); p.plan.FindContainer(app, move.Container) != cluster.None {
 			claims = append(claims, wire.Claim{
 				App: move.App, Request: move.Container, Queue: p.plan.QueueName(p.plan.Apps[app].Queue),
-				Node: move.Node, Count: 1, Selector: p.moves.rule.Selector().Name, Victims: []string{},
+				Node: move.Node, Count: 1, Selector: p.moves.rule.Name, Victims: []string{},
 			})
 		}
 	}

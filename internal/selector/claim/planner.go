@@ -7,59 +7,14 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
-	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector/cost"
 	"github.com/preemptd/preemptd/internal/selector/gather"
 	"github.com/preemptd/preemptd/internal/selector/nodes"
 	"github.com/preemptd/preemptd/internal/selector/plan"
 	"github.com/preemptd/preemptd/internal/selector/recall"
-	"github.com/preemptd/preemptd/internal/selector/search"
 	"github.com/preemptd/preemptd/wire"
 )
-
-// Rule is all that sets one claim selector apart: who may claim, and who may be taken.
-type Rule interface {
-	Selector() plan.Selector
-	Means() Means
-	// Entitled is how many more containers of r may claim free room, or that of
-	// opportunistic containers. With again it is for claims that the last round made.
-	Entitled(r *plan.Request, again bool) int64
-	// Level fills an empty list with how far r's leaf has come toward what it is entitled to.
-	// The lowest is served first, comparing item by item. Claims only ever raise it.
-	Level(to []float64, r *plan.Request) []float64
-	// Permission says whose guaranteed containers r's next claim may take. It is nil for nobody's.
-	Permission(r *plan.Request) search.Permission
-	// SayOwner writes why an app may lose a guaranteed container to r, in the resource that its test gave.
-	SayOwner(text *round.Text, r *plan.Request, app int32, because int)
-	// SayClaimant writes what entitles r, ending in words that "needs" can follow.
-	// It returns the resource that it spoke of, which is one of prefer if it can be, or -1.
-	SayClaimant(text *round.Text, r *plan.Request, victimApp int32, prefer resource.Set) int
-}
-
-// Means is how a rule's claims may come by room that is not free.
-type Means uint8
-
-// The means. Moves takes a container only if there is free room for it elsewhere.
-const (
-	Kills Means = iota
-	Moves
-	FreeRoom
-)
-
-// LastResortRule is a rule that may take more when no other set works.
-type LastResortRule interface {
-	// HasLastResort is false where that would add nothing.
-	HasLastResort(partition int32) bool
-	// LastResort includes all of its Permission. With ungovernedToo it passes any container that holds nothing governed.
-	LastResort(r *plan.Request, ungovernedToo bool) search.Permission
-}
-
-// OutrightRule is a rule some of whose victims the allowance does not shield.
-type OutrightRule interface {
-	// Outright is that part of its Permission.
-	Outright(r *plan.Request) search.Permission
-}
 
 // Options are for tests. The zero value is not usable: start from Defaults.
 type Options struct {
@@ -97,7 +52,7 @@ type Planner struct {
 	nodes    *nodes.Chooser
 	recalled *recall.Round
 	gatherer *gather.Gatherer
-	rules    []Rule
+	rules    []*Rule
 	watch    func(Answer)
 	// doomed marks the apps that get no claims, because an earlier run of the chain took them whole.
 	doomed []bool
@@ -132,21 +87,21 @@ func New(ctx context.Context, p *plan.Plan, costs *cost.Table, doomed []bool, pa
 }
 
 // Add adds the rule of the chain's next claim selector.
-func (p *Planner) Add(rule Rule) {
-	if p.rules = append(p.rules, rule); rule.Means() == Moves {
+func (p *Planner) Add(rule *Rule) {
+	if p.rules = append(p.rules, rule); rule.Means == Moves {
 		p.moves.rule = rule
 	}
 }
 
 // entitled is what a rule entitles r to, within its caps.
-func (p *Planner) entitled(rule Rule, r *plan.Request, again bool) int64 {
+func (p *Planner) entitled(rule *Rule, r *plan.Request, again bool) int64 {
 	return min(rule.Entitled(r, again), p.plan.UnderCaps(r))
 }
 
 // Entitled is the most that any rule entitles r to, but for one that moves containers.
 func (p *Planner) Entitled(r *plan.Request, again bool) (most int64) {
 	for _, rule := range p.rules {
-		if rule.Means() != Moves {
+		if rule.Means != Moves {
 			most = max(most, p.entitled(rule, r, again))
 		}
 	}
@@ -191,9 +146,9 @@ func (p *Planner) mayAsk(r *plan.Request) bool {
 		!p.patient[r.App] && p.recalled.PausedUntil(r.App) == cluster.Unset
 }
 
-func (p *Planner) ruleNamed(name string) Rule {
+func (p *Planner) ruleNamed(name string) *Rule {
 	for _, rule := range p.rules {
-		if rule.Selector().Name == name {
+		if rule.Name == name {
 			return rule
 		}
 	}

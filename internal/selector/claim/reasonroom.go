@@ -14,7 +14,7 @@ import (
 
 func (w *whyNot) keptBack() bool {
 	p, r := w.plan, w.request
-	if p.Lendable(r) > 0 || !w.planner.HasFreeRoom(r) && !slices.ContainsFunc(w.planner.rules, func(rule Rule) bool {
+	if p.Lendable(r) > 0 || !w.planner.HasFreeRoom(r) && !slices.ContainsFunc(w.planner.rules, func(rule *Rule) bool {
 		q := w.planner.query(attempt{rule: rule}, r)
 		q.AnyWillDo = true
 		return takesVictims(rule, r) && w.planner.entitled(rule, r, false) > 0 && w.planner.waitOf(w.unit) == nil && w.planner.nodes.Best(&q) != nil
@@ -30,7 +30,7 @@ func (w *whyNot) keptBack() bool {
 
 func (w *whyNot) undone() bool {
 	until := w.plan.DiscretionPausedUntil(w.request.App)
-	if until == cluster.Unset || w.planner.waitOf(w.unit) != nil || w.withLifted(func(q *search.Query, rule Rule) {
+	if until == cluster.Unset || w.planner.waitOf(w.unit) != nil || w.withLifted(func(q *search.Query, rule *Rule) {
 		*q = w.planner.query(attempt{rule: rule, reach: w.planner.widest(rule, w.request), unpaused: true}, w.request)
 		q.AnyWillDo = true
 	}) == nil {
@@ -46,8 +46,8 @@ func (w *whyNot) undone() bool {
 // onlyBorrows reports whether the only rules that entitle the request take no victims.
 func (w *whyNot) onlyBorrows() bool {
 	return w.planner.Entitled(w.request, false) > 0 &&
-		!slices.ContainsFunc(w.planner.rules, func(rule Rule) bool {
-			return rule.Means() != FreeRoom && w.planner.entitled(rule, w.request, false) > 0
+		!slices.ContainsFunc(w.planner.rules, func(rule *Rule) bool {
+			return rule.Means != FreeRoom && w.planner.entitled(rule, w.request, false) > 0
 		})
 }
 
@@ -93,7 +93,7 @@ func (w *whyNot) sayWait(wait *wait) {
 }
 
 // withLifted returns victims that would serve the request on other terms, or nil.
-func (w *whyNot) withLifted(lift func(*search.Query, Rule)) *search.Set {
+func (w *whyNot) withLifted(lift func(*search.Query, *Rule)) *search.Set {
 	for _, rule := range w.planner.rules {
 		if w.planner.mayAsk(w.request) && w.planner.entitled(rule, w.request, false) > 0 {
 			q := w.planner.query(attempt{rule: rule, order: w.planner.costs.FirstOrder(), reach: w.planner.widest(rule, w.request)}, w.request)
@@ -110,7 +110,7 @@ func (w *whyNot) pastRoundLimit() bool {
 	if !w.plan.Limited(w.request) {
 		return false
 	}
-	found := w.withLifted(func(q *search.Query, _ Rule) { q.Limited, q.AnyWillDo = false, true })
+	found := w.withLifted(func(q *search.Query, _ *Rule) { q.Limited, q.AnyWillDo = false, true })
 	if found == nil || len(found.Victims) == 0 {
 		return false
 	}
@@ -135,7 +135,7 @@ func (w *whyNot) pastBudget() bool {
 	if len(p.Budgets) == 0 {
 		return false
 	}
-	found := w.withLifted(func(q *search.Query, _ Rule) { q.Lifted = search.Budgets })
+	found := w.withLifted(func(q *search.Query, _ *Rule) { q.Lifted = search.Budgets })
 	if found == nil {
 		return false
 	}
@@ -161,7 +161,7 @@ func (w *whyNot) tooYoung() bool {
 	if !w.plan.AnyMinRuntime {
 		return false
 	}
-	found := w.withLifted(func(q *search.Query, _ Rule) { q.Lifted, q.Order = search.MinRuntime, cost.Soonest })
+	found := w.withLifted(func(q *search.Query, _ *Rule) { q.Lifted, q.Order = search.MinRuntime, cost.Soonest })
 	if found == nil || found.Price.Rank == 0 {
 		return false
 	}
@@ -212,8 +212,8 @@ func (w *whyNot) sayUngoverned() {
 	if p.Policy.ReclaimUngoverned || !w.usage().HasUngoverned {
 		return
 	}
-	found := w.withLifted(func(q *search.Query, rule Rule) {
-		if rule, applies := rule.(LastResortRule); applies {
+	found := w.withLifted(func(q *search.Query, rule *Rule) {
+		if rule.LastResort != nil {
 			q.Permission = rule.LastResort(w.request, true)
 		}
 		q.AnyWillDo = true

@@ -14,7 +14,17 @@ import (
 const mostPasses = 3
 
 // Serve makes all the claims that a rule allows.
-func (p *Planner) Serve(rule Rule) {
+func (p *Planner) Serve(rule *Rule) {
+	if rule.Idle {
+		return
+	}
+	// No victim may stay one just because a borrower, or a container that moves, has claimed its room.
+	if rule.Means != Kills {
+		p.PutBack()
+	}
+	if rule.Means == FreeRoom {
+		p.serveGathering(rule)
+	}
 	if len(p.patient) > 0 {
 		p.servePass(rule)
 		clear(p.patient)
@@ -27,7 +37,7 @@ func (p *Planner) Serve(rule Rule) {
 	}
 }
 
-func (p *Planner) servePass(rule Rule) {
+func (p *Planner) servePass(rule *Rule) {
 	var waiting []*plan.Request
 	p.together.forget()
 	for i := range p.plan.Requests {
@@ -57,7 +67,7 @@ func (p *Planner) turnOf(r *plan.Request) *gang {
 }
 
 // serveRequest is one turn of a request. It returns the work that its victims lose.
-func (p *Planner) serveRequest(rule Rule, r *plan.Request, most int64) (lost float64, served bool) {
+func (p *Planner) serveRequest(rule *Rule, r *plan.Request, most int64) (lost float64, served bool) {
 	unit, g := gather.Unit{App: r.App, Request: r}, p.turnOf(r)
 	gatheredUnder := p.gatherer.Lift(unit)
 	served = g.serve(rule, func(freeOnly bool) (served bool) {
@@ -70,7 +80,7 @@ func (p *Planner) serveRequest(rule Rule, r *plan.Request, most int64) (lost flo
 	return lost, served
 }
 
-func (p *Planner) serveGang(rule Rule, app int32) bool {
+func (p *Planner) serveGang(rule *Rule, app int32) bool {
 	unit, g := gather.Unit{App: app}, p.gangOf(app)
 	gatheredUnder := p.gatherer.Lift(unit)
 	served := g.complete(rule)
@@ -81,7 +91,7 @@ func (p *Planner) serveGang(rule Rule, app int32) bool {
 }
 
 // serve calls place where the app's topology allows, unless an alternative has free room to borrow.
-func (g *gang) serve(rule Rule, place func(freeOnly bool) bool) bool {
+func (g *gang) serve(rule *Rule, place func(freeOnly bool) bool) bool {
 	if o := g.borrowed(rule); o != nil {
 		g.planner.accept(o)
 		return true
@@ -94,8 +104,8 @@ func (p *Planner) couldFit(r *plan.Request) bool {
 }
 
 // claim places up to most containers of r in free room, or else one with victims.
-func (p *Planner) claim(rule Rule, r *plan.Request, most int64, freeOnly bool) (lost float64, served bool) {
-	answer := Answer{Request: r, Selector: rule.Selector().Name, Node: cluster.None}
+func (p *Planner) claim(rule *Rule, r *plan.Request, most int64, freeOnly bool) (lost float64, served bool) {
+	answer := Answer{Request: r, Selector: rule.Name, Node: cluster.None}
 	ways := make([]*plan.Request, 0, 1+cluster.MaxAlternatives)
 	for _, way := range p.plan.Ways(r) {
 		most := min(most, r.Remaining(), p.entitled(rule, way, false))
@@ -153,7 +163,7 @@ func (p *Planner) waitOf(unit gather.Unit) *wait {
 }
 
 // onFreeRoom finds room for up to most containers of r that needs no victim.
-func (p *Planner) onFreeRoom(rule Rule, r *plan.Request, most int64) (claim plan.Claim, found bool) {
+func (p *Planner) onFreeRoom(rule *Rule, r *plan.Request, most int64) (claim plan.Claim, found bool) {
 	if most = min(most, p.plan.UnderMax(r), p.plan.Lendable(r)); most == 0 {
 		return claim, false
 	}
@@ -161,7 +171,7 @@ func (p *Planner) onFreeRoom(rule Rule, r *plan.Request, most int64) (claim plan
 	if node == cluster.None {
 		return claim, false
 	}
-	return plan.Claim{Request: r, Selector: rule.Selector(), Node: node, Count: min(most, p.nodes.FreeFor(r, node))}, true
+	return plan.Claim{Request: r, Selector: rule.Selector, Node: node, Count: min(most, p.nodes.FreeFor(r, node))}, true
 }
 
 // addOnFreeRoom makes the turns of one request on one node into one claim.

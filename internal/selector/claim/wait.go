@@ -27,7 +27,7 @@ type wait struct {
 const waitWeight = 4
 
 // weigh follows "The allowance" and "How long a request waits" in docs/waiting.md. It returns nil if the offer may be taken.
-func (p *Planner) weigh(rule Rule, o *offer, limit plan.Limit, pendingSince cluster.Instant) *wait {
+func (p *Planner) weigh(rule *Rule, o *offer, limit plan.Limit, pendingSince cluster.Instant) *wait {
 	r, lacks := o.steps[0].claim.Request, resource.Set(0)
 	for _, s := range o.steps {
 		if lacks |= s.claim.Lacks; s.claim.Request.Part > r.Part {
@@ -53,7 +53,7 @@ func (p *Planner) weigh(rule Rule, o *offer, limit plan.Limit, pendingSince clus
 // together keeps the weighing of requests together from growing with the square of their number.
 type together struct {
 	// stuck holds the apps that a rule entitles and that have no free room, with how much they may claim, as of this pass.
-	rule  Rule
+	rule  *Rule
 	stuck []int32
 	total float64
 	// spent counts the apps and victims that the round's trials have gone through.
@@ -66,7 +66,7 @@ const mostWeighed = 1 << 16
 func (t *together) forget() { t.rule = nil }
 
 // sizeTogether is the size of all the entitled containers that an offer's victims would let start. It stops once they no longer wait.
-func (p *Planner) sizeTogether(rule Rule, o *offer, waits func(size float64) bool) (size float64) {
+func (p *Planner) sizeTogether(rule *Rule, o *offer, waits func(size float64) bool) (size float64) {
 	t, own := &p.together, o.steps[0].claim.Request.App
 	if t.spent > mostWeighed {
 		return o.size
@@ -96,7 +96,7 @@ func (p *Planner) sizeTogether(rule Rule, o *offer, waits func(size float64) boo
 	return min(size, o.Size)
 }
 
-func (p *Planner) listStuck(rule Rule) {
+func (p *Planner) listStuck(rule *Rule) {
 	t := &p.together
 	if t.rule == rule {
 		return

@@ -90,7 +90,7 @@ func (c *Chooser) newCeiling(q *search.Query) *ceiling {
 	if len(set.Open) <= c.thresholds.Nodes {
 		for _, node := range set.Open {
 			for _, container := range c.costs.ContainersOn(node) {
-				if item := &p.Containers[container]; item.Opportunistic || (q.Permission != nil && p.Apps[item.App].Queue != cluster.None && q.Permission.Reaches(item.App)) {
+				if item := &p.Containers[container]; item.Opportunistic || (q.Permission != nil && p.Apps[item.App].Queue != cluster.None && search.Reaches(q.Permission, item.App)) {
 					count(container)
 				}
 			}
@@ -123,12 +123,12 @@ func (c *Chooser) newCeiling(q *search.Query) *ceiling {
 func (c *Chooser) eachInReach(t *search.Terms, opportunisticUnder int32, visit func(container int32)) {
 	p := c.plan
 	if t.Permission != nil {
-		family := t.Permission.Family()
+		family := search.Family(t.Permission)
 		if leaves := slices.Collect(t.Payers.All()); len(leaves) == 1 {
 			family = leaves[0]
 		}
 		for _, app := range p.Tree.AppsUnder(family) {
-			if span := p.Apps[app].Containers; span.Start < span.End && t.Permission.Reaches(app) {
+			if span := p.Apps[app].Containers; span.Start < span.End && search.Reaches(t.Permission, app) {
 				for i := span.Start; i < span.End; i++ {
 					if !p.Containers[i].Opportunistic {
 						visit(i)

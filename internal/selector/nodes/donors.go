@@ -71,7 +71,7 @@ func (c *Chooser) donorsBelow(q *search.Query, queue int32) *donorList {
 	list := &donorList{made: p.Mark(), total: make(resource.Vector, len(p.Resources))}
 	for _, app := range p.Tree.AppsUnder(queue) {
 		span := p.Apps[app].Containers
-		if span.Start == span.End || !q.Permission.Reaches(app) {
+		if span.Start == span.End || !search.Reaches(q.Permission, app) {
 			continue
 		}
 		for i := span.Start; i < span.End; i++ {

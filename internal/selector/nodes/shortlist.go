@@ -96,7 +96,7 @@ func (c *Chooser) sharedLenders(q *search.Query) []*lenders {
 		permissions = append(permissions, nil)
 	}
 	if q.Permission != nil {
-		permissions = append(permissions, q.Permission.Shared()...)
+		permissions = append(permissions, search.Shared(q.Permission)...)
 	}
 	// Payers come in many combinations, so each has lenders of its own.
 	payers := []search.Leaves{""}
@@ -125,7 +125,7 @@ func (c *Chooser) sharedLenders(q *search.Query) []*lenders {
 func (c *Chooser) newLenders(terms search.Terms) *lenders {
 	p, family := c.plan, terms.Fence
 	if terms.Permission != nil {
-		family = terms.Permission.Family()
+		family = search.Family(terms.Permission)
 	}
 	// Containers are read in their own order, and only then grouped by node, because that is how they lie in memory.
 	l, found := &lenders{terms: terms, shortlists: map[shortlistKey]*shortlist{}, passedOver: map[*plan.NodeSet]int{}}, c.likeliest[:0]

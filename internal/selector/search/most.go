@@ -62,16 +62,20 @@ func (s *Search) mostGiven() []int64 {
 		}
 	}
 	// Of the queues that are tested, the one with the least excess says most about one leaf, and the outermost about many.
+	bounded, isBounded := q.Permission.(Bounded)
 	for _, outermost := range []bool{false, true} {
+		if !isBounded {
+			break
+		}
 		s.limitByCohort(most, s.withinExcess, func(o *option) int32 {
-			switch s.queues = q.Permission.Tested(s.queues[:0], o.Leaf); {
+			switch s.queues = bounded.Tested(s.queues[:0], o.Leaf); {
 			case len(s.queues) == 0:
 				return cluster.None
 			case outermost:
 				return s.queues[len(s.queues)-1]
 			}
 			return slices.MinFunc(s.queues, func(a, b int32) int {
-				return cmp.Compare(q.Permission.Excess(a, int(o.because)), q.Permission.Excess(b, int(o.because)))
+				return cmp.Compare(bounded.Excess(a, int(o.because)), bounded.Excess(b, int(o.because)))
 			})
 		})
 	}
@@ -85,7 +89,7 @@ func (s *Search) mostGiven() []int64 {
 // withinExcess relies on the last victim passing its test in some resource, in which the others then add up to less than the excess.
 func (s *Search) withinExcess(c *cohort, i int) (most int64) {
 	for r, smallest := range c.smallest {
-		switch excess := s.query.Permission.Excess(c.id, r); {
+		switch excess := s.query.Permission.(Bounded).Excess(c.id, r); {
 		case excess <= 0:
 		case r == s.shortfalls[i].resource:
 			most = max(most, resource.SaturatingAdd(excess-1, c.largest[i]))

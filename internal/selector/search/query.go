@@ -91,26 +91,6 @@ const (
 	MinRuntime
 )
 
-// Permission says whose guaranteed containers a claim may take. It is a
-// comparable value that holds all that its answers depend on, besides the plan.
-// Taking more victims never makes a test pass.
-type Permission interface {
-	// Over is the resources in which the victim's owner has so much that it may lose
-	// it to a claim that lacks these, after the losses before it. It is empty if it may not.
-	Over(victim Loss, held, lacks resource.Set, before *Losses) resource.Set
-	// Reaches is false for an app of which Over passes nothing.
-	Reaches(app int32) bool
-	// Family is a queue that all the apps that it reaches lie below, or None.
-	Family() int32
-	// Tested appends the queues that must have an excess for a leaf's containers to pass, from the leaf up.
-	Tested(to []int32, leaf int32) []int32
-	// Excess is how much one of those can lose before no more pass.
-	Excess(queue int32, r int) int64
-	// Shared lists permissions that many claims have in common, and whose cheapest nodes are likely to be this one's.
-	// The widest comes first.
-	Shared() []Permission
-}
-
 // Loss is guaranteed containers that an app loses.
 type Loss struct {
 	// Container is the one that is picked.

@@ -56,6 +56,10 @@ type Queue struct {
 	MinRuntime *Duration `json:"minRuntime,omitzero"`
 	// Fence keeps claims from inside this queue to victims inside it.
 	Fence bool `json:"fence,omitzero"`
+	// NoIntraQueue keeps the selector intra-queue out of this leaf.
+	NoIntraQueue bool `json:"noIntraQueue,omitzero"`
+	// UserFloorPercent is the part of this leaf that one user may hold without losing any of it to another user.
+	UserFloorPercent float64 `json:"userFloorPercent,omitzero"`
 	// LossAllowance, Urgency and MaxWait are the terms on which its requests wait
 	// before they take victims. Children inherit them, and the policy has the defaults.
 	LossAllowance *Duration `json:"lossAllowance,omitzero"`

@@ -120,7 +120,7 @@ var (
 	claimChains = [][]string{
 		{"fit", "opportunistic"}, {"fit"}, {"balance"}, {"intra-queue"}, {"opportunistic"},
 		{"fit", "balance"}, {"fit", "intra-queue"}, {"intra-queue", "fit", "opportunistic"},
-		{"fit", "balance", "intra-queue", "opportunistic"},
+		{"fit", "balance", "intra-queue", "opportunistic"}, {"fit", "priority", "balance"},
 	}
 	fifoChains = [][]string{{"fifo"}, {"fifo", "fifo-balance"}, {"fit", "fifo"}, {"fit", "fifo-balance"}, {"fifo", "fit", "opportunistic"}}
 )
@@ -197,8 +197,11 @@ func (d dice) quotas(s *wire.Snapshot, leaves []string, r recipe) {
 		if d.oneIn(25) {
 			q.Protected = new(true)
 		}
-		if d.oneIn(10) {
-			q.Priority = 1
+		if d.oneIn(10) || slices.Contains(s.Policy.Selectors, "priority") {
+			q.Priority = d.between(0, 2)
+		}
+		if d.oneIn(12) && slices.Contains(s.Policy.Selectors, "intra-queue") {
+			q.NoIntraQueue, q.UserFloorPercent = d.oneIn(3), pick[float64](d, 75, 100)
 		}
 		if d.oneIn(12) {
 			q.MaxWait, q.LossAllowance = new(seconds(pick[int64](d, 0, 300))), new(seconds(120))

@@ -34,6 +34,8 @@ func noEffect(v *round.View, shares share.Shares) (notices []wire.Notice) {
 		changed("damping", p.Damping, usual.Damping), changed("masterReserve", p.MasterReserve, usual.MasterReserve))
 	note("", !has("balance", "fifo-balance"), "the chain has no balance selector", changed("balanceGrace", p.BalanceGrace, usual.BalanceGrace))
 	note("", !has("intra-queue"), "the chain has no intra-queue", changed("intraQueueOrder", p.IntraQueueOrder, usual.IntraQueueOrder))
+	note("", has("priority") && !slices.ContainsFunc(v.Queues, func(q cluster.Queue) bool { return q.Priority != v.Queues[0].Priority }),
+		"all queues have the same priority", "the selector priority")
 	note("", !has("fit"), "the chain has no fit", changed("reclaimUngoverned", p.ReclaimUngoverned, false))
 	note("", has("compact") && !selector.Claims(slices.DeleteFunc(slices.Clone(p.Selectors), func(name string) bool { return name == "compact" })), "no other selector lets a request claim", "the selector compact")
 	switch {

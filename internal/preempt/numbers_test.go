@@ -14,7 +14,7 @@ import (
 )
 
 // statement is something that a message says with numbers, and whether those bear it out.
-// In its pattern N is a number, T a length of time and W a word.
+// In its pattern N is a number, T a length of time, W a word, U what a queue uses and E a container.
 type statement struct {
 	pattern string
 	holds   func(n []int64) bool
@@ -23,7 +23,6 @@ type statement struct {
 var statements = []statement{
 	{`^queue W uses N W of a guaranteed N;`, func(n []int64) bool { return n[0] > n[1] }},
 	{`^queue W uses N W of a guaranteed N and a fair share of N;`, func(n []int64) bool { return n[0] > n[1] && n[0] > n[2] }},
-	{`; queue W (?:uses|will use) N of N and (?:its queue W )?needs N (?:on|for) `, func(n []int64) bool { return n[0]+n[2] <= n[1] }},
 	{`; queue W (?:uses|will use) N W of a (?:guaranteed|fair share of) N and (?:its queue W )?needs N (?:on|for) `, func(n []int64) bool { return n[0]+n[2] <= n[1] }},
 	{`; queue W (?:uses|will use) N W of a (?:guaranteed|fair share of) N and `, func(n []int64) bool { return n[0] <= n[1] }},
 	{`uses N W of a guaranteed N; other queues' demand leaves it N, so it gives back N;`, func(n []int64) bool { return n[3] > 0 && n[3] <= n[0]-max(n[1], n[2]) }},
@@ -31,33 +30,36 @@ var statements = []statement{
 	{`^in queue W, user "\w*" uses N W of an even part of N;`, func(n []int64) bool { return n[0] > n[1] }},
 	{`; user "\w*" uses N W of an even part of N and needs N (?:on|for) `, func(n []int64) bool { return n[0]+n[2] <= n[1] }},
 	{`node runs N W and has only N;`, func(n []int64) bool { return n[0] > n[1] }},
-	{`has N W(?: \(\d+ of that claimed\))? of a max of N, and each container needs N`, func(n []int64) bool { return n[0]+n[2] > n[1] }},
-	{`has N W(?: \(\d+ of that claimed\))?, and N more would pass its guarantee of N`, func(n []int64) bool { return n[0]+n[1] > n[2] }},
-	{`has N W(?: \(\d+ of that claimed\))?, and N more would pass its (?:guarantee of \d+ and its )?fair share of N`, func(n []int64) bool { return n[0]+n[1] > n[2] }},
-	{`has N W(?: \(\d+ of that claimed\))?, which is past its guarantee of N`, func(n []int64) bool { return n[0] > n[1] }},
-	{`has N W(?: \(\d+ of that claimed\))?, which is past its (?:guarantee of \d+ and its fair share|guarantee|fair share) of N`, func(n []int64) bool { return n[0] > n[1] }},
-	{`has N W(?: \(\d+ of that claimed\))? of a guaranteed N and asks for N more, but the partition has N free and lending limits keep N idle`,
-		func(n []int64) bool { return n[0]+n[2] > n[1] && n[3]-n[2] < n[4] }},
+	{`may use at most N W and U; E needs N, so it waits`, func(n []int64) bool { return n[1]+n[2] > n[0] }},
+	{`is guaranteed N W and U; E needs N, so it waits for room to borrow`, func(n []int64) bool { return n[1]+n[2] > n[0] }},
+	{`has a fair share of N W and U; E needs N, so it waits for room to borrow`, func(n []int64) bool { return n[1]+n[2] > n[0] }},
+	{`(?:is guaranteed|has a fair share of) N W and U(?:; E needs N)?, so it waits`, func(n []int64) bool { return n[1]+n[2] > n[0] }},
+	{`is guaranteed N W and U; E needs N, so it can take room only`, func(n []int64) bool { return n[1]+n[2] > n[0] }},
+	{`is guaranteed N W and U; E needs N, but only N is free and lending limits keep N idle`, func(n []int64) bool { return n[1]+n[2] > n[0] && n[3]-n[2] < n[4] }},
+	{`^queue W has priority N, below the N of`, func(n []int64) bool { return n[0] < n[1] }},
 	{`it has waited T of at most T, .*and takes its room in T at the latest`, func(n []int64) bool { return n[0] < n[1] && n[2] <= n[1] }},
 	{`^queue W uses N W of a guaranteed N, but .* they tie up N;`, func(n []int64) bool { return n[0] <= n[1] && n[2] > n[1] }},
 	{`^queue W uses N W of a guaranteed N \(its part of what queue W has; the N that it states holds only inside that family\);`, func(n []int64) bool { return n[0] > n[1] && n[2] > n[1] }},
 	{`app W runs N containers and needs only N;`, func(n []int64) bool { return n[0] > n[1] }},
-	{`limit W lets N more W start, and each container needs N;`, func(n []int64) bool { return n[0] < n[1] }},
-	{`limit W lets N more W start, and each container needs N, with room already held for N;`, func(n []int64) bool { return n[0] < n[1]+n[2] }},
-	{`round limit: N W is being preempted already, they would add N, and at most N may be`, func(n []int64) bool { return n[0]+n[1] > n[2] }},
+	{`limit W lets another N W start, and each container needs N;`, func(n []int64) bool { return n[0] < n[1] }},
+	{`limit W lets another N W start, and each container needs N, with room already held for N;`, func(n []int64) bool { return n[0] < n[1]+n[2] }},
+	{`round limit lets N W be preempted at once; N of that is in use, and room for this request would take N more`, func(n []int64) bool { return n[1]+n[2] > n[0] }},
 	{`under budget W to at least N, and it allows N`, func(n []int64) bool { return n[0] > n[1] }},
 	{`gang is N short of its minimum of N containers and asks for only N,`, func(n []int64) bool { return n[2] < n[0] && n[0] <= n[1] }},
 }
 
 var statementPatterns = func() (patterns []*regexp.Regexp) {
-	expand := regexp.MustCompile(`\b[NTW]\b`)
+	expand := regexp.MustCompile(`\b[NTWUE]\b`)
 	for _, s := range statements {
 		patterns = append(patterns, regexp.MustCompile(expand.ReplaceAllStringFunc(s.pattern, func(name string) string {
-			return map[string]string{"N": `(-?\d+)`, "T": `((?:\d+[hms])+)`, "W": `[\w-]+`}[name]
+			return map[string]string{"N": `(-?\d+)`, "T": `((?:\d+[hms])+)`, "W": `[\w-]+`,
+				"U": `(?:uses|would use) (-?\d+)(?: with those|, counting \d+ about to start)?`, "E": `(?:this request|each container|the next)`}[name]
 		})))
 	}
 	return patterns
 }()
+
+var jargon = regexp.MustCompile(`\b(claim|victim|governed|chain)`)
 
 // checkNumbers holds every message to the statements that it makes, and returns which those are.
 func (h *hearing) checkNumbers() (made []int) {
@@ -68,8 +70,9 @@ func (h *hearing) checkNumbers() (made []int) {
 	for _, u := range h.decision.Unserved {
 		messages = append(messages, u.Message)
 		h.require(u.Wait == nil || u.Wait.LossSeconds > u.Wait.AllowedSeconds, "%s/%s waits with %+v", u.App, u.Request, u.Wait)
-		h.require(u.Reason != wire.OverShare || strings.Contains(u.Message, "would pass") || strings.Contains(u.Message, "which is past") ||
-			strings.Contains(u.Message, "lending limits keep") || strings.Contains(u.Message, "no selector"), "%s/%s is over no share: %s", u.App, u.Request, u.Message)
+		h.require(u.Reason != wire.OverShare || strings.Contains(u.Message, "waits for room to borrow") || strings.Contains(u.Message, "lending limits keep"),
+			"%s/%s is over no share: %s", u.App, u.Request, u.Message)
+		h.require(!jargon.MatchString(u.Message), "%s/%s is not in its owner's words: %s", u.App, u.Request, u.Message)
 	}
 	for _, message := range messages {
 		for i, pattern := range statementPatterns {

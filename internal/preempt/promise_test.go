@@ -238,6 +238,11 @@ func (h *hearing) checkGuarantees() {
 			}
 			h.require(slices.ContainsFunc(held(v.Resources), over), "%s is taken from a queue within its guarantee", v.ID)
 		}
+		if e.Selector == "priority" && forOthers(v) {
+			theirs, mine := h.apart(leaf, e.For.Queue), h.apart(e.For.Queue, leaf)
+			h.require(h.queue(theirs[len(theirs)-1]).Priority < h.queue(mine[len(mine)-1]).Priority, "%s is taken for a queue that is no higher", v.ID)
+			continue
+		}
 		if !forOthers(v) || (h.policy.ReclaimUngoverned && !slices.ContainsFunc(held(v.Resources), func(r string) bool { return h.governed(v.partition, r) })) {
 			continue
 		}
@@ -267,7 +272,9 @@ func (h *hearing) checkGuarantees() {
 		for _, queue := range theirs {
 			h.require(borrows(queue, theirs[len(theirs)-1], h.inUse(queue, v.partition), strands(v)), "%s is taken though %s is within its guarantee", v.ID, queue)
 		}
-		lost := filter(h.victims, func(r run) bool { return forOthers(r) && r.app.Queue == leaf && r.partition == v.partition })
+		lost := filter(h.victims, func(r run) bool {
+			return forOthers(r) && r.app.Queue == leaf && r.partition == v.partition && h.orders[r.ID].Selector != "priority"
+		})
 		h.require(slices.ContainsFunc(lost, func(last run) bool {
 			used, unit := h.claimed(leaf, v.partition), h.unit(last)
 			addTo(used, h.total(leaf, v.partition, func(r run) bool {

@@ -207,6 +207,10 @@ func (w *twin) mayClaim(again bool) bool {
 		return slices.ContainsFunc(w.path(w.app.Queue), w.staysWithinGuarantee)
 	case "balance":
 		return w.staysWithinFair(w.app.Queue)
+	case "priority":
+		return w.staysWithinGuarantee(w.app.Queue)
+	case "intra-queue":
+		return !w.queue(w.app.Queue).NoIntraQueue
 	case "compact":
 		return w.mayCompact(again)
 	case "opportunistic":
@@ -226,7 +230,7 @@ func (w *twin) mayTake(v run, going []run, lacks []string, taken []run) bool {
 		return false
 	case every(going, run.opportunistic):
 		return true
-	case w.paused && (w.selector == "balance" || w.selector == "intra-queue"):
+	case w.paused && (w.selector == "balance" || w.selector == "intra-queue" || w.selector == "priority"):
 		return false
 	case w.selector == "compact":
 		return len(going) == 1 && (w.destinations(v) != nil || w.hasKnownEnd(v) && v.app.Movable)
@@ -235,14 +239,19 @@ func (w *twin) mayTake(v run, going []run, lacks []string, taken []run) bool {
 	case leaf == other || w.selector == "opportunistic":
 		return false
 	}
-	if s, _ := w.sponsor(); s.here() != w.here() && w.selector == "fit" {
+	if s, _ := w.sponsor(); s.here() != w.here() && w.selector != "balance" {
 		return false
 	}
-	mine := w.apart(leaf, other)
+	mine, theirs := w.apart(leaf, other), w.apart(other, leaf)
+	if w.selector == "priority" {
+		return every(mine, w.staysWithinGuarantee) && w.queue(theirs[len(theirs)-1]).Priority < w.queue(mine[len(mine)-1]).Priority &&
+			slices.ContainsFunc(lacks, func(r string) bool {
+				return v.Resources[r] > 0 && (!w.governed(w.here(), r) || w.named(leaf, w.here(), r))
+			})
+	}
 	if w.selector == "fit" && !w.staysWithinGuarantee(mine[len(mine)-1]) || w.selector == "balance" && !every(mine, w.itselfStaysWithinFair) {
 		return false
 	}
-	theirs := w.apart(other, leaf)
 	holdsGoverned := func(c run) bool {
 		return c.partition == w.here() && (c == v || !c.opportunistic()) && w.governedOf(c.Resources) != nil
 	}
@@ -444,7 +453,9 @@ func (w *twin) userRule(v run, going []run, lacks []string, taken []run) bool {
 		return w.sumOf(w.runs, r, func(c run) bool { return mine(c.app) })+w.claimedBy(r, mine)+w.withGang()[r] <= w.parts(r)[w.app.User]
 	})
 	over := func(r string) bool {
-		return w.runningOf(r, taken, w.ofUser(v.app.User)) > slices.Max(slices.Collect(maps.Values(w.parts(r))))
+		leaf := w.app.Queue
+		floor := max(w.inUse(leaf, w.here())[r], w.stated(leaf, w.here())[r]) * int64(w.queue(leaf).UserFloorPercent) / 100
+		return w.runningOf(r, taken, w.ofUser(v.app.User)) > max(floor, slices.Max(slices.Collect(maps.Values(w.parts(r)))))
 	}
 	// The victim's user must be over in something governed that it loses, if it loses any.
 	lost := maps.Clone(v.Resources)

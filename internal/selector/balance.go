@@ -12,7 +12,7 @@ type balance struct{ base }
 
 func balanceRule(b base) claim.Rule {
 	own := &balance{b}
-	return claim.Rule{Entitled: withinFair, Permission: own.permission, SayOwner: own.sayOwner}
+	return claim.Rule{Entitled: withinFair, ByFairShare: true, Permission: own.permission, SayOwner: own.sayOwner}
 }
 
 func withinFair(r *plan.Request, _ bool) int64 { return fairRoom(&r.Quota, r.Leaf) }
@@ -37,6 +37,6 @@ func (b *balance) sayOwner(text *round.Text, r *plan.Request, app int32, because
 	b.sayBorrows(text, r, leaf, because)
 	// A queue that is guaranteed nothing can lose what is not governed, whatever its fair share.
 	if fair := u.Fair.Row(leaf)[because]; u.AtStart.Row(leaf)[because] > fair {
-		text.Add(" and a fair share of ").Number(fair)
+		text.Add(" and a fair share of ", b.plan.Figure(because, fair))
 	}
 }

@@ -50,13 +50,13 @@ func (b *base) sayWithinFair(text *round.Text, r *plan.Request, _ int32, prefer 
 		quota = r.Own
 	}
 	u, in := quota.Usage, cmp.Or(quota.Tested&prefer, quota.Tested).First()
-	b.sayClaimantsUse(text, u, r.Leaf, in, u.Fair.Row(r.Leaf)[in]-quota.Size[in]).Add(" ", b.plan.Resources[in], " of a fair share of ").Number(u.Fair.Row(r.Leaf)[in]).Add(" and ")
+	b.sayClaimantsUse(text, u, r.Leaf, in, u.Fair.Row(r.Leaf)[in]-quota.Size[in]).Add(" of a fair share of ", b.plan.Figure(in, u.Fair.Row(r.Leaf)[in]), " and ")
 	return in
 }
 
-// sayUse writes "queue batch uses 8", with the usage that the snapshot shows.
+// sayUse writes "queue batch uses 8 GPUs", with the usage that the snapshot shows.
 func (b *base) sayUse(text *round.Text, u *plan.Usage, queue int32, r int) *round.Text {
-	return text.Add("queue ", b.plan.Queues[queue].Name, " uses ").Number(u.AtStart.Row(queue)[r])
+	return text.Add("queue ", b.plan.Queues[queue].Name, " uses ", b.plan.Quantity(r, u.AtStart.Row(queue)[r]))
 }
 
 // sayClaimantsUse is sayUse, unless the queue is only within most once it has lost this round's victims.
@@ -64,7 +64,7 @@ func (b *base) sayClaimantsUse(text *round.Text, u *plan.Usage, queue int32, r i
 	if u.AtStart.Row(queue)[r] <= most {
 		return b.sayUse(text, u, queue, r)
 	}
-	return text.Add("queue ", b.plan.Queues[queue].Name, " will use ").Number(u.Running.Row(queue)[r])
+	return text.Add("queue ", b.plan.Queues[queue].Name, " will use ", b.plan.Quantity(r, u.Running.Row(queue)[r]))
 }
 
 // level is how far r's leaf has come toward an entitlement. For a claim beyond the leaf's guarantee, past usage counts against it.

@@ -209,9 +209,9 @@ func (b borrowers) Excess(q int32, r int) int64 {
 func (b *base) sayBorrows(text *round.Text, r *plan.Request, leaf int32, in int) *round.Text {
 	u, side := &b.plan.Usage[r.Partition], b.plan.Tree.Facing(leaf, r.Leaf)
 	guarantee := b.plan.GuaranteeOutside(u, leaf, side)[in]
-	b.sayUse(text, u, leaf, in).Add(" ", b.plan.Resources[in], " of a guaranteed ").Number(guarantee)
+	b.sayUse(text, u, leaf, in).Add(" of a guaranteed ", b.plan.Figure(in, guarantee))
 	if stated := u.Stated.Row(leaf)[in]; guarantee < stated {
-		text.Add(" (its part of what queue ", b.plan.Queues[side].Name, " has; the ").Number(stated).Add(" that it states holds only inside that family)")
+		text.Add(" (its part of what queue ", b.plan.Queues[side].Name, " has; the ", b.plan.Figure(in, stated), " that it states holds only inside that family)")
 	}
 	return text
 }

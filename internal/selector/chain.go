@@ -23,6 +23,7 @@ import (
 // registry has the selectors that a policy may name.
 var registry = map[string]kind{
 	"fit":           {rule: fitRule},
+	"priority":      {rule: priorityRule, discretionary: true},
 	"balance":       {rule: balanceRule, slow: true, discretionary: true},
 	"intra-queue":   {rule: intraQueueRule, discretionary: true},
 	"opportunistic": {rule: opportunisticRule, take: relieveOverfullNodes},

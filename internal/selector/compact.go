@@ -38,8 +38,8 @@ func (c *compact) entitled(r *plan.Request, again bool) int64 {
 }
 
 func (c *compact) sayOwner(text *round.Text, r *plan.Request, app int32, because int) {
-	text.Add("app ", c.plan.Apps[app].ID, " is movable, and the ").Number(c.plan.Usage[r.Partition].Free[because]).
-		Add(" ", c.plan.Resources[because], " of free room is scattered over the nodes")
+	text.Add("app ", c.plan.Apps[app].ID, " is movable, and the ", c.plan.Quantity(because, c.plan.Usage[r.Partition].Free[because]),
+		" of free room is scattered over the nodes")
 }
 
 func (c *compact) sayClaimant(text *round.Text, r *plan.Request, _ int32, prefer resource.Set) int {

@@ -104,8 +104,8 @@ func (f *fifo) owed(partition int32) resource.Table {
 func (f *fifo) adopt(v *plan.Victim) {
 	v.Selector, v.Fungible = f.selector, true
 	leaf, p := f.AppOf(v.Container).Queue, &f.Shares[f.PartitionOf(v.Container)]
-	v.Reason = f.text.Add("queue ", f.Queues[leaf].Name, " uses ").Number(p.Used.Row(leaf)[v.Because]).Add(" ", f.Resources[v.Because]).
-		Add(" of a guaranteed ").Number(p.Guaranteed.Row(leaf)[v.Because]).Add("; this container counts toward what it gives back (").
+	v.Reason = f.text.Add("queue ", f.Queues[leaf].Name, " uses ", f.Quantity(int(v.Because), p.Used.Row(leaf)[v.Because])).
+		Add(" of a guaranteed ", f.Figure(int(v.Because), p.Guaranteed.Row(leaf)[v.Because]), "; this container counts toward what it gives back (").
 		Seconds(f.ExpectedLoss(v.Container, f.selector.Grace)).Add(" of work).").Done()
 }
 
@@ -207,10 +207,10 @@ func (c *collection) reason(container int32, helps resource.Set) string {
 	r := cmp.Or(helps&p.Governed, helps).First()
 	preface, known := c.preface[r]
 	if !known {
-		preface = c.text.Add("queue ", c.Queues[c.leaf].Name, " uses ").Number(p.Used.Row(c.leaf)[r]).Add(" ", c.Resources[r]).
-			Add(" of a guaranteed ").Number(p.Guaranteed.Row(c.leaf)[r]).
-			Add("; other queues' demand leaves it ").Number(c.aim(p, c.leaf, r)).
-			Add(", so it gives back ").Number(c.asked[r]).Add("; ").Done()
+		preface = c.text.Add("queue ", c.Queues[c.leaf].Name, " uses ", c.Quantity(r, p.Used.Row(c.leaf)[r])).
+			Add(" of a guaranteed ", c.Figure(r, p.Guaranteed.Row(c.leaf)[r])).
+			Add("; other queues' demand leaves it ", c.Figure(r, c.aim(p, c.leaf, r))).
+			Add(", so it gives back ", c.Figure(r, c.asked[r]), "; ").Done()
 		c.preface[r] = preface
 	}
 	c.text.Add(preface)

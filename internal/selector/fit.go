@@ -74,8 +74,8 @@ func (f *fit) sayOwner(text *round.Text, r *plan.Request, app int32, because int
 	side := p.Tree.Facing(leaf, r.Leaf)
 	for q := leaf; u.Governed.Has(because) && p.Tree.Under(q, side); q = p.Tree.Parent(q) {
 		if used := u.AtStart.Row(q)[because]; used <= p.GuaranteeOutside(u, q, side)[because] && p.Stranded(r.Partition).Any {
-			f.sayBorrows(text, r, q, because).Add(", but its containers fill so much else of their nodes that they tie up ").
-				Number(used + int64(p.WholeUnits(r.Partition, because, p.Stranded(r.Partition).AtStart(q)[because])))
+			f.sayBorrows(text, r, q, because).Add(", but its containers fill so much else of their nodes that they tie up ",
+				p.Figure(because, used+int64(p.WholeUnits(r.Partition, because, p.Stranded(r.Partition).AtStart(q)[because]))))
 			return
 		}
 	}
@@ -101,12 +101,7 @@ func (b *base) sayWithinGuarantee(text *round.Text, r *plan.Request, _ int32, pr
 			q, in, nearest = above, own, fits
 		}
 	}
-	if b.sayClaimantsUse(text, u, q, in, u.Stated.Row(q)[in]-r.Quota.Size[in]); prefer.Has(in) {
-		text.Add(" of ")
-	} else {
-		text.Add(" ", b.plan.Resources[in], " of a guaranteed ")
-	}
-	text.Number(u.Stated.Row(q)[in]).Add(" and ")
+	b.sayClaimantsUse(text, u, q, in, u.Stated.Row(q)[in]-r.Quota.Size[in]).Add(" of a guaranteed ", b.plan.Figure(in, u.Stated.Row(q)[in]), " and ")
 	if q != r.Leaf {
 		text.Add("its queue ", r.Claimant.Queue, " ")
 	}

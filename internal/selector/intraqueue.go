@@ -21,7 +21,12 @@ func intraQueueRule(b base) claim.Rule {
 	return claim.Rule{Entitled: q.entitled, Permission: q.permission, Outright: q.outright, SayOwner: q.sayOwner, SayClaimant: q.sayClaimant}
 }
 
-func (q *intraQueue) entitled(*plan.Request, bool) int64 { return math.MaxInt64 }
+func (q *intraQueue) entitled(r *plan.Request, _ bool) int64 {
+	if q.plan.Queues[r.Leaf].NoIntraQueue {
+		return 0
+	}
+	return math.MaxInt64
+}
 
 func (q *intraQueue) permission(r *plan.Request) search.Permission {
 	l := q.within(r)
@@ -187,6 +192,6 @@ func (q *intraQueue) sayClaimant(text *round.Text, r *plan.Request, victimApp in
 
 func (q *intraQueue) sayUser(text *round.Text, r *plan.Request, app int32, in int) *round.Text {
 	users := q.plan.Users(r.Partition, r.Leaf)
-	return text.Add(`user "`, q.plan.Apps[app].User, `" uses `).Number(users.AtStart.Row(users.Of(app))[in]).Add(" ", q.plan.Resources[in]).
-		Add(" of an even part of ").Number(users.Parts.Row(users.Of(app))[in])
+	return text.Add(`user "`, q.plan.Apps[app].User, `" uses `, q.plan.Quantity(in, users.AtStart.Row(users.Of(app))[in])).
+		Add(" of an even part of ", q.plan.Figure(in, users.Parts.Row(users.Of(app))[in]))
 }

@@ -15,7 +15,7 @@ import (
 type opportunistic struct{ base }
 
 func opportunisticRule(b base) claim.Rule {
-	return claim.Rule{Idle: len(b.plan.Opportunistic) == 0, Entitled: func(r *plan.Request, again bool) int64 {
+	return claim.Rule{ByFairShare: true, Idle: len(b.plan.Opportunistic) == 0, Entitled: func(r *plan.Request, again bool) int64 {
 		// A claim outlives the partition's last opportunistic container, or the room that one was killed for would go to whoever came first.
 		if !again && !b.plan.Usage[r.Partition].HasOpportunistic {
 			return 0
@@ -51,8 +51,8 @@ func relieveOverfullNodes(b base) {
 		}
 		r := over.First()
 		capacity := p.Nodes[c.Node].Capacity[r]
-		text.Add("this container's node runs ").Number(capacity-p.Vacant(c.Node)[r]).
-			Add(" ", p.Resources[r], " and has only ").Number(capacity).Add("; the newest opportunistic containers there go until the rest fit")
+		text.Add("this container's node runs ", p.Quantity(r, capacity-p.Vacant(c.Node)[r])).
+			Add(" and has only ", p.Figure(r, capacity), "; the newest opportunistic containers there go until the rest fit")
 		if whole {
 			text.Add(", and this app cannot run without one of them")
 		}

@@ -134,6 +134,10 @@ func (r *snapshotReader) queue() {
 			q.Waiting.MaxWait = new(r.duration())
 		case "fence":
 			q.Fence = r.boolean()
+		case "noIntraQueue":
+			q.NoIntraQueue = r.boolean()
+		case "userFloorPercent":
+			q.UserFloorPercent = r.float()
 		default:
 			r.quotaField(field, &q.Own)
 		}

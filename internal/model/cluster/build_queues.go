@@ -20,6 +20,7 @@ func (b *builder) buildQueues() {
 		draft, queue := &b.queues[from[q]], &b.c.Queues[q]
 		queue.Name, queue.Parent = b.sortedQueueNames[q], lookUp(draft.Parent, b.sortedQueueNames)
 		queue.Weight, queue.Priority, queue.Fence = draft.Weight, draft.Priority, draft.Fence
+		queue.NoIntraQueue, queue.UserFloorPercent = draft.NoIntraQueue, draft.UserFloorPercent
 		queue.Quotas = b.quotasOf(draft)
 		if queue.Parent != None {
 			parent := &b.c.Queues[queue.Parent]

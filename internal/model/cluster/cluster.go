@@ -71,9 +71,10 @@ type Queue struct {
 	Priority  int64
 	Protected bool
 	// MinRuntime is nil where the policy's applies.
-	MinRuntime *wire.Duration
-	Fence      bool
-	Waiting    Waiting
+	MinRuntime          *wire.Duration
+	Fence, NoIntraQueue bool
+	UserFloorPercent    float64
+	Waiting             Waiting
 }
 
 // Waiting is the terms on which a queue's requests wait before they take victims. Each is nil where the policy's applies.

@@ -107,15 +107,16 @@ func (q *QuotaDraft) stated() bool { return *q != QuotaDraft{Partition: q.Partit
 
 // QueueDraft is a wire.Queue.
 type QueueDraft struct {
-	Name, Parent string
-	Own          QuotaDraft
-	Partitions   []QuotaDraft
-	Weight       *float64
-	Priority     int64
-	Protected    *bool
-	MinRuntime   *wire.Duration
-	Fence        bool
-	Waiting      Waiting
+	Name, Parent        string
+	Own                 QuotaDraft
+	Partitions          []QuotaDraft
+	Weight              *float64
+	Priority            int64
+	Protected           *bool
+	MinRuntime          *wire.Duration
+	Fence, NoIntraQueue bool
+	UserFloorPercent    float64
+	Waiting             Waiting
 }
 
 // AddQueue adds the next queue.
@@ -127,6 +128,7 @@ func (d *Draft) AddQueue(q *QueueDraft) {
 	d.id(&at, "name", q.Name)
 	d.text(&at, "parent", q.Parent)
 	d.between(&at, "weight", q.Weight, math.MaxFloat64, "a finite number from 0 up")
+	d.between(&at, "userFloorPercent", &q.UserFloorPercent, 100, "from 0 to 100")
 	d.duration(&at, "minRuntime", q.MinRuntime)
 	d.checkWaiting(&at, q.Waiting)
 	if q.Own.stated() {

@@ -79,6 +79,7 @@ func (w *wireReader) queue(q *wire.Queue) {
 	draft := QueueDraft{
 		Name: q.Name, Parent: q.Parent, Own: w.quota("", q.Quota), Weight: q.Weight,
 		Priority: q.Priority, Protected: q.Protected, MinRuntime: q.MinRuntime, Fence: q.Fence,
+		NoIntraQueue: q.NoIntraQueue, UserFloorPercent: q.UserFloorPercent,
 		Waiting: Waiting{q.LossAllowance, q.MaxWait, q.Urgency},
 	}
 	for _, partition := range slices.Sorted(maps.Keys(q.Partitions)) {

@@ -4,7 +4,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/text/phrase"
 )
 
@@ -41,19 +40,6 @@ func (t *Text) Number(n int64) *Text {
 func (t *Text) Seconds(seconds int64) *Text {
 	var text [24]byte
 	t.block.Write(phrase.AppendSeconds(text[:0], seconds))
-	return t
-}
-
-// Amounts appends the amounts of some resources, such as "8 cpu and 4 gpu".
-func (t *Text) Amounts(names []string, amounts resource.Vector, only resource.Set) *Text {
-	if only == 0 {
-		return t.Add("no resources")
-	}
-	separator := ""
-	for r := range only.All() {
-		t.Add(separator).Number(amounts[r]).Add(" ", names[r])
-		separator = " and "
-	}
 	return t
 }
 

@@ -47,6 +47,7 @@ type View struct {
 	openOf      []int32
 	checkpoints map[taskKey]cluster.Instant
 	named       []wire.Resources
+	spellings   spellings
 	lastCounted memory.Preempted
 	saving      map[int32]*memory.Saving
 	ends        map[int32]memory.End

@@ -48,9 +48,9 @@ func (p *Planner) sayNeed(c *plan.Claim, spokenOf int, held resource.Set) {
 	}
 	lacks = cmp.Or(lacks&held, lacks)
 	if p.text.Add("needs "); spokenOf >= 0 && lacks.Has(spokenOf) {
-		p.text.Number(r.Size[spokenOf])
+		p.text.Add(p.plan.Figure(spokenOf, r.Size[spokenOf]))
 	} else {
-		p.text.Amounts(p.plan.Resources, r.Size, lacks)
+		p.text.Add(p.plan.Amounts(r.Size, lacks))
 	}
 	if node := p.plan.Nodes[c.Node].ID; node != "" {
 		p.text.Add(" on node ", node)
@@ -64,8 +64,8 @@ func (p *Planner) sayNeed(c *plan.Claim, spokenOf int, held resource.Set) {
 	}
 	if len(c.Maxima) > 0 {
 		m := c.Maxima[0]
-		p.text.Add(", which would take queue ", p.plan.Queues[m.Queue].Name, " past its max of ").
-			Number(p.plan.Usage[r.Partition].Max.Row(m.Queue)[m.Resource]).Add(" ", p.plan.Resources[m.Resource])
+		p.text.Add(", which would take queue ", p.plan.Queues[m.Queue].Name, " past its max of ",
+			p.plan.Quantity(m.Resource, p.plan.Usage[r.Partition].Max.Row(m.Queue)[m.Resource]))
 	}
 }
 

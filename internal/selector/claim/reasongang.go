@@ -67,9 +67,10 @@ func (w *whyNot) ofGang(app int32) reason {
 	if stop.code == "" || stop.code == wire.NoRoom {
 		return reason{wire.GangIncomplete, short + ", and they cannot all be given room at once, so none is", cluster.Unset, nil}
 	}
-	if w.text.Add(short, ", and "); placed > 0 {
-		w.text.Add("with claims for ").Number(placed).Add(" of them, ")
+	if w.text.Add(short); placed > 0 {
+		w.text.Add(", and only ").Number(placed).Add(" more could start")
 	}
+	w.text.Add(": ")
 	stop.message = w.text.Add(stop.message).Done()
 	return stop
 }
@@ -90,6 +91,16 @@ func (w *whyNot) stoppedInDomains(app int32, domains []plan.Domain) (stop reason
 	return stop, placed
 }
 
+// ofMember is the reason of one of a gang's requests, in a trial that began with so many missing.
+func (w *whyNot) ofMember(r *plan.Request, tests []test, missing int64) reason {
+	w.supposing = w.plan.Missing(r.App) < missing
+	why := w.of(r, tests)
+	if w.supposing = false; why.code != "" && len(w.plan.RequestsOf(r.App)) > 1 {
+		why.message += " (this is for its request " + r.Claimant.Request + ")"
+	}
+	return why
+}
+
 // stoppedByQuota gives the members claims with no regard to room, and returns the first reason that leaves the gang short.
 func (w *whyNot) stoppedByQuota(app int32, members []*plan.Request) (first reason, placed int64) {
 	p, missing := w.plan, w.plan.Missing(app)
@@ -99,10 +110,9 @@ func (w *whyNot) stoppedByQuota(app int32, members []*plan.Request) (first reaso
 	p.Try(func() bool {
 		for _, r := range members {
 			for r.Remaining() > 0 && p.Missing(app) > 0 {
-				if stop := w.of(r, stopsByQuota); stop.code != "" {
+				if stop := w.ofMember(r, stopsByQuota, missing); stop.code != "" {
 					if first.code == "" || rank(stop) < rank(first) {
 						first, placed = stop, missing-p.Missing(app)
-						first.message = "request " + r.Claimant.Request + " is stopped: " + stop.message
 					}
 					break
 				}
@@ -129,8 +139,7 @@ func (w *whyNot) stoppedByRoom(g *gang, members []*plan.Request) (stop reason, p
 		p.Try(func() bool {
 			a := attempt{rule: rule, order: w.planner.costs.FirstOrder(), reach: w.planner.widest(rule, members[0])}
 			if _, member := g.placeAll(a, members, true, false); member != nil && missing-p.Missing(app) > placed && p.Missing(app) > 0 {
-				stop, placed = w.of(member, stopsByRoom), missing-p.Missing(app)
-				stop.message = "request " + member.Claimant.Request + " is stopped: " + stop.message
+				stop, placed = w.ofMember(member, stopsByRoom, missing), missing-p.Missing(app)
 			}
 			return false
 		})

@@ -2,11 +2,12 @@ package claim
 
 import (
 	"cmp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
-	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector/recall"
 )
 
@@ -38,8 +39,9 @@ func (w *whyNot) overMax() bool {
 		return false
 	}
 	m := w.plan.MaximaInTheWay(w.request)[0]
-	w.sayHeld(m.Queue, m.Resource).Add(" of a max of ").Number(w.usage().Max.Row(m.Queue)[m.Resource]).
-		Add(", and each container needs ").Number(w.request.Size[m.Resource])
+	u := w.usage()
+	w.sayBound(u, m.Queue, m.Resource, " may use at most ", u.Max.Row(m.Queue)[m.Resource], u.Held(m.Queue, m.Resource))
+	w.sayNeeds(m.Resource, w.request.Size[m.Resource]).Add(", so it waits for the queue's own jobs to end")
 	return true
 }
 
@@ -51,16 +53,21 @@ func (w *whyNot) overCap() bool {
 	}
 	stated, left := &p.Caps[limit], p.CapsLeft.Of(limit)
 	w.text.Add("the scheduler's limit ", stated.Name, " lets ")
-	allowed, spent := stated.Apps, stated.Apps-left.Apps
+	var spent string
 	if p.CapsLeft.LetsNoApp(limit, r.App) {
-		w.text.Number(allowed).Add(" more jobs start")
+		if w.text.Number(stated.Apps).Add(" more jobs start"); stated.Apps > left.Apps {
+			spent = strconv.FormatInt(stated.Apps-left.Apps, 10)
+		}
 	} else {
 		in := left.Resources.Lacks(r.Size).First()
-		allowed, spent = stated.Resources[in], stated.Resources[in]-left.Resources[in]
-		w.text.Number(allowed).Add(" more ", p.Resources[in], " start, and each container needs ").Number(r.Size[in])
+		if w.text.Add("another ", p.Quantity(in, stated.Resources[in]), " start, and each container needs ", p.Figure(in, r.Size[in])); stated.Resources[in] > left.Resources[in] {
+			spent = p.Figure(in, stated.Resources[in]-left.Resources[in])
+		}
 	}
-	if spent > 0 {
-		w.text.Add(", with room already held for ").Number(spent)
+	if spent != "" && w.supposing {
+		w.text.Add(", with ", spent, " taken by those before it")
+	} else if spent != "" {
+		w.text.Add(", with room already held for ", spent)
 	}
 	w.text.Add("; stopping other jobs would not help")
 	return true
@@ -75,27 +82,29 @@ func (w *whyNot) overShare() bool {
 		w.text.Add("this request asks for 0 of every resource, so there is no room to hold for it")
 		return true
 	}
-	guaranteed, pastGuarantee := w.firstPast(cmp.Or(quota.Governed&quota.Usage.Named[request.Leaf], quota.Governed), quota.Usage.Stated)
-	fair, pastFair := w.firstPast(quota.Tested, quota.Usage.Fair)
-	stated, shares := quota.Usage.Stated.Row(request.Leaf), quota.Usage.Fair.Row(request.Leaf)
-	if quota.Governed == 0 {
-		w.text.Add("this request asks for ")
-		w.saySize().Add(", of which nothing is governed; ")
+	u, leaf := quota.Usage, request.Leaf
+	in, past := w.firstPast(cmp.Or(quota.Governed&u.Named[leaf], quota.Governed), u.Stated)
+	bound, verb := u.Stated, isGuaranteed
+	// The fair share is what stops it only where some selector goes by that.
+	if fair, pastFair := w.firstPast(quota.Tested, u.Fair); pastFair && (!past || u.Fair.Row(leaf)[fair] > u.Stated.Row(leaf)[fair]) && w.planner.sharesFairly() {
+		in, past, bound, verb = fair, true, u.Fair, " has a fair share of "
 	}
-	if pastGuarantee && (!pastFair || fair != guaranteed) {
-		w.sayPassing(guaranteed).Add("guarantee of ").Number(stated[guaranteed]).Add("; ")
-	}
-	switch first := quota.Tested.First(); {
-	case !pastFair:
-		w.text.Add("it would stay within its fair share of ").Number(shares[first]).Add(" ", w.plan.Resources[first], ", but ")
-	case pastGuarantee && fair == guaranteed:
-		w.sayPassing(fair).Add("guarantee of ").Number(stated[fair]).Add(" and its fair share of ").Number(shares[fair]).Add("; ")
+	switch {
+	case past && quota.Size[in] == 0:
+		w.sayBound(u, leaf, in, verb, bound.Row(leaf)[in], u.Promised(leaf, in))
+	case past:
+		w.sayBound(u, leaf, in, verb, bound.Row(leaf)[in], u.Promised(leaf, in))
+		w.sayNeeds(in, quota.Size[in])
+	case quota.Governed == 0:
+		w.text.Add("this request asks only for ")
+		w.saySize().Add(", which no guarantee covers")
 	default:
-		w.sayPassing(fair).Add("fair share of ").Number(shares[fair]).Add("; ")
+		w.text.Add("this request needs ")
+		w.saySize().Add(", and the policy's selectors take no room back for it")
 	}
-	w.text.Add("no selector of the chain claims for it, so it waits for the scheduler to find it idle room")
+	w.text.Add(", so it waits for room to borrow")
 	if until := w.planner.recalled.PausedUntil(request.App); until != cluster.Unset {
-		w.text.Add("; the app is also in backoff for another ").Seconds(until.SecondsSince(w.plan.Now))
+		w.text.Add("; it also failed to start in room that was held for it, so none is held for another ").Seconds(until.SecondsSince(w.plan.Now))
 	}
 	return true
 }
@@ -111,24 +120,16 @@ func (w *whyNot) firstPast(tested resource.Set, bound resource.Table) (r int, fo
 	return 0, false
 }
 
-// sayPassing writes what the leaf has and asks for, up to the name of the bound that this passes.
-func (w *whyNot) sayPassing(r int) *round.Text {
-	leaf, u, size := w.request.Leaf, w.request.Quota.Usage, w.request.Quota.Size
-	w.text.Add("queue ", w.request.Claimant.Queue, " has ").Number(u.Promised(leaf, r)).Add(" ", w.plan.Resources[r])
-	if claimed := u.Promised(leaf, r) - u.Running.Row(leaf)[r]; claimed > 0 {
-		w.text.Add(" (").Number(claimed).Add(" of that claimed)")
-	}
-	if size[r] == 0 {
-		return w.text.Add(", which is past its ")
-	}
-	return w.text.Add(", and ").Number(size[r]).Add(" more would pass its ")
+// sharesFairly reports whether a selector that goes by fair shares is at work.
+func (p *Planner) sharesFairly() bool {
+	return slices.ContainsFunc(p.rules, func(rule *Rule) bool { return rule.ByFairShare && !rule.Idle })
 }
 
 func (w *whyNot) inBackoff() bool {
 	if w.until = w.planner.recalled.PausedUntil(w.request.App); w.until == cluster.Unset {
 		return false
 	}
-	w.text.Add("room was held for this app ").Number(recall.StrikesToPause).Add(" times and it did not start there, so it gets no claims for another ").
+	w.text.Add("room was held for this app ").Number(recall.StrikesToPause).Add(" times and it did not start there, so none is held for it for another ").
 		Seconds(w.until.SecondsSince(w.plan.Now)).Add("; it may have a placement rule that the snapshot does not show")
 	return true
 }

@@ -22,9 +22,10 @@ func (w *whyNot) keptBack() bool {
 		return false
 	}
 	in, kept, queue := p.LendingLimitInTheWay(r)
-	w.sayHeld(r.Leaf, in).Add(" of a guaranteed ").Number(w.usage().Stated.Row(r.Leaf)[in]).Add(" and asks for ").Number(r.Size[in]).
-		Add(" more, but the partition has ").Number(p.FreeRoom(r.Partition)[in]).Add(" free and lending limits keep ").Number(kept).
-		Add(" idle; the lendingLimit of queue ", p.Queues[queue].Name, " is ").Number(w.usage().Guaranteed.Row(queue)[in] - w.usage().KeptBack.Row(queue)[in])
+	u := w.usage()
+	w.sayBound(u, r.Leaf, in, isGuaranteed, u.Stated.Row(r.Leaf)[in], u.Held(r.Leaf, in))
+	w.sayNeeds(in, r.Size[in]).Add(", but only ", p.Figure(in, p.FreeRoom(r.Partition)[in]), " is free and lending limits keep ", p.Figure(in, kept),
+		" idle; queue ", p.Queues[queue].Name, " lends at most ", p.Figure(in, u.Guaranteed.Row(queue)[in]-u.KeptBack.Row(queue)[in]))
 	return true
 }
 
@@ -62,11 +63,11 @@ func (w *whyNot) notPreempting() bool {
 	}
 	w.text.Add("there is not enough free room for ")
 	if w.saySize(); w.request.NoPreempt {
-		w.text.Add(", and this request has noPreempt")
+		w.text.Add(", and this request may not stop other jobs (noPreempt)")
 		return true
 	}
 	w.until = w.request.PatientUntil
-	w.text.Add(", and a request waits ", w.plan.Policy.Patience.String(), " before it takes victims; this one has ").
+	w.text.Add(", and a request waits ", w.plan.Policy.Patience.String(), " before other jobs are stopped for it; this one has ").
 		Seconds(w.until.SecondsSince(w.plan.Now)).Add(" to go")
 	return true
 }
@@ -85,7 +86,7 @@ func (w *whyNot) sayWait(wait *wait) {
 		w.text.Add(", the maxWait that is set")
 	case q != cluster.None:
 		u := w.request.Stated.Quota.Usage
-		w.text.Add(", since queue ", p.Queues[q].Name, " already runs ").Number(u.AtStart.Row(q)[in]).Add(" ", p.Resources[in], " of its guaranteed ").Number(u.Stated.Row(q)[in])
+		w.text.Add(", since queue ", p.Queues[q].Name, " already runs ", p.Quantity(in, u.AtStart.Row(q)[in]), " of its guaranteed ", p.Figure(in, u.Stated.Row(q)[in]))
 	case wait.limit.Duration < p.Policy.MaxWait:
 		w.text.Add(", since queue ", w.request.Claimant.Queue, " runs nothing of this kind yet")
 	}
@@ -125,8 +126,8 @@ func (w *whyNot) pastRoundLimit() bool {
 		return false
 	}
 	r := left.Lacks(added).First()
-	w.text.Add("its victims would pass the round limit: ").Number(limit[r]-left[r]).Add(" ", w.plan.Resources[r], " is being preempted already, they would add ").
-		Number(added[r]).Add(", and at most ").Number(limit[r]).Add(" may be at once")
+	w.text.Add("the round limit lets ", w.plan.Quantity(r, limit[r]), " be preempted at once; ", w.plan.Figure(r, limit[r]-left[r]),
+		" of that is in use, and room for this request would take ", w.plan.Figure(r, added[r]), " more")
 	return true
 }
 
@@ -181,11 +182,11 @@ func (w *whyNot) noRoom() bool {
 		return true
 	case w.onlyBorrows():
 		w.text.Add("no matching node has ")
-		w.saySize().Add(" free (matching nodes: ").Number(int64(len(request.Nodes.Open))).Add("), and a request that would borrow takes no victims")
+		w.saySize().Add(" free (matching nodes: ").Number(int64(len(request.Nodes.Open))).Add("), and nothing is stopped for a request that would borrow")
 		return true
 	}
 	w.text.Add("no matching node has ")
-	w.saySize().Add(" free, or enough containers that this request may take (matching nodes: ").Number(int64(len(request.Nodes.Open))).
+	w.saySize().Add(" free, or enough containers that may be stopped for it (matching nodes: ").Number(int64(len(request.Nodes.Open))).
 		Add("); the others are protected, or within their queue's share")
 	if w.planner.gatherer.Any(request.Partition) {
 		w.text.Add(", or on nodes where room is gathering for an earlier request")
@@ -197,7 +198,8 @@ func (w *whyNot) noRoom() bool {
 		for r := range (request.Held & u.Governed).All() {
 			if guarantee := u.Stated.Row(parent)[r]; u.Held(parent, r)+request.Size[r] > guarantee {
 				w.text.Add("; its parent ")
-				w.sayHeld(parent, r).Add(", and ").Number(request.Size[r]).Add(" more would pass its guarantee of ").Number(guarantee).Add(", so the family has no claim on others")
+				w.sayBound(u, parent, r, isGuaranteed, guarantee, u.Held(parent, r))
+				w.sayNeeds(r, request.Size[r]).Add(", so it can take room only from its parent's other queues")
 				break
 			}
 		}
@@ -221,8 +223,8 @@ func (w *whyNot) sayUngoverned() {
 	for i := 0; found != nil && i < len(found.Victims); i++ {
 		c := &p.Containers[found.Victims[i].Container]
 		if held := p.Held[c.Shape]; held&w.usage().Governed == 0 && !c.Opportunistic {
-			w.text.Add("; container ", c.ID, " of queue ", p.QueueName(p.Apps[c.App].Queue), " is in the way with ").
-				Amounts(p.Resources, p.Shapes[c.Shape], held).Add(" and nothing governed, and only reclaimUngoverned would let it be taken")
+			w.text.Add("; container ", c.ID, " of queue ", p.QueueName(p.Apps[c.App].Queue), " is in the way with ", p.Amounts(p.Shapes[c.Shape], held),
+				", which no guarantee covers, and only the setting reclaimUngoverned would let it be stopped")
 			return
 		}
 	}

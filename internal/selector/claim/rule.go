@@ -26,8 +26,8 @@ type Rule struct {
 	// fair share. The lowest is served first, comparing item by item. Claims only ever raise it.
 	Level func(to []float64, r *plan.Request) []float64
 	Means Means
-	// Idle is set if it makes no new claim in this round.
-	Idle bool
+	// Idle is set if it makes no new claim in this round, and ByFairShare if that share is what entitles a leaf.
+	Idle, ByFairShare bool
 	// LastResort is for when no other set works, and includes all of Permission. With ungovernedToo it passes
 	// any container that holds nothing governed. It returns nil where it would add nothing.
 	LastResort func(r *plan.Request, ungovernedToo bool) search.Permission

@@ -20,6 +20,8 @@ type whyNot struct {
 	until cluster.Instant
 	wait  *wire.Wait
 	unit  gather.Unit
+	// supposing is set while the plan has claims that the decision will not, for the first members of a gang.
+	supposing bool
 }
 
 // test is one reason. If it applies it writes its message, and otherwise nothing.
@@ -135,14 +137,30 @@ func (w *whyNot) of(r *plan.Request, tests []test) reason {
 func (w *whyNot) usage() *plan.Usage { return &w.plan.Usage[w.request.Partition] }
 
 func (w *whyNot) saySize() *round.Text {
-	return w.text.Amounts(w.plan.Resources, w.request.Size, w.request.Held)
+	return w.text.Add(w.plan.Amounts(w.request.Size, w.request.Held))
 }
 
-// sayHeld writes "queue ads has 4 gpu", counting this round's claims and victims.
-func (w *whyNot) sayHeld(queue int32, r int) *round.Text {
-	w.text.Add("queue ", w.plan.Queues[queue].Name, " has ").Number(w.usage().Held(queue, r)).Add(" ", w.plan.Resources[r])
-	if claimed := w.usage().Claimed.Row(queue)[r]; claimed > 0 {
-		w.text.Add(" (").Number(claimed).Add(" of that claimed)")
+// sayBound writes "queue ads is guaranteed 8 GPUs and uses 4". held counts this round's claims and victims.
+func (w *whyNot) sayBound(u *plan.Usage, queue int32, r int, verb string, bound, held int64) *round.Text {
+	p, running := w.plan, u.Running.Row(queue)[r]
+	switch w.text.Add("queue ", p.Queues[queue].Name, verb, p.Quantity(r, bound)); {
+	case w.supposing:
+		return w.text.Add(" and would use ", p.Figure(r, held), " with those")
+	case held > running:
+		return w.text.Add(" and uses ", p.Figure(r, held), ", counting ", p.Figure(r, held-running), " about to start")
 	}
-	return w.text
+	return w.text.Add(" and uses ", p.Figure(r, held))
+}
+
+const isGuaranteed = " is guaranteed "
+
+// sayNeeds writes "; this request needs 4".
+func (w *whyNot) sayNeeds(r int, size int64) *round.Text {
+	switch {
+	case w.supposing:
+		return w.text.Add("; the next needs ", w.plan.Figure(r, size))
+	case w.request.Count > 1 || w.unit.Request == nil:
+		return w.text.Add("; each container needs ", w.plan.Figure(r, size))
+	}
+	return w.text.Add("; this request needs ", w.plan.Figure(r, size))
 }

@@ -13,7 +13,7 @@ import (
 type Users struct {
 	AtStart, Parts   resource.Table
 	running, claimed resource.Table
-	// largest is the largest part in each resource. A user must be past it to be
+	// largest is the largest part in each resource, or the queue's floor if that is more. A user must be past it to be
 	// over: nobody dies so that a unit left over by rounding can change hands.
 	largest resource.Vector
 	rowOf   map[int32]int32
@@ -79,6 +79,7 @@ func (p *Plan) divideAmongUsers(partition, leaf int32) *Users {
 		// Free room that the leaf could grow into is divided too. Otherwise a swap
 		// between two users would change the total, and could be swapped back for ever.
 		new(share.Leveller).Fill(vessels, max(used, min(u.Plain.Row(leaf)[r], resource.SaturatingAdd(used, u.Free[r]))))
+		users.largest[r] = resource.Percent(p.Queues[leaf].UserFloorPercent).Floor(max(used, u.Stated.Row(leaf)[r]))
 		for user, vessel := range vessels {
 			users.Parts.Row(int32(user))[r], users.largest[r] = vessel.Has, max(users.largest[r], vessel.Has)
 		}

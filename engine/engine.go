@@ -17,8 +17,6 @@ import (
 
 	"github.com/preemptd/preemptd/internal/codec/decode"
 	"github.com/preemptd/preemptd/internal/model/cluster"
-	"github.com/preemptd/preemptd/internal/model/memory"
-	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/selector"
 	"github.com/preemptd/preemptd/wire"
@@ -75,15 +73,11 @@ func StepJSON(ctx context.Context, state State, snapshot []byte, options Options
 }
 
 func step(ctx context.Context, state State, c *cluster.Cluster, options Options) (*wire.Decision, State, error) {
-	now, err := admit(state.kept, c, options.Now)
-	if err != nil {
+	next := preempt.Round{Previous: state.kept.Previous, Memory: state.kept.Memory}
+	if err := admit(&next, state.kept.Cluster, c, options.Now); err != nil {
 		return nil, state, err
 	}
-	next := preempt.Round{
-		Time: now, Policy: round.PolicyOf(c.Policy, wire.PolicyPatch{}),
-		Previous: state.kept.Previous, Memory: state.kept.Memory,
-		Reports: options.Reports.after(state.kept.Checkpoints, now),
-	}
+	next.Reports = options.Reports.after(state.kept.Checkpoints, next.Time)
 	if !options.DryRun {
 		next.ID = next.Previous.ID + 1
 	}
@@ -95,24 +89,23 @@ func step(ctx context.Context, state State, c *cluster.Cluster, options Options)
 		return &result.Decision, state, nil
 	}
 	return &result.Decision, State{kept{
-		Cluster: c.Name, Previous: memory.Previous{ID: next.ID, Time: now, Epoch: c.Epoch},
-		Memory: result.Memory, Checkpoints: ofPresentApps(next.Reports.Checkpoints, c),
+		Cluster: c.Name, Previous: result.Previous, Memory: result.Memory, Checkpoints: ofPresentApps(next.Reports.Checkpoints, c),
 	}}, nil
 }
 
-// admit returns the time at which to decide c.
-func admit(state kept, c *cluster.Cluster, clock time.Time) (cluster.Instant, error) {
-	if state.Cluster != "" && state.Cluster != c.Name {
-		return 0, invalid("/cluster", "is %s, and the state is of %s", cluster.Quote(c.Name), cluster.Quote(state.Cluster))
+// admit readies the next round of the cluster that has this name, or of any if it has none.
+func admit(next *preempt.Round, name string, c *cluster.Cluster, clock time.Time) error {
+	if name != "" && name != c.Name {
+		return invalid("/cluster", "is %s, and the state is of %s", cluster.Quote(c.Name), cluster.Quote(name))
 	}
 	if clock = cmp.Or(clock, c.Time.Time()); clock.IsZero() {
-		return 0, invalid("/time", "is required, unless Options.Now is set")
+		return invalid("/time", "is required, unless Options.Now is set")
 	}
-	now, err := preempt.Admit(c, state.Previous, clock)
+	err := next.Admit(c, clock, wire.PolicyPatch{})
 	if errors.Is(err, preempt.ErrAhead) {
-		return 0, invalid("/time", "is more than %s ahead of this machine's clock", preempt.MaxClockLead)
+		return invalid("/time", "is more than %s ahead of this machine's clock", preempt.MaxClockLead)
 	}
-	return now, err
+	return err
 }
 
 // ErrStale means that the snapshot is older than the state's last decision, or

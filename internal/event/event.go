@@ -160,8 +160,8 @@ func (s *stage) cancel(open *round.Open) {
 	if open.Killed() {
 		order, since = "kill", open.KilledAt
 	}
-	// The scheduler or the app may act before it hears of the cancel, and an app that has lost a part that it needs will follow it.
-	if open.Killed() || open.Told || s.broken[open.App] {
+	// An app that has lost a part that it needs will follow it.
+	if open.MayHaveBeenActedOn() || s.broken[open.App] {
 		s.Cancelled = append(s.Cancelled, open.Withdraw(s.Now, s.Policy.StuckAfter))
 	}
 	switch {

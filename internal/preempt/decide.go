@@ -23,6 +23,7 @@ func Decide(ctx context.Context, c *cluster.Cluster, r Round) (*Result, error) {
 }
 
 func decide(ctx context.Context, c *cluster.Cluster, r Round, options claim.Options) (*Result, error) {
+	r = r.rewound()
 	v := round.New(c, r.ID, r.Time, r.Policy, r.Previous, &r.Memory, r.Reports)
 	execution := app.ExecutionPolicyOf(r.Policy.Policy)
 
@@ -57,5 +58,8 @@ func decide(ctx context.Context, c *cluster.Cluster, r Round, options claim.Opti
 		Ends: v.RememberEnds(selection.Awaited), Intervals: v.Intervals, Undone: v.Undone,
 	}
 	d.Messages, next.Saving = app.Messages(v, selection, orders.Warnings)
-	return &Result{Decision: d, Memory: next, Preemptions: orders.Changes, Claims: selection.Changes, TakenOffers: v.TakenOffers}, nil
+	return &Result{
+		Decision: d, Previous: memory.Previous{ID: r.ID, Time: r.Time, Epoch: c.Epoch}, Memory: next,
+		Preemptions: orders.Changes, Claims: selection.Changes, TakenOffers: v.TakenOffers,
+	}, nil
 }

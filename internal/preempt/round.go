@@ -34,7 +34,9 @@ type Round struct {
 // Result is a decision, and all that must be stored with it.
 type Result struct {
 	// Decision shares maps and slices among its entries: do not change them.
-	Decision    wire.Decision
+	Decision wire.Decision
+	// Previous and Memory are the next round's.
+	Previous    memory.Previous
 	Memory      memory.Memory
 	Preemptions []audit.Preemption
 	Claims      []audit.Claim
@@ -48,9 +50,29 @@ var (
 	ErrAhead = errors.New("the snapshot is from the future")
 )
 
-// Admit returns the time at which to decide c, or refuses a snapshot that could
-// undo a newer decision or bring a deadline forward.
-func Admit(c *cluster.Cluster, previous memory.Previous, clock time.Time) (cluster.Instant, error) {
+// Admit readies r, which has its cluster's last decision and its reports, for a snapshot: it sets the time and the
+// policy. It refuses one that could undo a newer decision or bring a deadline forward.
+func (r *Round) Admit(c *cluster.Cluster, clock time.Time, overrides wire.PolicyPatch) (err error) {
+	previous := r.Previous
+	if r.Reports.ClockStepped {
+		previous.Time = cluster.Unset
+	}
+	r.Policy = round.PolicyOf(c.Policy, overrides)
+	r.Time, err = timeOf(c, previous, clock)
+	return err
+}
+
+// rewound fits r to a clock that has gone back, as if the last decision had just been made: what
+// had happened by then is not in the future, and what was still to come is as far off as it was.
+func (r Round) rewound() Round {
+	if was, now := r.Previous.Time, r.Time; r.Reports.ClockStepped && was > now {
+		r.Previous.Time = now
+		r.Memory = r.Memory.Retimed(func(t cluster.Instant) cluster.Instant { return min(t, now+max(t-was, 0)) })
+	}
+	return r
+}
+
+func timeOf(c *cluster.Cluster, previous memory.Previous, clock time.Time) (cluster.Instant, error) {
 	if lead := c.Time.Time().Sub(clock); lead > MaxClockLead {
 		return 0, fmt.Errorf("%w: its time is %s ahead of the database's clock, and at most %s is allowed",
 			ErrAhead, lead.Round(time.Second), MaxClockLead)

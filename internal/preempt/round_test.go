@@ -55,7 +55,9 @@ func TestAdmit(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, err := preempt.Admit(c, previous, origin.Add(test.clock))
+			next := preempt.Round{Previous: previous}
+			err = next.Admit(c, origin.Add(test.clock), wire.PolicyPatch{})
+			got := next.Time
 			if !errors.Is(err, test.err) || err == nil && !got.Time().Equal(origin.Add(test.want)) {
 				t.Errorf("got %v, %v; want %v, %v", got.Time(), err, origin.Add(test.want), test.err)
 			}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
-	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/wire"
@@ -68,24 +67,17 @@ func (s *service) try(t failer, snapshot *wire.Snapshot) *preempt.Result {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, scriptOf(snapshot))
 	}
-	now, err := preempt.Admit(c, s.previous, snapshot.Time)
-	if err != nil {
+	next := preempt.Round{ID: s.previous.ID + 1, Previous: s.previous, Memory: s.memory, Reports: s.reports}
+	if err := next.Admit(c, snapshot.Time, wire.PolicyPatch{}); err != nil {
 		t.Fatalf("%v", err)
 	}
 	taskApps := preempt.TaskApps(c, &s.memory)
-	reports := s.reports
+	reports := &next.Reports
 	reports.Checkpoints = slices.DeleteFunc(slices.Clone(reports.Checkpoints), func(saved memory.Checkpoint) bool {
 		return !slices.Contains(taskApps, saved.App)
 	})
 	reports.ForeignApplied = snapshot.Applied != nil && *snapshot.Applied > s.previous.ID
-	result, err := preempt.DecideWith(context.Background(), c, preempt.Round{
-		ID:       s.previous.ID + 1,
-		Time:     now,
-		Policy:   round.PolicyOf(snapshot.Policy, wire.PolicyPatch{}),
-		Previous: s.previous,
-		Memory:   s.memory,
-		Reports:  reports,
-	}, *cmp.Or(s.options, &claim.Defaults))
+	result, err := preempt.DecideWith(context.Background(), c, next, *cmp.Or(s.options, &claim.Defaults))
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -95,8 +87,7 @@ func (s *service) try(t failer, snapshot *wire.Snapshot) *preempt.Result {
 func (s *service) decide(t failer, snapshot *wire.Snapshot) *preempt.Result {
 	t.Helper()
 	result := s.try(t, snapshot)
-	s.previous = memory.Previous{ID: s.previous.ID + 1, Time: cluster.InstantOf(snapshot.Time), Epoch: snapshot.Epoch}
-	s.memory, s.reports.UndeliveredSince = result.Memory, 0
+	s.previous, s.memory, s.reports.UndeliveredSince = result.Previous, result.Memory, 0
 	s.reports.Offers = slices.DeleteFunc(slices.Clone(s.reports.Offers), func(offer memory.Offer) bool {
 		return slices.Contains(result.TakenOffers, offer)
 	})

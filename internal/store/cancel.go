@@ -8,10 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/preemptd/preemptd/internal/model/audit"
 	"github.com/preemptd/preemptd/internal/model/cluster"
-	"github.com/preemptd/preemptd/internal/model/memory"
-	"github.com/preemptd/preemptd/internal/model/round"
+	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -38,31 +36,18 @@ func (s *Store) CancelOpen(ctx context.Context, name, actor, reason string) (can
 		return cancelled, err
 	}
 	memoryID := in.ID
-	in.ID, in.Time, in.Policy = in.Previous.ID, in.Previous.Time, round.PolicyOf(wire.PolicyPatch{}, state.overrides)
+	in.ID, in.Time = in.Previous.ID, in.Previous.Time
 
 	batch, because := &pgx.Batch{}, strings.TrimSuffix(": "+reason, ": ")
-	was := &in.Memory
-	left := memory.Memory{
-		Unkillable: was.Unkillable, Strikes: was.Strikes, Offered: was.Offered,
-		Preempted: was.Preempted, Withdrawn: was.Withdrawn, PastUsage: was.PastUsage, Ends: was.Ends, Intervals: was.Intervals, Undone: was.Undone,
-	}
-	for _, open := range was.Open {
-		if open.KilledAt != cluster.Unset {
-			// The scheduler may have acted on it, and then a later round records the loss.
-			open.Claim = 0
-			left.Withdrawn = append(left.Withdrawn, memory.Withdrawn{Preemption: open, Until: in.Time.Add(in.Policy.StuckAfter)})
-			cancelled.Kills++
-		}
-	}
-	cancelled.Warnings = len(was.Open) - cancelled.Kills
-	cancelled.Claims = len(was.Claims)
-	if err := r.queueCancels(ctx, batch, actor+" cancelled all that was open in the cluster"+because); err != nil {
+	outcome := preempt.Cancel(in.Previous, in.Memory, state.overrides, actor+" cancelled all that was open in the cluster"+because)
+	cancelled = outcome.Cancelled
+	if err := r.history().QueueCancel(ctx, r.conn.Conn(), batch, outcome.Ended, outcome.Dropped); err != nil {
 		return cancelled, err
 	}
 	if err := r.queueMessages(batch, nil); err != nil {
 		return cancelled, err
 	}
-	remembered, err := encodeGob(&left, 0)
+	remembered, err := encodeGob(&outcome.Memory, 0)
 	if err != nil {
 		return cancelled, err
 	}
@@ -75,22 +60,4 @@ func (s *Store) CancelOpen(ctx context.Context, name, actor, reason string) (can
 			phrase.Count(cancelled.Kills, "kill"), phrase.Count(cancelled.Claims, "claim"), because))
 	batch.Queue(`COMMIT`)
 	return cancelled, r.conn.SendBatch(ctx, batch).Close()
-}
-
-// queueCancels closes the records of all that the round's memory has open.
-func (r *Round) queueCancels(ctx context.Context, batch *pgx.Batch, message string) error {
-	in := &r.Input
-	events, preemptions := make([]wire.Event, len(in.Memory.Open)), make([]audit.Preemption, len(in.Memory.Open))
-	for i, open := range in.Memory.Open {
-		events[i] = wire.Event{Type: wire.Cancel, Selector: open.Selector, Message: message}
-		preemptions[i] = audit.Preemption{
-			Container: open.Container, Opened: open.Opened, State: wire.PreemptionCancelled, Closed: true,
-			Event: &events[i], AgeSeconds: in.Time.SecondsSince(open.Started),
-		}
-	}
-	claims := recordedClaims(in.Memory.Claims)
-	for i := range claims {
-		claims[i].State = wire.ClaimDropped
-	}
-	return r.history().QueueCancel(ctx, r.conn.Conn(), batch, preemptions, claims)
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"reflect"
 	"sync"
 	"time"
 
@@ -83,30 +82,4 @@ func (r *Round) clockStepped(state *clusterState, steadyAfter int64) bool {
 		return true
 	}
 	return previous.ID <= steadyAfter && !now.origin().near(origin{state.clockOrigin, state.clockOrigin})
-}
-
-// rewind fits a round's memory to a clock that has gone back, as if the last decision had just been
-// made: what had happened by then is not in the future, and what was still to come is as far off as it was.
-func rewind(in *preempt.Round) {
-	was, now := in.Previous.Time, in.Time
-	if !in.Reports.ClockStepped || was <= now {
-		return
-	}
-	in.Previous.Time = now
-	var walk func(reflect.Value)
-	walk = func(v reflect.Value) {
-		switch {
-		case v.Type() == reflect.TypeFor[cluster.Instant]() && cluster.Instant(v.Int()) > now:
-			v.SetInt(int64(now + max(cluster.Instant(v.Int())-was, 0)))
-		case v.Kind() == reflect.Struct:
-			for i := range v.NumField() {
-				walk(v.Field(i))
-			}
-		case v.Kind() == reflect.Slice:
-			for i := range v.Len() {
-				walk(v.Index(i))
-			}
-		}
-	}
-	walk(reflect.ValueOf(&in.Memory).Elem())
 }

@@ -77,7 +77,7 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 }
 
 func (r *Round) history() history.Round {
-	return history.Round{Cluster: r.request.Cluster, ID: r.Input.ID, Time: r.Input.Time, Previous: r.Input.Previous.Time, RecordedAt: r.clock}
+	return history.Round{Cluster: r.request.Cluster, ID: r.Input.ID, Time: r.Input.Time, Previous: min(r.Input.Previous.Time, r.Input.Time), RecordedAt: r.clock}
 }
 
 func (r *Round) openShadows(ctx context.Context, d *wire.Decision) ([]audit.Shadow, error) {

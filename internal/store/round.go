@@ -18,7 +18,6 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
-	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/store/difference"
 	"github.com/preemptd/preemptd/internal/store/packed"
@@ -90,7 +89,7 @@ type Round struct {
 }
 
 // BeginRound locks the cluster and loads all that the engine needs. It returns
-// the errors of preempt.Admit, and then nothing has changed.
+// the errors of Round.Admit, and then nothing has changed.
 func (s *Store) BeginRound(ctx context.Context, request RoundRequest) (_ *Round, err error) {
 	r := &Round{store: s, request: request}
 	defer func() {
@@ -114,7 +113,6 @@ func (s *Store) BeginRound(ctx context.Context, request RoundRequest) (_ *Round,
 		return nil, err
 	}
 	circumstances := roundContext{r.Input.Previous, r.Input.Reports, r.Input.Policy.Adapts}
-	rewind(&r.Input)
 	if request.DryRun {
 		r.release()
 	} else {
@@ -284,11 +282,8 @@ func (r *Round) load(ctx context.Context, state *clusterState) (err error) {
 	c, in := r.request.Cluster, &r.Input
 	var steadyAfter int64
 	steadyAfter, r.clockOrigin = r.store.clock.observe(state.reading)
-	previous := in.Previous
-	if in.Reports.ClockStepped = r.clockStepped(state, steadyAfter); in.Reports.ClockStepped {
-		previous.Time = cluster.Unset
-	}
-	if in.Time, err = preempt.Admit(c, previous, r.clock); err != nil {
+	in.Reports.ClockStepped = r.clockStepped(state, steadyAfter)
+	if err := in.Admit(c, r.clock, state.overrides); err != nil {
 		return err
 	}
 	if state.chainIntact {
@@ -296,7 +291,6 @@ func (r *Round) load(ctx context.Context, state *clusterState) (err error) {
 	} else {
 		r.chain = newChain()
 	}
-	in.Policy = round.PolicyOf(c.Policy, state.overrides)
 	// A snapshot that was sent before the previous reply existed shows that its sender gave up on that reply.
 	if state.undelivered || r.overlapped || r.firstSeen != nil && *r.firstSeen != in.Previous.ID {
 		in.Reports.UndeliveredSince = r.unheardSince
@@ -331,8 +325,7 @@ func (r *Round) recall(ctx context.Context, state *clusterState) (err error) {
 			return err
 		}
 	}
-	// A rewind would change the chain's copy, which a later round may need again.
-	if state.chainIntact && r.chain.lastDecision == r.Input.Previous.ID && !r.Input.Reports.ClockStepped {
+	if state.chainIntact && r.chain.lastDecision == r.Input.Previous.ID {
 		if left, err := r.chain.recalled(); err == nil && left.id == *r.memoryID {
 			r.memoryGob, r.Input.Memory = left.gob, left.memory
 			return nil

@@ -47,7 +47,6 @@ func (s *Store) LoadRound(ctx context.Context, id int64) (*StoredRound, error) {
 	if _, err := decodeGob(&stored.Round.Memory, remembered...); err != nil {
 		return nil, err
 	}
-	rewind(&stored.Round)
 	if stored.Snapshot, err = rebuild(snapshot); err != nil {
 		return nil, err
 	}

@@ -44,8 +44,7 @@ func decides(t *testing.T, c *cluster.Cluster) {
 				}
 			}
 		}
-		first.Previous.ID, first.Previous.Time, first.Previous.Epoch = first.ID, first.Time, c.Epoch
-		first.Memory, first.Time = result.Memory, first.Time.Add(wire.Duration(time.Minute))
+		first.Previous, first.Memory, first.Time = result.Previous, result.Memory, first.Time.Add(wire.Duration(time.Minute))
 	}
 }
 

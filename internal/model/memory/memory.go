@@ -215,6 +215,9 @@ type Withdrawn struct {
 	Until cluster.Instant
 }
 
+// MayHaveBeenActedOn reports whether the scheduler or the app could end the container before it hears of a cancel.
+func (p Preemption) MayHaveBeenActedOn() bool { return p.KilledAt != cluster.Unset || p.Told }
+
 // Withdraw keeps p for as long after its deadline, or after now, as its container may take to go.
 func (p Preemption) Withdraw(now cluster.Instant, stuckAfter wire.Duration) Withdrawn {
 	p.Claim = 0

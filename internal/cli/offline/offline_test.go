@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/preemptd/preemptd/internal/codec/decode"
+	"github.com/preemptd/preemptd/internal/codec/file"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -39,11 +40,11 @@ func mustDecide(t *testing.T, name, text string) *wire.Decision {
 
 func mustRead(t *testing.T, name, text string) *cluster.Cluster {
 	t.Helper()
-	body, err := snapshotFormat.read(name, strings.NewReader(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	c, err := decode.Snapshot(body)
+	var c *cluster.Cluster
+	err := file.ReadSnapshot(name, strings.NewReader(text), func(body []byte) (err error) {
+		c, err = decode.Snapshot(body)
+		return err
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -225,21 +226,11 @@ func TestJSONIsTheReply(t *testing.T) {
 	}
 }
 
-func FuzzYAML(f *testing.F) {
-	f.Add([]byte(example(f, "snapshot.yaml")))
-	f.Add([]byte("x-a: &a {gpu: 0x1_0, b: -.5e+3}\ncapacity: {<<: [*a]}\npolicy: {observeOnly: !!bool yes, damping: !!float 1.}"))
-	f.Fuzz(func(t *testing.T, text []byte) {
-		if body, err := snapshotFormat.yamlToJSON(text); err == nil && !json.Valid(body) {
-			t.Fatalf("%q became %s", text, body)
-		}
-	})
-}
-
 func TestTablesShowWaitingAndGathering(t *testing.T) {
 	var out bytes.Buffer
 	err := WriteTables(&out, mustDecide(t, "a.yaml", `
 cluster: prod
-policy: {lossAllowance: 1h, urgency: 1}
+policy: {lossAllowance: 1h, urgency: 1, maxWait: 6h}
 queues: [{name: ads, guaranteed: {gpu: 8}}, {name: batch}]
 nodes: [{id: n1, capacity: {gpu: 8}}]
 apps:

@@ -69,6 +69,12 @@ func TestLimitsAreExact(t *testing.T) {
 		most int
 		body func(n int) string
 	}{
+		{"caps", cluster.MaxCaps, func(n int) string {
+			return `{"cluster":"c","queues":[],"capacity":{},"apps":[],"caps":[` + repeated(n, `{"name":"c#"}`) + `]}`
+		}},
+		{"caps of one request", cluster.MaxRequestCaps, func(n int) string {
+			return `{"caps":[` + repeated(n, `{"name":"c#"}`) + `],` + withRequests(`{"id":"r","resources":{},"caps":[` + repeated(n, `"c#"`) + `]}`)[1:]
+		}},
 		{"bytes of text", cluster.MaxText, func(n int) string { return snapshot("", "", `{"id":"`+strings.Repeat("x", n)+`"}`) }},
 		{"bytes in a name", cluster.MaxText, func(n int) string { return withRequests(`{"id":"r","resources":{"` + strings.Repeat("x", n) + `":1}}`) }},
 		{"different labels in within and preferWithin", cluster.MaxTopologies, func(n int) string { return snapshot("", "", repeated(n, `{"id":"a#","within":"label#"}`)) }},

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/preemptd/preemptd/engine"
-	"github.com/preemptd/preemptd/internal/cli/offline"
+	"github.com/preemptd/preemptd/internal/codec/file"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -43,7 +43,7 @@ type Account struct {
 // Parse reads a configuration in YAML or JSON. Errors call the file name.
 func Parse(name string, text []byte) (*Config, error) {
 	c := new(Config)
-	if err := offline.ReadInto(name, bytes.NewReader(text), "configuration", c, c.check); err != nil {
+	if err := file.ReadInto(name, bytes.NewReader(text), "configuration", c, c.check); err != nil {
 		return nil, err
 	}
 	return c, nil

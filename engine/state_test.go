@@ -21,6 +21,10 @@ func fill(v reflect.Value, count *int64) {
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		fill(v.Index(0), count)
+	case v.Kind() == reflect.Array:
+		for i := range v.Len() {
+			fill(v.Index(i), count)
+		}
 	case v.Kind() == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		fill(v.Elem(), count)

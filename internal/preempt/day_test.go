@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/testing/script"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -22,7 +23,7 @@ func (s *site) play(t *testing.T, most time.Duration, done func() bool) {
 	for s.elapsed() < most && !done() {
 		s.round(t, func(result *preempt.Result) {
 			if faults := judge.judge(&s.Snapshot, result); faults != nil {
-				t.Fatalf("%s\n%s%s", strings.Join(faults, "\n"), scriptOf(&s.Snapshot), transcriptOf(result))
+				t.Fatalf("%s\n%s%s", strings.Join(faults, "\n"), script.Of(&s.Snapshot), transcriptOf(result))
 			}
 		})
 	}
@@ -220,13 +221,13 @@ func TestADayOnTheDefaults(t *testing.T) {
 					if late[j]++; !s.overdue(m, j) {
 						late[j] = 0
 					} else if waitedOut++; late[j] > mostRounds {
-						t.Fatalf("%s is past its limit, and there are victims\n%s%s", j.ID, scriptOf(&s.Snapshot), transcriptOf(result))
+						t.Fatalf("%s is past its limit, and there are victims\n%s%s", j.ID, script.Of(&s.Snapshot), transcriptOf(result))
 					}
 					if m.couldEverStart(j) {
 						continue
 					}
 					if neverStart++; slices.ContainsFunc(result.Decision.Claims, func(c wire.Claim) bool { return c.App == j.ID }) {
-						t.Fatalf("room is held for %s, which cannot start\n%s%s", j.ID, scriptOf(&s.Snapshot), transcriptOf(result))
+						t.Fatalf("room is held for %s, which cannot start\n%s%s", j.ID, script.Of(&s.Snapshot), transcriptOf(result))
 					}
 				}
 			})

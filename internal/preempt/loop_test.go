@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/testing/script"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -38,14 +39,14 @@ func (h history) String() string {
 	var out strings.Builder
 	var before []string
 	for _, past := range h {
-		lines := slices.Collect(strings.Lines(scriptOf(&past.snapshot)))
+		lines := slices.Collect(strings.Lines(script.Of(&past.snapshot)))
 		for _, line := range before {
 			if !slices.Contains(lines, line) && !strings.HasPrefix(line, "snapshot") {
 				out.WriteString("# was " + line)
 			}
 		}
 		out.WriteString(strings.Join(filter(lines, func(line string) bool { return !slices.Contains(before, line) }), ""))
-		fmt.Fprintf(&out, "at %s\n%s", formatValue(past.snapshot.Time), transcriptOf(past.result))
+		fmt.Fprintf(&out, "at %s\n%s", script.Format(past.snapshot.Time), transcriptOf(past.result))
 		before = lines
 	}
 	return out.String()

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/preemptd/preemptd/internal/testing/script"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -106,7 +107,7 @@ func TestTheNumbersInEachMessageSupportIt(t *testing.T) {
 			seen[i] = true
 		}
 		if h.faults != nil {
-			t.Fatalf("%s\n%s", h.faults[0], scriptOf(s))
+			t.Fatalf("%s\n%s", h.faults[0], script.Of(s))
 		}
 	})
 	for i, s := range statements {

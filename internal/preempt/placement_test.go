@@ -12,6 +12,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/nodes"
+	"github.com/preemptd/preemptd/internal/testing/script"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -185,7 +186,7 @@ func TestARackIsChosenAsAWhole(t *testing.T) {
 					lost = math.MaxInt64
 				}
 				if lost != cheapest {
-					t.Fatalf("it loses %d s, and the cheapest rack %d\n%s%s", lost, cheapest, scriptOf(s), transcriptOf(result))
+					t.Fatalf("it loses %d s, and the cheapest rack %d\n%s%s", lost, cheapest, script.Of(s), transcriptOf(result))
 				}
 			})
 		})

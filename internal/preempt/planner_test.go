@@ -15,6 +15,7 @@ import (
 	"github.com/preemptd/preemptd/internal/selector/claim"
 	"github.com/preemptd/preemptd/internal/selector/nodes"
 	planned "github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/testing/script"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -50,7 +51,7 @@ func (e *examiner) decide(t failer, engine *service, s *wire.Snapshot) *preempt.
 	result := engine.decide(t, s)
 	e.checkAllWereAsked(&result.Decision)
 	if e.faults != nil {
-		t.Fatalf("%s\n%s%s", e.faults[0], scriptOf(s), transcriptOf(result))
+		t.Fatalf("%s\n%s%s", e.faults[0], script.Of(s), transcriptOf(result))
 	}
 	return result
 }
@@ -379,7 +380,7 @@ func TestAClaimKeepsItsNodeWhileThatWorks(t *testing.T) {
 		second := newExaminer(nodes.DefaultThresholds).decide(t, &engine, s).Decision
 		if slices.ContainsFunc(plans, stays) && !slices.ContainsFunc(plans, func(p plan) bool { return p.size() == 0 && !stays(p) }) {
 			if kept++; len(second.Claims) != 1 || second.Claims[0].Node != first.Claims[0].Node {
-				t.Fatalf("the claim moved from %s: %+v\n%s", first.Claims[0].Node, second.Claims, scriptOf(s))
+				t.Fatalf("the claim moved from %s: %+v\n%s", first.Claims[0].Node, second.Claims, script.Of(s))
 			}
 		}
 	})

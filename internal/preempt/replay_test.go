@@ -14,6 +14,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/testing/script"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -74,7 +75,7 @@ func decideRepeatably(t failer, s *service, snapshot *wire.Snapshot) *preempt.Re
 		slices.SortFunc(offers, func(a, b memory.Offer) int { return strings.Compare(a.Container, b.Container) })
 	}
 	if diff := difference(t, result, again); diff != "" {
-		t.Fatalf("a shuffled replay differs:\n%s\n%s", diff, scriptOf(snapshot))
+		t.Fatalf("a shuffled replay differs:\n%s\n%s", diff, script.Of(snapshot))
 	}
 	return result
 }

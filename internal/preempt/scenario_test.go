@@ -16,6 +16,7 @@ import (
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/testing/script"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -41,13 +42,13 @@ func playFile(t *testing.T, path string) {
 	var transcript strings.Builder
 	played := 0
 	for _, part := range parts[1:] {
-		name, script, _ := strings.Cut(part, "\n")
+		name, lines, _ := strings.Cut(part, "\n")
 		t.Run(name, func(t *testing.T) {
 			played++
 			fmt.Fprintf(&transcript, "== %s\n", name)
 			p := player{t: t, transcript: &transcript}
-			p.snapshot = wire.Snapshot{Cluster: "test", Apps: []wire.App{}}
-			p.play(parts[0] + "\n" + script)
+			p.Snapshot = wire.Snapshot{Cluster: "test", Apps: []wire.App{}}
+			p.play(parts[0] + "\n" + lines)
 		})
 	}
 	if t.Failed() || played < len(parts)-1 {
@@ -69,15 +70,15 @@ func playFile(t *testing.T, path string) {
 }
 
 type player struct {
-	editor
+	script.Editor
 	t          *testing.T
 	service    service
 	referee    referee
 	transcript *strings.Builder
 }
 
-func (p *player) play(script string) {
-	for line := range strings.Lines(script) {
+func (p *player) play(lines string) {
+	for line := range strings.Lines(lines) {
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.Fields(line)
 		if len(words) == 0 {
@@ -99,7 +100,7 @@ func (p *player) play(script string) {
 			p.service.reports.Checkpoints = append(p.service.reports.Checkpoints,
 				memory.Checkpoint{App: words[1], Task: words[2], TakenAt: cluster.InstantOf(p.instant(words[3]))})
 		default:
-			if err := p.apply(words[0], words[1:]); err != nil {
+			if err := p.Apply(words[0], words[1:]); err != nil {
 				p.t.Fatalf("%s: %v", strings.TrimSpace(line), err)
 			}
 		}
@@ -118,11 +119,11 @@ func (p *player) instant(offset string) time.Time {
 }
 
 func (p *player) round(now time.Time, expected string) {
-	p.snapshot.Time = now
-	result := decideRepeatably(p.t, &p.service, &p.snapshot)
-	story := fmt.Sprintf("at %s\n%s", formatValue(now), transcriptOf(result))
+	p.Snapshot.Time = now
+	result := decideRepeatably(p.t, &p.service, &p.Snapshot)
+	story := fmt.Sprintf("at %s\n%s", script.Format(now), transcriptOf(result))
 	p.transcript.WriteString(story)
-	faults := append(unmet(expected, factsOf(result)), p.referee.judge(&p.snapshot, result)...)
+	faults := append(unmet(expected, factsOf(result)), p.referee.judge(&p.Snapshot, result)...)
 	if len(faults) > 0 {
 		p.t.Fatalf("%s\n%s", strings.Join(faults, "\n"), story)
 	}
@@ -171,7 +172,7 @@ func times(count int64) string {
 func amounts(r wire.Resources) string {
 	r = maps.Clone(r)
 	maps.DeleteFunc(r, func(_ string, amount int64) bool { return amount == 0 })
-	return cmp.Or(formatValue(r), "0")
+	return cmp.Or(script.Format(r), "0")
 }
 
 func factsOf(result *preempt.Result) map[string][]string {
@@ -186,7 +187,7 @@ func factsOf(result *preempt.Result) map[string][]string {
 		add(string(e.Type), true, "%s", e.Container)
 		add("repeat", e.Repeat, "%s", e.Container)
 		add("stuck", e.Stuck, "%s", e.Container)
-		add("deadline", true, "%s@%s", e.Container, formatValue(e.Deadline))
+		add("deadline", true, "%s@%s", e.Container, script.Format(e.Deadline))
 		add("lost", true, "%s=%d", e.Container, e.LostSeconds)
 		add("by", true, "%s=%s", e.Container, e.Selector)
 		add("for", true, "%s=%s", e.Container, claimantOf(e))
@@ -198,7 +199,7 @@ func factsOf(result *preempt.Result) map[string][]string {
 	for _, c := range d.Claims {
 		add("claim", true, "%s/%s@%s%s", c.App, c.Request, c.Node, times(c.Count))
 		add("gathering", c.Gathering, "%s/%s@%s%s", c.App, c.Request, c.Node, times(c.Count))
-		add("readyBy", !c.ReadyBy.IsZero(), "%s/%s@%s", c.App, c.Request, formatValue(c.ReadyBy))
+		add("readyBy", !c.ReadyBy.IsZero(), "%s/%s@%s", c.App, c.Request, script.Format(c.ReadyBy))
 		add("idle", c.Idle != nil, "%s/%s@%s=%s", c.App, c.Request, c.Node, amounts(c.Idle))
 		add("ready", c.Ready > 0, "%s/%s@%s%s", c.App, c.Request, c.Node, times(c.Ready))
 		add("by", true, "%s/%s=%s", c.App, c.Request, c.Selector)
@@ -209,7 +210,7 @@ func factsOf(result *preempt.Result) map[string][]string {
 		if u.Wait != nil {
 			add("wait", true, "%s/%s=%d/%d", u.App, u.Request, u.Wait.LossSeconds, u.Wait.AllowedSeconds)
 		}
-		add("until", !u.Until.IsZero(), "%s/%s@%s", u.App, u.Request, formatValue(u.Until))
+		add("until", !u.Until.IsZero(), "%s/%s@%s", u.App, u.Request, script.Format(u.Until))
 	}
 	for _, s := range d.Shares {
 		for kind, r := range map[string]wire.Resources{"guaranteed": s.Guaranteed, "used": s.Used, "pending": s.Pending, "ideal": s.Ideal, "fair": s.Fair, "kept": s.KeptBack, "past": s.PastUsage} {
@@ -220,7 +221,7 @@ func factsOf(result *preempt.Result) map[string][]string {
 		add("notice", true, "%s", strings.TrimPrefix(n.Queue+"="+string(n.Code), "="))
 	}
 	for _, m := range d.Messages {
-		add("deadline", true, "%s@%s", m.App, formatValue(m.Deadline))
+		add("deadline", true, "%s@%s", m.App, script.Format(m.Deadline))
 		facts["strict"] = append(facts["strict"], m.Strict...)
 		facts["fungible"] = append(facts["fungible"], m.Fungible.Containers...)
 		add("total", true, "%s=%s", m.App, amounts(m.Fungible.Resources))
@@ -259,7 +260,7 @@ func transcriptOf(result *preempt.Result) string {
 	}
 	for _, e := range slices.Concat(d.Events, d.Observed) {
 		fmt.Fprintf(&out, "  %s %s [%s, deadline %s, lost %ds]: %s\n",
-			e.Type, e.Container, e.Selector, formatValue(e.Deadline), e.LostSeconds, e.Message)
+			e.Type, e.Container, e.Selector, script.Format(e.Deadline), e.LostSeconds, e.Message)
 	}
 	for _, c := range d.Claims {
 		fmt.Fprintf(&out, "  claim %s/%s@%s [%s, %d of %d ready] victims %v\n", c.App, c.Request, c.Node, c.Selector, c.Ready, c.Count, c.Victims)

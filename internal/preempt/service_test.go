@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/selector/claim"
+	"github.com/preemptd/preemptd/internal/testing/script"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -25,7 +25,7 @@ var (
 )
 
 // origin is the time from which every test counts.
-var origin = time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)
+var origin = script.Origin
 
 func TestMain(m *testing.M) {
 	// These are defaults: the command line is parsed later. -rapid.seed=0 picks a new seed.
@@ -65,7 +65,7 @@ func (s *service) try(t failer, snapshot *wire.Snapshot) *preempt.Result {
 	t.Helper()
 	c, err := cluster.FromWire(snapshot)
 	if err != nil {
-		t.Fatalf("%v\n%s", err, scriptOf(snapshot))
+		t.Fatalf("%v\n%s", err, script.Of(snapshot))
 	}
 	next := preempt.Round{ID: s.previous.ID + 1, Previous: s.previous, Memory: s.memory, Reports: s.reports}
 	if err := next.Admit(c, snapshot.Time, wire.PolicyPatch{}); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/preemptd/preemptd/internal/testing/script"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -190,7 +191,7 @@ func TestSharesMatchExactFractions(t *testing.T) {
 				got := [...]int64{share.Guaranteed[resource], share.Used[resource], share.Pending[resource], share.Fair[resource], share.Ideal[resource], share.KeptBack[resource]}
 				want := [...]int64{d.guarantee(q), m.used(q, "")[resource], m.pending(q, "")[resource], fair[q], ideal[q], d.keptBack(q)}
 				if got != want {
-					t.Fatalf("guaranteed, used, pending, fair, ideal and kept-back %s of %s: got %v, want %v\n%s", resource, q, got, want, scriptOf(s))
+					t.Fatalf("guaranteed, used, pending, fair, ideal and kept-back %s of %s: got %v, want %v\n%s", resource, q, got, want, script.Of(s))
 				}
 			}
 		}
@@ -215,7 +216,7 @@ func TestSharesPassTheParentsOnlyWhereTheFloorsDo(t *testing.T) {
 					}
 					if given < floors || given > max(shares[parent][resource], floors) {
 						t.Fatalf("the children of %q get %d %s of its %d, with floors of %d\n%s",
-							parent, given, resource, shares[parent][resource], floors, scriptOf(s))
+							parent, given, resource, shares[parent][resource], floors, script.Of(s))
 					}
 				}
 			}

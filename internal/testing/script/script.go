@@ -1,4 +1,5 @@
-package preempt_test
+// Package script writes a cluster in a few lines of text, for the engine's tests. internal/preempt/testdata/README.md gives the syntax.
+package script
 
 import (
 	"fmt"
@@ -12,15 +13,18 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// editor applies the lines of a scenario that describe the cluster.
-// testdata/README.md gives their syntax.
-type editor struct {
-	snapshot wire.Snapshot
+// Origin is the time from which scripts count.
+var Origin = time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)
+
+// Editor applies the lines that describe a cluster.
+type Editor struct {
+	Snapshot wire.Snapshot
 	app      string
 }
 
-func (e *editor) apply(verb string, words []string) error {
-	s := &e.snapshot
+// Apply applies one line.
+func (e *Editor) Apply(verb string, words []string) error {
+	s := &e.Snapshot
 	switch verb {
 	case "snapshot":
 		return setFields(s, words)
@@ -70,8 +74,8 @@ func (e *editor) apply(verb string, words []string) error {
 func appID(a *wire.App) *string             { return &a.ID }
 func containerID(c *wire.Container) *string { return &c.ID }
 
-func (e *editor) run(words []string) error {
-	app := entry(&e.snapshot.Apps, e.app, appID)
+func (e *Editor) run(words []string) error {
+	app := entry(&e.Snapshot.Apps, e.app, appID)
 	isRun := func(word string) bool { return strings.Contains(word, "@") }
 	shared := slices.DeleteFunc(slices.Clone(words[1:]), isRun)
 	for _, word := range words[1:] {
@@ -85,10 +89,10 @@ func (e *editor) run(words []string) error {
 	return nil
 }
 
-func (e *editor) remove(ids []string) error {
-	s := &e.snapshot
+func (e *Editor) remove(ids []string) error {
+	s := &e.Snapshot
 	for _, id := range ids {
-		before := scriptOf(s)
+		before := Of(s)
 		s.Nodes = slices.DeleteFunc(s.Nodes, func(n wire.Node) bool { return n.ID == id })
 		s.Apps = slices.DeleteFunc(s.Apps, func(a wire.App) bool { return a.ID == id })
 		for i := range s.Apps {
@@ -96,7 +100,7 @@ func (e *editor) remove(ids []string) error {
 			app.Containers = slices.DeleteFunc(app.Containers, func(c wire.Container) bool { return c.ID == id })
 			app.Requests = slices.DeleteFunc(app.Requests, func(r wire.Request) bool { return app.ID+"/"+r.ID == id })
 		}
-		if scriptOf(s) == before {
+		if Of(s) == before {
 			return fmt.Errorf("nothing is called %q", id)
 		}
 	}
@@ -161,7 +165,7 @@ func parseValue(into reflect.Value, text string) error {
 	case text == "none":
 	case into.Type() == reflect.TypeFor[time.Time]():
 		offset, err := time.ParseDuration(text)
-		into.Set(reflect.ValueOf(origin.Add(offset)))
+		into.Set(reflect.ValueOf(Origin.Add(offset)))
 		return err
 	case into.Type() == reflect.TypeFor[wire.Duration]():
 		return into.Addr().Interface().(*wire.Duration).UnmarshalText([]byte(text))
@@ -189,8 +193,8 @@ func parseValue(into reflect.Value, text string) error {
 	return nil
 }
 
-// scriptOf writes a snapshot as a scenario, so that a random failure can be kept.
-func scriptOf(s *wire.Snapshot) string {
+// Of writes a snapshot as a scenario, so that a random failure can be kept.
+func Of(s *wire.Snapshot) string {
 	var out strings.Builder
 	line := func(head string, of any, skip ...string) {
 		out.WriteString(head)
@@ -198,7 +202,7 @@ func scriptOf(s *wire.Snapshot) string {
 		for _, field := range reflect.VisibleFields(value.Type()) {
 			name, v := jsonName(field), value.FieldByIndex(field.Index)
 			if name != "" && !v.IsZero() && !slices.Contains(skip, name) {
-				fmt.Fprintf(&out, " %s=%s", name, formatValue(reflect.Indirect(v).Interface()))
+				fmt.Fprintf(&out, " %s=%s", name, Format(reflect.Indirect(v).Interface()))
 			}
 		}
 		out.WriteByte('\n')
@@ -223,7 +227,7 @@ func scriptOf(s *wire.Snapshot) string {
 	for _, a := range s.Apps {
 		line("app "+a.ID, a, "id", "containers", "requests")
 		for _, c := range a.Containers {
-			line(fmt.Sprintf("  run %s %s@%s", c.Node, c.ID, formatValue(c.StartedAt)), c, "id", "node", "startedAt")
+			line(fmt.Sprintf("  run %s %s@%s", c.Node, c.ID, Format(c.StartedAt)), c, "id", "node", "startedAt")
 		}
 		for _, r := range a.Requests {
 			line("  ask "+r.ID, r, "id", "alternatives")
@@ -235,14 +239,15 @@ func scriptOf(s *wire.Snapshot) string {
 	return strings.NewReplacer(" resources=", " ", " capacity=", " ", " guaranteed=", " ", "=true", "").Replace(out.String())
 }
 
-func formatValue(value any) string {
+// Format writes a value as a script would.
+func Format(value any) string {
 	var items []string
 	switch v := value.(type) {
 	case time.Time:
 		if v.IsZero() {
 			return "none"
 		}
-		return wire.Duration(v.Sub(origin)).String()
+		return wire.Duration(v.Sub(Origin)).String()
 	case []string:
 		items = v
 	case wire.Resources:

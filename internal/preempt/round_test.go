@@ -11,6 +11,7 @@ import (
 	"github.com/preemptd/preemptd/internal/model/memory"
 	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/internal/testing/script"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -48,7 +49,7 @@ func TestAdmit(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := wire.Snapshot{Cluster: "test", Capacity: wire.Resources{"gpu": 1}, Queues: []wire.Queue{{Name: "a"}}, Apps: []wire.App{}}
-			if err := setFields(&s, strings.Fields(test.snapshot)); err != nil {
+			if err := script.SetFields(&s, strings.Fields(test.snapshot)); err != nil {
 				t.Fatal(err)
 			}
 			c, err := cluster.FromWire(&s)

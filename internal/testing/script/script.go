@@ -27,15 +27,15 @@ func (e *Editor) Apply(verb string, words []string) error {
 	s := &e.Snapshot
 	switch verb {
 	case "snapshot":
-		return setFields(s, words)
+		return SetFields(s, words)
 	case "policy":
-		return setFields(&s.Policy, words)
+		return SetFields(&s.Policy, words)
 	case "queue":
 		return amend(&s.Queues, words, func(q *wire.Queue) *string { return &q.Name })
 	case "quota":
 		queue := entry(&s.Queues, words[0], func(q *wire.Queue) *string { return &q.Name })
 		var quota wire.Quota
-		err := setFields(&quota, words[2:])
+		err := SetFields(&quota, words[2:])
 		if queue.Partitions == nil {
 			queue.Partitions = map[string]wire.Quota{}
 		}
@@ -55,7 +55,7 @@ func (e *Editor) Apply(verb string, words []string) error {
 	case "or":
 		request := entry(&entry(&s.Apps, e.app, appID).Requests, words[0], func(r *wire.Request) *string { return &r.ID })
 		request.Alternatives = append(request.Alternatives, wire.Alternative{})
-		return setFields(&request.Alternatives[len(request.Alternatives)-1], words[1:])
+		return SetFields(&request.Alternatives[len(request.Alternatives)-1], words[1:])
 	case "run":
 		return e.run(words)
 	case "set":
@@ -122,7 +122,7 @@ func entry[T any](list *[]T, id string, idOf func(*T) *string) *T {
 
 func amend[T any](list *[]T, words []string, idOf func(*T) *string) error {
 	for id := range strings.SplitSeq(words[0], ",") {
-		if err := setFields(entry(list, id, idOf), words[1:]); err != nil {
+		if err := SetFields(entry(list, id, idOf), words[1:]); err != nil {
 			return err
 		}
 	}
@@ -134,9 +134,9 @@ func jsonName(field reflect.StructField) string {
 	return name
 }
 
-// setFields reads name=value by the JSON names. Bare amounts go to the first
+// SetFields reads name=value by the JSON names. Bare amounts go to the first
 // field that holds resources, and a bare name sets a flag.
-func setFields(target any, words []string) error {
+func SetFields(target any, words []string) error {
 	value := reflect.ValueOf(target).Elem()
 	fields := reflect.VisibleFields(value.Type())
 	for _, word := range words {

@@ -20,7 +20,7 @@ import (
 
 type commands struct {
 	Run     runCommand      `cmd:"" default:"withargs" help:"Run the bridge. This is the default."`
-	Check   checkCommand    `cmd:"" help:"Check the configuration, with no Slurm and no service."`
+	Check   checkCommand    `cmd:"" help:"Check the configuration, and compare it with Slurm's accounts."`
 	Job     jobCommand      `cmd:"" help:"In a batch script, run a command with the job's token, and requeue the job once it has saved."`
 	Version program.Version `cmd:"" help:"Print the version."`
 }
@@ -64,17 +64,23 @@ func (c *runCommand) Run(ctx context.Context) error {
 type checkCommand struct {
 	configFlag
 	Interval time.Duration `default:"5s" help:"The time between the bridge's rounds."`
+	Draft    bool          `help:"Print a first configuration, made from Slurm's accounts and their shares."`
 	File     string        `arg:"" optional:"" help:"The file, in place of --config."`
 }
 
-func (c *checkCommand) Run() error {
+func (c *checkCommand) Run(ctx context.Context) error {
+	if c.Draft {
+		text, err := controller.Draft(ctx)
+		fmt.Print(text)
+		return err
+	}
 	path := cmp.Or(c.File, c.Config)
 	config, err := controller.LoadConfig(path, c.Interval)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("%s is valid, with %s and %s.\n", terminal.Safe(path), phrase.Count(len(config.Queues), "queue"), phrase.Count(len(config.Accounts), "account"))
-	for _, remark := range config.Remarks() {
+	for _, remark := range append(config.Remarks(), controller.CompareWithSlurm(ctx, config)...) {
 		fmt.Println(terminal.Safe(remark))
 	}
 	return nil

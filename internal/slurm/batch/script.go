@@ -2,6 +2,7 @@ package batch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +61,7 @@ func (s *Script) Execute(ctx context.Context) (int, error) {
 		logf("not starting: %v", err)
 		return exitAgain, requeue(ctx, ownID(record))
 	}
-	if err := s.declare(ctx, given.App); err != nil {
+	if err := s.declare(ctx, record); err != nil {
 		logf("the job will not be asked to save, because its comment could not be set: %v", err)
 	}
 	code, err := run(line, append(os.Environ(),
@@ -138,11 +139,12 @@ func (s *Script) ask(ctx context.Context, asked question) (given grant, err erro
 }
 
 // declare says in the job's comment that it can save its work, which is how the next snapshot learns of it.
-func (s *Script) declare(ctx context.Context, job string) error {
-	comment, err := command.Comment(ctx, job)
-	if err != nil {
-		return err
+func (s *Script) declare(ctx context.Context, record int64) error {
+	jobs, err := command.Glance(ctx, record)
+	if jobs[record] == nil {
+		return cmp.Or(err, errors.New("squeue does not show it"))
 	}
+	job, comment := jobs[record].ID(), jobs[record].Comment
 	words := []string{translate.CheckpointWord}
 	if s.Grace > 0 {
 		words = append(words, translate.GraceWord+s.Grace.String())

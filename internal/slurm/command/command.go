@@ -22,17 +22,17 @@ const writeTimeout = 10 * time.Second
 func environment() []string {
 	kept := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		prefix, _, _ := strings.Cut(variable, "_")
-		return slices.Contains([]string{"SQUEUE", "SINFO", "SCONTROL", "SCANCEL", "PREEMPTD"}, prefix)
+		return slices.Contains([]string{"SQUEUE", "SINFO", "SCONTROL", "SCANCEL", "SACCT", "PREEMPTD"}, prefix)
 	})
 	// Without the second, the list of an array's pending tasks is cut at 64 characters.
 	return append(kept, "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0")
 }
 
 // stream gives a command's output to read as it comes.
-func stream(ctx context.Context, read func(io.Reader) error, name string, arguments ...string) error {
+func stream(ctx context.Context, variables []string, read func(io.Reader) error, name string, arguments ...string) error {
 	command := exec.CommandContext(ctx, name, arguments...)
 	var complaint bytes.Buffer
-	command.Env, command.Stderr = environment(), &complaint
+	command.Env, command.Stderr = append(environment(), variables...), &complaint
 	out, err := command.StdoutPipe()
 	if err == nil {
 		err = command.Start()
@@ -54,8 +54,12 @@ func stream(ctx context.Context, read func(io.Reader) error, name string, argume
 }
 
 func output(ctx context.Context, name string, arguments ...string) (string, error) {
+	return outputWith(ctx, nil, name, arguments...)
+}
+
+func outputWith(ctx context.Context, variables []string, name string, arguments ...string) (string, error) {
 	var text strings.Builder
-	err := stream(ctx, func(out io.Reader) error {
+	err := stream(ctx, variables, func(out io.Reader) error {
 		_, err := io.Copy(&text, out)
 		return err
 	}, name, arguments...)
@@ -67,11 +71,6 @@ func write(ctx context.Context, name string, arguments ...string) error {
 	defer cancel()
 	_, err := output(ctx, name, arguments...)
 	return err
-}
-
-// Signal sends SIGURG, which a process ignores unless it asks for it, to a job's script and steps.
-func Signal(ctx context.Context, job string) error {
-	return write(ctx, "scancel", "--full", "--signal=URG", job)
 }
 
 // Notify writes a line to a job's output. It takes the id of the record, not of an array's task.

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -42,6 +43,8 @@ type Job struct {
 	Batch       bool   `json:"batch_flag"`
 	Requeue     bool   `json:"requeue"`
 	Restarts    int64  `json:"restart_cnt"`
+	Flags       Words  `json:"flags"`
+	Script      string `json:"command"`
 
 	Submitted Number `json:"submit_time"`
 	Eligible  Number `json:"eligible_time"`
@@ -77,7 +80,13 @@ type Job struct {
 	// Gres has an entry for each node of Allocation, or none.
 	Gres       []string   `json:"gres_detail"`
 	Allocation Allocation `json:"job_resources"`
+	Nodes      string     `json:"nodes"`
+	// Guessed marks a running job whose Allocation has not been read yet, and may be wrong.
+	Guessed bool `json:"-"`
 }
+
+// Submission is the number that a job shares with the other tasks of its array.
+func (j *Job) Submission() int64 { return cmp.Or(int64(j.Array), j.Record) }
 
 // ID is what users and scontrol call the job. A task is always named with its
 // index, because the last one has the array's own number, which means them all.
@@ -260,6 +269,8 @@ func ReadJobs(out io.Reader) ([]*Job, error) {
 		if job.Limit >= noValue {
 			job.Limit = 0
 		}
+		// 23.02 prints a negative nice as unsigned.
+		job.Nice = Number(int32(job.Nice))
 	}
 	return r.Jobs, err
 }

@@ -136,3 +136,13 @@ func parseCount(text string, megabytes bool) (int64, bool) {
 	}
 	return int64(min(count, maxCount)), true
 }
+
+// Minutes reads [[DAYS-]HH:]MM:SS, and gives 0 for a word such as UNLIMITED.
+func Minutes(text string) int64 {
+	days, clock, long := strings.Cut(text, "-")
+	if !long {
+		days, clock = "", text
+	}
+	parts := append([]string{"", ""}, strings.Split(clock, ":")...)
+	return int64((number(days)*24+number(parts[len(parts)-3]))*60 + number(parts[len(parts)-2]))
+}

@@ -2,7 +2,7 @@ package command
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -21,6 +21,7 @@ type View struct {
 	Jobs     []*Job
 	// 22.05 has no JSON for these.
 	Partitions, Reservations, Licenses []Fields
+	Accounting                         *Accounting
 }
 
 // Fields is one record of "scontrol show".
@@ -45,18 +46,24 @@ func (f Fields) List(name string) Words {
 func ReadRecords(text string) []Fields {
 	var records []Fields
 	for line := range strings.Lines(text) {
-		record := Fields{}
-		for field := range strings.FieldsSeq(line) {
-			// A free comment comes last, and may look like a field.
-			if name, value, ok := strings.Cut(field, "="); ok && record[name] == "" {
-				record[name] = value
-			}
-		}
-		if len(record) > 0 {
+		if record := readRecord(line); len(record) > 0 {
 			records = append(records, record)
 		}
 	}
 	return records
+}
+
+func readRecord(line string) Fields {
+	record := Fields{}
+	for field := range strings.FieldsSeq(line) {
+		// A free comment comes last, and may look like a field.
+		if name, value, ok := strings.Cut(field, "="); ok {
+			if _, seen := record[name]; !seen {
+				record[name] = value
+			}
+		}
+	}
+	return record
 }
 
 // ReadSettings reads the output of "scontrol show config".
@@ -76,90 +83,62 @@ func Settings(ctx context.Context) (Fields, error) {
 	return ReadSettings(text), err
 }
 
-// Jobs asks for every job.
-func Jobs(ctx context.Context) (jobs []*Job, err error) {
-	err = stream(ctx, func(out io.Reader) (err error) {
-		jobs, err = ReadJobs(out)
-		return err
-	}, "squeue", "--json", "--all", "--local")
-	return jobs, err
+func show(ctx context.Context, what string) ([]Fields, error) {
+	text, err := output(ctx, "scontrol", "show", what, "--oneliner", "--all")
+	return ReadRecords(text), err
 }
 
-// Look asks for a whole view.
-func Look(ctx context.Context, settings Fields) (*View, error) {
+// jsonFlag asks for a schema that is known. From 26.05 the default one has no "shared".
+func jsonFlag(settings Fields) string {
+	if settings["SLURM_VERSION"] >= "26" {
+		return "--json=v0.0.44"
+	}
+	return "--json"
+}
+
+// Nodes asks for every node.
+func Nodes(ctx context.Context, settings Fields) (nodes []*Node, err error) {
+	// From 23.02, sinfo sums the nodes up.
+	line := []string{"scontrol", "show", "nodes", jsonFlag(settings), "--all"}
+	if settings["SLURM_VERSION"] < "23" {
+		line = []string{"sinfo", "--json"}
+	}
+	err = stream(ctx, nil, func(out io.Reader) (err error) {
+		nodes, err = ReadNodes(out)
+		return err
+	}, line[0], line[1:]...)
+	return nodes, err
+}
+
+// Look asks for a whole view. The jobs in watched, by record, are read anew however many others there are.
+func (r *Reader) Look(ctx context.Context, settings Fields, watched map[int64]bool) (*View, error) {
+	if strings.HasPrefix(settings["SLURM_VERSION"], "23.02") && !settings.HasAccounting() {
+		return nil, errors.New("without slurmdbd, the squeue of Slurm 23.02 cannot print its jobs as JSON; set up accounting, or use another version")
+	}
 	view := &View{Time: time.Now(), Settings: settings}
-	group, groupCtx := errgroup.WithContext(ctx)
-	show := func(ctx context.Context, what string, into *[]Fields) error {
-		text, err := output(ctx, "scontrol", "show", what, "--oneliner", "--all")
-		*into = ReadRecords(text)
-		return err
-	}
-	group.Go(func() error { return show(groupCtx, "partitions", &view.Partitions) })
-	group.Go(func() error { return show(groupCtx, "reservations", &view.Reservations) })
+	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		view.Jobs, err = Jobs(groupCtx)
+		view.Nodes, err = Nodes(ctx, settings)
 		return err
 	})
-	group.Go(func() error {
-		// From 23.02, sinfo sums the nodes up.
-		line := []string{"scontrol", "show", "nodes", "--json", "--all"}
-		if settings["SLURM_VERSION"] < "23" {
-			line = []string{"sinfo", "--json"}
+	group.Go(func() (err error) {
+		if view.Partitions, err = show(ctx, "partitions"); err == nil {
+			view.Reservations, err = show(ctx, "reservations")
 		}
-		return stream(groupCtx, func(out io.Reader) (err error) {
-			view.Nodes, err = ReadNodes(out)
-			return err
-		}, line[0], line[1:]...)
+		return err
 	})
-	err := group.Wait()
-	if err == nil && slices.ContainsFunc(view.Jobs, func(job *Job) bool { return job.Licenses != "" && job.Pending() }) {
-		err = show(ctx, "licenses", &view.Licenses)
-	}
-	return view, err
-}
-
-// Glance asks for a few jobs, by record, which is far quicker than a view. It
-// fills in only their ids, UID, State, Priority, Restarts and Ends: the
-// fields that no user can put a separator in.
-func Glance(ctx context.Context, records ...int64) (map[int64]*Job, error) {
-	// squeue fails on a single job that it does not know, but not on several.
-	list := []string{"1"}
-	for _, record := range records {
-		list = append(list, strconv.FormatInt(record, 10))
-	}
-	text, err := output(ctx, "squeue", "--noheader", "--all", "--local", "--jobs="+strings.Join(list, ","),
-		"--Format=JobID:|,ArrayJobID:|,ArrayTaskID:|,HetJobID:|,UserID:|,State:|,PriorityLong:|,RestartCnt:|,EndTime:|")
-	if err != nil {
-		return nil, err
-	}
-	jobs := map[int64]*Job{}
-	for line := range strings.Lines(text) {
-		columns := strings.Split(line, "|")
-		if len(columns) != 10 {
-			return nil, fmt.Errorf("squeue printed %q", line)
+	group.Go(func() (err error) {
+		// Limits come after the jobs, so that one that starts in between is counted twice, and never missed.
+		if view.Jobs, err = r.jobs(ctx, settings, watched); err != nil {
+			return err
 		}
-		number := func(column int) Number {
-			parsed, _ := strconv.ParseInt(columns[column], 10, 64)
-			return Number(parsed)
+		if view.Accounting, err = AskAccounting(ctx, settings); err != nil {
+			return err
 		}
-		job := &Job{
-			Record: int64(number(0)), Leader: number(3), UID: int64(number(4)), State: Words{columns[5]},
-			Priority: number(6), Restarts: int64(number(7)), Ends: number(8),
+		if slices.ContainsFunc(view.Jobs, func(job *Job) bool { return job.Licenses != "" && job.Pending() }) {
+			view.Licenses, err = show(ctx, "licenses")
 		}
-		if columns[2] != "N/A" {
-			job.Array, job.Task = number(1), number(2)
-		}
-		jobs[job.Record] = job
-	}
-	return jobs, nil
-}
-
-// Comment asks for the comment that a job's owner has given it.
-func Comment(ctx context.Context, job string) (string, error) {
-	text, err := output(ctx, "squeue", "--noheader", "--all", "--jobs="+job, "--format=%k")
-	first, _, _ := strings.Cut(text, "\n")
-	if first == "(null)" {
-		first = ""
-	}
-	return first, err
+		return err
+	})
+	return view, group.Wait()
 }

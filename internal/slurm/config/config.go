@@ -29,8 +29,9 @@ type Config struct {
 	DefaultQueue string `json:"defaultQueue"`
 	// Pools gives each partition of the snapshot the Slurm partitions whose nodes it has.
 	Pools map[string][]string `json:"pools"`
-	// AllowCancel makes a job that cannot be requeued a victim like any other.
-	AllowCancel bool `json:"allowCancel"`
+	// AllowCancel is about jobs that cannot be requeued. With true they are victims like any
+	// other, with false they never are, and with nil they are the last resort.
+	AllowCancel *bool `json:"allowCancel"`
 }
 
 // Account is the queue of a Slurm account, and who may charge it.
@@ -57,6 +58,11 @@ func (c *Config) Unlisted() []string {
 // Unlisted reports whether the account names neither users nor groups.
 func (a Account) Unlisted() bool { return len(a.Users)+len(a.Groups) == 0 }
 
+// Admits reports whether a user may charge the account, whatever the user's groups.
+func (a Account) Admits(user string) bool {
+	return a.Unlisted() || slices.Contains(a.Users, Anyone) || slices.Contains(a.Users, user)
+}
+
 // Remarks points out what is valid and lets a user escape preemption or spend others' guarantee.
 func (c *Config) Remarks() []string {
 	var remarks []string
@@ -64,8 +70,8 @@ func (c *Config) Remarks() []string {
 		remarks = append(remarks, fmt.Sprintf(
 			"These accounts name no users or groups, so the bridge will run only where Slurm enforces associations: %s.", strings.Join(unlisted, ", ")))
 	}
-	if !c.AllowCancel {
-		remarks = append(remarks, "Without allowCancel, a job from srun, from salloc or with --no-requeue is never preempted.")
+	if c.AllowCancel != nil && !*c.AllowCancel {
+		remarks = append(remarks, "With allowCancel: false, a job from srun, from salloc or with --no-requeue is never preempted.")
 	}
 	if slices.ContainsFunc(c.Queues, func(q wire.Queue) bool { return q.Name == c.DefaultQueue && q.Protected != nil && *q.Protected }) {
 		remarks = append(remarks, "The default queue is protected, so a job escapes preemption by naming an account that is not listed.")

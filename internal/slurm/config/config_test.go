@@ -56,7 +56,7 @@ func TestEachFaultIsNamedWithItsLine(t *testing.T) {
 }
 
 func TestRemarksNameTheWaysToEscape(t *testing.T) {
-	loose, _ := Parse("f.yaml", []byte("{queues: [{name: a, protected: true}], defaultQueue: a, accounts: {x: {queue: a}}}"))
+	loose, _ := Parse("f.yaml", []byte("{queues: [{name: a, protected: true}], defaultQueue: a, allowCancel: no, accounts: {x: {queue: a}}}"))
 	tight, _ := Parse("f.yaml", []byte("{queues: [{name: a}], defaultQueue: a, allowCancel: yes, accounts: {x: {queue: a, users: [u]}}}"))
 	if len(loose.Remarks()) != 3 || len(tight.Remarks()) != 0 {
 		t.Errorf("%q and %q", loose.Remarks(), tight.Remarks())

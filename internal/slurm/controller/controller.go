@@ -1,6 +1,6 @@
 // Package controller makes a Slurm cluster obey preemptd.
 //
-// Each round reads all of Slurm, and writes the difference between the decision
+// Each round reads Slurm, and writes the difference between the decision
 // and what it read. What lasts is kept in Slurm itself: holds are reservations
 // that end by themselves, and warnings are notes on the jobs.
 package controller
@@ -57,7 +57,10 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	for first := true; awaitSilence(ctx, options, first); first = false {
-		t := &term{Options: options, metrics: m, file: file, setAside: bridge.NewSetAside(setAsideFor, options.Log), holdUsers: map[string]string{}}
+		t := &term{
+			Options: options, metrics: m, file: file, setAside: bridge.NewSetAside(setAsideFor, options.Log), holdUsers: map[string]string{},
+			signals: signals{map[int64]command.Signal{}, map[int64]bool{}},
+		}
 		options.Log.Info("leading", "cluster", options.Cluster, "enforce", options.Enforce)
 		err := bridge.New(t, bridge.Options{
 			Service: options.Service, Cluster: options.Cluster, Interval: options.Interval,
@@ -83,9 +86,11 @@ type term struct {
 	file    *configFile
 
 	settings    command.Fields
+	terms       map[string]command.Terms
 	groups      map[string]membership
 	refreshedAt time.Time
 
+	reader command.Reader
 	// view and built are what the latest snapshot came from.
 	view     *command.View
 	built    *translate.Result
@@ -93,9 +98,12 @@ type term struct {
 	// claims are the last decision's.
 	claims   []wire.Claim
 	setAside *bridge.SetAside
+	// untried has since when Slurm has not tried each claimant that has victims.
+	untried map[string]time.Time
 
 	// mu guards what the writes of one round record side by side.
-	mu sync.Mutex
+	mu      sync.Mutex
+	signals signals
 	// holdUsers is as last written, by reservation. Slurm may show names for the numbers.
 	holdUsers map[string]string
 }
@@ -114,24 +122,44 @@ func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
 		return nil, fmt.Errorf("%w: Slurm lets anyone name any account, because AccountingStorageEnforce lacks associations; give users or groups to: %s",
 			bridge.ErrNoConfig, strings.Join(unlisted, ", "))
 	}
-	view, err := command.Look(ctx, t.settings)
+	view, err := t.reader.Look(ctx, t.settings, t.watched())
 	if err != nil {
 		return nil, fmt.Errorf("read Slurm: %w", err)
 	}
 	t.metrics.readSeconds.Observe(time.Since(view.Time).Seconds())
+	t.readSignals(ctx, view)
 
 	began := time.Now()
 	for _, job := range view.Jobs {
 		// A job in a hold comes first, so Slurm has now checked limits that it may not reach again.
 		if job.Pending() && translate.IsHold(job.Reservation) && job.Priority != 0 && job.Dependency == "" &&
 			!translate.WaitsForRoom(job) && job.Reason != "BeginTime" {
-			t.setAside.Put(job.ID(), "it waits for "+job.Reason, 0)
+			t.setAside.Put(translate.SubmissionID(job), "with room held for it, Slurm gave the reason "+job.Reason, 0)
 		}
 	}
-	t.view, t.built = view, translate.Build(t.file.config, view, translate.Outside{Groups: t.groupsOf, SetAside: t.setAside.BeginRound(began), Claims: t.claims})
+	t.view, t.built = view, translate.Build(t.file.config, view, translate.Outside{
+		Groups: t.groupsOf, SetAside: t.setAside.BeginRound(began), Claims: t.claims, Signals: t.signals.found, Terms: t.terms,
+	})
 	t.metrics.buildSeconds.Observe(time.Since(began).Seconds())
 	t.built.Snapshot.Applied = new(t.warnings.Applied())
 	return t.built.Snapshot, t.checkFresh()
+}
+
+// watched is the records of the claimants and the victims.
+func (t *term) watched() map[int64]bool {
+	records := map[int64]bool{}
+	watch := func(app string) {
+		if job := t.built.Jobs[app]; job != nil {
+			records[job.Record] = true
+		}
+	}
+	for _, claim := range t.claims {
+		watch(claim.App)
+	}
+	for _, w := range t.warnings.Open {
+		watch(w.Event.App)
+	}
+	return records
 }
 
 func (t *term) checkFresh() error {
@@ -149,6 +177,13 @@ func (t *term) refreshSettings(ctx context.Context) error {
 	if mode := settings["PreemptMode"]; mode != "OFF" && mode != t.settings["PreemptMode"] {
 		t.Log.Warn("Slurm's own preemption is on, and heeds no guarantee", "PreemptMode", mode)
 	}
+	if settings.HasAccounting() {
+		if terms, err := command.AskTerms(ctx); err != nil {
+			t.Log.Warn("slurmdbd does not answer, so the flags of each QOS are taken to be as they were", "error", err)
+		} else {
+			t.terms = terms
+		}
+	}
 	t.settings, t.groups, t.refreshedAt = settings, map[string]membership{}, time.Now()
 	return nil
 }
@@ -161,10 +196,12 @@ func (t *term) Obey(ctx context.Context, round *bridge.Round) error {
 	t.claims = round.Decision.Claims
 	claimants := claimantsOf(round.Decision, t.built)
 	victims := t.victims()
-	// Kills go by the holds in the view, so Slurm has had a round in which to try the claimant.
-	t.kill(ctx, round, victims)
+	// This goes by the holds in the view, so Slurm has had a round in which to try the claimant.
+	tried := triedInHold(t.view, t.built.Jobs)
+	t.kill(ctx, round, tried, victims)
 	t.hold(ctx, round, claimants)
-	t.warn(ctx, round, claimants, victims)
+	t.warn(ctx, round, tried, victims)
+	t.giveUpOnUntried(round, tried)
 	t.metrics.warned.Set(float64(len(victims)))
 	return nil
 }
@@ -181,7 +218,13 @@ func (t *term) Withdraw(ctx context.Context) {
 	t.metrics.warned.Set(0)
 	ctx, cancel := context.WithTimeout(ctx, staleAfter)
 	defer cancel()
-	jobs, err := command.Jobs(ctx)
+	var records []int64
+	for _, v := range warned {
+		if v.job != nil {
+			records = append(records, v.job.Record)
+		}
+	}
+	jobs, err := command.Glance(ctx, records...)
 	if err != nil {
 		t.Log.Error("the warnings stay on their jobs until the next decision", "error", err)
 	}

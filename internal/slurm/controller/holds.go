@@ -23,6 +23,8 @@ const (
 	ownTurn = 10 * time.Second
 	// maxUnforced bounds the new claimants with no victims in one round, so that they cannot delay a kill.
 	maxUnforced = 50
+	// triedWithin is more than Slurm's default sched_interval.
+	triedWithin = 90 * time.Second
 )
 
 // A stage is how near a claimant is to starting.
@@ -40,8 +42,6 @@ type claimant struct {
 	nodes []string
 	// victims are container ids.
 	victims []string
-	// placed is set once this round has held its room.
-	placed bool
 }
 
 func claimantsOf(decision *wire.Decision, built *translate.Result) []*claimant {
@@ -235,19 +235,27 @@ func (t *term) place(ctx context.Context, round *bridge.Round, h *hold) {
 		delete(t.holdUsers, h.name)
 	}
 	t.mu.Unlock()
-	for _, c := range h.claimants {
-		c.placed = placed
-	}
 	for _, c := range h.admitted() {
-		if placed && c.job.Reservation != h.name {
-			c.placed = t.did("admit", command.Update(ctx, c.id, "Reservation", h.name), "job", c.id, "hold", h.name)
+		if !placed || c.job.Reservation != h.name && !t.did("admit", command.Update(ctx, c.id, "Reservation", h.name), "job", c.id, "hold", h.name) {
+			t.setAside.Failed(translate.SubmissionID(c.job), "its room could not be held")
 		}
 	}
-	for _, c := range h.claimants {
-		if !c.placed {
-			t.setAside.Failed(c.id, "its room could not be held")
+}
+
+// giveUpOnUntried sets aside a claimant that Slurm will not try in its hold. Its victims
+// cannot be warned, and a warning that is never told puts off every later kill.
+func (t *term) giveUpOnUntried(round *bridge.Round, tried func(wire.Claim) bool) {
+	untried := map[string]time.Time{}
+	for _, claim := range round.Decision.Claims {
+		if len(claim.Victims) == 0 || tried(claim) {
+			continue
+		}
+		untried[claim.App] = cmp.Or(t.untried[claim.App], time.Now())
+		if job := t.built.Jobs[claim.App]; time.Since(untried[claim.App]) > triedWithin {
+			t.setAside.Put(translate.SubmissionID(job), "with room held for it, Slurm gave the reason "+job.Reason, 0)
 		}
 	}
+	t.untried = untried
 }
 
 func runAll(ctx context.Context, tasks []func()) { bridge.RunWrites(ctx, parallelCommands, tasks) }

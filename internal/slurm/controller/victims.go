@@ -36,12 +36,6 @@ func (t *term) victims() map[string]*victim {
 	return victims
 }
 
-// requeueable counts a job whose owner has turned requeueing off since its
-// warning, unless it can be cancelled instead.
-func (v *victim) requeueable(allowCancel bool) bool {
-	return v.job.Batch && (v.job.Requeue || !allowCancel)
-}
-
 // triedInHold says of a claim whether Slurm has found that its job, in a hold that has the node, lacks only room.
 func triedInHold(view *command.View, jobs map[string]*command.Job) func(wire.Claim) bool {
 	// Slurm tries only the first job of a reservation, and gives the rest the reason Priority.
@@ -76,12 +70,9 @@ func stands(s *bridge.Sweep, jobs map[string]*command.Job, now map[int64]*comman
 // Slurm starts and stops a job whole.
 func everyJobIsAGang(string) bool { return true }
 
-func (t *term) kill(ctx context.Context, round *bridge.Round, victims map[string]*victim) {
-	if len(victims) == 0 {
-		return
-	}
+func (t *term) kill(ctx context.Context, round *bridge.Round, tried func(wire.Claim) bool, victims map[string]*victim) {
 	jobs := t.built.Jobs
-	sweeps := t.warnings.Sweeps(round, everyJobIsAGang, triedInHold(t.view, jobs))
+	sweeps := t.warnings.Sweeps(round, everyJobIsAGang, tried)
 	if len(sweeps) == 0 {
 		return
 	}
@@ -115,9 +106,13 @@ func (t *term) kill(ctx context.Context, round *bridge.Round, victims map[string
 
 func (t *term) stop(ctx context.Context, v *victim) bool {
 	id, action := v.job.ID(), "requeue"
+	note := translate.ReadNote(v.job)
+	if note.Stopped = true; note.Warned() {
+		t.did("note", command.Update(ctx, id, "AdminComment", note.AdminComment(v.job)), "job", id)
+	}
 	var err error
 	switch {
-	case !v.requeueable(t.file.config.AllowCancel):
+	case !translate.Requeueable(t.file.config, v.job):
 		action, err = "cancel", command.Cancel(ctx, id)
 	case !v.job.Requeue:
 		err = command.Update(ctx, id, "Requeue", "1")
@@ -131,18 +126,28 @@ func (t *term) stop(ctx context.Context, v *victim) bool {
 	return t.did(action, err, "job", id, "reason", v.warnings[0].Event.Message)
 }
 
-// warn tells the victims whose room is held, and brings every other job's note up to date.
-func (t *term) warn(ctx context.Context, round *bridge.Round, claimants []*claimant, victims map[string]*victim) {
-	placed := map[string]bool{}
-	for _, c := range claimants {
-		placed[c.id] = c.placed
-	}
+// warn tells the victims of claimants that Slurm has tried, and brings every other job's note up
+// to date. Many jobs stop at their warning, so none is warned for a job that Slurm would not start.
+func (t *term) warn(ctx context.Context, round *bridge.Round, tried func(wire.Claim) bool, victims map[string]*victim) {
 	var tasks []func()
-	tellable := map[*victim]int{}
-	for _, w := range t.warnings.Tellable(round, func(claim wire.Claim) bool { return placed[claim.App] }) {
+	tellable, graces := map[*victim]int{}, map[string]wire.Duration{}
+	for _, app := range t.built.Snapshot.Apps {
+		if victims[app.ID] != nil {
+			graces[app.ID] = min(app.Grace, round.Decision.Policy.MaxGrace)
+		}
+	}
+	for _, w := range t.warnings.Tellable(round, tried) {
 		v := victims[w.Event.App]
+		// If the job has since been found to need more grace, the service starts the untold warning again with that.
+		if w.ToldAt.IsZero() && (!t.signals.has(v.job) || w.Event.Grace < graces[w.Event.App]) {
+			continue
+		}
+		// The note must not show a deadline that the wait for Slurm has used up.
+		if owed := round.Decision.Time.Add(w.Grace); w.ToldAt.IsZero() && owed.After(w.Deadline) {
+			w.Deadline = owed
+		}
 		if tellable[v]++; tellable[v] == len(v.warnings) && !v.stopped {
-			tasks = append(tasks, func() { t.tell(ctx, v) })
+			tasks = append(tasks, func() { t.tell(ctx, v, t.signals.found[v.job.Submission()]) })
 		}
 	}
 	for _, job := range t.view.Jobs {
@@ -154,14 +159,15 @@ func (t *term) warn(ctx context.Context, round *bridge.Round, claimants []*claim
 }
 
 // tell signals a job once, and keeps its note showing the deadline.
-func (t *term) tell(ctx context.Context, v *victim) {
+func (t *term) tell(ctx context.Context, v *victim, signal command.Signal) {
 	id, message := v.job.ID(), v.warnings[0].Event.Message
 	// It is cut to the second, so it is never later than the truth.
 	deadline := slices.MaxFunc(v.warnings, func(a, b *bridge.Warning) int { return a.Deadline.Compare(b.Deadline) }).Deadline.UTC().Format(time.RFC3339)
 	note := translate.ReadNote(v.job)
 	var noteErr error
-	if note.Deadline != deadline {
-		note.Deadline, note.Reason = deadline, message
+	cancel := !translate.Requeueable(t.file.config, v.job)
+	if note.Deadline != deadline || note.Cancel != cancel {
+		note.Deadline, note.Cancel, note.Reason = deadline, cancel, message
 		noteErr = command.Update(ctx, id, "AdminComment", note.AdminComment(v.job))
 		t.did("note", noteErr, "job", id)
 	}
@@ -170,7 +176,7 @@ func (t *term) tell(ctx context.Context, v *victim) {
 	}
 	// Slurm cannot signal a job in the moment of its launch, so that gets a second
 	// try. After it the note has to do: a job must not gain by being out of reach.
-	signalled := t.did("warn", command.Signal(ctx, id), "job", id, "deadline", deadline, "reason", message)
+	signalled := t.did("warn", signal.Send(ctx, v.job), "job", id, "deadline", deadline, "reason", message)
 	if !signalled && (noteErr != nil || !t.setAside.HasFailed(id)) {
 		t.setAside.Failed(id, "it could not be warned")
 		return
@@ -179,7 +185,7 @@ func (t *term) tell(ctx context.Context, v *victim) {
 		w.ToldAt = time.Now()
 	}
 	fate := "requeued"
-	if !v.requeueable(t.file.config.AllowCancel) {
+	if cancel {
 		fate = "cancelled"
 	}
 	// This fails for a job that has no output to write to.

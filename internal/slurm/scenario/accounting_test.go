@@ -96,6 +96,12 @@ StorageLoc=cluster_%[1]d
 	c.manage("add user " + borrower + " account=batch,other")
 }
 
+// awaitLimit waits for the controller to hear of a change in the accounting.
+func (c *cluster) awaitLimit(text string) {
+	c.Helper()
+	c.await("the controller to show "+text, func() bool { return strings.Contains(c.run("scontrol", "--oneliner", "show", "assoc_mgr"), text) })
+}
+
 // manage runs one line of sacctmgr.
 func (c *cluster) manage(line string) {
 	c.Helper()

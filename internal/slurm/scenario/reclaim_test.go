@@ -72,6 +72,10 @@ func TestAJobThatIgnoresItsWarningIsRequeuedAfterItsGrace(t *testing.T) {
 	if out := w.output(victim); !strings.Contains(out, "preemptd: this job may be requeued from "+deadline.Format(time.RFC3339)) || w.output(ahead) != "" {
 		t.Errorf("the victim's output is %q, and that of the job ahead %q", out, w.output(ahead))
 	}
+	w.await("accounting to show the preemption", func() bool {
+		runs := w.run("sacct", "--jobs="+victim, "--allusers", "--allocations", "--duplicates", "--parsable2", "--format=State,AdminComment")
+		return regexp.MustCompile(`REQUEUED\|the site's own \[preemptd: .* PREEMPTED `).MatchString(runs)
+	})
 	w.await("the note to count the preemption", func() bool {
 		return regexp.MustCompile(`AdminComment=the site's own \[preemptd: preempted=1 [^w]`).MatchString(w.run("scontrol", "show", "job", victim))
 	})
@@ -101,7 +105,7 @@ func TestAWithdrawnDemandRequeuesNothing(t *testing.T) {
 }
 
 func TestATwoNodeJobStartsWholeOrCausesNoRequeue(t *testing.T) {
-	w := newWorld(t, "grace: 3s")
+	w := newWorld(t, "grace: 3s", "allowCancel: false")
 	// Only one of the four nodes can be cleared.
 	var jobs []string
 	for _, option := range []string{"--no-requeue", "--no-requeue", "--no-requeue", "--requeue"} {
@@ -195,7 +199,7 @@ func TestSmallClaimantsShareAFreedNode(t *testing.T) {
 
 func TestRoomIsGatheredForALargeJobWithNoKill(t *testing.T) {
 	t.Parallel()
-	w := startWorld(t, plainSite, "lossAllowance: 0s, gatherAfter: 2s")
+	w := startWorld(t, plainSite, "lossAllowance: 0s, gatherAfter: 2s, maxWait: 6h", "allowCancel: false")
 	var fixed, small []string
 	for range 3 {
 		fixed = append(fixed, w.submit(borrower, "batch", forever, "--gres=gpu:4", "--no-requeue"))
@@ -245,7 +249,7 @@ func TestJobsThatWaitForSomethingElseTakeNoVictims(t *testing.T) {
 }
 
 func TestAJobThatCannotBeRequeuedIsCancelledOnlyIfThatIsAllowed(t *testing.T) {
-	w := newWorld(t, "grace: 2s")
+	w := newWorld(t, "grace: 2s", "allowCancel: false")
 	array := w.submit(borrower, "batch", forever, "--array=1-4", "--gres=gpu:4", "--no-requeue")
 	tasks := []string{array + "_1", array + "_2", array + "_3", array + "_4"}
 	w.awaitState("RUNNING", tasks...)

@@ -10,9 +10,16 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/preemptd/preemptd/internal/slurm/command"
+	"github.com/preemptd/preemptd/internal/slurm/translate"
 )
 
 var record = flag.Bool("record", false, "write what this version of Slurm prints to the translation's testdata")
@@ -89,6 +96,7 @@ func TestRecord(t *testing.T) {
 		"licenses.txt":     c.run("scontrol", "show", "licenses", "--oneliner", "--all"),
 		"config.txt":       strings.Join(settings.FindAllString(c.run("scontrol", "show", "config"), -1), "\n") + fmt.Sprint("\nNow = ", time.Now().Unix()),
 	}
+	expectListingToAgree(c, files["jobs.json.gz"])
 	if !*record {
 		return
 	}
@@ -109,6 +117,32 @@ func TestRecord(t *testing.T) {
 		}
 		if err := os.WriteFile(filepath.Join(folder, name), content, 0o644); err != nil {
 			t.Fatal(err)
+		}
+	}
+}
+
+// expectListingToAgree holds the two ways of reading a job to one meaning.
+func expectListingToAgree(c *cluster, jobsJSON string) {
+	squeue := c.command(slurmUser, "squeue", "--noheader", "--all", "--noconvert")
+	squeue.Env = append(squeue.Env, "SQUEUE_FORMAT2="+command.ListingFormat("|;"))
+	rows, jobs := must(command.ReadListing(string(must(squeue.Output())), "|;")), must(command.ReadJobs(strings.NewReader(jobsJSON)))
+	if len(rows) != len(jobs) {
+		c.Errorf("%d jobs are listed, of %d", len(rows), len(jobs))
+	}
+	for _, row := range rows {
+		job := jobs[slices.IndexFunc(jobs, func(job *command.Job) bool { return job.Record == row.Over(command.Job{}).Record })]
+		// The scheduler goes on between the two commands, and only a running job has an allocation.
+		moving := []string{"Allocated"}
+		if job.Pending() {
+			moving = append(moving, "Started", "Ends", "Priority", "Reason")
+		} else if job.Limit == 0 {
+			moving = append(moving, "Ends")
+		}
+		if listed := row.Over(*job); job.Running() && !slices.Equal(slices.Collect(command.Resources(job.Allocated)), slices.Collect(command.Resources(listed.Allocated))) ||
+			translate.WaitsForRoom(job) != translate.WaitsForRoom(listed) && job.Reason != "None" && job.Reason != "Priority" {
+			c.Errorf("the job %d has %s and %s, and is listed with %s and %s", job.Record, job.Allocated, job.Reason, listed.Allocated, listed.Reason)
+		} else if diff := cmp.Diff(job, listed, cmpopts.IgnoreFields(command.Job{}, moving...)); diff != "" {
+			c.Errorf("the job %d is listed otherwise:\n%s", job.Record, diff)
 		}
 	}
 }

@@ -3,6 +3,7 @@
 package scenario
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,20 +14,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/internal/testing/servicetest"
+	"github.com/preemptd/preemptd/wire"
 )
 
 // forever notes each warning, and does nothing about it.
-const forever = `trap "echo signalled" URG; echo started; while :; do sleep 1; done`
+const forever = `trap "echo signalled" URG; echo started; while :; do sleep 1000 & wait; done`
 
 // world is a cluster with the service, which asks for tokens. The teams ads and
 // batch are each guaranteed half of the 16 GPUs.
 type world struct {
 	*cluster
-	service *servicetest.Service
-	token   string
-	bridges int
+	service       *servicetest.Service
+	token, viewer string
+	bridges       int
 }
 
 func newWorld(t *testing.T, policy string, more ...string) *world {
@@ -37,6 +40,7 @@ func newWorld(t *testing.T, policy string, more ...string) *world {
 func startWorld(t testing.TB, s site, policy string, more ...string) *world {
 	w := &world{cluster: startCluster(t, s), service: servicetest.Start(t)}
 	w.token = w.service.Token(t, store.Grant{Name: "bridge", Role: "scheduler", Clusters: []string{"slurm"}})
+	w.viewer = w.service.Token(t, store.Grant{Name: "viewer", Role: store.RoleViewer})
 	w.configure(policy, more...)
 	return w
 }
@@ -153,6 +157,64 @@ func (w *world) expectRequeued(ids ...string) {
 func (w *world) awaitNoHolds() {
 	w.Helper()
 	w.await("the holds to go", func() bool { return len(w.reservations()) == 0 })
+}
+
+// awaitWhy waits for "preemptd why" to say something of a job.
+func (w *world) awaitWhy(id, want string) {
+	w.Helper()
+	var said []byte
+	defer func() {
+		if w.Failed() {
+			w.Logf("why %s: %s", id, said)
+		}
+	}()
+	w.await("why to say "+want, func() bool {
+		said, _ = w.command("root", "preemptd", "why", id, "--cluster=slurm", "--url="+w.service.URL, "--token="+w.viewer).CombinedOutput()
+		return strings.Contains(strings.Join(strings.Fields(string(said)), " "), want)
+	})
+}
+
+// awaitApp waits for a snapshot in which a job is running, or is pending.
+func (w *world) awaitApp(id string, running bool) (app wire.App) {
+	w.Helper()
+	service := must(client.New(w.service.URL, client.WithToken(w.viewer)))
+	w.await("a snapshot with "+id, func() bool {
+		var snapshot wire.Snapshot
+		for _, last := range must(service.Decisions(w.Context(), client.DecisionQuery{ListQuery: client.ListQuery{Limit: 1}})).Items {
+			_ = json.Unmarshal(must(service.DecisionSnapshot(w.Context(), last.ID)), &snapshot)
+		}
+		return slices.ContainsFunc(snapshot.Apps, func(shown wire.App) bool {
+			app = shown
+			return app.ID == id && len(app.Containers) > 0 == running
+		})
+	})
+	return app
+}
+
+// expectVictims lets the bridge go on for a while, and counts what it has done.
+func (b *bridge) expectVictims(want float64) {
+	b.c.Helper()
+	b.awaitRounds("decided", 6)
+	if warned, stopped := b.commands("warn"), b.commands("requeue")+b.commands("cancel"); warned != want || stopped != want {
+		b.c.Errorf("%v jobs were warned and %v stopped, want %v", warned, stopped, want)
+	}
+}
+
+// fillWith has a user start jobs until there are count of them.
+func (w *world) fillWith(count int, as, account string, options ...string) (ids []string) {
+	w.Helper()
+	for range count {
+		ids = append(ids, w.submit(as, account, forever, options...))
+	}
+	w.awaitState("RUNNING", ids...)
+	return ids
+}
+
+func (w *world) awaitRunning(account string, count int) {
+	w.Helper()
+	w.await(fmt.Sprint(count, " jobs of ", account, " to run"), func() bool {
+		return len(strings.Fields(w.run("squeue", "--noheader", "--account="+account, "--states=RUNNING", "--format=%i"))) == count
+	})
 }
 
 func sleepUntil(t time.Time) { time.Sleep(time.Until(t)) }

@@ -6,7 +6,7 @@
 package translate
 
 import (
-	"slices"
+	"maps"
 	"strings"
 
 	"github.com/preemptd/preemptd/bridge"
@@ -15,8 +15,9 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// The resources that are not generic ones, such as "gpu". Memory is in megabytes.
+// The resources that the bridge knows by name. Memory is in megabytes.
 const (
+	gpu    = "gpu"
 	cpu    = "cpu"
 	memory = "memory"
 	// Each node has one of ownNode, and each member of a pending gang asks for it,
@@ -31,8 +32,9 @@ const (
 // holdPrefix begins the names of the bridge's reservations.
 const holdPrefix = "preemptd-"
 
-// HoldName is the name of a reservation that IsHold knows as the bridge's.
-func HoldName(suffix string) string { return holdPrefix + suffix }
+// HoldName is the name of a reservation that IsHold knows as the bridge's. Slurm refuses an
+// administrator's own on the same nodes, and the name is the one place to say how to go on.
+func HoldName(id string) string { return holdPrefix + id + "-to-override-use-flag-OVERLAP" }
 
 // IsHold reports whether a reservation is the bridge's.
 func IsHold(reservation string) bool { return strings.HasPrefix(reservation, holdPrefix) }
@@ -43,6 +45,10 @@ type Outside struct {
 	Groups func(user string) ([]string, bool)
 	// SetAside has the jobs that Slurm would not stop, or would not start, a moment ago.
 	SetAside map[string]bridge.Setback
+	// Signals has the --signal of batch jobs, by submission.
+	Signals map[int64]command.Signal
+	// Terms is by QOS.
+	Terms map[string]command.Terms
 	// Claims are the last decision's.
 	Claims []wire.Claim
 }
@@ -62,17 +68,28 @@ type builder struct {
 	partitions map[string]command.Fields
 	// anyOwned is set when some running job holds openNode.
 	anyOwned bool
+
+	limits map[charge][]limit
+	// caps has each one's place in the snapshot.
+	caps map[string]int
+	// licenses are those that are free, and unassigned those that no pending job is counted against yet.
+	licenses, unassigned map[string]int64
 }
 
 // Build makes the snapshot, with no cluster name, epoch or time.
 func Build(c *config.Config, view *command.View, outside Outside) *Result {
 	b := &builder{
 		Result: &Result{
-			Snapshot: &wire.Snapshot{Queues: c.Queues, Policy: c.Policy, Apps: make([]wire.App, 0, len(view.Jobs))},
+			Snapshot: &wire.Snapshot{Queues: c.Queues, Policy: c.Policy, Units: wire.Scales{memory: wire.ScaleMiB}, Apps: make([]wire.App, 0, len(view.Jobs))},
 			Jobs:     make(map[string]*command.Job, len(view.Jobs)),
 		},
 		config: c, view: view, outside: outside, cluster: newCluster(c, view), partitions: map[string]command.Fields{},
+		limits: map[charge][]limit{}, caps: map[string]int{}, licenses: map[string]int64{},
 	}
+	for _, license := range view.Licenses {
+		b.licenses[license["LicenseName"]] = license.Int("Free")
+	}
+	b.unassigned = maps.Clone(b.licenses)
 	for _, partition := range view.Partitions {
 		b.partitions[partition["PartitionName"]] = partition
 	}
@@ -90,11 +107,11 @@ func (b *builder) newApp(id string, job *command.Job) wire.App {
 // queueOf is "" only while the user cannot be looked up. An outage of the
 // directory must not turn a team's jobs into guests, who have no guarantee.
 func (b *builder) queueOf(job *command.Job) string {
-	account, listed := b.config.Accounts[strings.ToLower(job.Account)]
+	account, listed := b.config.AccountOf(job.Account, b.view.Accounting)
 	switch {
 	case !listed:
 		return b.config.DefaultQueue
-	case account.Unlisted(), slices.Contains(account.Users, config.Anyone), slices.Contains(account.Users, job.User):
+	case account.Admits(job.User):
 		return account.Queue
 	case job.User == "":
 		return ""

@@ -33,10 +33,10 @@ func TestRunningJobs(t *testing.T) {
 	onBothVersions(t, func(f *fixture) {
 		f.expect("one", "n1[cpu:4 gpu:2 memory:400]")
 		f.expect("gang", "gang of 2 n1[cpu:2 gpu:2 memory:1000] n2[cpu:2 gpu:1 memory:1000]")
-		f.expect("exclusive", "n3[cpu:16 gpu:4 memory:1600] protected")
+		f.expect("exclusive", "n3[cpu:16 gpu:4 memory:1600] last, after 10m")
 		f.expect("het", "gang of 2 n2[cpu:2 gpu:1 memory:200] n1[cpu:2 memory:200]")
-		// Three of its tasks may run at once.
-		f.expect("array", "_1 n4[cpu:2 gpu:2 memory:200] _2 n4[cpu:2 gpu:2 memory:200] _3 1×[cpu:2 gpu:2 memory:200] on [n3]")
+		f.expect("array", "_1 n4[cpu:2 gpu:2 memory:200] _2 n4[cpu:2 gpu:2 memory:200] _3 1×[cpu:2 gpu:2 memory:200] on [n3]"+
+			" _4 1×[cpu:2 gpu:2 memory:200] on [n3] _5 1×[cpu:2 gpu:2 memory:200] on [n3] _6 1×[cpu:2 gpu:2 memory:200] on [n3]")
 
 		one := f.app("one")
 		c := one.Containers[0]
@@ -49,8 +49,10 @@ func TestRunningJobs(t *testing.T) {
 		if one = f.app("one"); !one.Containers[0].EndsBy.IsZero() || one.Grace != wire.Duration(90*time.Second) || one.OnPreempt != "" {
 			f.Errorf("%+v", one)
 		}
-		f.config.AllowCancel = true
+		f.config.AllowCancel = new(true)
 		f.expect("exclusive", "n3[cpu:16 gpu:4 memory:1600]")
+		f.config.AllowCancel = new(false)
+		f.expect("exclusive", "n3[cpu:16 gpu:4 memory:1600] protected")
 	})
 }
 
@@ -75,7 +77,7 @@ func TestPendingJobs(t *testing.T) {
 			"half":           "1×[cpu:2 gpu:4 memory:200] on [n3 n4]",
 			"stepped":        "_0 1×[cpu:2 gpu:4 memory:200] _4 1×[cpu:2 gpu:4 memory:200] _8 1×[cpu:2 gpu:4 memory:200]",
 			"odd-name":       "1×[cpu:2 gpu:4 memory:200]",
-			"dependency":     "", "held": "", "begin": "", "licence": "", "limit": "", "reserved": "",
+			"dependency":     "blocked", "held": "blocked", "begin": "blocked", "limit": "blocked", "reserved": "blocked",
 		} {
 			f.expect(name, want)
 		}
@@ -83,14 +85,12 @@ func TestPendingJobs(t *testing.T) {
 			f.Errorf("it has waited %s", waited)
 		}
 
-		f.view.Licenses[0]["Free"] = "1"
-		f.expect("licence", "1×[cpu:2 gpu:4 memory:200]")
 		f.job("short").Reason = "QOSMaxGRESPerUser"
-		f.expect("short", "")
+		f.expect("short", "blocked")
 		f.job("long").Partitions, f.view.Partitions[0]["DenyAccounts"] = "all,half", "ads"
 		f.expect("long", "1×[cpu:1 gpu:4] on []")
 		f.outside.SetAside = map[string]bridge.Setback{f.job("half").ID(): {}, "1": {}}
-		f.expect("half", "")
+		f.expect("half", "blocked")
 		f.expect("one", "n1[cpu:4 gpu:2 memory:400] protected")
 	})
 }
@@ -114,7 +114,7 @@ func TestTheNoteCountsOnlyRunsThatEndedUnderAWarning(t *testing.T) {
 		job := f.job("one")
 		job.Restarts, job.AdminComment, job.Comment = 7, "site [a]", "[preemptd: preempted=9]"
 		job.AdminComment = Note{Deadline: "noon", Reason: "for [b]\n" + strings.Repeat("é", 1000)}.AdminComment(job) + " more"
-		job.Requeue = false
+		job.Requeue, f.config.AllowCancel = false, new(false)
 		if c := f.app("one").Containers[0]; *c.Preempted != 0 || c.Protected || len(job.AdminComment) > 700 {
 			f.Errorf("%+v with %q", c, job.AdminComment)
 		}
@@ -124,6 +124,18 @@ func TestTheNoteCountsOnlyRunsThatEndedUnderAWarning(t *testing.T) {
 		}
 		if got := (Note{}).AdminComment(job); got != "site [a] more" {
 			f.Errorf("with no note it is %q", got)
+		}
+	})
+}
+
+func TestOnlyAWarningOfARequeueForcesOne(t *testing.T) {
+	onBothVersions(t, func(f *fixture) {
+		job := f.job("one")
+		job.Requeue = false
+		for _, note := range []Note{{Deadline: "noon"}, {Deadline: "noon", Cancel: true, Stopped: true, Reason: "why"}} {
+			if job.AdminComment = note.AdminComment(job); ReadNote(job) != note || f.app("one").NoRestart != note.Cancel {
+				f.Errorf("%q is read as %+v", job.AdminComment, ReadNote(job))
+			}
 		}
 	})
 }

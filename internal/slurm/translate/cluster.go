@@ -22,9 +22,9 @@ type cluster struct {
 	// byType has a node under "gpu:a100" only if all its GPUs are of that type.
 	byPartition, byFeature, byType, byPool nodeSets
 	models                                 []*model
-	// upcoming is the site's reservations that have not begun, the soonest first.
-	upcoming []reservation
-	// reserved is the nodes of those that have, by name.
+	// reservations are the site's own, the soonest first.
+	reservations []reservation
+	// reserved is the nodes of those that have begun, by name.
 	reserved nodeSets
 
 	selection             command.Words
@@ -41,8 +41,9 @@ type model struct {
 }
 
 type reservation struct {
-	start time.Time
-	nodes *bitset.BitSet
+	name       string
+	start, end time.Time
+	nodes      *bitset.BitSet
 }
 
 type nodeSets map[string]*bitset.BitSet
@@ -136,8 +137,8 @@ func (cl *cluster) addReservations(view *command.View) {
 			continue
 		}
 		nodes := cl.named(fields["Nodes"])
+		cl.reservations = append(cl.reservations, reservation{name, start, time.Unix(fields.Int("EndTime"), 0), nodes})
 		if start.After(view.Time) {
-			cl.upcoming = append(cl.upcoming, reservation{start, nodes})
 			continue
 		}
 		cl.reserved[name] = nodes
@@ -145,7 +146,7 @@ func (cl *cluster) addReservations(view *command.View) {
 			cl.nodes[i].Unschedulable = true
 		}
 	}
-	slices.SortFunc(cl.upcoming, func(a, b reservation) int { return a.start.Compare(b.start) })
+	slices.SortFunc(cl.reservations, func(a, b reservation) int { return a.start.Compare(b.start) })
 }
 
 // named is the live nodes of one of Slurm's lists.
@@ -166,4 +167,18 @@ func (cl *cluster) wireNodes(anyOwned bool) []wire.Node {
 		}
 	}
 	return append([]wire.Node{}, cl.nodes...)
+}
+
+// MainResource is what a site divides among its teams, with how much of it the nodes have.
+func MainResource(nodes []*command.Node) (name string, amount int64) {
+	total := wire.Resources{}
+	for _, node := range nodes {
+		for name, amount := range new(cluster).newModel(node).capacity {
+			total[name] += amount
+		}
+	}
+	if total[gpu] > 0 {
+		return gpu, total[gpu]
+	}
+	return cpu, total[cpu]
 }

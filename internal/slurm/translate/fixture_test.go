@@ -60,6 +60,7 @@ func recordedView(version string) *command.View {
 		Partitions:   command.ReadRecords(recorded(version, "partitions.txt")),
 		Reservations: command.ReadRecords(recorded(version, "reservations.txt")),
 		Licenses:     command.ReadRecords(recorded(version, "licenses.txt")),
+		Accounting:   command.ReadAccounting(""),
 	}
 }
 
@@ -134,7 +135,14 @@ func (f *fixture) expect(name, want string) {
 		for _, c := range app.Containers {
 			parts = append(parts, c.Node+brief(c.Resources)+map[bool]string{true: " protected"}[c.Protected])
 		}
+		if app.NoRestart {
+			parts = append(parts, fmt.Sprint("last, after ", app.Grace))
+		}
 		for _, r := range app.Requests {
+			if r.Blocked != "" {
+				parts = append(parts, "blocked")
+				break
+			}
 			parts = append(parts, fmt.Sprint(r.Count, "×", brief(r.Resources)))
 			if r.Nodes != nil {
 				parts = append(parts, fmt.Sprint("on ", r.Nodes))

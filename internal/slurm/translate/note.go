@@ -20,11 +20,14 @@ type Note struct {
 	Preempted int64
 	// Deadline is set while the present run is warned.
 	Deadline string
+	// Cancel is set if that warning is of a cancel, and Stopped once the bridge has come to carry it out.
+	// Slurm's accounting keeps the note of each run as it was at the end.
+	Cancel, Stopped bool
 	// Reason is that of the warning, or else of the last preemption.
 	Reason string
 }
 
-var notePattern = regexp.MustCompile(` ?\[preemptd: preempted=(\d+)(?: warned-run=(\d+) deadline=(\S+))? ?([^\]]*)\]`)
+var notePattern = regexp.MustCompile(` ?\[preemptd: preempted=(\d+)(?: warned-run=(\d+) deadline=([^\s\]]+)( cancel\b)?( PREEMPTED\b)?)? ?([^\]]*)\]`)
 
 // Warned reports whether the present run has a warning.
 func (n Note) Warned() bool { return n.Deadline != "" }
@@ -39,9 +42,9 @@ func ReadNote(job *command.Job) Note {
 		return Note{}
 	}
 	preempted, _ := strconv.ParseInt(match[1], 10, 32)
-	note := Note{Preempted: preempted, Deadline: match[3], Reason: match[4]}
+	note := Note{Preempted: preempted, Deadline: match[3], Cancel: match[4] != "", Stopped: match[5] != "", Reason: match[6]}
 	if note.Warned() && match[2] != strconv.FormatInt(job.Restarts, 10) {
-		note.Preempted, note.Deadline = note.Preempted+1, ""
+		note = Note{Preempted: note.Preempted + 1, Reason: note.Reason}
 	}
 	return note
 }
@@ -58,6 +61,12 @@ func (n Note) AdminComment(job *command.Job) string {
 	text := fmt.Sprintf("preempted=%d", n.Preempted)
 	if n.Warned() {
 		text += fmt.Sprintf(" warned-run=%d deadline=%s", job.Restarts, n.Deadline)
+	}
+	if n.Cancel {
+		text += " cancel"
+	}
+	if n.Stopped {
+		text += " PREEMPTED"
 	}
 	reason := strings.Map(func(r rune) rune {
 		if r == ']' || r == '[' || !unicode.IsPrint(r) {

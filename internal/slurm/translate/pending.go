@@ -1,8 +1,12 @@
 package translate
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/internal/slurm/command"
@@ -27,47 +31,43 @@ func WaitsForRoom(job *command.Job) bool {
 	return job.Priority != 0 && job.Dependency == "" && slices.Contains(roomReasons, job.Reason)
 }
 
+// SubmissionID is that under which a pending job is set aside, with all the other tasks of its array.
+func SubmissionID(job *command.Job) string { return strconv.FormatInt(job.Submission(), 10) }
+
 func (b *builder) addPending() {
-	// Slurm names a licence or a throttle as the reason only for a job that its scheduler has reached.
-	licenses, started := map[string]int64{}, map[command.Number]command.Number{}
-	for _, license := range b.view.Licenses {
-		licenses[license["LicenseName"]] = license.Int("Free")
-	}
+	running := map[command.Number]int64{}
 	var singles, arrays []*command.Job
 	for _, job := range b.view.Jobs {
 		switch {
 		case job.Running():
-			started[job.Array]++
-		case !b.mayAsk(job):
+			running[job.Array]++
+		case !job.Pending():
 		case job.PendingTasks == "":
 			singles = append(singles, job)
 		default:
 			arrays = append(arrays, job)
 		}
 	}
-	// A job that has a hold keeps its turn.
+	// A job that has a hold keeps its turn at a licence.
 	slices.SortStableFunc(singles, func(x, y *command.Job) int { return strings.Compare(y.Reservation, x.Reservation) })
 
 	p := newPlacer(b)
 	var confined []bridge.Confined
 	for _, job := range slices.Concat(singles, arrays) {
-		var asked *demand
-		for _, id := range b.idsOf(job) {
-			app := b.newApp(id, job)
-			if _, setAside := b.outside.SetAside[id]; setAside || b.Jobs[id] != nil {
+		app := b.newApp("", job)
+		if app.Queue == "" {
+			continue
+		}
+		d, shown := p.ask(job, app.Queue, running[job.Array])
+		if app.Interactive = !job.Batch; d.nodes > 1 {
+			app.MinContainers = d.nodes
+		}
+		for _, id := range b.idsOf(job, shown) {
+			if b.Jobs[id] != nil {
 				continue
 			}
-			if app.Queue == "" || job.MaxTasks > 0 && started[job.Array] >= job.MaxTasks || !take(licenses, job.Licenses) {
-				break
-			}
-			started[job.Array]++
-			if asked == nil {
-				asked = p.demandOf(job, app.Queue)
-			}
-			if app.Requests = slices.Clone(asked.requests); asked.nodes > 1 {
-				app.MinContainers = asked.nodes
-			}
-			for i, nodes := range asked.allowed {
+			app.ID, app.Requests = id, slices.Clone(d.requests)
+			for i, nodes := range d.allowed {
 				confined = append(confined, bridge.Confined{App: id, Request: &app.Requests[i], Nodes: nodes})
 			}
 			b.Snapshot.Apps, b.Jobs[id] = append(b.Snapshot.Apps, app), job
@@ -76,37 +76,96 @@ func (b *builder) addPending() {
 	bridge.NameNodes(b.nodes, confined, b.outside.Claims, maxLabels)
 }
 
-func (b *builder) mayAsk(job *command.Job) bool {
-	return job.Pending() && WaitsForRoom(job) && job.Eligible != 0 && int64(job.Eligible) <= b.view.Time.Unix()+1 &&
-		(job.Reservation == "" || IsHold(job.Reservation)) &&
-		// No request can say that parts differ in this way, or that nodes must be neighbours.
-		job.Leader == 0 && !job.Contiguous
+// ask gives a record's requests with their caps, and how many of its tasks are worth showing.
+// Slurm names a limit as the reason only for a job that has reached it, so the bridge counts for itself.
+func (p *placer) ask(job *command.Job, queue string, tasksRunning int64) (d *demand, shown int) {
+	d, limits := p.choosePartitions(job, queue)
+	blocked := cmp.Or(p.obstacle(job), d.obstacle)
+	var caps []string
+	if shown = 1; blocked == "" {
+		limits = slices.Concat(limits, p.licenseLimits(job, d))
+		if job.MaxTasks > 0 {
+			limits = append(limits, limit{name: fmt.Sprintf("%%%d of the array %d", job.MaxTasks, job.Array), left: int64(job.MaxTasks) - tasksRunning})
+		}
+		setback, setAside := p.outside.SetAside[SubmissionID(job)]
+		if first, capped := exceeded(limits, job, d); capped {
+			limits = []limit{first}
+		} else if !WaitsForRoom(job) {
+			blocked = "Slurm keeps it pending for the reason " + job.Reason
+		} else if setAside {
+			blocked = fmt.Sprintf("%s, so it asks again at %s", setback.Why, setback.Until.UTC().Format(time.RFC3339))
+		} else {
+			shown = tasksShown
+		}
+		var fits bool
+		if caps, fits = p.capsFor(limits, job, d); !fits {
+			blocked = "it is under more limits than a snapshot can state"
+		}
+	}
+	for i := range d.requests {
+		d.requests[i].Caps, d.requests[i].Blocked = caps, clip(blocked)
+	}
+	if blocked != "" {
+		d.allowed = nil
+	}
+	return d, shown
 }
 
-func (b *builder) idsOf(job *command.Job) []string {
+// obstacle says why no room and no limit would let a job start, or is "".
+func (b *builder) obstacle(job *command.Job) string {
+	switch {
+	case job.Priority == 0:
+		return "it is held (" + job.Reason + ")"
+	case job.Dependency != "":
+		return "it waits for its dependency " + job.Dependency
+	case job.Eligible == 0:
+		return "Slurm has not yet made it eligible (" + job.Reason + ")"
+	case int64(job.Eligible) > b.view.Time.Unix()+1:
+		return "it may not begin before " + job.Eligible.Time().Format(time.RFC3339)
+	case job.Reservation != "" && !IsHold(job.Reservation):
+		return "it waits for its reservation " + job.Reservation
+	// No request can say that parts differ in this way, or that nodes must be neighbours.
+	case job.Leader != 0:
+		return "no room is made for a heterogeneous job"
+	case job.Contiguous:
+		return "no room is made for a job with --contiguous"
+	}
+	return ""
+}
+
+// choosePartitions matters where a job's partitions have different limits. It keeps
+// the job to the first that can hold it and whose limits allow it, and to others like that one.
+func (p *placer) choosePartitions(job *command.Job, queue string) (d *demand, limits []limit) {
+	var charges []charge
+	partitions := map[charge][]string{}
+	for name := range strings.SplitSeq(job.Partitions, ",") {
+		c := p.chargeOf(job, name)
+		if partitions[c] = append(partitions[c], name); len(partitions[c]) == 1 {
+			charges = append(charges, c)
+		}
+	}
+	for _, c := range charges {
+		next, its := p.demandOf(job, queue, partitions[c]), p.limitsOf(c)
+		if _, capped := exceeded(its, job, next); next.fits && !capped {
+			return next, its
+		} else if d == nil || next.fits && !d.fits {
+			d, limits = next, its
+		}
+	}
+	return d, limits
+}
+
+func (b *builder) idsOf(job *command.Job, most int) []string {
 	if job.PendingTasks == "" {
 		return []string{job.ID()}
 	}
 	var ids []string
 	for task := range command.Numbers(job.PendingTasks) {
-		if ids = append(ids, command.TaskID(int64(job.Array), task)); len(ids) == tasksShown || len(b.Snapshot.Apps) > maxApps {
+		if ids = append(ids, command.TaskID(int64(job.Array), task)); len(ids) == most || len(b.Snapshot.Apps) > maxApps {
 			break
 		}
 	}
 	return ids
-}
-
-// take counts out a job's licences, and reports whether they were all free.
-func take(free map[string]int64, wanted string) bool {
-	for license := range command.Resources(wanted) {
-		if free[license.Name] < license.Count {
-			return false
-		}
-	}
-	for license := range command.Resources(wanted) {
-		free[license.Name] -= license.Count
-	}
-	return true
 }
 
 func newRequest(id string, job *command.Job, pool string, resources wire.Resources, count int64) wire.Request {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sort"
-	"strconv"
 	"strings"
 	"time"
 
@@ -29,6 +27,11 @@ type demand struct {
 	// allowed has the nodes of each request.
 	allowed []*bitset.BitSet
 	nodes   int64
+	// totals are by Slurm's names, such as "gres/gpu". That of "" is 1, for the job itself.
+	totals map[string]int64
+	// fits is false if no nodes could hold it, and obstacle is set if only a reservation is why.
+	fits     bool
+	obstacle string
 }
 
 // placer works out where pending jobs may run.
@@ -51,20 +54,20 @@ type layout struct {
 	nodes   int64
 }
 
-func (p *placer) demandOf(job *command.Job, queue string) *demand {
-	s := p.sizeOf(job)
+func (p *placer) demandOf(job *command.Job, queue string, partitions []string) *demand {
+	s := p.sizeOf(job, partitions)
 	required := p.listed(job.RequiredNodes)
 	pinned := int64(len(command.Hosts(job.RequiredNodes)))
 	s.minNodes = max(s.minNodes, pinned)
-	l := p.layOut(s, p.allowed(s), queue)
-	d := &demand{nodes: l.nodes, requests: make([]wire.Request, 0, 2)}
+	l, obstacle := p.layOutBesideReservations(s, p.allowed(s, partitions), queue)
+	d := &demand{nodes: l.nodes, fits: l.allowed.Any() && obstacle == "", obstacle: obstacle}
 	ask := func(id string, count int64, divide func(total, parts int64) int64, nodes *bitset.BitSet) {
 		if count == 0 {
 			return
 		}
 		resources := s.member(l.model, l.nodes, divide)
 		// A name that no node has would count toward the snapshot's limit on names.
-		maps.DeleteFunc(resources, func(name string, _ int64) bool { return l.allowed.None() && name != cpu && name != "gpu" })
+		maps.DeleteFunc(resources, func(name string, _ int64) bool { return l.allowed.None() && name != cpu && name != gpu })
 		if l.nodes > 1 {
 			resources[ownNode] = 1
 		}
@@ -83,7 +86,53 @@ func (p *placer) demandOf(job *command.Job, queue string) *demand {
 	} else {
 		ask("nodes", l.nodes, divideUp, l.allowed)
 	}
+	d.totals = p.totalsOf(s, d, partitions)
 	return d
+}
+
+func (p *placer) totalsOf(s *size, d *demand, partitions []string) map[string]int64 {
+	totals := map[string]int64{"": 1, "node": d.nodes}
+	for _, request := range d.requests {
+		for name, amount := range request.Resources {
+			if name != cpu && name != memory {
+				name = "gres/" + name
+			}
+			totals[strings.Replace(name, memory, "mem", 1)] += times(amount, request.Count)
+		}
+	}
+	for _, kind := range s.types {
+		name, _, _ := strings.Cut(kind, ":")
+		totals["gres/"+kind] = totals["gres/"+name]
+	}
+	totals["billing"] = totals[cpu]
+	for resource := range command.Resources(s.Requested) {
+		if resource.Name == "billing" && p.partitions[partitions[0]]["TRESBillingWeights"] != "" {
+			totals["billing"] = resource.Count
+		}
+	}
+	return totals
+}
+
+// layOutBesideReservations also names the reservation without which the job would fit, if there is one.
+func (p *placer) layOutBesideReservations(s *size, allowed *bitset.BitSet, queue string) (l layout, obstacle string) {
+	end := p.view.Time.Add(startMargin + cmp.Or(min(time.Duration(s.Limit), unlimited/time.Minute)*time.Minute, unlimited))
+	l = p.layOut(s, allowed, queue)
+	for _, r := range p.reservations {
+		if r.start.After(end) || l.allowed.None() {
+			break
+		} else if allowed.IntersectionCardinality(r.nodes) == 0 {
+			continue
+		}
+		allowed = allowed.Difference(r.nodes)
+		if beside := p.layOut(s, allowed, queue); beside.allowed.Any() {
+			l = beside
+		} else if r.start.After(p.view.Time) {
+			return l, fmt.Sprintf("with its time limit it would run into the reservation %s, which begins at %s", r.name, r.start.UTC().Format(time.RFC3339))
+		} else {
+			return l, fmt.Sprintf("its nodes are in the reservation %s until %s", r.name, r.end.UTC().Format(time.RFC3339))
+		}
+	}
+	return l, ""
 }
 
 // layOut uses the first pool that can hold the job, on as few nodes as it can.
@@ -149,9 +198,9 @@ func (p *placer) poolsOf(queue string) []string {
 	return p.pools[queue]
 }
 
-func (p *placer) allowed(s *size) *bitset.BitSet {
+func (p *placer) allowed(s *size, partitions []string) *bitset.BitSet {
 	nodes := new(bitset.BitSet)
-	for name := range strings.SplitSeq(s.Partitions, ",") {
+	for _, name := range partitions {
 		if admits(p.partitions[name], s) {
 			nodes.InPlaceUnion(p.byPartition.of(name))
 		}
@@ -166,10 +215,6 @@ func (p *placer) allowed(s *size) *bitset.BitSet {
 		nodes.InPlaceIntersection(p.byType.of(kind))
 	}
 	nodes.InPlaceDifference(p.listed(s.ExcludedNodes))
-	end := p.view.Time.Add(startMargin + cmp.Or(min(time.Duration(s.Limit), unlimited/time.Minute)*time.Minute, unlimited))
-	for _, r := range p.upcoming[:sort.Search(len(p.upcoming), func(i int) bool { return p.upcoming[i].start.After(end) })] {
-		nodes.InPlaceDifference(r.nodes)
-	}
 	return nodes
 }
 
@@ -191,18 +236,7 @@ func admits(partition command.Fields, s *size) bool {
 	} else if !strings.Contains(s.Partitions, ",") {
 		return true
 	}
-	maxNodes, maxTime := partition.Int("MaxNodes"), minutes(partition["MaxTime"])
+	maxNodes, maxTime := partition.Int("MaxNodes"), command.Minutes(partition["MaxTime"])
 	return permits("AllowAccounts", "DenyAccounts", s.Account) && permits("AllowQos", "DenyQos", s.QOS) &&
 		(maxNodes == 0 || s.minNodes <= maxNodes) && s.minNodes >= partition.Int("MinNodes") && (maxTime == 0 || int64(s.Limit) <= maxTime)
-}
-
-// minutes reads [DAYS-]HH:MM:SS, and gives 0 for UNLIMITED.
-func minutes(text string) int64 {
-	var days, hours, minutes int64
-	if before, after, ok := strings.Cut(text, "-"); ok {
-		days, _ = strconv.ParseInt(before, 10, 32)
-		text = after
-	}
-	_, _ = fmt.Sscanf(text, "%d:%d", &hours, &minutes)
-	return (days*24+hours)*60 + minutes
 }

@@ -7,11 +7,16 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/internal/slurm/command"
+	"github.com/preemptd/preemptd/internal/slurm/config"
 	"github.com/preemptd/preemptd/wire"
 )
 
-// limitCheck is how often the controller looks for jobs that are past their limit.
-const limitCheck = 30 * time.Second
+const (
+	// limitCheck is how often the controller looks for jobs that are past their limit.
+	limitCheck = 30 * time.Second
+	// cancelNotice is the grace of a job that will not run again.
+	cancelNotice = 10 * time.Minute
+)
 
 // The words of a job's own comment that the bridge heeds.
 const (
@@ -27,6 +32,13 @@ func ContainerID(job *command.Job, node string) string {
 // Task names a job's work across its runs. It has the owner because job ids come
 // round again, and nobody should resume from a stranger's checkpoint.
 func Task(job *command.Job) string { return fmt.Sprintf("uid-%d", job.UID) }
+
+// Requeueable reports whether a job is requeued when it is stopped, and not cancelled. Its owner can turn requeueing
+// off at any time. That does not count once it has been warned of a requeue, unless any job may be cancelled.
+func Requeueable(c *config.Config, job *command.Job) bool {
+	note := ReadNote(job)
+	return job.Batch && (job.Requeue || note.Warned() && !note.Cancel && (c.AllowCancel == nil || !*c.AllowCancel))
+}
 
 func (b *builder) addRunning() {
 	var leaders []*command.Job
@@ -57,8 +69,7 @@ func (b *builder) addJob(job *command.Job, parts []*command.Job) {
 	app := b.newApp(job.ID(), job)
 	note := ReadNote(job)
 	_, setAside := b.outside.SetAside[app.ID]
-	// Its owner can turn requeueing off at any time, but not once it has been warned.
-	stoppable := b.config.AllowCancel || job.Batch && (job.Requeue || note.Warned())
+	stoppable := b.config.AllowCancel == nil || *b.config.AllowCancel || Requeueable(b.config, job)
 	template := wire.Container{
 		StartedAt: job.Started.Time(), EndsBy: b.endsBy(job), Task: Task(job), Preempted: &note.Preempted,
 		Protected: !stoppable || setAside || job.State.Has("SUSPENDED") || job.Leader != 0 && int64(job.Leader) != job.Record,
@@ -70,6 +81,10 @@ func (b *builder) addJob(job *command.Job, parts []*command.Job) {
 			grace, _ := time.ParseDuration(text)
 			app.Grace = wire.Duration(min(max(grace, 0), 24*time.Hour))
 		}
+	}
+	app.Grace = max(app.Grace, wire.Duration(b.outside.Signals[job.Submission()].Notice))
+	if b.config.AllowCancel == nil && !Requeueable(b.config, job) {
+		app.NoRestart, app.Grace = true, max(app.Grace, wire.Duration(cancelNotice))
 	}
 	app.Containers = b.containers(job, template)
 	for _, part := range parts {
@@ -108,6 +123,8 @@ func (b *builder) containers(job *command.Job, template wire.Container) []wire.C
 		if !live {
 			continue
 		}
+		// What is free there is not known for the moment.
+		b.nodes[node].Unschedulable = b.nodes[node].Unschedulable || job.Guessed
 		c := template
 		c.ID, c.Node = ContainerID(job, share.Node), share.Node
 		c.Resources = wire.Resources{cpu: cpus * share.Weight / max(1, weights)}

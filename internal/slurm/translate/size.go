@@ -1,7 +1,10 @@
 package translate
 
 import (
+	"cmp"
 	"sort"
+	"strconv"
+	"strings"
 
 	"github.com/preemptd/preemptd/internal/slurm/command"
 	"github.com/preemptd/preemptd/wire"
@@ -19,12 +22,11 @@ type size struct {
 	exclusive, allMemory, countsMemory, taskPerCore bool
 }
 
-func (cl *cluster) sizeOf(job *command.Job) *size {
+func (b *builder) sizeOf(job *command.Job, partitions []string) *size {
 	s := &size{
-		Job: job, minNodes: 1, tasks: max(1, int64(job.Tasks)), cpusPerTask: 1, countsMemory: cl.countsMemory,
-		exclusive:   cl.noShare || job.Shared.Has("none", "user", "mcs", "topo"),
-		allMemory:   cl.countsMemory && job.MemoryPerNode == 0 && job.MemoryPerCPU == 0 && job.MemoryPerGres == "",
-		taskPerCore: job.TasksPerCore == 1 || cl.selection.Has("CR_ONE_TASK_PER_CORE"),
+		Job: job, minNodes: 1, tasks: max(1, int64(job.Tasks)), cpusPerTask: 1, countsMemory: b.countsMemory,
+		exclusive:   b.noShare || job.Shared.Has("none", "user", "mcs", "topo"),
+		taskPerCore: job.TasksPerCore == 1 || b.selection.Has("CR_ONE_TASK_PER_CORE"),
 	}
 	for resource := range command.Resources(job.Requested) {
 		switch resource.Name {
@@ -41,7 +43,31 @@ func (cl *cluster) sizeOf(job *command.Job) *size {
 	s.perNode = s.add(s.add(nil, job.GresPerNode, 1), job.GresPerSocket, max(1, int64(job.SocketsPerNode)))
 	s.perTask = s.add(nil, job.GresPerTask, 1)
 	s.cpusPer, s.memoryPer = s.add(nil, job.CPUsPerGres, 1), s.add(nil, job.MemoryPerGres, 1)
+	// Slurm shows a default in those fields only once it has tried the job, and even where the job's own option beats it.
+	if s.perJob[gpu]+s.perNode[gpu]+s.perTask[gpu] > 0 {
+		if cpus := b.defaultOf("DefCpuPerGPU", partitions); cpus > 0 && s.cpusPer == nil && !job.Flags.Has("JOB_CPUS_SET", "EXACT_CPU_COUNT_REQUESTED") {
+			s.cpusPer = map[string]int64{gpu: cpus}
+		}
+		if megabytes := b.defaultOf("DefMemPerGPU", partitions); megabytes > 0 && s.memoryPer == nil && !job.Flags.Has("JOB_MEM_SET", "EXACT_MEMORY_REQUESTED") {
+			s.memoryPer = map[string]int64{gpu: megabytes}
+		}
+	}
+	s.allMemory = b.countsMemory && job.MemoryPerNode == 0 && job.MemoryPerCPU == 0 && s.memoryPer == nil
 	return s
+}
+
+// defaultOf is the largest that any of the partitions has, or else takes from the cluster.
+func (b *builder) defaultOf(name string, partitions []string) (largest int64) {
+	in := func(fields command.Fields) int64 {
+		_, rest, _ := strings.Cut(fields["JobDefaults"], name+"=")
+		value, _, _ := strings.Cut(rest, ",")
+		amount, _ := strconv.ParseInt(value, 10, 64)
+		return amount
+	}
+	for _, partition := range partitions {
+		largest = max(largest, cmp.Or(in(b.partitions[partition]), in(b.view.Settings)))
+	}
+	return largest
 }
 
 // add raises amounts to those of a list, which may give a resource both by its types and in all.

@@ -43,6 +43,7 @@ type Options struct {
 	QueueBy  string        `group:"For a file of jobs" placeholder:"COLUMN" help:"What makes a job's queue: a column of sacct (default Account), or in a Standard Workload Format log group (default), user, queue or partition."`
 	Snapshot string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes and queues of this snapshot."`
 	NodeList string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes of this node list from Alibaba's trace."`
+	SlurmConfig string `group:"For a file of jobs" placeholder:"FILE" help:"Take the queues of the Slurm bridge's file, and its accounts for an export of sacct."`
 	From     time.Duration `group:"For a file of jobs" help:"Start this long after the first job, with what is left of the earlier ones."`
 	Save     time.Duration `group:"For a file of jobs" default:"20s" help:"Time to write a checkpoint, where a job states none."`
 	Restore  time.Duration `group:"For a file of jobs" default:"30s" help:"Time to load a checkpoint, where a job states none."`
@@ -146,7 +147,7 @@ func (o *Options) check() error {
 	if o.Seeds < 1 || o.Seeds > maxSeeds {
 		return fmt.Errorf("--seeds must be from 1 to %d", maxSeeds)
 	}
-	if o.Workload == "" && (o.Snapshot+o.NodeList != "" || len(o.Nodes)+len(o.Queues) > 0) {
+	if o.Workload == "" && (o.Snapshot+o.NodeList+o.SlurmConfig != "" || len(o.Nodes)+len(o.Queues) > 0) {
 		return errors.New("the built-in workload has its own nodes and queues; to state others, give a file of jobs too")
 	}
 	if o.Workload == "" && (o.From > 0 || o.QueueBy != "") {
@@ -170,7 +171,7 @@ func (o *Options) checkReport() error {
 		if existing.IsDir() {
 			return fmt.Errorf("--report: %s is a folder", o.Report)
 		}
-		for _, path := range []string{o.Workload, o.Snapshot, o.NodeList} {
+		for _, path := range []string{o.Workload, o.Snapshot, o.NodeList, o.SlurmConfig} {
 			if input, err := os.Stat(path); err == nil && os.SameFile(input, existing) {
 				return fmt.Errorf("--report would overwrite %s, which is an input", path)
 			}

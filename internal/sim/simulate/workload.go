@@ -44,7 +44,8 @@ func (o *Options) trials() ([]sim.Trial, error) {
 
 func (o *Options) readWorkload() (*workload.Workload, error) {
 	options := workload.Options{From: o.From, Duration: o.Duration, Measure: o.Measure, QueueBy: o.QueueBy, Save: o.Save, Restore: o.Restore}
-	if err := cmp.Or(withFile(o.Snapshot, options.AddSnapshot), withFile(o.NodeList, options.AddAlibabaNodes)); err != nil {
+	if err := cmp.Or(withFile(o.Snapshot, options.AddSnapshot), withFile(o.NodeList, options.AddAlibabaNodes),
+		withFile(o.SlurmConfig, options.AddSlurmConfig)); err != nil {
 		return nil, err
 	}
 	for _, text := range o.Nodes {

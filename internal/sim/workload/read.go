@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/internal/text/phrase"
+	"github.com/preemptd/preemptd/internal/slurm/config"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -31,6 +32,7 @@ type Options struct {
 	QueueBy string
 	// Save and Restore apply to jobs that do not state their own.
 	Save, Restore time.Duration
+	slurm *config.Config
 }
 
 // Read reads jobs in any of the formats, which it tells apart by their content.
@@ -43,6 +45,7 @@ func Read(name string, file io.Reader, options Options) (*Workload, error) {
 		Workload:  &Workload{Name: name, Cluster: options.Cluster, Duration: options.Duration, Measure: options.Measure},
 		saving:    Saving{Checkpointable: true, Save: options.Save, Restore: options.Restore},
 		queueBy:   options.QueueBy,
+		slurm: options.slurm,
 		lines:     map[string]int{},
 		spellings: map[string]string{},
 		leaves:    options.leaves(),
@@ -95,6 +98,8 @@ type jobReader struct {
 	*Workload
 	saving  Saving
 	queueBy string
+	// slurm is nil unless accounts are to be turned into its queues.
+	slurm *config.Config
 	// submitted has one entry for each job, and lines the line of each job's id.
 	submitted []submission
 	lines     map[string]int

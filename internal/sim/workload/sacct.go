@@ -42,6 +42,8 @@ type sacctReader struct {
 	// runs has the place in Jobs of each run, and runCounts how many there are of each job id.
 	runs      map[sacctRun]int
 	runCounts map[string]int
+	// unlisted has the accounts that the bridge's file does not.
+	unlisted map[string]bool
 
 	neverRan, noEnd, running, askNothing, uneven, components, repeated int
 }
@@ -63,14 +65,15 @@ func (r *jobReader) readSacct(text []byte) (err error) {
 		missing = append(missing, "Elapsed")
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("this export of sacct lacks %s; the usual one is made with --parsable2 --format=%s", strings.Join(missing, ", "), sacctFormat)
+		return fmt.Errorf("this export of sacct lacks %s; the usual one is made with --duplicates --parsable2 --format=%s", strings.Join(missing, ", "), sacctFormat)
 	}
 
-	s := &sacctReader{jobReader: r, resources: r.wantedResources(), runs: map[sacctRun]int{}, runCounts: map[string]int{}}
+	s := &sacctReader{jobReader: r, resources: r.wantedResources(), runs: map[sacctRun]int{}, runCounts: map[string]int{}, unlisted: map[string]bool{}}
 	if err := r.eachRow(s.readAllocation); err != nil {
 		return err
 	}
 	r.note("Read as an export of sacct. Each job's queue is its %s, and memory is in MiB.", r.queueBy)
+	s.noteUnlisted()
 	r.noteCount("Left out %s that never started.", s.neverRan, "job")
 	r.noteCount("Left out %s with no End, as there is no column Elapsed.", s.noEnd, "job")
 	r.noteCount("Left out %s with none of the nodes' resources.", s.askNothing, "job")
@@ -97,6 +100,9 @@ func (s *sacctReader) readAllocation() error {
 	}
 
 	job := Job{ID: id, Queue: cmp.Or(s.text(s.queueBy), unassigned), User: s.text("User"), Gang: true, Saving: s.saving}
+	if s.slurm != nil {
+		job.Queue = s.queueOfAccount(job.Queue, job.User)
+	}
 	var submitted submission
 	var allocated map[string]float64
 	// A job that waited for another, or for a time, asked for no room until then.

@@ -156,7 +156,7 @@ func TestMistakesInASitesRecordsAreNamed(t *testing.T) {
 		text, want string
 		options    Options
 	}{
-		{text: "JobID|JobName|Partition|Account|AllocCPUS|State|ExitCode\n", want: "lacks Submit, AllocTRES, Elapsed; the usual one is made with --parsable2 --format="},
+		{text: "JobID|JobName|Partition|Account|AllocCPUS|State|ExitCode\n", want: "lacks Submit, AllocTRES, Elapsed; the usual one is made with --duplicates --parsable2 --format="},
 		{text: "JobID     Account\n-------- -------\n", want: "with --parsable2 and its header"},
 		{text: header, options: Options{QueueBy: "QOS"}, want: "lacks QOS"},
 		{text: header + "1|a|1767225600|00:00|\n", want: "no jobs to simulate. Read as an export of sacct"},
@@ -193,5 +193,27 @@ func TestTimeLimits(t *testing.T) {
 	w.AssumeLimits(1.5)
 	if got := [2]time.Duration{w.Jobs[0].Limit, w.Jobs[1].Limit}; got != [2]time.Duration{280 * time.Second, 150 * time.Second} {
 		t.Errorf("what is left of a stated limit, and an assumed one, are %v", got)
+	}
+}
+
+func TestTheBridgesFileGivesEachJobItsQueue(t *testing.T) {
+	options := onNodes(t, "4:gpu=8,cpu=64,memory=2000000")
+	err := options.AddSlurmConfig(strings.NewReader(`
+queues: [{name: labs, guaranteed: {gpu: 16}}, {name: guests}]
+accounts: {vision: {queue: labs, groups: [g]}, speech: {queue: labs, users: [user2]}}
+defaultQueue: guests`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	w, err := Read("jobs", strings.NewReader(sample(t, "sacct.txt")), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, job := range w.Jobs {
+		got = append(got, job.Queue)
+	}
+	if want := "labs labs labs guests labs labs guests guests"; strings.Join(got, " ") != want || !strings.Contains(strings.Join(w.Notes, " "), "sub-accounts: unassigned.") {
+		t.Errorf("the queues are %q, with the notes %q", got, w.Notes)
 	}
 }

@@ -146,6 +146,61 @@ paths:
         "400": {$ref: "#/components/responses/NotJSON"}
         "422": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/apps/{app}/containers/{id}/saving:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+      - {$ref: "#/components/parameters/app"}
+      - {$ref: "#/components/parameters/container"}
+    put:
+      operationId: putSaving
+      tags: [apps]
+      summary: Say whether a container can save its work
+      description: The last report stands until the container's outcome. No snapshot needs to have named it yet.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Saving"}
+      responses:
+        "204":
+          description: Recorded.
+        "400": {$ref: "#/components/responses/NotJSON"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getSaving
+      tags: [apps]
+      summary: Read a container's last word on saving
+      responses:
+        "200":
+          description: The last report.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Saving"}
+        "204":
+          description: It has made none.
+        default: {$ref: "#/components/responses/Problem"}
+  /clusters/{cluster}/apps/{app}/tasks/{task}/checkpoint/failures:
+    parameters:
+      - {$ref: "#/components/parameters/cluster"}
+      - {$ref: "#/components/parameters/app"}
+      - {$ref: "#/components/parameters/task"}
+    post:
+      operationId: reportRestoreFailure
+      tags: [apps]
+      summary: Report that a task could not resume
+      description: A report on any checkpoint but the task's latest is ignored, so it is safe to send one twice.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RestoreFailure"}
+      responses:
+        "204":
+          description: Recorded, or ignored.
+        "400": {$ref: "#/components/responses/NotJSON"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Problem"}
   /clusters/{cluster}/apps/{app}/tasks/{task}/checkpoint:
     parameters:
       - {$ref: "#/components/parameters/cluster"}
@@ -252,6 +307,10 @@ paths:
           in: query
           description: With `true`, only decisions with a new event. With `false`, only the others.
           schema: {type: boolean}
+        - name: replayable
+          in: query
+          description: With `true`, only decisions that still have their input.
+          schema: {type: boolean}
       responses:
         "200":
           description: One page, newest first.
@@ -344,8 +403,9 @@ paths:
           schema: {type: string}
         - name: state
           in: query
-          description: Only those now in this state.
-          schema: {$ref: "#/components/schemas/PreemptionState"}
+          description: Only those now in one of these states.
+          explode: false
+          schema: {type: array, items: {$ref: "#/components/schemas/PreemptionState"}}
       responses:
         "200":
           description: One page, newest first.
@@ -507,6 +567,11 @@ paths:
         - name: app
           in: query
           description: Only this app's row. It needs `by=app`.
+          schema: {type: string}
+        - name: partition
+          in: query
+          description: Only the losses in this partition. An empty value is the partition "".
+          allowEmptyValue: true
           schema: {type: string}
         - name: resource
           in: query
@@ -928,6 +993,8 @@ components:
         grace: {type: string, format: go-duration, description: The time that it needs to save its work. It gets at most `maxGrace`.}
         restartTime: {type: string, format: go-duration, description: "What a restart wastes besides the lost work: pulling, loading, warming up. It counts for 30 minutes at most."}
         stateless: {type: boolean, description: "A service, which loses nothing but its `restartTime` when a container is stopped. A scheduler sets it, never a user."}
+        noRestart: {type: boolean, description: A kill ends it for good. It is taken only when no other set works.}
+        interactive: {type: boolean, description: "Somebody is waiting at it. Where no `maxWait` is stated, it does not wait for cheaper victims."}
         user: {type: string}
         priority: {type: integer, format: int64}
         submittedAt: {type: string, format: date-time, description: "With none, it is the oldest."}
@@ -977,6 +1044,7 @@ components:
         noPreempt: {type: boolean, description: "It may claim free room, but takes no victims."}
         alternatives: {type: array, maxItems: 8, items: {$ref: "#/components/schemas/Alternative"}, description: "Other ways to run it, in order of preference."}
         duration: {type: string, format: go-duration, description: Its enforced time limit. It can start on a node that drains later than that.}
+        blocked: {type: string, description: "Unless it is empty, why the scheduler would not start it now even with room."}
         caps: {type: array, maxItems: 64, items: {type: string}, description: The names of the snapshot's `caps` that it counts against.}
     Alternative:
       description: Another way to run a request. What it leaves out is the request's.
@@ -1147,7 +1215,7 @@ components:
         count: {type: integer, format: int64}
         reason:
           type: string
-          enum: [never_fits, over_max, over_cap, over_share, backoff, not_preempting, gang_incomplete, round_limit, budget, min_runtime, no_room]
+          enum: [blocked, never_fits, over_max, over_cap, over_share, backoff, not_preempting, gang_incomplete, round_limit, budget, min_runtime, no_room]
         message: {type: string}
         until: {type: string, format: date-time, description: Set where waiting will help.}
         wait: {$ref: "#/components/schemas/Wait"}
@@ -1234,6 +1302,21 @@ components:
         frozen: {type: boolean}
         failedRestores: {type: integer, description: The `number` of its latest failure to be restored.}
         failure: {type: string, description: The `reason` of that failure.}
+    RestoreFailure:
+      type: object
+      required: [checkpointId, number, reason]
+      properties:
+        checkpointId: {type: string, minLength: 1}
+        number: {type: integer, minimum: 1, description: Counts the failures of this checkpoint.}
+        reason: {type: string}
+        givenUp: {type: boolean, description: "Forgets the checkpoint, and counts the work that it held as lost."}
+    Saving:
+      type: object
+      required: [able]
+      properties:
+        able: {type: boolean}
+        reason: {type: string, description: Why not.}
+        grace: {type: string, format: go-duration, description: How long a save would take now.}
     TokenRequest:
       type: object
       properties:
@@ -1679,6 +1762,7 @@ components:
           description: "`short` is a pod or workload by its own name, and `owner` a waiting workload after which the pod is named."
         current: {type: boolean, description: The latest snapshot has it.}
         stateless: {type: boolean, description: "Its app's, in that snapshot."}
+        cannotSave: {type: string, description: The reason of one of its containers that has said that it cannot save its work.}
         seenAt: {type: string, format: date-time, description: That snapshot's time.}
         expired: {type: boolean, description: "Its decision is no longer valid, so nothing is known of the present."}
         running: {type: integer, format: int64}

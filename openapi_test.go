@@ -26,6 +26,7 @@ func TestSchemasHaveTheFieldsOfTheWireTypes(t *testing.T) {
 	for name, value := range map[string]any{
 		"Snapshot": wire.Snapshot{}, "Replay": wire.Replay{}, "ReplayRequest": wire.ReplayRequest{},
 		"Heartbeat": wire.Heartbeat{}, "Outcome": wire.Outcome{}, "Checkpoint": wire.Checkpoint{},
+		"Saving": wire.Saving{}, "RestoreFailure": wire.RestoreFailure{},
 		"TokenRequest": wire.TokenRequest{}, "IssuedToken": wire.IssuedToken{}, "Problem": wire.Problem{},
 		"Report": wire.Report{}, "Waiting": wire.Waiting{}, "OverridesEdit": wire.OverridesEdit{},
 		"Cost": wire.Cost{}, "Usage": wire.Usage{}, "Name": wire.Name{}, "ShadowPreemptionPage": wire.Page[wire.ShadowPreemption]{},

@@ -16,7 +16,7 @@ func (c *Client) Clusters(ctx context.Context, query ListQuery) (*wire.Page[wire
 
 // Decisions lists summaries of decisions.
 func (c *Client) Decisions(ctx context.Context, query DecisionQuery) (*wire.Page[wire.DecisionSummary], error) {
-	return readOperatorList[wire.DecisionSummary](ctx, c, "decisions", query.with(filters{"changed": query.Changed}))
+	return readOperatorList[wire.DecisionSummary](ctx, c, "decisions", query.with(filters{"changed": query.Changed, "replayable": query.Replayable}))
 }
 
 // Decision returns a decision as it was answered.
@@ -88,6 +88,7 @@ func (c *Client) Report(ctx context.Context, query ReportQuery) (*wire.Report, e
 func (c *Client) Cost(ctx context.Context, query CostQuery) (*wire.Cost, error) {
 	return fetch[wire.Cost](ctx, c, call{method: http.MethodGet, path: []string{"clusters", query.Cluster, "cost"}, query: query.period(filters{
 		"by": query.By, "queue": query.Queue, "app": query.App, "resource": query.Resource, "limit": query.Limit, "shadow": query.Shadow,
+		"partition": query.Partition,
 	})})
 }
 

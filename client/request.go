@@ -108,8 +108,8 @@ func (c *Client) target(call call) (string, error) {
 	}
 	query := url.Values{}
 	for name, value := range call.query {
-		if !reflect.ValueOf(value).IsZero() {
-			query.Set(name, fmt.Sprint(value))
+		if value := reflect.ValueOf(value); !value.IsZero() {
+			query.Set(name, fmt.Sprint(reflect.Indirect(value).Interface()))
 		}
 	}
 	return strings.TrimSuffix(target+"?"+query.Encode(), "?"), nil

@@ -39,6 +39,8 @@ type Name struct {
 	Pending int64 `json:"pending"`
 	// Stateless is its app's, in that snapshot.
 	Stateless bool `json:"stateless,omitzero"`
+	// CannotSave is the reason of one of its containers that has said that it cannot save its work.
+	CannotSave string `json:"cannotSave,omitzero"`
 	// SeenAt is that snapshot's time. Expired is set once its decision is no longer valid, so that nothing is known of the present.
 	SeenAt  time.Time `json:"seenAt,omitzero"`
 	Expired bool      `json:"expired,omitzero"`

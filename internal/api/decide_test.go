@@ -44,7 +44,7 @@ func replicaOf(t *testing.T, first *st.Service, changes ...func(*serve.Options))
 func everyRow(t *testing.T, service *st.Service) string {
 	t.Helper()
 	return st.Query[string](t, service.DatabaseURL, `
-		SELECT string_agg(query_to_xml(format('SELECT * FROM %I', tablename), false, true, '')::text, '' ORDER BY tablename)
+		SELECT string_agg(query_to_xml(format('SELECT t::text FROM %I t', tablename), false, true, '')::text, '' ORDER BY tablename)
 		FROM pg_tables WHERE schemaname = 'public'`)
 }
 

@@ -18,7 +18,7 @@ func (s *Server) operatorRoutes() []route {
 	const overrides = "/clusters/{cluster}/policy"
 	stored := newArchive(s)
 	read := func(pattern string, handle operatorHandler) route {
-		return route{method: http.MethodGet, pattern: pattern, allow: readers, handle: handle.serve}
+		return route{method: http.MethodGet, pattern: pattern, allow: readers, handle: s.operator(handle)}
 	}
 	return []route{
 		read("/clusters", s.listClusters),
@@ -35,11 +35,11 @@ func (s *Server) operatorRoutes() []route {
 		read("/waiting", stored.waiting),
 		read("/decisions/{id}", stored.decision),
 		read("/decisions/{id}/snapshot", stored.snapshot),
-		{method: http.MethodPost, pattern: "/decisions/{id}/replay", allow: readers, handle: operatorHandler(stored.replay).serve},
+		{method: http.MethodPost, pattern: "/decisions/{id}/replay", allow: readers, handle: s.operator(stored.replay)},
 
 		read(overrides, s.overrides),
-		{method: http.MethodPut, pattern: overrides, allow: admins, handle: operatorHandler(s.replaceOverrides).serve},
-		{method: http.MethodPatch, pattern: overrides, allow: admins, handle: operatorHandler(s.editOverrides).serve},
+		{method: http.MethodPut, pattern: overrides, allow: admins, handle: s.operator(s.replaceOverrides)},
+		{method: http.MethodPatch, pattern: overrides, allow: admins, handle: s.operator(s.editOverrides)},
 
 		{method: http.MethodGet, pattern: "/openapi.yaml", allow: anyone, handle: func(w http.ResponseWriter, _ *http.Request) error {
 			return writeBody(w, http.StatusOK, "application/yaml", preemptd.OpenAPI)
@@ -50,14 +50,17 @@ func (s *Server) operatorRoutes() []route {
 // operatorHandler takes the parameters that it knows from q, and then calls q.finish.
 type operatorHandler func(w http.ResponseWriter, r *http.Request, q *parameters) error
 
-func (handle operatorHandler) serve(w http.ResponseWriter, r *http.Request) error {
-	q, err := readParameters(r)
-	if err != nil {
-		return err
+func (s *Server) operator(handle operatorHandler) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		q, err := readParameters(r)
+		if err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), operatorTimeout)
+		defer cancel()
+		q.knows = func(id string) (bool, error) { return s.history.Knows(ctx, q.caller.Clusters, id) }
+		return blameParameter(handle(w, r.WithContext(ctx), q))
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), operatorTimeout)
-	defer cancel()
-	return blameParameter(handle(w, r.WithContext(ctx), q))
 }
 
 // respond sends what fetch returns, once the parameters are known to be good.
@@ -83,12 +86,13 @@ func (s *Server) listDecisions(w http.ResponseWriter, r *http.Request, q *parame
 	if text := oneOf(q, "changed", []string{"true", "false"}); text != "" {
 		changed = new(text == "true")
 	}
-	return respond(w, q, func() (any, error) { return s.history.ListDecisions(r.Context(), listing, changed) })
+	replayable := q.isTrue("replayable")
+	return respond(w, q, func() (any, error) { return s.history.ListDecisions(r.Context(), listing, changed, replayable) })
 }
 
 func (s *Server) listPreemptions(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	listing, wanted := q.decidedListing(), q.victims()
-	wanted.State = oneOf(q, "state", history.PreemptionStates)
+	wanted.States = anyOf(q, "state", history.PreemptionStates)
 	return respond(w, q, func() (any, error) { return s.history.ListPreemptions(r.Context(), listing, wanted) })
 }
 
@@ -121,8 +125,8 @@ func (s *Server) report(w http.ResponseWriter, r *http.Request, q *parameters) e
 func (s *Server) cost(w http.ResponseWriter, r *http.Request, q *parameters) error {
 	query := history.CostQuery{
 		Scope: q.period(pathID(r, "cluster")), By: cmp.Or(oneOf(q, "by", history.Groupings), wire.ByQueue),
-		Queue: q.id("queue"), App: q.id("app"), Resource: q.id("resource"),
-		Limit: q.limit(maxPageSize, maxCostRows), Shadow: oneOf(q, "shadow", []string{"true", "false"}) == "true",
+		Queue: q.id("queue"), App: q.id("app"), Resource: q.spelling("resource").Trimmed(), Partition: q.partition(),
+		Limit: q.limit(maxPageSize, maxCostRows), Shadow: q.isTrue("shadow"),
 	}
 	if query.App != "" && query.By != wire.ByApp {
 		q.reject("app", "it needs by=app")

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/preemptd/preemptd/internal/api/names"
 	"github.com/preemptd/preemptd/internal/api/replay"
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/wire"
@@ -110,11 +111,12 @@ func (a *archive) runReplay(ctx context.Context, id int64, whatIf wire.PolicyPat
 	if err != nil {
 		return nil, explainTimeout(ctx, limit, "replaying", err)
 	}
+	replayed.Units = stored.Units
 	return replayed, nil
 }
 
 func (a *archive) waiting(w http.ResponseWriter, r *http.Request, q *parameters) error {
-	clusters, wanted := q.clusters(), wire.Claimant{Queue: q.id("queue"), App: q.id("app"), Request: q.id("request")}
+	clusters, wanted := q.clusters(), waitFilter{q.id("queue"), q.spelling("app"), q.spelling("request")}
 	if err := q.finish(); err != nil {
 		return err
 	}
@@ -139,6 +141,7 @@ func (a *archive) waiting(w http.ResponseWriter, r *http.Request, q *parameters)
 			}
 			if len(waiting.Claims)+len(waiting.Unserved)+len(waiting.Observed) > 0 {
 				waiting.Cluster, waiting.Decision, waiting.Time, waiting.RecordedAt = summary.Cluster, summary.ID, summary.Time, summary.RecordedAt
+				waiting.Expired = c.Expired
 				page.Items = append(page.Items, waiting)
 			}
 		}
@@ -146,8 +149,13 @@ func (a *archive) waiting(w http.ResponseWriter, r *http.Request, q *parameters)
 	})
 }
 
+type waitFilter struct {
+	queue        string
+	app, request names.Typed
+}
+
 // waitingIn picks from a decision the entries that match the fields set in wanted.
-func waitingIn(answer []byte, wanted wire.Claimant) (wire.Waiting, error) {
+func waitingIn(answer []byte, wanted waitFilter) (wire.Waiting, error) {
 	var decision wire.Decision
 	if err := json.Unmarshal(answer, &decision); err != nil {
 		return wire.Waiting{}, err
@@ -157,11 +165,10 @@ func waitingIn(answer []byte, wanted wire.Claimant) (wire.Waiting, error) {
 		parents[share.Queue] = share.Parent
 	}
 	other := func(queue, app, request string) bool {
-		for queue != "" && queue != wanted.Queue {
+		for queue != "" && queue != wanted.queue {
 			queue = parents[queue]
 		}
-		return queue != wanted.Queue || wanted.App != "" && app != wanted.App ||
-			wanted.Request != "" && request != wanted.Request
+		return queue != wanted.queue || wanted.app != "" && !wanted.app.Means(app) || wanted.request != "" && !wanted.request.Means(request)
 	}
 	waiting := wire.Waiting{
 		Policy:   decision.Policy,

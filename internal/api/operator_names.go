@@ -11,7 +11,7 @@ import (
 )
 
 func (a *archive) names(w http.ResponseWriter, r *http.Request, q *parameters) error {
-	clusters, name := q.clusters(), q.id("name")
+	clusters, name := q.clusters(), q.spelling("name")
 	if name == "" {
 		q.reject("name", "it is required")
 	}
@@ -35,7 +35,7 @@ func (a *archive) names(w http.ResponseWriter, r *http.Request, q *parameters) e
 			}
 			// A snapshot that this version refuses has no names to give.
 			if snapshot, err := decode.Snapshot(stored.Snapshot); err == nil {
-				search.InSnapshot(snapshot, &stored.Round.Policy.Policy)
+				search.InSnapshot(snapshot, &stored.Round, &c)
 			}
 		}
 		return nil

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +13,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/preemptd/preemptd/internal/api/names"
 
 	"github.com/preemptd/preemptd/internal/history"
 	"github.com/preemptd/preemptd/internal/model/cluster"
@@ -35,8 +39,10 @@ const (
 type parameters struct {
 	values url.Values
 	caller store.Caller
-	known  []string
-	fault  error
+	// knows reports whether the history has an id.
+	knows func(id string) (bool, error)
+	known []string
+	fault error
 }
 
 func readParameters(r *http.Request) (*parameters, error) {
@@ -97,7 +103,7 @@ func (q *parameters) text(name string, maxBytes int) string {
 	case values == nil:
 	case len(values) > 1:
 		q.reject(name, "it is given %d times", len(values))
-	case values[0] == "" && name != "cursor":
+	case values[0] == "" && name != "cursor" && name != "partition":
 		// An unset variable in a script must not widen a filter to everything.
 		q.reject(name, "it is empty")
 	case len(values[0]) > maxBytes || !utf8.ValidString(values[0]) || strings.ContainsRune(values[0], 0):
@@ -108,7 +114,47 @@ func (q *parameters) text(name string, maxBytes int) string {
 	return ""
 }
 
-func (q *parameters) id(name string) string { return q.text(name, cluster.MaxText) }
+// id takes off the space that comes with a pasted id, unless the history has one that is spelt so.
+func (q *parameters) id(name string) string {
+	typed := q.spelling(name)
+	if typed.Trimmed() == string(typed) {
+		return string(typed)
+	}
+	known, err := q.knows(string(typed))
+	if q.fault = cmp.Or(q.fault, err); known {
+		return string(typed)
+	}
+	return typed.Trimmed()
+}
+
+// spelling is for an id that the history may not have.
+func (q *parameters) spelling(name string) names.Typed {
+	return names.Typed(q.text(name, cluster.MaxText))
+}
+
+// partition is nil if it is absent, since one partition is named "".
+func (q *parameters) partition() *string {
+	if name := q.text("partition", cluster.MaxText); q.values.Has("partition") {
+		return &name
+	}
+	return nil
+}
+
+func (q *parameters) isTrue(name string) bool {
+	return oneOf(q, name, []string{"true", "false"}) == "true"
+}
+
+// anyOf reads a list with commas between its values.
+func anyOf[S ~string](q *parameters, name string, allowed []S) (values []S) {
+	for value := range strings.SplitSeq(q.text(name, maxWordBytes), ",") {
+		if !slices.Contains(allowed, S(value)) && q.values.Has(name) {
+			q.reject(name, "%q is not one of %q", value, allowed)
+		} else if value != "" && !slices.Contains(values, S(value)) {
+			values = append(values, S(value))
+		}
+	}
+	return values
+}
 
 func oneOf[S ~string](q *parameters, name string, allowed []S) S {
 	value := S(q.text(name, maxWordBytes))

@@ -50,6 +50,7 @@ func TestHistoryTellsAKillFromWarningToRoomUsed(t *testing.T) {
 	o.round("prod", 25, "c1")
 	o.round("prod", 30, "c1", "run")
 	o.same("preemptions", []wire.Preemption{{
+		Asked:   wire.ActionRelease,
 		Cluster: "prod", Container: "c2", App: "sweep", Queue: "batch", Node: "n1", Resources: wire.Resources{"gpu": 4},
 		State: wire.PreemptionKilled, Type: wire.Kill, Selector: "fit", For: &wire.Claimant{Queue: "ads", App: "rank", Request: "r1"},
 		LostSeconds: 620, AgeSeconds: 620, Size: 0.5,

@@ -32,15 +32,18 @@ func (s *Server) routes() []route {
 	const app = "/clusters/{cluster}/apps/{app}"
 	return append([]route{
 		{method: http.MethodPost, pattern: "/decide", allow: schedulers, handle: s.decide},
-		{method: http.MethodPost, pattern: "/clusters/{cluster}/cancel", allow: admins, handle: operatorHandler(s.cancelOpen).serve},
+		{method: http.MethodPost, pattern: "/clusters/{cluster}/cancel", allow: admins, handle: s.operator(s.cancelOpen)},
 
 		{method: http.MethodGet, pattern: app + "/message", allow: holders, handle: s.message},
 		{method: http.MethodGet, pattern: app + "/containers/{id}/preemption", allow: holders, handle: s.heartbeat, admitsItself: true},
 		{method: http.MethodPost, pattern: app + "/containers/{id}/offer", allow: reporters, handle: s.offer},
 		{method: http.MethodPost, pattern: app + "/containers/{id}/outcome", allow: reporters, handle: s.outcome},
+		{method: http.MethodGet, pattern: app + "/containers/{id}/saving", allow: holders, handle: s.saving},
+		{method: http.MethodPut, pattern: app + "/containers/{id}/saving", allow: reporters, handle: s.recordSaving},
 		{method: http.MethodGet, pattern: app + "/tasks/{task}/checkpoint", allow: holders, handle: s.latestCheckpoint},
 		{method: http.MethodPut, pattern: app + "/tasks/{task}/checkpoint", allow: reporters, handle: s.saveCheckpoint},
 		{method: http.MethodDelete, pattern: app + "/tasks/{task}/checkpoint", allow: reporters, handle: s.forgetCheckpoint},
+		{method: http.MethodPost, pattern: app + "/tasks/{task}/checkpoint/failures", allow: reporters, handle: s.restoreFailure},
 		{method: http.MethodPost, pattern: app + "/tokens", allow: schedulers, handle: s.issueToken},
 
 		{method: http.MethodGet, pattern: "/whoami", allow: holders, handle: whoami},

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/internal/store"
-	"github.com/preemptd/preemptd/wire"
 )
 
 func TestAPanicFailsOneRequest(t *testing.T) {
@@ -48,7 +47,7 @@ func TestWaitingListsTheStandingVictimsOfTheWantedClaims(t *testing.T) {
 	waiting, err := waitingIn([]byte(`{
 		"claims": [{"app": "a", "victims": ["warned", "stuck"]}, {"app": "b", "victims": ["other"]}],
 		"events": [{"type": "warn", "container": "warned"}, {"type": "cancel", "container": "stuck"}, {"type": "kill", "container": "other"}]
-	}`), wire.Claimant{App: "a"})
+	}`), waitFilter{app: "a"})
 	if err != nil || len(waiting.Victims) != 1 || waiting.Victims[0].Container != "warned" {
 		t.Errorf("got %+v, %v", waiting.Victims, err)
 	}

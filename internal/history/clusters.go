@@ -15,7 +15,7 @@ var clusterList = list[wire.ClusterSummary]{
 	scan: func(row pgx.CollectableRow) (wire.ClusterSummary, position, error) {
 		var c wire.ClusterSummary
 		var d wire.DecisionSummary
-		err := row.Scan(&c.Cluster, &c.Overrides, &c.Open.Warned, &c.Open.Killed, &c.Open.Claims, &c.Expired,
+		err := row.Scan(&c.Cluster, &c.Overrides, &c.Units, &c.Open.Warned, &c.Open.Killed, &c.Open.Claims, &c.Expired,
 			&d.ID, inUTC(&d.Time), inUTC(&d.RecordedAt), &d.Changed, &d.ObserveOnly,
 			&d.NewEvents.Warn, &d.NewEvents.Kill, &d.NewEvents.Cancel, &d.NewEvents.Unreserve,
 			&d.Observed, &d.Claims, &d.Unserved, &d.EngineVersion, &d.Replayable)

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,135 +22,141 @@ type CostQuery struct {
 	Scope
 	By                   wire.Grouping
 	Queue, App, Resource string
+	Partition            *string
 	Limit                int
 	Shadow               bool
 }
 
-// amounts are resource-seconds lost, saved and caused, by resource. Those of "" are containers.
-type amounts map[string][3]float64
+// figures are in resource-seconds.
+type figures [4]float64
+
+// The places in figures.
+const lost, saved, frozen, caused = 0, 1, 2, 3
+
+// amounts has the figures of each resource. Those of "" count containers.
+type amounts map[string]figures
 
 func (a amounts) add(more amounts) {
 	for resource, m := range more {
-		sum := a[resource]
-		a[resource] = [3]float64{sum[0] + m[0], sum[1] + m[1], sum[2] + m[2]}
+		for i, sum := range a[resource] {
+			m[i] += sum
+		}
+		a[resource] = m
 	}
 }
 
 func (a amounts) losses(units []wire.Unit) wire.Losses {
-	l := wire.Losses{Victims: int64(a[""][0]), Taken: int64(a[""][2]), Lost: wire.Hours{}, Saved: wire.Hours{}, Frozen: wire.Hours{}, Caused: wire.Hours{}}
-	for _, u := range units {
-		for i, hours := range []wire.Hours{l.Lost, l.Saved, l.Caused} {
-			hours[u.Resource] = roundSum(unit.Hours(u, a[u.Resource][i]))
+	hours := func(figure int) wire.Hours {
+		in := wire.Hours{}
+		for _, u := range units {
+			in[u.Resource] = roundSum(unit.Hours(u, a[u.Resource][figure]))
 		}
+		return in
 	}
-	return l
+	return wire.Losses{
+		Victims: int64(a[""][lost]), Taken: int64(a[""][caused]),
+		Lost: hours(lost), Saved: hours(saved), Frozen: hours(frozen), Caused: hours(caused),
+	}
 }
 
 type costRow struct {
 	Queue, Name string
+	Era         int
 	Amounts     amounts
 }
 
 // Cost says who lost work in the preemptions that began in a period, and for whom.
 func (h *History) Cost(ctx context.Context, q CostQuery) (*wire.Cost, error) {
-	cost := &wire.Cost{Cluster: q.Clusters[0], By: q.By, Shadow: q.Shadow, Rows: []wire.CostRow{}}
+	cost := &wire.Cost{Cluster: q.Clusters[0], By: q.By, Shadow: q.Shadow}
 	err := h.inOneView(ctx, func(tx pgx.Tx, now time.Time) (err error) {
 		if cost.Since, cost.Until, err = q.reportPeriod(now); err != nil {
 			return err
 		}
-		tree, err := readOutline(ctx, tx, cost.Cluster, q.Queue)
+		measures, err := readMeasures(ctx, tx, cost.Cluster)
 		if err != nil {
 			return err
 		}
-		if units := unit.Of(tree.resources, nil); len(units) > 0 {
+		if units := measures.units(); len(units) > 0 {
 			q.Resource = cmp.Or(q.Resource, units[0].Resource)
 		}
-		args := periodArgs(q.Scope, cost.Since, cost.Until, 0)
-		if args["queues"] = []string(nil); q.Queue != "" {
-			args["queues"] = tree.below(q.Queue)
-		}
-		rows, total, err := readCostRows(ctx, tx, q, args)
+		tree, err := readTree(ctx, tx, cost.Cluster, q.Queue, cost.Since, cost.Until)
 		if err != nil {
 			return err
 		}
-		if cost.Units, err = unitsFrom(q.Resource, slices.AppendSeq(tree.resources, maps.Keys(total))); err != nil {
-			return err
+		args := q.args(cost, tree)
+		if err := tx.QueryRow(ctx, statement("cost_open"), args).Scan(&cost.Open, &cost.Final); err != nil {
+			return fmt.Errorf("counting what is open: %w", err)
 		}
-		switch q.By {
-		case wire.ByQueue:
-			rows = tree.rollUp(rows, q.Queue, q.Resource)
-		case wire.ByPair:
-			cost.Units = cost.Units[:min(len(cost.Units), 1)]
+		rows, _ := tx.Query(ctx, statement("cost"), args)
+		found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[costRow])
+		if err != nil {
+			return fmt.Errorf("adding up the cost: %w", err)
 		}
-		cost.Total, cost.More = total.losses(cost.Units), len(rows) > q.Limit
-		for _, row := range rows[:min(len(rows), q.Limit)] {
-			cost.Rows = append(cost.Rows, wire.CostRow{Queue: row.Queue, Parent: tree.parents[row.Queue], Name: row.Name, Losses: row.Amounts.losses(cost.Units)})
-		}
-		return nil
+		return q.fill(cost, found[:len(found)-1], found[len(found)-1].Amounts, tree, measures)
 	})
 	return cost, err
 }
 
-// ErrUnknownResource is the error for a ranking by a resource that the cluster does not have.
-var ErrUnknownResource = errors.New("the cluster has no such resource")
-
-// unitsFrom puts one resource first.
-func unitsFrom(first string, resources []string) ([]wire.Unit, error) {
-	units := unit.Of(slices.DeleteFunc(resources, func(name string) bool { return name == "" }), nil)
-	switch i := slices.IndexFunc(units, func(u wire.Unit) bool { return u.Resource == first }); {
-	case i > 0:
-		return slices.Concat(units[i:i+1], units[:i], units[i+1:]), nil
-	case i < 0 && first != "":
-		return nil, fmt.Errorf("%w, only %q", ErrUnknownResource, column(units, func(u wire.Unit) string { return u.Resource }))
-	}
-	return units, nil
-}
-
-// readCostRows returns the dearest rows, one more than the limit if there is, and the total of all.
-func readCostRows(ctx context.Context, tx pgx.Tx, q CostQuery, args pgx.NamedArgs) ([]costRow, amounts, error) {
-	maps.Copy(args, pgx.NamedArgs{"cluster": q.Clusters[0], "by": q.By, "app": q.App, "shadow": q.Shadow, "resource": q.Resource, "limit": q.Limit + 1})
+func (q CostQuery) args(cost *wire.Cost, t *tree) pgx.NamedArgs {
+	args := periodArgs(q.Scope, cost.Since, cost.Until, 0)
+	maps.Copy(args, pgx.NamedArgs{
+		"cluster": cost.Cluster, "by": q.By, "shadow": q.Shadow, "resource": q.Resource, "limit": q.Limit + 1,
+		"queue": q.Queue, "queues": t.queues(), "moves": t.moves, "app": q.App, "partition": q.Partition,
+	})
 	if q.By == wire.ByQueue {
 		args["limit"] = nil
 	}
 	if q.App != "" || q.Shadow {
 		// These are read row by row.
-		args["first"], args["last"] = args["until"], args["until"]
+		args["first"], args["last"] = cost.Until, cost.Until
 	}
-	rows, _ := tx.Query(ctx, statement("cost"), args)
-	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[costRow])
-	if err != nil {
-		return nil, nil, fmt.Errorf("adding up the cost: %w", err)
-	}
-	return found[:len(found)-1], found[len(found)-1].Amounts, nil
+	return args
 }
 
-// rollUp adds leaves to the queues above them, up to top. Each then comes before its children, the dearest first.
-func (o *outline) rollUp(leaves []costRow, top, resource string) []costRow {
-	sums := map[string]amounts{}
+func (q CostQuery) fill(cost *wire.Cost, rows []costRow, total amounts, t *tree, m measures) (err error) {
+	if cost.Units, err = withFirst(q.Resource, m.units(slices.Collect(maps.Keys(total))...)); err != nil {
+		return err
+	}
+	if q.By == wire.ByPair {
+		cost.Units = cost.Units[:min(len(cost.Units), 1)]
+	}
+	if q.By == wire.ByQueue {
+		cost.Rows = t.rollUp(rows, cost.Units, q.Resource)
+	} else {
+		cost.Rows = column(rows, func(row costRow) wire.CostRow {
+			return wire.CostRow{Queue: row.Queue, Parent: t.lastParent(row.Queue), Name: row.Name, Losses: row.Amounts.losses(cost.Units)}
+		})
+	}
+	cost.Total, cost.More, cost.Rows = total.losses(cost.Units), len(cost.Rows) > q.Limit, cost.Rows[:min(len(cost.Rows), q.Limit)]
+	return nil
+}
+
+// rollUp adds leaves to the queues that were above them at the time. Each then comes before its children, the dearest first.
+func (t *tree) rollUp(leaves []costRow, units []wire.Unit, resource string) []wire.CostRow {
+	sums := map[*branch]amounts{}
+	add := func(b *branch, more amounts) {
+		if sums[b] == nil {
+			sums[b] = amounts{}
+		}
+		sums[b].add(more)
+	}
 	for _, leaf := range leaves {
-		sums[leaf.Queue] = leaf.Amounts
-		// One that was removed before its place was recorded has none.
-		if _, known := o.parents[leaf.Queue]; !known {
-			o.children[""] = append(o.children[""], leaf.Queue)
+		b := t.at(leaf.Queue, t.moves.start(leaf.Era))
+		if b == nil {
+			// It was removed before the places of queues were recorded.
+			b = t.root.child(leaf.Queue, "")
+		}
+		add(b, leaf.Amounts)
+	}
+	rank := func(b *branch) float64 { return max(sums[b][resource][lost], sums[b][resource][caused]) }
+	for _, b := range slices.Backward(t.root.below([]*branch{t.root})) {
+		b.children = slices.DeleteFunc(b.children, func(child *branch) bool { return sums[child] == nil })
+		slices.SortStableFunc(b.children, func(x, y *branch) int { return cmp.Compare(rank(y), rank(x)) })
+		for _, child := range b.children {
+			add(b, sums[child])
 		}
 	}
-	for _, queue := range slices.Backward(o.below(top)) {
-		if parent := o.parents[queue]; sums[queue] != nil && queue != top {
-			if sums[parent] == nil {
-				sums[parent] = amounts{}
-			}
-			sums[parent].add(sums[queue])
-		}
-	}
-	rank := func(queue string) float64 { return max(sums[queue][resource][0], sums[queue][resource][2]) }
-	for _, children := range o.children {
-		slices.SortStableFunc(children, func(a, b string) int { return cmp.Compare(rank(b), rank(a)) })
-	}
-	var rows []costRow
-	for _, queue := range o.below(top) {
-		if sums[queue] != nil {
-			rows = append(rows, costRow{Queue: queue, Amounts: sums[queue]})
-		}
-	}
-	return rows
+	return column(t.root.below(nil), func(b *branch) wire.CostRow {
+		return wire.CostRow{Queue: b.queue, Parent: b.parent, Level: b.level, Losses: sums[b].losses(units)}
+	})
 }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -35,13 +36,13 @@ var decisionList = list[wire.DecisionSummary]{
 	},
 }
 
-// ListDecisions lists those with or without a new event, or all if changed is nil.
-func (h *History) ListDecisions(ctx context.Context, listing Listing, changed *bool) (*wire.Page[wire.DecisionSummary], error) {
+// ListDecisions lists those with or without a new event, or all if changed is nil. replayable keeps those that have their input.
+func (h *History) ListDecisions(ctx context.Context, listing Listing, changed *bool, replayable bool) (*wire.Page[wire.DecisionSummary], error) {
 	wanted := []bool{true, false}
 	if changed != nil {
 		wanted = []bool{*changed}
 	}
-	return decisionList.read(ctx, h, listing, pgx.NamedArgs{"changed": wanted})
+	return decisionList.read(ctx, h, listing, pgx.NamedArgs{"changed": wanted, "replayable": replayable})
 }
 
 var preemptionList = list[wire.Preemption]{
@@ -51,9 +52,14 @@ var preemptionList = list[wire.Preemption]{
 		var claimant wire.Claimant
 		err := row.Scan(&p.Cluster, &p.Container, &p.App, &p.Queue, &p.Node, &p.Partition, &p.Resources, &p.State, &p.Type, &p.Selector,
 			&p.Message, &p.CancelMessage, &claimant.Queue, &claimant.App, &claimant.Request,
-			&p.FirstFor, &p.MoveTo, &p.User, inUTC(&p.Deadline), &p.Stuck, &p.Outcome, &p.LostSeconds,
+			&p.FirstFor, &p.MoveTo, &p.User, inUTC(&p.Deadline), &p.Stuck, &p.Outcome,
+			&p.Asked, &p.Frozen, inUTC(&p.GivenUpAt), &p.Stateless, inUTC(&p.CheckpointedAt), &p.LostSeconds,
 			&p.AgeSeconds, &p.Size, inUTC(&p.RecordedAt), inUTC(&p.OpenedAt), inUTC(&p.KilledAt), inUTC(&p.ClosedAt),
 			&p.OpenedDecision, &p.KilledDecision, &p.ClosedDecision)
+		// That time is worked out from whole seconds.
+		if p.OpenedAt.Sub(p.CheckpointedAt) >= time.Second {
+			p.CheckpointedAt = time.Time{}
+		}
 		if claimant.App != "" {
 			p.For = &claimant
 		}
@@ -67,7 +73,7 @@ var preemptionList = list[wire.Preemption]{
 // PreemptionFilter narrows ListPreemptions. Empty fields match everything.
 type PreemptionFilter struct {
 	Queue, App, Container, ForApp string
-	State                         wire.PreemptionState
+	States                        []wire.PreemptionState
 }
 
 func (f PreemptionFilter) with(states any) pgx.NamedArgs {
@@ -76,7 +82,10 @@ func (f PreemptionFilter) with(states any) pgx.NamedArgs {
 
 // ListPreemptions lists one item for each preemption.
 func (h *History) ListPreemptions(ctx context.Context, listing Listing, wanted PreemptionFilter) (*wire.Page[wire.Preemption], error) {
-	return preemptionList.read(ctx, h, listing, wanted.with(orAll(PreemptionStates, wanted.State)))
+	if len(wanted.States) == 0 {
+		wanted.States = PreemptionStates
+	}
+	return preemptionList.read(ctx, h, listing, wanted.with(wanted.States))
 }
 
 var claimList = list[wire.ClaimRecord]{
@@ -106,7 +115,7 @@ var checkpointList = list[wire.CheckpointRecord]{
 		var c wire.CheckpointRecord
 		var id int64
 		err := row.Scan(&id, &c.Cluster, &c.App, &c.Task, &c.CheckpointID, &c.Bytes, &c.DurationMs,
-			inUTC(&c.TakenAt), inUTC(&c.RecordedAt), inUTC(&c.ForgottenAt))
+			inUTC(&c.TakenAt), inUTC(&c.RecordedAt), inUTC(&c.ForgottenAt), &c.Frozen, &c.FailedRestores, &c.Failure)
 		return c, position{At: c.RecordedAt, ID: id}, err
 	},
 }

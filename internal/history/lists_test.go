@@ -95,11 +95,11 @@ func TestPagesAgreeWithAPlainQuery(t *testing.T) {
 		"true":                            {},
 		"cluster = 'test'":                {scope: history.Scope{Clusters: []string{"test"}}},
 		"cluster IN ('test', 'rare')":     {scope: history.Scope{Clusters: []string{"test", "rare", "absent"}}},
-		"state = 'cancelled'":             {filter: history.PreemptionFilter{State: wire.PreemptionCancelled}},
-		"queue = 'q0' AND state='killed'": {filter: history.PreemptionFilter{Queue: "q0", State: wire.PreemptionKilled}},
+		"state = 'cancelled'":             {filter: history.PreemptionFilter{States: []wire.PreemptionState{wire.PreemptionCancelled}}},
+		"queue = 'q0' AND state='killed'": {filter: history.PreemptionFilter{Queue: "q0", States: []wire.PreemptionState{wire.PreemptionKilled}}},
 		"app = 'app0-0'":                  {filter: history.PreemptionFilter{App: "app0-0"}},
 		"for_app = 'app0-0'":              {filter: history.PreemptionFilter{ForApp: "app0-0"}},
-		"container = '" + one + "'":       {filter: history.PreemptionFilter{Container: one, State: wire.PreemptionKilled}},
+		"container = '" + one + "'":       {filter: history.PreemptionFilter{Container: one, States: []wire.PreemptionState{wire.PreemptionKilled}}},
 		"now() - recorded_at BETWEEN '101 hours' AND '301 hours'": {scope: history.Scope{Since: hoursAgo(301), Until: hoursAgo(101)}},
 	} {
 		want := historyStrings(t, conn, `SELECT container FROM preemptions WHERE `+condition+` ORDER BY recorded_at DESC, opened_decision DESC, container`)
@@ -123,7 +123,7 @@ func TestPagesAgreeWithAPlainQuery(t *testing.T) {
 		}), func(c wire.ClaimRecord) string { return fmt.Sprintf("%d%s", c.OpenedDecision, c.Request) }))
 	check(`SELECT d.id || '' FROM decisions d WHERE changed ORDER BY d.id DESC`,
 		historyKeys(walkHistory(t, history.Listing{Limit: 9}, func(l history.Listing) (*wire.Page[wire.DecisionSummary], error) {
-			return db.History().ListDecisions(t.Context(), l, new(true))
+			return db.History().ListDecisions(t.Context(), l, new(true), false)
 		}), func(d wire.DecisionSummary) string { return fmt.Sprint(d.ID) }))
 	check(`SELECT name FROM clusters ORDER BY name`,
 		historyKeys(walkHistory(t, history.Listing{Limit: 1}, func(l history.Listing) (*wire.Page[wire.ClusterSummary], error) {
@@ -163,7 +163,7 @@ func TestAWalkLeavesNoHoleForASlowRound(t *testing.T) {
 	walk := func(clusters []string, afterEachPage func() error) []string {
 		listing := history.Listing{Scope: history.Scope{Clusters: clusters}, Limit: 1}
 		return historyKeys(walkHistory(t, listing, func(l history.Listing) (*wire.Page[wire.DecisionSummary], error) {
-			page, err := db.History().ListDecisions(t.Context(), l, nil)
+			page, err := db.History().ListDecisions(t.Context(), l, nil, false)
 			if err != nil {
 				return nil, err
 			}

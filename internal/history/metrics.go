@@ -76,6 +76,7 @@ func readStandings(ctx context.Context, tx pgx.Tx) (map[string]*ClusterMetrics, 
 		if err != nil {
 			return err
 		}
+		standing.limitShares(maxScrapedShares)
 		m := row
 		m.Standing, m.Events, m.Totals = *standing, map[EventKind]float64{}, map[string]QueueTotals{}
 		clusters[m.Cluster] = &m

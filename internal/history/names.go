@@ -22,3 +22,11 @@ func (h *History) RecentNames(ctx context.Context, clusters []string, pod string
 	})
 	return names, err
 }
+
+// Knows reports whether one of clusters, or any for nil, is named id, or has it in its history.
+func (h *History) Knows(ctx context.Context, clusters []string, id string) (known bool, err error) {
+	err = h.inOneView(ctx, func(tx pgx.Tx, _ time.Time) error {
+		return tx.QueryRow(ctx, statement("knows"), pgx.NamedArgs{"clusters": clusters, "id": id}).Scan(&known)
+	})
+	return known, err
+}

@@ -25,14 +25,14 @@ type Round struct {
 // Queue records a decision. Under observeOnly, shadows are the cluster's OpenShadows.
 func (r Round) Queue(batch *pgx.Batch, result *preempt.Result, standing *Standing, shadows []audit.Shadow) {
 	d, name := &result.Decision, r.Cluster.Name
-	r.queuePreemptions(batch, result.Preemptions)
+	r.queuePreemptions(batch, result.Preemptions, d.Messages)
 	r.queueClaims(batch, result.Claims)
 	queueTotals(batch, name, d.Events, result.Preemptions, result.Claims)
 	queueStanding(batch, name, standing)
 	batch.Queue(`
 		INSERT INTO queue_samples (cluster, decision_id, time, recorded_at, body)
 		SELECT cluster, $2, $3, $4, body FROM standings WHERE cluster = $1`, name, r.ID, d.Time, r.RecordedAt)
-	queueTree(batch, name, standing)
+	queueTree(batch, name, d.Time, standing)
 	if !d.Policy.ObserveOnly {
 		// What follows from here on is no longer what happens without preemption.
 		r.queueEndOfShadows(batch)
@@ -68,4 +68,19 @@ func (r Round) userOf(app string) string {
 		return r.Cluster.Apps[i].User
 	}
 	return ""
+}
+
+// victim is what the snapshot says about the container of an event.
+type victim struct {
+	user, task string
+	stateless  bool
+	started    cluster.Instant
+	partition  string
+}
+
+func (r Round) victimOf(e *wire.Event) victim {
+	c := r.Cluster
+	app := c.FindApp(e.App)
+	container := &c.Containers[c.FindContainer(app, e.Container)]
+	return victim{c.Apps[app].User, container.Task, c.Apps[app].Stateless, container.Started, c.Partitions[c.Nodes[container.Node].Partition].Name}
 }

@@ -54,35 +54,29 @@ func (r Round) queueNewShadows(batch *pgx.Batch, begun []audit.Shadow) {
 		return
 	}
 	type shadow = audit.Shadow
-	text := func(field func(shadow) string) []string { return column(begun, field) }
-	optional := func(field func(shadow) string) []zeronull.Text {
-		return column(begun, func(s shadow) zeronull.Text { return zeronull.Text(field(s)) })
-	}
-	batch.Queue(`
-		INSERT INTO shadow_preemptions (cluster, opened_decision, opened_at, recorded_at, state, resources, deadline, pending_since,
-			age_seconds, lost_seconds, event, container, app, queue, node, selector, message,
-			app_user, move_to, for_queue, for_app, for_user, for_request)
-		SELECT $1::text, $2::bigint, $3::timestamptz, $4::timestamptz, * FROM unnest($5::text[]::shadow_state[], $6::text[]::jsonb[],
-			$7::timestamptz[], $8::timestamptz[], $9::bigint[], $10::bigint[], $11::text[], $12::text[], $13::text[], $14::text[],
-			$15::text[], $16::text[], $17::text[], $18::text[], $19::text[], $20::text[], $21::text[], $22::text[], $23::text[])`,
-		r.Cluster.Name, r.ID, r.Time.Time(), r.RecordedAt,
-		text(func(s shadow) string { return string(s.State) }),
-		text(func(s shadow) string { return resourcesJSON(s.Event.Resources) }),
-		column(begun, func(s shadow) zeronull.Timestamptz { return zeronull.Timestamptz(s.Deadline.Time()) }),
-		column(begun, func(s shadow) zeronull.Timestamptz { return zeronull.Timestamptz(s.PendingSince.Time()) }),
-		column(begun, func(s shadow) int64 { return s.AgeSeconds }),
-		column(begun, func(s shadow) int64 { return s.Event.LostSeconds }),
-		text(func(s shadow) string { return string(s.Event.Type) }),
-		text(func(s shadow) string { return s.Container }),
-		text(func(s shadow) string { return s.App }),
-		text(func(s shadow) string { return s.Event.Queue }),
-		text(func(s shadow) string { return s.Node }),
-		text(func(s shadow) string { return s.Event.Selector }),
-		text(func(s shadow) string { return s.Event.Message }),
-		optional(func(s shadow) string { return r.userOf(s.App) }),
-		optional(func(s shadow) string { return s.Event.MoveTo }),
-		optional(func(s shadow) string { return cmp.Or(s.Event.For, &wire.Claimant{}).Queue }),
-		optional(func(s shadow) string { return s.ForApp }),
-		optional(func(s shadow) string { return r.userOf(s.ForApp) }),
-		optional(func(s shadow) string { return s.ForRequest }))
+	args := r.args()
+	text := func(name string, field func(shadow) string) { args[name] = column(begun, field) }
+	text("state", func(s shadow) string { return string(s.State) })
+	text("resources", func(s shadow) string { return resourcesJSON(s.Event.Resources) })
+	text("event", func(s shadow) string { return string(s.Event.Type) })
+	text("container", func(s shadow) string { return s.Container })
+	text("app", func(s shadow) string { return s.App })
+	text("queue", func(s shadow) string { return s.Event.Queue })
+	text("node", func(s shadow) string { return s.Node })
+	text("selector", func(s shadow) string { return s.Event.Selector })
+	text("message", func(s shadow) string { return s.Event.Message })
+	text("move_to", func(s shadow) string { return s.Event.MoveTo })
+	text("for_queue", func(s shadow) string { return cmp.Or(s.Event.For, &wire.Claimant{}).Queue })
+	text("for_app", func(s shadow) string { return s.ForApp })
+	text("for_user", func(s shadow) string { return r.userOf(s.ForApp) })
+	text("for_request", func(s shadow) string { return s.ForRequest })
+	args["deadline"] = column(begun, func(s shadow) zeronull.Timestamptz { return zeronull.Timestamptz(s.Deadline.Time()) })
+	args["pending_since"] = column(begun, func(s shadow) zeronull.Timestamptz { return zeronull.Timestamptz(s.PendingSince.Time()) })
+	args["age"] = column(begun, func(s shadow) int64 { return s.AgeSeconds })
+	args["lost"] = column(begun, func(s shadow) int64 { return s.Event.LostSeconds })
+	victims := column(begun, func(s shadow) victim { return r.victimOf(s.Event) })
+	args["app_user"] = column(victims, func(v victim) string { return v.user })
+	args["partition"] = column(victims, func(v victim) string { return v.partition })
+	args["stateless"] = column(victims, func(v victim) bool { return v.stateless })
+	batch.Queue(statement("open_shadows"), args)
 }

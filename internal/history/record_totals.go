@@ -103,3 +103,8 @@ func QueueCheckpoint(batch *pgx.Batch, name string, checkpoint wire.Checkpoint) 
 		SET checkpoints = t.checkpoints + 1, bytes = t.bytes + excluded.bytes, seconds = t.seconds + excluded.seconds`,
 		name, float64(checkpoint.Bytes), float64(checkpoint.DurationMs)/1000)
 }
+
+// QueueGiveUp counts as lost the work that a task's checkpoints held. It must come before they are forgotten.
+func QueueGiveUp(batch *pgx.Batch, cluster, app, task string) {
+	batch.Queue(statement("give_up"), pgx.NamedArgs{"cluster": cluster, "app": app, "task": task})
+}

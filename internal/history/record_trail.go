@@ -22,7 +22,7 @@ func (r Round) args() pgx.NamedArgs {
 	return pgx.NamedArgs{"cluster": r.Cluster.Name, "decision": r.ID, "time": r.Time.Time(), "recorded_at": r.RecordedAt}
 }
 
-func (r Round) queuePreemptions(batch *pgx.Batch, changes []audit.Preemption) {
+func (r Round) queuePreemptions(batch *pgx.Batch, changes []audit.Preemption, messages []wire.Message) {
 	var opened, reordered, ended []audit.Preemption
 	for _, p := range changes {
 		switch {
@@ -36,10 +36,10 @@ func (r Round) queuePreemptions(batch *pgx.Batch, changes []audit.Preemption) {
 	}
 	r.queueEndedPreemptions(batch, ended)
 	if len(reordered) > 0 {
-		batch.Queue(statement("reorder_preemptions"), r.orderArgs(reordered))
+		batch.Queue(statement("reorder_preemptions"), r.orderArgs(reordered, messages))
 	}
 	if len(opened) > 0 {
-		batch.Queue(statement("open_preemptions"), r.orderArgs(opened))
+		batch.Queue(statement("open_preemptions"), r.orderArgs(opened, messages))
 	}
 }
 
@@ -66,12 +66,11 @@ func (r Round) preemptionArgs(changes []audit.Preemption) pgx.NamedArgs {
 }
 
 // orderArgs adds the fields of a warning or a kill.
-func (r Round) orderArgs(changes []audit.Preemption) pgx.NamedArgs {
+func (r Round) orderArgs(changes []audit.Preemption, messages []wire.Message) pgx.NamedArgs {
 	type change = audit.Preemption
 	args, nobody := r.preemptionArgs(changes), &wire.Claimant{}
 	text := func(name string, field func(change) string) { args[name] = column(changes, field) }
 	text("app", func(p change) string { return p.Event.App })
-	text("app_user", func(p change) string { return r.userOf(p.Event.App) })
 	text("queue", func(p change) string { return p.Event.Queue })
 	text("node", func(p change) string { return p.Event.Node })
 	text("partition", func(p change) string { return p.Partition })
@@ -82,6 +81,18 @@ func (r Round) orderArgs(changes []audit.Preemption) pgx.NamedArgs {
 	text("for_app", func(p change) string { return cmp.Or(p.Event.For, nobody).App })
 	text("for_request", func(p change) string { return cmp.Or(p.Event.For, nobody).Request })
 	text("for_user", func(p change) string { return r.userOf(cmp.Or(p.Event.For, nobody).App) })
+	asked := map[string]wire.ActionType{}
+	for i := range messages {
+		for _, action := range messages[i].Actions {
+			asked[action.Container] = action.Action
+		}
+	}
+	text("asked", func(p change) string { return string(asked[p.Container]) })
+	victims := column(changes, func(p change) victim { return r.victimOf(p.Event) })
+	args["app_user"] = column(victims, func(v victim) string { return v.user })
+	args["task"] = column(victims, func(v victim) string { return v.task })
+	args["stateless"] = column(victims, func(v victim) bool { return v.stateless })
+	args["started"] = column(victims, func(v victim) zeronull.Timestamptz { return zeronull.Timestamptz(v.started.Time()) })
 	args["size"] = column(changes, func(p change) float64 { return p.Size })
 	args["deadline"] = column(changes, func(p change) zeronull.Timestamptz { return zeronull.Timestamptz(p.Event.Deadline) })
 	return args

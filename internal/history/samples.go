@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
+	"github.com/preemptd/preemptd/internal/store/packed"
 )
 
 const (
@@ -15,12 +17,17 @@ const (
 	slotsPerHour = int(time.Hour / UsageSlot)
 	// samplesPerFold trades the rewriting of queue_hours against the samples that each reader must decode.
 	samplesPerFold = 60
+	// rowsPerFold bounds the memory of a fold.
+	rowsPerFold = 2 * maxShares
 	// longestHold bounds the time that one sample stands for, whatever its maxGap.
 	longestHold = 24 * time.Hour
 )
 
-// shareKey names one series. The zero key is that of the time that decisions covered.
+// shareKey names one series. That of the resource "" has, as its first sum, the seconds that decisions covered.
 type shareKey struct{ queue, partition, resource string }
+
+// omitted is the series of the time in which there were too many shares to record.
+var omitted shareKey
 
 // levelSums are the four sums of queue_hours: used, guaranteed, pending and below.
 type levelSums [4]float64
@@ -44,21 +51,43 @@ func readSamples(ctx context.Context, tx pgx.Tx, cluster string, limit *int) ([]
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[sample])
 }
 
+// shares is the part of a Standing that reports need, which is several times quicker to read.
+type shares struct {
+	MaxGap        int64
+	SharesOmitted bool
+	Queues        []struct {
+		Name       string
+		Partitions []PartitionStanding
+	}
+}
+
+func decodeShares(stored []byte) (s shares, err error) {
+	body, err := packed.Unpack(stored)
+	if err != nil {
+		return s, err
+	}
+	return s, json.Unmarshal(body, &s)
+}
+
 // spread passes to add what the sample comes to in each slot before next.
 func (s sample) spread(next time.Time, add func(key shareKey, slot time.Time, sums levelSums)) error {
-	standing, err := decodeStanding(s.Body)
-	if err != nil || standing.SharesOmitted {
+	standing, err := decodeShares(s.Body)
+	if err != nil {
 		return err
 	}
-	end := s.Time.Add(min(next.Sub(s.Time), standing.MaxGap, longestHold))
+	end := s.Time.Add(min(next.Sub(s.Time), time.Duration(standing.MaxGap), longestHold))
 	for slot := s.Time.UTC().Truncate(UsageSlot); slot.Before(end) && s.Time.Before(end); slot = slot.Add(UsageSlot) {
 		seconds := (min(end.Sub(slot), UsageSlot) - max(s.Time.Sub(slot), 0)).Seconds()
-		add(shareKey{}, slot, levelSums{seconds})
+		if standing.SharesOmitted {
+			add(omitted, slot, levelSums{seconds})
+			continue
+		}
 		for _, queue := range standing.Queues {
 			for _, p := range queue.Partitions {
+				add(shareKey{queue.Name, p.Partition, ""}, slot, levelSums{seconds})
 				for _, share := range p.Shares {
 					sums := levelSums{seconds * float64(share.Used), seconds * float64(share.Guaranteed), seconds * float64(share.Pending)}
-					if share.Pending > 0 && share.Used < share.Guaranteed {
+					if p.Starvation > 0 && share.Guaranteed > 0 {
 						sums[3] = seconds
 					}
 					add(shareKey{queue.Name, p.Partition, share.Resource}, slot, sums)
@@ -81,18 +110,23 @@ func foldSamples(ctx context.Context, tx pgx.Tx, cluster string) (more bool, err
 	if err != nil {
 		return false, err
 	}
+	moves, err := readMoves(ctx, tx, cluster)
+	if err != nil {
+		return false, err
+	}
 	type row struct {
 		shareKey
 		hour time.Time
 	}
 	hours := map[row]*[slotsPerHour]levelSums{}
-	for i, s := range samples[:len(samples)-1] {
-		err := s.spread(samples[i+1].Time, func(key shareKey, slot time.Time, sums levelSums) {
-			at := row{key, slot.Truncate(time.Hour)}
+	for ; len(samples) > 1 && len(hours) < rowsPerFold; samples = samples[1:] {
+		lastMove := moves.start(moves.era(samples[0].Time))
+		err := samples[0].spread(samples[1].Time, func(key shareKey, slot time.Time, sums levelSums) {
+			at := row{key, later(slot.Truncate(time.Hour), lastMove)}
 			if hours[at] == nil {
 				hours[at] = new([slotsPerHour]levelSums)
 			}
-			hours[at][slot.Sub(at.hour)/UsageSlot].add(sums)
+			hours[at][slot.Sub(slot.Truncate(time.Hour))/UsageSlot].add(sums)
 		})
 		if err != nil {
 			return false, err
@@ -117,7 +151,7 @@ func foldSamples(ctx context.Context, tx pgx.Tx, cluster string) (more bool, err
 			used = h.used + excluded.used, guaranteed = h.guaranteed + excluded.guaranteed,
 			pending = h.pending + excluded.pending, below = h.below + excluded.below,
 			slots = ARRAY(SELECT a + b FROM unnest(h.slots, excluded.slots) WITH ORDINALITY AS pair (a, b, n) ORDER BY n)`,
-		cluster, samples[len(samples)-1].ID, slots, slotsPerHour*len(levelSums{}),
+		cluster, samples[0].ID, slots, slotsPerHour*len(levelSums{}),
 		column(rows, func(r row) string { return r.queue }), column(rows, func(r row) string { return r.partition }),
 		column(rows, func(r row) string { return r.resource }), column(rows, func(r row) time.Time { return r.hour }),
 		total(0), total(1), total(2), total(3))

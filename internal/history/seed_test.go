@@ -81,6 +81,6 @@ func seedUsage(t testing.TB, url string) {
 		INSERT INTO queue_hours (cluster, hour, queue, partition, resource, used, guaranteed, pending, below, slots)
 		SELECT 'prod', hour, name, '', resource, 3600, 3600, 3600, 3600, array_fill(300::real, '{48}')
 		FROM generate_series(date_bin('1 hour', now() - interval '30 days', 'epoch'), now() - interval '2 hours', '1 hour') hour,
-		     (SELECT name, resource FROM queue_parents, unnest('{cpu, gpu, memory}'::text[]) resource UNION ALL SELECT '', '') shares
+		     (SELECT name, resource FROM queue_parents, unnest(ARRAY['', 'cpu', 'gpu', 'memory']) resource) shares
 		ORDER BY hour`)
 }

@@ -29,7 +29,7 @@ var shadowList = list[wire.ShadowPreemption]{
 	},
 }
 
-// ListShadowPreemptions lists the victims that observeOnly withheld. An empty state matches all, and wanted's own is not read.
+// ListShadowPreemptions lists the victims that observeOnly withheld. An empty state matches all, and wanted's own are not read.
 func (h *History) ListShadowPreemptions(ctx context.Context, listing Listing, wanted PreemptionFilter, state wire.ShadowState) (*wire.Page[wire.ShadowPreemption], error) {
 	return shadowList.read(ctx, h, listing, wanted.with(orAll(ShadowStates, state)))
 }

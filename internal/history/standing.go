@@ -17,10 +17,9 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// maxShares is the most shares, each of one queue in one partition and resource,
-// that a cluster puts in the metrics. Each is five series, and a valid snapshot
-// can have a million, which would cost every other cluster its scrape.
-const maxShares = 20_000
+// A share is of one queue in one partition and resource, and a valid snapshot can have a million. Each is
+// a row of history for every hour, and five series of metrics, which would cost every other cluster its scrape.
+const maxShares, maxScrapedShares = 100_000, 20_000
 
 // Standing is the gauges of one decision. Only waits and past usage move with the clock, so
 // with neither a round that changes nothing leaves it equal. Replicas of different
@@ -39,7 +38,7 @@ type Standing struct {
 	Alternatives float64            `json:",omitempty"`
 	Notices      map[wire.NoticeCode]int
 	Queues       []QueueStanding
-	// SharesOmitted is set past maxShares. Queues then keep only their starvation, where they have any.
+	// SharesOmitted is set past the limit. Queues then keep only their starvation, where they have any.
 	SharesOmitted bool
 }
 
@@ -69,7 +68,8 @@ type GatheringStanding struct {
 
 // PartitionStanding is a queue's part of one partition.
 type PartitionStanding struct {
-	Partition  string
+	Partition string
+	// Starvation is the part of its guarantee that it waits for. It is over 0 while the queue is below its guarantee.
 	Starvation float64
 	// Shares leaves out the resources of which every amount is 0.
 	Shares []ResourceShare
@@ -92,7 +92,8 @@ func StandingOf(c *cluster.Cluster, result *preempt.Result) *Standing {
 		Notices:     map[wire.NoticeCode]int{},
 		ClaimedBy:   map[string]float64{},
 	}
-	s.Queues, s.SharesOmitted = queueStandings(c, decision)
+	s.Queues = queueStandings(c, decision)
+	s.limitShares(maxShares)
 	for i := range c.Containers {
 		if container := &c.Containers[i]; container.State == cluster.Running && !container.Leaving() {
 			s.Running++
@@ -151,8 +152,8 @@ func decodeStanding(stored []byte) (*Standing, error) {
 	return standing, json.Unmarshal(body, standing)
 }
 
-func queueStandings(c *cluster.Cluster, decision *wire.Decision) (queues []QueueStanding, sharesOmitted bool) {
-	queues = make([]QueueStanding, len(c.Queues))
+func queueStandings(c *cluster.Cluster, decision *wire.Decision) []QueueStanding {
+	queues := make([]QueueStanding, len(c.Queues))
 	index := make(map[string]int32, len(c.Queues))
 	for q, queue := range c.Queues {
 		queues[q] = QueueStanding{Name: queue.Name, Parent: c.QueueName(queue.Parent), Leaf: len(queue.Children) == 0}
@@ -174,31 +175,38 @@ func queueStandings(c *cluster.Cluster, decision *wire.Decision) (queues []Queue
 			queues[index[claim.Queue]].addGathering(claim, decision.Time)
 		}
 	}
-	owed, shares := owedRoom(c, decision, index), 0
+	starvation, shares := starvations(c, decision, index), 0
 	for i := range decision.Shares {
 		share := &decision.Shares[i]
-		q := index[share.Queue]
-		standing := PartitionStanding{Partition: share.Partition}
+		standing := PartitionStanding{Partition: share.Partition, Starvation: starvation[share]}
 		if shares <= maxShares {
 			standing.Shares = resourceShares(share, c.Resources)
 			shares += max(1, len(standing.Shares))
 		}
-		if owed[q] {
-			standing.Starvation = starvation(share, decision.Policy.Governed)
+		queue := &queues[index[share.Queue]]
+		queue.Partitions = append(queue.Partitions, standing)
+	}
+	return queues
+}
+
+// limitShares omits them all if there are more than most.
+func (s *Standing) limitShares(most int) {
+	for _, q := range s.Queues {
+		for _, p := range q.Partitions {
+			most -= max(1, len(p.Shares))
 		}
-		queues[q].Partitions = append(queues[q].Partitions, standing)
 	}
-	if shares <= maxShares {
-		return queues, false
+	if most >= 0 {
+		return
 	}
-	for q := range queues {
-		starved := slices.DeleteFunc(queues[q].Partitions, func(p PartitionStanding) bool { return p.Starvation == 0 })
+	s.SharesOmitted = true
+	for q := range s.Queues {
+		starved := slices.DeleteFunc(s.Queues[q].Partitions, func(p PartitionStanding) bool { return p.Starvation == 0 })
 		for p := range starved {
 			starved[p].Shares = nil
 		}
-		queues[q].Partitions = starved
+		s.Queues[q].Partitions = starved
 	}
-	return queues, true
 }
 
 func (q *QueueStanding) addWait(unserved *wire.Unserved, now time.Time) {
@@ -226,54 +234,4 @@ func resourceShares(share *wire.Share, resources []string) []ResourceShare {
 		}
 	}
 	return shares
-}
-
-// owedRoom marks the queues below which some request waits through no fault of
-// its own, and not because the policy has it wait. A chain of fifo selectors gives
-// no reasons, so there it marks them all.
-func owedRoom(c *cluster.Cluster, decision *wire.Decision, index map[string]int32) []bool {
-	owed := make([]bool, len(c.Queues))
-	mark := func(q int32) {
-		for ; q != cluster.None && !owed[q]; q = c.Queues[q].Parent {
-			owed[q] = true
-		}
-	}
-	for i := range decision.Claims {
-		if claim := &decision.Claims[i]; !claim.Gathering {
-			mark(index[claim.Queue])
-		}
-	}
-	for i := range decision.Unserved {
-		switch unserved := &decision.Unserved[i]; unserved.Reason {
-		case wire.NeverFits, wire.OverMax, wire.OverCap, wire.OverShare, wire.NotPreempting:
-		default:
-			mark(index[unserved.Queue])
-		}
-	}
-	// What observeOnly withholds leaves no claim behind.
-	for i := range decision.Observed {
-		if claimant := decision.Observed[i].For; claimant != nil {
-			mark(index[claimant.Queue])
-		}
-	}
-	if len(decision.Claims) == 0 && len(decision.Unserved) == 0 {
-		for q := range owed {
-			owed[q] = true
-		}
-	}
-	return owed
-}
-
-// starvation is the part of its guarantee that a queue waits for. The resource
-// with least headroom bounds it: a queue that has all its GPUs is not starved of
-// the CPUs that would go with more.
-func starvation(share *wire.Share, governed []string) float64 {
-	headroom, wanted := 1.0, 0.0
-	for _, r := range governed {
-		if guarantee := float64(share.Guaranteed[r]); guarantee > 0 && share.Pending[r] > 0 {
-			headroom = min(headroom, float64(share.Guaranteed[r]-share.Used[r])/guarantee)
-			wanted = max(wanted, float64(share.Pending[r])/guarantee)
-		}
-	}
-	return max(0, min(headroom, wanted))
 }

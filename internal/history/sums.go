@@ -84,6 +84,10 @@ func sumNextHour(ctx context.Context, tx pgx.Tx, cluster string) (more bool, err
 	} else if err != nil {
 		return false, err
 	}
-	_, err = tx.Exec(ctx, statement("sum"), pgx.NamedArgs{"cluster": cluster, "from": from, "to": to})
+	moves, err := readMoves(ctx, tx, cluster)
+	if err != nil {
+		return false, err
+	}
+	_, err = tx.Exec(ctx, statement("sum"), pgx.NamedArgs{"cluster": cluster, "from": from, "to": to, "moves": moves})
 	return true, err
 }

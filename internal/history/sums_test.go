@@ -166,9 +166,9 @@ func TestUsageIsTheSameBeforeAndAfterHousekeeping(t *testing.T) {
 		}
 		all, err := db.History().Usage(t.Context(), periodOf(at(0), at(120)), "", 0)
 		want := []wire.QueueUsage{
-			{Queue: "org", Resource: "gpu", Levels: level(92, 8, 8, 4*40.0/92, 0)},
-			{Queue: "ads", Parent: "org", Resource: "gpu", Levels: level(92, 4*52.0/92, 4, 4*40.0/92, 40)},
-			{Queue: "batch", Parent: "org", Resource: "gpu", Levels: level(92, 4+4*40.0/92, 4, 0, 0)},
+			{Queue: "org", Level: 1, Resource: "gpu", Levels: level(92, 8, 8, 4*40.0/92, 0)},
+			{Queue: "ads", Parent: "org", Level: 2, Resource: "gpu", Levels: level(92, 4*52.0/92, 4, 4*40.0/92, 40)},
+			{Queue: "batch", Parent: "org", Level: 2, Resource: "gpu", Levels: level(92, 4+4*40.0/92, 4, 0, 0)},
 		}
 		if diff := cmp.Diff(want, all.Queues, nearly); diff != "" || err != nil {
 			t.Errorf("with %d samples: %v\n%s", samples, err, diff)

@@ -10,32 +10,41 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/preemptd/preemptd/internal/text/unit"
 	"github.com/preemptd/preemptd/wire"
 )
 
 // usageSums adds up the series of some queues over a period, and those of one of them in steps.
 type usageSums struct {
 	*wire.Usage
-	// places has the wanted queues, by their place in the reply.
-	places  map[string]int
+	tree    *tree
 	plotted string
 	step    time.Duration
 	starts  []time.Time
 	now     time.Time
 
-	totals map[shareKey]levelSums
-	points map[shareKey][]levelSums
-	// marks has the losses of the plotted queue in each step.
-	marks []amounts
+	totals map[series]levelSums
+	points map[series][]levelSums
+	// marks has the losses of the plotted queue.
+	marks map[mark]amounts
+}
+
+// series is a shareKey whose queue is in one place.
+type series struct {
+	*branch
+	partition, resource string
+}
+
+type mark struct {
+	start     time.Time
+	partition string
 }
 
 // Usage describes the queues of the scope's one cluster over time: queue and those below it, or all for "".
 // A step other than 0, in whole slots, adds the points of queue.
 func (h *History) Usage(ctx context.Context, scope Scope, queue string, step time.Duration) (*wire.Usage, error) {
 	u := &usageSums{
-		Usage:  &wire.Usage{Cluster: scope.Clusters[0]},
-		places: map[string]int{"": -1}, plotted: queue, step: step, totals: map[shareKey]levelSums{}, points: map[shareKey][]levelSums{},
+		Usage: &wire.Usage{Cluster: scope.Clusters[0]}, plotted: queue, step: step,
+		totals: map[series]levelSums{}, points: map[series][]levelSums{}, marks: map[mark]amounts{},
 	}
 	err := h.inOneView(ctx, func(tx pgx.Tx, now time.Time) error {
 		since, until, err := scope.reportPeriod(now)
@@ -46,52 +55,59 @@ func (h *History) Usage(ctx context.Context, scope Scope, queue string, step tim
 		if u.starts, err = stepsOf(u.Since, u.Until, step); err != nil {
 			return err
 		}
-		tree, err := readOutline(ctx, tx, u.Cluster, queue)
+		measures, err := readMeasures(ctx, tx, u.Cluster)
 		if err != nil {
 			return err
 		}
-		queues := tree.below(queue)
-		for i, name := range queues {
-			u.places[name] = i
+		if u.tree, err = readTree(ctx, tx, u.Cluster, queue, u.Since, u.Until); err != nil {
+			return err
 		}
 		args := periodArgs(scope, u.Since, u.Until, step)
-		args["cluster"], args["queues"], args["plotted"] = u.Cluster, queues, queue
+		args["cluster"], args["queue"], args["queues"], args["moves"] = u.Cluster, queue, append(u.tree.queues(), omitted.queue), u.tree.moves
 		for _, read := range []func(context.Context, pgx.Tx, pgx.NamedArgs) error{u.addHours, u.addSlots, u.addSamples, u.addMarks} {
 			if err := read(ctx, tx, args); err != nil {
 				return fmt.Errorf("adding up the usage: %w", err)
 			}
 		}
-		u.finish(tree)
+		u.finish(measures)
 		return nil
 	})
 	return u.Usage, err
 }
 
-func (u *usageSums) add(key shareKey, at time.Time, sums levelSums) {
-	if _, wanted := u.places[key.queue]; !wanted || at.Before(u.Since) || !at.Before(u.Until) {
+// add counts sums at a time. They go to the place that the queue had at the time placed.
+func (u *usageSums) add(key shareKey, placed, at time.Time, sums levelSums) {
+	if at.Before(u.Since) || !at.Before(u.Until) || sums == (levelSums{}) {
 		return
 	}
-	total := u.totals[key]
+	if key == omitted {
+		u.OmittedHours += sums[0] / 3600
+	}
+	s := series{u.tree.at(key.queue, placed), key.partition, key.resource}
+	if s.branch == nil {
+		return
+	}
+	total := u.totals[s]
 	total.add(sums)
-	u.totals[key] = total
-	if u.step != 0 && (key.queue == u.plotted || key.queue == "") {
-		if u.points[key] == nil {
-			u.points[key] = make([]levelSums, len(u.starts))
+	u.totals[s] = total
+	if u.step != 0 && key.queue == u.plotted {
+		if u.points[s] == nil {
+			u.points[s] = make([]levelSums, len(u.starts))
 		}
-		u.points[key][at.Sub(u.starts[0])/u.step].add(sums)
+		u.points[s][at.Sub(u.starts[0])/u.step].add(sums)
 	}
 }
 
 func (u *usageSums) addHours(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs) error {
 	rows, _ := tx.Query(ctx, `
-		SELECT queue, partition, resource, CASE WHEN queue IN (@plotted, '') THEN hour ELSE @first END,
-		       sum(used), sum(guaranteed), sum(pending), sum(below)
-		FROM queue_hours WHERE cluster = @cluster AND queue = ANY(@queues::text[] || ''::text) AND hour >= @first AND hour < @last GROUP BY 1, 2, 3, 4`, args)
+		SELECT queue, partition, resource, min(hour), sum(used), sum(guaranteed), sum(pending), sum(below) FROM queue_hours
+		WHERE cluster = @cluster AND queue = ANY(@queues) AND hour >= @first AND hour < @last
+		GROUP BY queue, partition, resource, width_bucket(hour, @moves::timestamptz[]), CASE WHEN queue = @queue THEN hour END`, args)
 	var key shareKey
 	var hour time.Time
 	var sums levelSums
 	_, err := pgx.ForEachRow(rows, []any{&key.queue, &key.partition, &key.resource, &hour, &sums[0], &sums[1], &sums[2], &sums[3]}, func() error {
-		u.add(key, hour, sums)
+		u.add(key, hour, hour, sums)
 		return nil
 	})
 	return err
@@ -100,15 +116,19 @@ func (u *usageSums) addHours(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs)
 // addSlots reads the hours that addHours cannot take whole.
 func (u *usageSums) addSlots(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs) error {
 	rows, _ := tx.Query(ctx, `
-		SELECT queue, partition, resource, hour, slots FROM queue_hours WHERE cluster = @cluster AND queue = ANY(@queues::text[] || ''::text)
-		AND (hour > @since::timestamptz - interval '1 hour' AND hour < @first OR hour >= @last AND hour < @until)`, args)
+		SELECT queue, partition, resource, hour, slots FROM queue_hours
+		WHERE cluster = @cluster AND queue = ANY(@queues) AND hour >= date_bin('1 hour', @since::timestamptz, 'epoch') AND hour < @first
+		UNION ALL
+		SELECT queue, partition, resource, hour, slots FROM queue_hours
+		WHERE cluster = @cluster AND queue = ANY(@queues) AND hour >= @last AND hour < @until`, args)
 	var key shareKey
 	var hour time.Time
 	var values []float32
 	_, err := pgx.ForEachRow(rows, []any{&key.queue, &key.partition, &key.resource, &hour, &values}, func() error {
+		slot := hour.Truncate(time.Hour)
 		for v := range slices.Chunk(values, len(levelSums{})) {
-			u.add(key, hour, levelSums{float64(v[0]), float64(v[1]), float64(v[2]), float64(v[3])})
-			hour = hour.Add(UsageSlot)
+			u.add(key, hour, slot, levelSums{float64(v[0]), float64(v[1]), float64(v[2]), float64(v[3])})
+			slot = slot.Add(UsageSlot)
 		}
 		return nil
 	})
@@ -117,14 +137,14 @@ func (u *usageSums) addSlots(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs)
 
 // addSamples reads the rounds that are too new to be in the hours.
 func (u *usageSums) addSamples(ctx context.Context, tx pgx.Tx, _ pgx.NamedArgs) error {
-	next := u.now
 	samples, err := readSamples(ctx, tx, u.Cluster, nil)
 	if err != nil {
 		return err
 	}
+	next := u.now
 	for _, s := range slices.Backward(samples) {
 		if s.Time.Before(u.Until) && next.After(u.Since) {
-			if err := s.spread(next, u.add); err != nil {
+			if err := s.spread(next, func(key shareKey, slot time.Time, sums levelSums) { u.add(key, s.Time, slot, sums) }); err != nil {
 				return err
 			}
 		}
@@ -134,42 +154,47 @@ func (u *usageSums) addSamples(ctx context.Context, tx pgx.Tx, _ pgx.NamedArgs) 
 }
 
 func (u *usageSums) addMarks(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs) error {
-	if u.marks = column(u.starts, func(time.Time) amounts { return amounts{} }); len(u.marks) == 0 {
+	if u.step == 0 {
 		return nil
 	}
 	rows, _ := tx.Query(ctx, statement("usage_losses"), args)
-	var start time.Time
+	var at mark
 	var resource string
-	var sums [3]float64
-	_, err := pgx.ForEachRow(rows, []any{&start, &resource, &sums[0], &sums[2]}, func() error {
-		u.marks[start.Sub(u.starts[0])/u.step][resource] = sums
+	var sums figures
+	_, err := pgx.ForEachRow(rows, []any{inUTC(&at.start), &at.partition, &resource, &sums[lost], &sums[caused]}, func() error {
+		if u.marks[at] == nil {
+			u.marks[at] = amounts{}
+		}
+		u.marks[at][resource] = sums
 		return nil
 	})
 	return err
 }
 
-func (u *usageSums) finish(tree *outline) {
-	covered := u.totals[shareKey{}]
-	delete(u.totals, shareKey{})
-	keys := slices.Collect(maps.Keys(u.totals))
-	u.Units = unit.Of(append(column(keys, func(key shareKey) string { return key.resource }), tree.resources...), nil)
-	place := func(key shareKey) int {
-		return slices.IndexFunc(u.Units, func(u wire.Unit) bool { return u.Resource == key.resource })
+func (u *usageSums) finish(m measures) {
+	all := slices.DeleteFunc(slices.Collect(maps.Keys(u.totals)), func(s series) bool { return s.resource == "" })
+	u.Units, u.OmittedHours = m.units(column(all, func(s series) string { return s.resource })...), roundSum(u.OmittedHours)
+	places := map[*branch]int{}
+	for i, b := range u.tree.root.below(nil) {
+		places[b] = i
 	}
-	slices.SortFunc(keys, func(a, b shareKey) int {
-		return cmp.Or(u.places[a.queue]-u.places[b.queue], cmp.Compare(a.partition, b.partition), place(a)-place(b))
+	unitOf := func(s series) int {
+		return slices.IndexFunc(u.Units, func(u wire.Unit) bool { return u.Resource == s.resource })
+	}
+	slices.SortFunc(all, func(a, b series) int {
+		return cmp.Or(places[a.branch]-places[b.branch], cmp.Compare(a.partition, b.partition), unitOf(a)-unitOf(b))
 	})
-	u.Queues = column(keys, func(key shareKey) wire.QueueUsage {
-		in := u.Units[place(key)]
+	u.Queues = column(all, func(s series) wire.QueueUsage {
+		in, covered := u.Units[unitOf(s)], series{s.branch, s.partition, ""}
 		q := wire.QueueUsage{
-			Queue: key.queue, Parent: tree.parents[key.queue], Partition: key.partition, Resource: key.resource,
-			Levels: u.totals[key].levels(covered[0], in),
+			Queue: s.queue, Parent: s.parent, Level: s.level, Partition: s.partition, Resource: s.resource,
+			Levels: u.totals[s].levels(u.totals[covered][0], in),
 		}
-		for i, sums := range u.points[key] {
-			losses := u.marks[i].losses([]wire.Unit{in})
+		for i, seconds := range u.points[covered] {
+			losses := u.marks[mark{u.starts[i], s.partition}].losses([]wire.Unit{in})
 			q.Points = append(q.Points, wire.UsagePoint{
-				Start: u.starts[i], Levels: sums.levels(u.points[shareKey{}][i][0], in),
-				Victims: losses.Victims, Taken: losses.Taken, Lost: losses.Lost[key.resource], Caused: losses.Caused[key.resource],
+				Start: u.starts[i], Levels: u.points[s][i].levels(seconds[0], in),
+				Victims: losses.Victims, Taken: losses.Taken, Lost: losses.Lost[s.resource], Caused: losses.Caused[s.resource],
 			})
 		}
 		return q

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/preemptd/preemptd/internal/model/guarantee"
 	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -26,8 +27,8 @@ type queue struct {
 	spec            *wire.Queue
 	parent          *queue
 	guaranteed, max resource.Vector
-	// governed is the resources of which any queue has a guarantee.
-	governed resource.Set
+	// named is the governed resources that its guarantee names.
+	named resource.Set
 	// used leaves out stopping containers, and includes the queue's descendants.
 	used resource.Vector
 	// jobs are those that have arrived and not finished, most important first.
@@ -81,7 +82,12 @@ func (s *simulation) buildCluster(ctx context.Context) error {
 		governed |= byName[share.Queue].guaranteed.Held()
 	}
 	for _, q := range s.queues {
-		q.parent, q.governed = byName[q.spec.Parent], governed
+		q.parent, q.named = byName[q.spec.Parent], q.guaranteed.Held()
+		for r := range governed.All() {
+			if _, stated := q.spec.Guaranteed[s.resources[r]]; stated {
+				q.named = q.named.With(r)
+			}
+		}
 		if !parents[q.spec.Name] {
 			s.leaves = append(s.leaves, q)
 		}
@@ -110,13 +116,7 @@ func (s *simulation) maxOf(q *queue, capacity resource.Vector) resource.Vector {
 
 // entitles reports whether q's guarantee covers ask on top of used.
 func (q *queue) entitles(used, ask resource.Vector) bool {
-	asked := ask.Held() & q.governed
-	for r := range asked.All() {
-		if used[r]+ask[r] > q.guaranteed[r] {
-			return false
-		}
-	}
-	return asked != 0
+	return guarantee.HasRoom(q.guaranteed, used, ask, q.named)
 }
 
 // allows reports whether ask keeps q and its ancestors within their maximums.

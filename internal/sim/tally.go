@@ -63,7 +63,7 @@ func (s *simulation) assess() {
 			if len(j.waiting) > 0 {
 				s.tally.anyWaiting = true
 				pending += int64(len(j.waiting)) * j.ask[s.measure]
-				q.tally.owed = q.tally.owed || q.entitles(q.used, j.ask) && q.allows(j.ask)
+				q.tally.owed = q.tally.owed || q.entitles(q.used, j.ask)
 			}
 		}
 		q.tally.short = max(0, min(pending, q.guaranteed[s.measure]-q.used[s.measure]))

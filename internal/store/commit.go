@@ -28,6 +28,7 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 	rows := &pgx.Batch{}
 	r.queueSummary(rows, &result.Decision, summary)
 	r.queueOffers(rows, result.TakenOffers)
+	r.queueStaleSavings(rows)
 	if err := r.queueMessages(rows, result.Decision.Messages); err != nil {
 		return err
 	}
@@ -52,7 +53,7 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 	}
 	r.queueCluster(last, result, summary, memoryID)
 	packed := answer()
-	r.queueAnswer(last, packed, summary.changed)
+	r.queueAnswer(last, packed)
 	last.Queue(`COMMIT`)
 	if err := r.writes.Wait(); err != nil {
 		return err
@@ -104,8 +105,10 @@ func (r *Round) MarkUndelivered() {
 // summary is the figures of a decision.
 type summary struct {
 	// fresh counts the events that are no repeats.
-	fresh    map[wire.EventType]int
-	changed  bool
+	fresh   map[wire.EventType]int
+	changed bool
+	// waits is a digest of who waits, or nil if nobody does.
+	waits    []byte
 	standing *history.Standing
 	// shortestGrace is the least that is left of a new warning's, at least promptReply, or 0 with none.
 	shortestGrace time.Duration
@@ -113,6 +116,7 @@ type summary struct {
 
 func summarize(c *cluster.Cluster, result *preempt.Result) summary {
 	decision, s := &result.Decision, summary{fresh: map[wire.EventType]int{}, standing: history.StandingOf(c, result)}
+	s.waits = digestOfWaits(decision)
 	for i := range decision.Events {
 		event := &decision.Events[i]
 		if event.Repeat {
@@ -139,9 +143,9 @@ func (r *Round) queueSummary(batch *pgx.Batch, d *wire.Decision, s summary) {
 		d.ID, c.Name, d.Time, r.clock, c.Epoch, preempt.Version, s.changed, d.Policy.ObserveOnly,
 		s.fresh[wire.Warn], s.fresh[wire.Kill], s.fresh[wire.Cancel], s.fresh[wire.Unreserve],
 		len(d.Events), len(d.Observed), len(d.Claims), len(d.Unserved), len(c.Nodes), len(c.Containers))
-	if s.changed {
-		batch.Queue(`UPDATE inputs SET changed = true WHERE decision_id = $1`, d.ID)
-	}
+	batch.Queue(`
+		UPDATE inputs SET changed = true WHERE decision_id = $1 AND ($2 OR (SELECT waits FROM clusters WHERE name = $3) IS DISTINCT FROM $4)`,
+		d.ID, s.changed, c.Name, s.waits)
 }
 
 func (r *Round) queueCluster(batch *pgx.Batch, result *preempt.Result, s summary, memoryID *int64) {
@@ -157,11 +161,11 @@ func (r *Round) queueCluster(batch *pgx.Batch, result *preempt.Result, s summary
 	batch.Queue(`
 		UPDATE clusters SET last_decision = $2, time = $3, epoch = $4, memory_id = $5, recorded_at = $6, expires_at = $7,
 			deliver_by = $8, undelivered = false, unheard_since = $9, open_warnings = $10, open_kills = $11, open_claims = $12,
-			clock_origin = $13
+			clock_origin = $13, waits = $14, units = units || coalesce($15::jsonb, '{}')
 		WHERE name = $1`,
 		r.request.Cluster.Name, in.ID, in.Time.Time(), r.request.Cluster.Epoch, memoryID, r.clock,
 		r.clock.Add(time.Duration(result.Decision.Policy.MaxGap)), deliverBy, unheardSince,
-		s.standing.Warned, s.standing.Killed, len(recordedClaims(result.Memory.Claims)), r.clockOrigin)
+		s.standing.Warned, s.standing.Killed, len(recordedClaims(result.Memory.Claims)), r.clockOrigin, s.waits, r.request.Cluster.Units)
 }
 
 // recordedClaims names the records of the audit trail that these keep open. Several may share one.

@@ -61,12 +61,12 @@ func (r *Round) Pack(reply []byte) Answer {
 	return Answer{reply, packed.Pack(reply)}
 }
 
-func (r *Round) queueAnswer(batch *pgx.Batch, answer Answer, changed bool) {
+func (r *Round) queueAnswer(batch *pgx.Batch, answer Answer) {
 	batch.Queue(`INSERT INTO answer_chains (chain, decision_id, body) VALUES ($1, $2, $3)`, r.chain.id, r.Input.ID, answer.stored)
 	batch.Queue(`
 		INSERT INTO answers (decision_id, cluster, recorded_at, changed, idempotency_key, snapshot_sha256, chain)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7)`,
-		r.Input.ID, r.request.Cluster.Name, r.clock, changed, r.request.IdempotencyKey, r.request.SHA256, r.chain.id)
+		VALUES ($1, $2, $3, (SELECT changed FROM inputs WHERE decision_id = $1), nullif($4, ''), $5, $6)`,
+		r.Input.ID, r.request.Cluster.Name, r.clock, r.request.IdempotencyKey, r.request.SHA256, r.chain.id)
 }
 
 // extendChain makes a committed round the base of the next.

@@ -99,6 +99,9 @@ func (m *migrator) Run(migration io.Reader) error {
 		if err != nil || version >= m.next {
 			return err
 		}
+		if err := checkMayCreate(m.ctx, tx); err != nil {
+			return err
+		}
 		if version != database.NilVersion {
 			// Every round starts at this table, so none can deadlock with the migration, provided that
 			// the lock need not grow. The lesser one lets heartbeats read on.
@@ -119,4 +122,18 @@ func (m *migrator) Run(migration io.Reader) error {
 		}
 		return history.RecordTrees(m.ctx, tx)
 	})
+}
+
+// checkMayCreate names the grant that is missing. From version 15 on, Postgres gives it only to a database's owner.
+func checkMayCreate(ctx context.Context, tx pgx.Tx) error {
+	var may bool
+	var name, schema, role string
+	err := tx.QueryRow(ctx, `
+		SELECT has_schema_privilege(current_schema(), 'CREATE') IS TRUE,
+		       quote_ident(current_database()), quote_ident(coalesce(current_schema(), 'public')), quote_ident(current_user)`,
+	).Scan(&may, &name, &schema, &role)
+	if err != nil || may {
+		return err
+	}
+	return fmt.Errorf("permission denied for schema %s: connect to the database %s as its owner, and run: GRANT USAGE, CREATE ON SCHEMA %[1]s TO %[3]s", schema, name, role)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/preemptd/preemptd/internal/history"
@@ -48,6 +49,7 @@ func (s *Store) RecordOutcome(ctx context.Context, app App, container string, ou
 		WHERE (SELECT task = $4 AND outcome = $5 AND recorded_at > now() - interval '1 minute' FROM outcomes
 		       WHERE cluster = $1 AND app = $2 AND container = $3 ORDER BY id DESC LIMIT 1) IS NOT TRUE`,
 		app.Cluster, app.ID, container, outcome.Task, string(outcome.Outcome))
+	batch.Queue(`DELETE FROM savings WHERE cluster = $1 AND app = $2 AND container = $3`, app.Cluster, app.ID, container)
 	if outcome.Outcome == wire.OutcomeCompleted && outcome.Task != "" {
 		queueForget(batch, app, outcome.Task)
 	}
@@ -104,14 +106,14 @@ func (s *Store) SaveCheckpoint(ctx context.Context, app App, task string, checkp
 		writes := &pgx.Batch{}
 		writes.Queue(`
 			WITH saved AS (
-				INSERT INTO checkpoints (cluster, app, task, checkpoint_id, bytes, duration_ms, taken_at, recorded_at)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING cluster, app, task, id, taken_at)
+				INSERT INTO checkpoints (cluster, app, task, checkpoint_id, bytes, duration_ms, taken_at, recorded_at, frozen)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $10) RETURNING cluster, app, task, id, taken_at)
 			INSERT INTO latest_checkpoints AS latest (cluster, app, task, record_id, taken_at) SELECT * FROM saved
 			ON CONFLICT (cluster, app, task) DO UPDATE SET record_id = excluded.record_id, taken_at = excluded.taken_at
 			WHERE latest.taken_at <= excluded.taken_at OR latest.taken_at > $9`,
 			app.Cluster, app.ID, task, record.CheckpointID, record.Bytes, record.DurationMs, record.TakenAt, record.RecordedAt,
 			// Only a clock that has since gone back can have let in a later one.
-			record.RecordedAt.Add(preempt.MaxClockLead))
+			record.RecordedAt.Add(preempt.MaxClockLead), record.Frozen)
 		history.QueueCheckpoint(writes, app.Cluster, record.Checkpoint)
 		return tx.SendBatch(ctx, writes).Close()
 	})
@@ -119,14 +121,39 @@ func (s *Store) SaveCheckpoint(ctx context.Context, app App, task string, checkp
 	return record, err
 }
 
+// RecordRestoreFailure notes that a task could not resume from its latest checkpoint. It ignores a report on any other.
+func (s *Store) RecordRestoreFailure(ctx context.Context, app App, task string, failure wire.RestoreFailure) error {
+	return pgx.BeginFunc(ctx, s.appPool, func(tx pgx.Tx) error {
+		var latest bool
+		batch := &pgx.Batch{}
+		batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = '5s'`)
+		queueTaskLock(batch, app, task)
+		batch.Queue(`
+			UPDATE checkpoints SET failed_restores = greatest(failed_restores, $5), failure = CASE WHEN $5 >= failed_restores THEN $6 ELSE failure END
+			WHERE id = (SELECT record_id FROM latest_checkpoints WHERE cluster = $1 AND app = $2 AND task = $3) AND checkpoint_id = $4`,
+			app.Cluster, app.ID, task, failure.CheckpointID, failure.Number, failure.Reason,
+		).Exec(func(tag pgconn.CommandTag) error {
+			latest = tag.RowsAffected() > 0
+			return nil
+		})
+		if err := tx.SendBatch(ctx, batch).Close(); err != nil || !latest || !failure.GivenUp {
+			return err
+		}
+		batch = &pgx.Batch{}
+		history.QueueGiveUp(batch, app.Cluster, app.ID, task)
+		queueForget(batch, app, task)
+		return tx.SendBatch(ctx, batch).Close()
+	})
+}
+
 // LatestCheckpoint returns the task's record with the latest takenAt, or ErrNotFound.
 func (s *Store) LatestCheckpoint(ctx context.Context, app App, task string) (wire.CheckpointRecord, error) {
 	record := wire.CheckpointRecord{Cluster: app.Cluster, App: app.ID, Task: task}
 	err := s.appPool.QueryRow(ctx, `
-		SELECT checkpoint_id, bytes, duration_ms, taken_at, recorded_at FROM checkpoints
+		SELECT checkpoint_id, bytes, duration_ms, taken_at, recorded_at, frozen, failed_restores, failure FROM checkpoints
 		WHERE id = (SELECT record_id FROM latest_checkpoints WHERE cluster = $1 AND app = $2 AND task = $3)`,
 		app.Cluster, app.ID, task,
-	).Scan(&record.CheckpointID, &record.Bytes, &record.DurationMs, &record.TakenAt, &record.RecordedAt)
+	).Scan(&record.CheckpointID, &record.Bytes, &record.DurationMs, &record.TakenAt, &record.RecordedAt, &record.Frozen, &record.FailedRestores, &record.Failure)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return record, ErrNotFound
 	}

@@ -11,7 +11,7 @@ import (
 
 // Retention says how long things are kept, by the database's clock. 0 is for ever.
 type Retention struct {
-	// QuietRounds is for the input and the reply of a round with no new event.
+	// QuietRounds is for the input and the reply of a round with no new event, in which the same requests wait as before.
 	QuietRounds time.Duration
 	// Inputs and Replies are for those of the other rounds.
 	Inputs, Replies time.Duration
@@ -92,6 +92,8 @@ func (r Retention) sweeps() []sweep {
 			SELECT ctid FROM queue_hours WHERE recorded_hour < now() - @age::interval LIMIT @batch))`),
 		rows("outcomes", r.History, `DELETE FROM outcomes WHERE ctid = ANY(ARRAY(
 			SELECT ctid FROM outcomes WHERE recorded_at < now() - @age::interval LIMIT @batch))`),
+		rows("savings", r.History, `DELETE FROM savings WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM savings WHERE recorded_at < now() - @age::interval LIMIT @batch))`),
 		rows("offers", unmatchedOfferAge, `DELETE FROM offers WHERE ctid = ANY(ARRAY(
 			SELECT ctid FROM offers WHERE recorded_at < now() - @age::interval LIMIT @batch))`),
 		rows("tokens", deadTokenAge, `DELETE FROM tokens WHERE ctid = ANY(ARRAY(

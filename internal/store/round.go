@@ -80,6 +80,8 @@ type Round struct {
 	memoryID     *int64
 	memoryGob    []byte
 	digests      map[string][]byte
+	// staleSavings are apps, and a container of each.
+	staleSavings [2][]string
 	// inputBytes is set by writes.
 	chain      *chain
 	inputBytes int
@@ -231,6 +233,7 @@ func (r *Round) queueReads(batch *pgx.Batch, state *clusterState) {
 			in.Reports.Offers, err = pgx.CollectRows(rows, pgx.RowToStructByPos[memory.Offer])
 			return err
 		})
+	r.queueSavings(batch)
 	if r.request.DryRun {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/preempt"
+	"github.com/preemptd/preemptd/wire"
 )
 
 // StoredRound is a past round, ready to be decided again.
@@ -18,6 +19,8 @@ type StoredRound struct {
 	// Snapshot and Answer are the JSON of the request and of the reply.
 	Snapshot, Answer []byte
 	Round            preempt.Round
+	// Units are the cluster's latest.
+	Units wire.Scales
 }
 
 // LoadRound returns a decision's round, or ErrNotFound or ErrPruned.
@@ -27,11 +30,12 @@ func (s *Store) LoadRound(ctx context.Context, id int64) (*StoredRound, error) {
 	var circumstances []byte
 	var remembered, snapshot, answer [][]byte
 	err := s.pool.QueryRow(ctx, `
-		SELECT d.cluster, d.engine_version, d.time, coalesce(i.policy, '{}'), i.context, i.memory, i.snapshot, a.body
+		SELECT d.cluster, d.engine_version, d.time, coalesce(i.policy, '{}'), i.context, i.memory, i.snapshot, a.body,
+		       (SELECT nullif(units, '{}') FROM clusters WHERE name = d.cluster)
 		FROM decisions d LEFT JOIN stored_inputs i ON i.decision_id = $1 LEFT JOIN stored_answers a ON a.decision_id = $1
 		WHERE d.id = $1`, id,
 	).Scan(&stored.Cluster, &stored.EngineVersion, &decidedFor, &stored.Round.Policy.Policy,
-		&circumstances, &remembered, &snapshot, &answer)
+		&circumstances, &remembered, &snapshot, &answer, &stored.Units)
 	if err != nil {
 		return nil, missingDecision(id, err)
 	}

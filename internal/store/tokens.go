@@ -32,7 +32,7 @@ const (
 // The errors of Authenticate.
 var (
 	ErrNoToken  = errors.New("this service needs a token: send the header Authorization: Bearer TOKEN")
-	ErrBadToken = errors.New("the token is unknown, expired or revoked")
+	ErrBadToken = errors.New("the token is not valid")
 )
 
 // Caller is who is asking.
@@ -66,16 +66,21 @@ func (s *Store) authenticate(ctx context.Context, query, secret string, argument
 		return Caller{}, ErrNotMigrated
 	}
 	var c Caller
+	var revoked, expired pgtype.Timestamptz
 	digest := sha256.Sum256([]byte(secret))
 	err := s.appPool.QueryRow(ctx, query, append([]any{digest[:]}, arguments...)...).
-		Scan(append([]any{&c.Open, &c.TokenID, &c.Name, (*string)(&c.Role), &c.Clusters, &c.App}, rest...)...)
+		Scan(append([]any{&c.Open, &c.TokenID, &c.Name, (*string)(&c.Role), &c.Clusters, &c.App, &revoked, &expired}, rest...)...)
 	switch {
 	case err != nil:
 		return Caller{}, err
+	case revoked.Valid:
+		return Caller{}, fmt.Errorf("%w: it was revoked at %s", ErrBadToken, revoked.Time.UTC().Format(time.RFC3339))
+	case expired.Valid:
+		return Caller{}, fmt.Errorf("%w: it expired at %s", ErrBadToken, expired.Time.UTC().Format(time.RFC3339))
 	case c.TokenID != 0:
 		return c, nil
 	case secret != "":
-		return Caller{}, ErrBadToken
+		return Caller{}, fmt.Errorf("%w: it is unknown to this service", ErrBadToken)
 	case c.Open:
 		return Caller{Name: "anonymous", Role: RoleAdmin, Open: true}, nil
 	}

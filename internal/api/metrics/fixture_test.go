@@ -63,7 +63,7 @@ func contended() *wire.Snapshot {
 // patient is a node on which a request has waited two hours for 8 GPUs. 4 are free, and a container of 100 hours holds the rest.
 func patient() *wire.Snapshot {
 	s := borrowed()
-	s.Policy.LossAllowance, s.Policy.Urgency = new(wire.Duration(time.Hour)), new(1.0)
+	s.Policy.LossAllowance, s.Policy.Urgency, s.Policy.MaxWait = new(wire.Duration(time.Hour)), new(1.0), new(wire.Duration(6*time.Hour))
 	s.Queues[0].Guaranteed, s.Queues[1].Guaranteed = gpus(8), nil
 	s.Apps[0].Containers = []wire.Container{{ID: "id-dear", Node: "id-node", Resources: gpus(4), StartedAt: epoch.Add(-100 * time.Hour)}}
 	s.Apps[1].Requests = []wire.Request{{ID: "id-large", Resources: gpus(8), PendingSince: epoch.Add(-2 * time.Hour)}}

@@ -130,9 +130,15 @@ func TestStarvation(t *testing.T) {
 			s.Policy.ObserveOnly = new(true)
 			s.Apps[1].Requests = append(s.Apps[1].Requests, wire.Request{ID: "huge", Resources: gpus(9)})
 		}, 1},
-		"never fits":     {func(_ *wire.Snapshot, r *wire.Request) { r.Resources = gpus(9) }, 0},
-		"over its share": {func(_ *wire.Snapshot, r *wire.Request) { r.Resources = gpus(6) }, 0},
-		"asks not to":    {func(_ *wire.Snapshot, r *wire.Request) { r.NoPreempt = true }, 0},
+		"never fits":               {func(_ *wire.Snapshot, r *wire.Request) { r.Resources = gpus(9) }, 0},
+		"over its share":           {func(_ *wire.Snapshot, r *wire.Request) { r.Resources = gpus(6) }, 0},
+		"asks not to":              {func(_ *wire.Snapshot, r *wire.Request) { r.NoPreempt = true }, 1},
+		"blocked":                  {func(_ *wire.Snapshot, r *wire.Request) { r.Blocked = "it is held" }, 0},
+		"a gang that fits":         {func(s *wire.Snapshot, r *wire.Request) { s.Apps[1].MinContainers, r.Resources, r.Count = 2, gpus(1), 2 }, 0.5},
+		"a gang that is too large": {func(s *wire.Snapshot, r *wire.Request) { s.Apps[1].MinContainers, r.Resources, r.Count = 6, gpus(1), 6 }, 0},
+		"reserved": {func(s *wire.Snapshot, _ *wire.Request) {
+			s.Apps[1].Requests, s.Apps[1].Containers = nil, []wire.Container{{ID: "own", Node: "id-node", Resources: gpus(3), State: wire.StateReserved}}
+		}, 0.75},
 		"has all its GPUs": {func(s *wire.Snapshot, r *wire.Request) {
 			s.Policy.Selectors = []string{"fifo"}
 			s.Nodes[0].Capacity = wire.Resources{"gpu": 12, "cpu": 64}
@@ -171,7 +177,7 @@ func TestWaitingAndGathering(t *testing.T) {
 		`claimed_containers{state="waiting"}`:                  0,
 		`gathering_idle_resources{queue="ads",resource="gpu"}`: 4,
 		`gathering_longest_seconds{queue="ads"}`:               60,
-		`queue_starvation_ratio{partition="",queue="ads"}`:     0,
+		`queue_starvation_ratio{partition="",queue="ads"}`:     1,
 	})
 }
 

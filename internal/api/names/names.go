@@ -13,6 +13,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
+	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -27,7 +28,8 @@ const (
 
 // Search collects the ids that match one text.
 type Search struct {
-	typed, lower string
+	typed Typed
+	lower string
 	// namespace is empty unless typed is namespace/pod.
 	namespace, pod string
 
@@ -43,38 +45,48 @@ type candidate struct {
 }
 
 // NewSearch begins a search.
-func NewSearch(typed string) *Search {
-	namespace, pod := path.Split(typed)
-	return &Search{typed: typed, lower: strings.ToLower(typed), namespace: strings.TrimSuffix(namespace, "/"), pod: pod, seen: map[[4]string]bool{}}
+func NewSearch(typed Typed) *Search {
+	namespace, pod := path.Split(typed.Trimmed())
+	return &Search{typed: typed, lower: strings.ToLower(typed.Trimmed()), namespace: strings.TrimSuffix(namespace, "/"), pod: pod, seen: map[[4]string]bool{}}
 }
 
 // Pod is the name of the pod that may be meant.
 func (s *Search) Pod() string { return s.pod }
 
 // InSnapshot looks among a cluster's present ids. Call it before InHistory.
-func (s *Search) InSnapshot(c *cluster.Cluster, policy *wire.Policy) {
-	add := func(kind wire.NameKind, id, app string, running, pending int64) {
-		name := wire.Name{Cluster: c.Name, Kind: kind, ID: id, App: app, Current: true, Running: running, Pending: pending}
+func (s *Search) InSnapshot(c *cluster.Cluster, round *preempt.Round, latest *wire.ClusterSummary) {
+	cannotSave := map[wire.NameKind]map[string]string{wire.KindApp: {}, wire.KindContainer: {}}
+	for _, saving := range round.Reports.Saving {
+		if !saving.Able {
+			cannotSave[wire.KindApp][saving.App], cannotSave[wire.KindContainer][saving.Container] = saving.Reason, saving.Reason
+		}
+	}
+	add := func(kind wire.NameKind, id string, app *cluster.App, running, pending int64) {
+		name := wire.Name{
+			Cluster: c.Name, Kind: kind, ID: id, App: app.ID, Current: true, Running: running, Pending: pending,
+			Stateless: app.Stateless, CannotSave: cannotSave[kind][id], SeenAt: latest.LastDecision.Time, Expired: latest.Expired,
+		}
 		if pending > 0 {
-			name.Selectors, name.ObserveOnly = policy.Selectors, policy.ObserveOnly
+			name.Selectors, name.ObserveOnly = round.Policy.Selectors, round.Policy.ObserveOnly
 		}
 		s.consider(name)
 	}
-	for _, app := range c.Apps {
+	for i := range c.Apps {
+		app := &c.Apps[i]
 		var running, pending int64
 		for _, container := range c.Containers[app.Containers.Start:app.Containers.End] {
 			if container.State == cluster.Running {
 				running++
-				add(wire.KindContainer, container.ID, app.ID, 1, 0)
+				add(wire.KindContainer, container.ID, app, 1, 0)
 			} else {
-				add(wire.KindContainer, container.ID, app.ID, 0, 0)
+				add(wire.KindContainer, container.ID, app, 0, 0)
 			}
 		}
 		for _, request := range c.Requests[app.Requests.Start:app.Requests.End] {
 			pending += request.Count
-			add(wire.KindRequest, request.ID, app.ID, 0, request.Count)
+			add(wire.KindRequest, request.ID, app, 0, request.Count)
 		}
-		add(wire.KindApp, app.ID, app.ID, running, pending)
+		add(wire.KindApp, app.ID, app, running, pending)
 	}
 }
 
@@ -94,7 +106,7 @@ func (s *Search) consider(name wire.Name) {
 }
 
 func (s *Search) judge(name wire.Name) (match wire.Match, distance int) {
-	if name.ID == s.typed {
+	if s.typed.Means(name.ID) {
 		return wire.MatchExact, 0
 	}
 	spelling := name.ID

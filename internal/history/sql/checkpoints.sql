@@ -1,5 +1,5 @@
 -- One page of checkpoints. A cluster that no snapshot has named may have some, so this has no lanes.
-SELECT id, cluster, app, task, checkpoint_id, bytes, duration_ms, taken_at, recorded_at, forgotten_at
+SELECT id, cluster, app, task, checkpoint_id, bytes, duration_ms, taken_at, recorded_at, forgotten_at, frozen, failed_restores, failure
 FROM checkpoints
 -- Unlike ANY, an equality lets the index on the cluster give the order.
 WHERE (@clusters::text[] IS NULL OR CASE WHEN cardinality(@clusters) = 1 THEN cluster = (@clusters::text[])[1] ELSE cluster = ANY(@clusters) END)

@@ -2,14 +2,14 @@
 SELECT t.cluster, app, request, t.queue, node, count, selector, victims, state::text, alternative, started_elsewhere,
        t.recorded_at, opened_at, ready_at, closed_at, opened_decision, coalesce(closed_decision, 0)
 FROM (
-    SELECT c.name AS cluster, span.*, q.name AS queue
+    SELECT c.name AS cluster, span.*, q.name AS queue, q.during
     FROM clusters c, recorded_span(c.name, @since, @until, @by_decision) span, queues_below(c.name, @queue) q
     WHERE @clusters::text[] IS NULL OR c.name = ANY(@clusters) OFFSET 0
 ) lane, unnest(@states::text[]::claim_state[]) wanted, LATERAL (
     SELECT * FROM claims
     WHERE cluster = lane.cluster AND state = wanted AND recorded_at BETWEEN lane.first AND least(lane.last, @at::timestamptz)
       AND CASE WHEN @by_decision THEN opened_at ELSE recorded_at END <@ tstzrange(@since, @until)
-      AND (@queue = '' OR queue = lane.queue) AND (@app = '' OR app = @app)
+      AND (@queue = '' OR queue = lane.queue AND opened_at <@ lane.during) AND (@app = '' OR app = @app)
       AND opened_decision + 0 <= @ceiling
       AND (recorded_at < @at OR opened_decision + 0 < @id OR opened_decision + 0 = @id AND ARRAY[app, request, node] > @keys)
     ORDER BY recorded_at DESC FETCH FIRST (@limit::integer) ROWS WITH TIES

@@ -1,6 +1,6 @@
 -- One page of the clusters that have a decision or overrides.
 SELECT * FROM (
-    SELECT coalesce(c.name, o.cluster) AS name, coalesce(policy, '{}'),
+    SELECT coalesce(c.name, o.cluster) AS name, coalesce(policy, '{}'), nullif(units, '{}'),
            coalesce(open_warnings, 0), coalesce(open_kills, 0), coalesce(open_claims, 0),
            (least(expires_at, c.time + (expires_at - c.recorded_at)) < now()) IS TRUE,
            coalesce(d.id, 0), d.time, d.recorded_at, d.changed IS TRUE, d.observe_only IS TRUE,

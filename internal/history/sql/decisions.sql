@@ -6,6 +6,7 @@ FROM (
         SELECT * FROM decisions
         WHERE cluster = c.name AND changed = wanted AND recorded_at BETWEEN span.first AND least(span.last, @at::timestamptz)
           AND CASE WHEN @by_decision THEN time ELSE recorded_at END <@ tstzrange(@since, @until)
+          AND (NOT @replayable OR (SELECT true FROM inputs WHERE decision_id = id))
           AND id + 0 <= @ceiling AND (recorded_at < @at OR id + 0 < @id)
         ORDER BY recorded_at DESC FETCH FIRST (@limit::integer) ROWS WITH TIES) t
     WHERE @clusters::text[] IS NULL OR c.name = ANY(@clusters)

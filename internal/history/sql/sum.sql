@@ -13,11 +13,11 @@ WITH preemptions AS (
     FROM claim_parts WHERE opened_decision BETWEEN @from AND @to AND cluster || '' = @cluster
     GROUP BY 1, 2, 3, 4
 ), costs AS (
-    INSERT INTO cost_sums (hour, recorded_hour, cluster, kind, resource, queue, name, lost, saved, caused)
-    SELECT date_bin('1 hour', opened_at, 'epoch'), date_bin('1 hour', recorded_at, 'epoch'), cluster, kind, resource, queue, name,
-        sum(lost), sum(saved), sum(caused)
+    INSERT INTO cost_sums (hour, recorded_hour, cluster, kind, resource, partition, queue, name, lost, saved, frozen, caused)
+    SELECT greatest(date_bin('1 hour', opened_at, 'epoch'), (@moves::timestamptz[])[width_bucket(opened_at, @moves)]),
+        date_bin('1 hour', recorded_at, 'epoch'), cluster, kind, resource, partition, queue, name, sum(lost), sum(saved), sum(frozen), sum(caused)
     FROM cost_parts WHERE NOT shadow AND opened_decision BETWEEN @from AND @to AND cluster || '' = @cluster
     -- The order keeps together the rows that one report reads.
-    GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1, 4, 5
+    GROUP BY 1, 2, 3, 4, 5, 6, 7, 8 ORDER BY 1, 4, 5
 )
 INSERT INTO summed VALUES (@cluster, @to) ON CONFLICT (cluster) DO UPDATE SET through = excluded.through

@@ -57,22 +57,14 @@ BEGIN
           WHERE cluster = NEW.cluster AND app = NEW.app);
     RETURN NULL;
 END $$;
-CREATE FUNCTION public.caller_of(digest bytea) RETURNS TABLE(open boolean, id bigint, name text, role text, clusters text[], app text)
+CREATE FUNCTION public.caller_of(digest bytea) RETURNS TABLE(open boolean, id bigint, name text, role text, clusters text[], app text, revoked_at timestamp with time zone, expired_at timestamp with time zone)
     LANGUAGE sql STABLE
     AS $$
     SELECT (SELECT min(id) FROM tokens WHERE issued_by IS NULL) IS NULL,
-           coalesce(t.id, 0), coalesce(t.name, ''), coalesce(t.role, ''), t.clusters, coalesce(t.app, '')
-    FROM (SELECT) always LEFT JOIN tokens t ON t.sha256 = digest AND t.revoked_at IS NULL AND (t.expires_at IS NULL OR t.expires_at > now())
+           coalesce(t.id, 0), coalesce(t.name, ''), coalesce(t.role, ''), t.clusters, coalesce(t.app, ''),
+           t.revoked_at, CASE WHEN t.expires_at <= now() THEN t.expires_at END
+    FROM (SELECT) always LEFT JOIN tokens t ON t.sha256 = digest
 $$;
-CREATE FUNCTION public.drop_unused_chains() RETURNS trigger
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-    EXECUTE format('DELETE FROM %I WHERE chain = ANY(ARRAY(
-        SELECT DISTINCT chain FROM gone WHERE chain IS NOT NULL AND NOT EXISTS (SELECT FROM %I kept WHERE kept.chain = gone.chain)))',
-        TG_ARGV[0], TG_TABLE_NAME);
-    RETURN NULL;
-END $$;
 CREATE FUNCTION public.id_lock_base(ids regclass) RETURNS bigint
     LANGUAGE sql IMMUTABLE
     AS $$
@@ -85,15 +77,16 @@ BEGIN
     PERFORM pg_advisory_xact_lock_shared(id_lock_base(ids) + coalesce(pg_sequence_last_value(ids), 0));
     RETURN nextval(ids);
 END $$;
-CREATE FUNCTION public.queues_below(of_cluster text, top text) RETURNS TABLE(name text)
+CREATE FUNCTION public.queues_below(of_cluster text, top text) RETURNS TABLE(name text, during tstzrange)
     LANGUAGE sql STABLE PARALLEL SAFE
     AS $$
-    WITH RECURSIVE below (name) AS (
-        SELECT top COLLATE "C"
-        UNION
-        SELECT p.name FROM below, queue_parents p WHERE top <> '' AND p.cluster = of_cluster AND p.parent = below.name
+    WITH RECURSIVE below (name, during) AS (
+        SELECT top COLLATE "C", tstzrange('-infinity', 'infinity')
+        UNION ALL
+        SELECT p.name, below.during * tstzrange(p.since, p.until) FROM below, queue_parents p
+        WHERE top <> '' AND p.cluster = of_cluster AND p.parent = below.name AND p.name <> top AND below.during && tstzrange(p.since, p.until)
     )
-    SELECT name FROM below
+    SELECT name, during FROM below
 $$;
 CREATE FUNCTION public.recorded_span(of_cluster text, since timestamp with time zone, until timestamp with time zone, by_decision boolean) RETURNS TABLE(first timestamp with time zone, last timestamp with time zone)
     LANGUAGE sql STABLE PARALLEL SAFE
@@ -120,6 +113,22 @@ BEGIN
         PERFORM pg_sleep(0.01);
     END LOOP;
     RETURN coalesce(bound, newest);
+END $$;
+CREATE FUNCTION public.trim_answer_chains() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    DELETE FROM answer_chains c WHERE chain = ANY(ARRAY(SELECT DISTINCT chain FROM gone))
+    AND NOT EXISTS (SELECT FROM answers kept WHERE kept.chain = c.chain AND kept.decision_id + 0 >= c.decision_id);
+    RETURN NULL;
+END $$;
+CREATE FUNCTION public.trim_input_chains() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    DELETE FROM input_chains c WHERE chain = ANY(ARRAY(SELECT DISTINCT chain FROM gone))
+    AND NOT EXISTS (SELECT FROM inputs kept WHERE kept.chain = c.chain AND kept.decision_id + 0 >= c.decision_id);
+    RETURN NULL;
 END $$;
 CREATE FUNCTION public.unsummed(of_cluster text, since timestamp with time zone, first_hour timestamp with time zone, last_hour timestamp with time zone, until timestamp with time zone, by_decision boolean) RETURNS TABLE(period tstzrange, first timestamp with time zone, last timestamp with time zone, after bigint)
     LANGUAGE sql STABLE PARALLEL SAFE
@@ -222,7 +231,10 @@ CREATE TABLE public.checkpoints (
     cluster text NOT NULL COLLATE pg_catalog."C",
     app text NOT NULL COLLATE pg_catalog."C",
     task text NOT NULL COLLATE pg_catalog."C",
-    checkpoint_id text NOT NULL
+    checkpoint_id text NOT NULL,
+    frozen boolean DEFAULT false NOT NULL,
+    failed_restores integer DEFAULT 0 NOT NULL,
+    failure text DEFAULT ''::text NOT NULL
 );
 CREATE VIEW public.claim_parts AS
  SELECT c.opened_decision,
@@ -269,7 +281,9 @@ CREATE TABLE public.clusters (
     open_warnings integer DEFAULT 0 NOT NULL,
     open_kills integer DEFAULT 0 NOT NULL,
     open_claims integer DEFAULT 0 NOT NULL,
-    clock_origin timestamp with time zone
+    clock_origin timestamp with time zone,
+    units jsonb DEFAULT '{}'::jsonb NOT NULL,
+    waits bytea
 )
 WITH (fillfactor='50');
 CREATE TABLE public.preemptions (
@@ -305,7 +319,15 @@ CREATE TABLE public.preemptions (
     app_user text COLLATE pg_catalog."C",
     for_user text COLLATE pg_catalog."C",
     move_to text,
-    first_for jsonb
+    first_for jsonb,
+    task text COLLATE pg_catalog."C",
+    asked text,
+    started_at timestamp with time zone,
+    stateless boolean DEFAULT false NOT NULL,
+    frozen boolean DEFAULT false NOT NULL,
+    given_up_decision bigint,
+    given_up_at timestamp with time zone,
+    given_up_recorded_at timestamp with time zone
 );
 CREATE VIEW public.preemption_figures AS
  SELECT p.opened_decision,
@@ -341,6 +363,14 @@ CREATE VIEW public.preemption_figures AS
     p.for_user,
     p.move_to,
     p.first_for,
+    p.task,
+    p.asked,
+    p.started_at,
+    p.stateless,
+    p.frozen,
+    p.given_up_decision,
+    p.given_up_at,
+    p.given_up_recorded_at,
     loss.gone AS seconds_lost,
     saving.kept AS seconds_saved
    FROM public.preemptions p,
@@ -351,7 +381,7 @@ CREATE VIEW public.preemption_figures AS
                 END AS gone) loss,
     LATERAL ( SELECT
                 CASE
-                    WHEN (p.state = ANY (ARRAY['killed'::public.preemption_state, 'released'::public.preemption_state])) THEN GREATEST((p.age_seconds - loss.gone), (0)::bigint)
+                    WHEN ((p.state = ANY (ARRAY['killed'::public.preemption_state, 'released'::public.preemption_state])) AND (NOT p.stateless)) THEN GREATEST((p.age_seconds - loss.gone), (0)::bigint)
                     ELSE (0)::bigint
                 END AS kept) saving;
 CREATE TABLE public.shadow_preemptions (
@@ -382,7 +412,9 @@ CREATE TABLE public.shadow_preemptions (
     for_queue text COLLATE pg_catalog."C",
     for_app text COLLATE pg_catalog."C",
     for_user text COLLATE pg_catalog."C",
-    for_request text COLLATE pg_catalog."C"
+    for_request text COLLATE pg_catalog."C",
+    partition text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C",
+    stateless boolean DEFAULT false NOT NULL
 );
 CREATE VIEW public.cost_parts AS
  SELECT victim.shadow,
@@ -390,6 +422,7 @@ CREATE VIEW public.cost_parts AS
     victim.opened_at,
     victim.recorded_at,
     victim.cluster,
+    victim.partition,
     victim.app,
     victim.for_app,
     (side.kind COLLATE "C") AS kind,
@@ -398,12 +431,14 @@ CREATE VIEW public.cost_parts AS
     COALESCE(side.name, ''::text) AS name,
     (part.lost * (side.loses)::double precision) AS lost,
     (part.saved * (side.loses)::double precision) AS saved,
+    ((part.saved * (side.loses)::double precision) * ((victim.frozen)::integer)::double precision) AS frozen,
     (part.lost * ((1 - side.loses))::double precision) AS caused
    FROM ( SELECT false AS shadow,
             preemption_figures.opened_decision,
             preemption_figures.opened_at,
             preemption_figures.recorded_at,
             preemption_figures.cluster,
+            preemption_figures.partition,
             preemption_figures.queue,
             preemption_figures.app_user,
             preemption_figures.app,
@@ -411,16 +446,39 @@ CREATE VIEW public.cost_parts AS
             preemption_figures.for_user,
             preemption_figures.for_app,
             preemption_figures.resources,
+            preemption_figures.frozen,
+            1 AS victims,
             preemption_figures.seconds_lost AS lost,
             preemption_figures.seconds_saved AS saved
            FROM public.preemption_figures
           WHERE (preemption_figures.state = ANY (ARRAY['killed'::public.preemption_state, 'released'::public.preemption_state]))
+        UNION ALL
+         SELECT false,
+            preemption_figures.given_up_decision,
+            preemption_figures.given_up_at,
+            preemption_figures.given_up_recorded_at,
+            preemption_figures.cluster,
+            preemption_figures.partition,
+            preemption_figures.queue,
+            preemption_figures.app_user,
+            preemption_figures.app,
+            preemption_figures.for_queue,
+            preemption_figures.for_user,
+            preemption_figures.for_app,
+            preemption_figures.resources,
+            preemption_figures.frozen,
+            0,
+            preemption_figures.seconds_saved,
+            (- preemption_figures.seconds_saved)
+           FROM public.preemption_figures
+          WHERE (preemption_figures.given_up_at IS NOT NULL)
         UNION ALL
          SELECT true,
             shadow_preemptions.opened_decision,
             shadow_preemptions.opened_at,
             shadow_preemptions.recorded_at,
             shadow_preemptions.cluster,
+            shadow_preemptions.partition,
             shadow_preemptions.queue,
             shadow_preemptions.app_user,
             shadow_preemptions.app,
@@ -428,13 +486,18 @@ CREATE VIEW public.cost_parts AS
             shadow_preemptions.for_user,
             shadow_preemptions.for_app,
             shadow_preemptions.resources,
+            false,
+            1,
             shadow_preemptions.lost_seconds,
-            GREATEST((shadow_preemptions.age_seconds - shadow_preemptions.lost_seconds), (0)::bigint) AS "greatest"
+                CASE
+                    WHEN shadow_preemptions.stateless THEN (0)::bigint
+                    ELSE GREATEST((shadow_preemptions.age_seconds - shadow_preemptions.lost_seconds), (0)::bigint)
+                END AS "greatest"
            FROM public.shadow_preemptions
           WHERE (shadow_preemptions.state = 'taken'::public.shadow_state)) victim,
     LATERAL ( VALUES ('queue'::text,victim.queue,NULL::text,1), ('user'::text,victim.queue,victim.app_user,1), ('app'::text,victim.queue,victim.app,1), ('pair'::text,victim.queue,victim.for_queue,1), ('queue'::text,victim.for_queue,NULL::text,0), ('user'::text,victim.for_queue,victim.for_user,0), ('app'::text,victim.for_queue,victim.for_app,0)) side(kind, queue, name, loses),
     LATERAL ( SELECT ''::text AS "?column?",
-            (1)::double precision AS float8,
+            (victim.victims)::double precision AS victims,
             (0)::double precision AS float8
         UNION ALL
          SELECT jsonb_each_text.key,
@@ -452,7 +515,9 @@ CREATE TABLE public.cost_sums (
     name text NOT NULL COLLATE pg_catalog."C",
     lost double precision NOT NULL,
     saved double precision NOT NULL,
-    caused double precision NOT NULL
+    caused double precision NOT NULL,
+    partition text NOT NULL COLLATE pg_catalog."C",
+    frozen double precision NOT NULL
 );
 CREATE SEQUENCE public.decision_ids
     START WITH 1
@@ -595,7 +660,25 @@ CREATE VIEW public.preemption_parts AS
     ((preemption_figures.seconds_lost)::double precision * preemption_figures.size) AS work_lost,
     ((preemption_figures.seconds_saved)::double precision * preemption_figures.size) AS work_saved
    FROM public.preemption_figures
-  WHERE (preemption_figures.state = ANY (ARRAY['warned'::public.preemption_state, 'killed'::public.preemption_state, 'cancelled'::public.preemption_state, 'released'::public.preemption_state]));
+  WHERE (preemption_figures.state = ANY (ARRAY['warned'::public.preemption_state, 'killed'::public.preemption_state, 'cancelled'::public.preemption_state, 'released'::public.preemption_state]))
+UNION ALL
+ SELECT preemption_figures.given_up_decision AS opened_decision,
+    preemption_figures.given_up_at AS opened_at,
+    preemption_figures.given_up_recorded_at AS recorded_at,
+    preemption_figures.cluster,
+    preemption_figures.container,
+    preemption_figures.queue,
+    COALESCE(preemption_figures.for_queue, ''::text) AS for_queue,
+    0 AS warned,
+    0 AS killed,
+    0 AS released,
+    0 AS cancelled,
+    (preemption_figures.seconds_saved)::double precision AS lost_seconds,
+    (- (preemption_figures.seconds_saved)::double precision) AS saved_seconds,
+    ((preemption_figures.seconds_saved)::double precision * preemption_figures.size) AS work_lost,
+    (((- preemption_figures.seconds_saved))::double precision * preemption_figures.size) AS work_saved
+   FROM public.preemption_figures
+  WHERE (preemption_figures.given_up_at IS NOT NULL);
 CREATE TABLE public.preemption_sums (
     hour timestamp with time zone NOT NULL,
     recorded_hour timestamp with time zone NOT NULL,
@@ -627,7 +710,9 @@ CREATE TABLE public.queue_hours (
 CREATE TABLE public.queue_parents (
     cluster text NOT NULL COLLATE pg_catalog."C",
     name text NOT NULL COLLATE pg_catalog."C",
-    parent text NOT NULL COLLATE pg_catalog."C"
+    parent text NOT NULL COLLATE pg_catalog."C",
+    since timestamp with time zone DEFAULT '-infinity'::timestamp with time zone NOT NULL,
+    until timestamp with time zone DEFAULT 'infinity'::timestamp with time zone NOT NULL
 );
 CREATE TABLE public.queue_samples (
     cluster text NOT NULL COLLATE pg_catalog."C",
@@ -651,6 +736,15 @@ CREATE TABLE public.queue_totals (
     claims_wasted bigint DEFAULT 0 NOT NULL
 )
 WITH (fillfactor='50');
+CREATE TABLE public.savings (
+    recorded_at timestamp with time zone DEFAULT now() NOT NULL,
+    grace_ns bigint NOT NULL,
+    able boolean NOT NULL,
+    cluster text NOT NULL COLLATE pg_catalog."C",
+    app text NOT NULL COLLATE pg_catalog."C",
+    container text NOT NULL COLLATE pg_catalog."C",
+    reason text NOT NULL
+);
 CREATE VIEW public.shadows_followed AS
  SELECT s.opened_decision,
     s.opened_at,
@@ -680,6 +774,8 @@ CREATE VIEW public.shadows_followed AS
     s.for_app,
     s.for_user,
     s.for_request,
+    s.partition,
+    s.stateless,
     f.followed_until,
         CASE
             WHEN (s.for_app IS NULL) THEN s.opened_at
@@ -749,60 +845,60 @@ ALTER TABLE public.tokens ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     CACHE 1
 );
 INSERT INTO public.actions VALUES ('c', 'sweep', 'new', 'release', '2026-01-01 12:00:36+00');
-INSERT INTO public.answer_chains VALUES (8101640467692875724, 1, '\x28b52ffd64fa05151a0082bb9c2420719b00431c44296db4cd542c364aa40a69a0cdc3342aade20f106013357f2d2020401013f3586f1817b9274993096662a66d5d681f63d720d3e7c43cd67bda585fe8a23d1c1dc8da83cd3c226f9be3939994f549a3fb9ecc25cb7fac3747c7a2a6107b32d3f4e57d1df6c68c7dcf63b0bef5e79ce7dbe03158b8418d6e0375a57d4f65bd1b766c25603be8f98180560014c67312055bb7b71da454370854395149418540d50b818a9bea6d0af64a1ca4160295e354c2f20830589f7ace510bab6d1c2b76aa4075b3cbaa615505ca714ae946d5c68d192aa14029558e53517a1482eaeda8200cea855adf47bb375acf5ef6a2eb7dcf2ffcf56d1ce7a55d497f5d92f479c9f2d7df7253c88e3dcf4f255f5f6902216f649f8c820061502f727a4d1d48b769cfa9e0e1d6f04acf49e9f89c0ad6a3f47c63e5bfceaec1069f4acf77a35fdfb831e31b8ff5dea7907e328ff55ed6a0e327f358df48839236fa9c9cd6e040cab08f767c2e03ca21cb5b08d48729a2a610dbf73c6cc7a206598b3c0f39f83a6c5aa1a1d153599f30dee74595380852e876d0731b52677d02b1c346def685e3380ca617cf478eaf4b1a391c050c16613fdfec42d6a7f1f903bb06235b8d7d7e02db73ed495f7fdb3c878d1b21f4416ecfb7c231825bf45c0694f58dbced8d780b5ba3e7b2fe7093226d9ecafa32d6b79083cf651db6a835341cdd7b328fd2f3c77ab3fc36e29ee75bf9fa32de06557a3e52160d8d9e6f6521325858c60ae9c5f36db07c7d99bee7c99c35d88d237c4e92dcf3b0397facf773902db4fd8df5096b90931c50834cd1344823cf5b28ca5294e5582616456051040e1c8ae3eb1b35f83cfbfa5bd81162cf65bd69df084d2030828490a51d3fa58818891e2264a4358398909876b813068cdd6b80ffd0521857cb1fbf6a94c20e6e9c80061c6457611f3c3b035a5960ab25009706ca25878b01bbba41cb029bc73ef8004f1e000436aeb1742fc0fce41b286529c6035680023a47cfa49fa1d5f80db71bf4715e9331f60b0ba771cb7b6a06c6227884e46e90a30304313526e5738e8b4719eaa6e610ea8e350b407557fdc85b041958649c9ad4680666de2bafc82b7880f20c77a16551cff81f83d1825c5893c8714a582a63765023b0398e32f6c79b7b3e8a7eb8');
-INSERT INTO public.answer_chains VALUES (8101640467692875724, 2, '\x28b52ffd040069010097c074cef21b0c00020202021c0c5246a21226e20700000000000232333333332c22726570656174223a74727535629fc8');
-INSERT INTO public.answer_chains VALUES (8101640467692875724, 3, '\x28b52ffd04008903000c8bb3acf2181000020404080420680c5044c60dd40426f40300000000000001030033313531356b696c6c313531352c22726570656174223a66616c735d2c22657865637574696f6e5479706573223a5b5d2c2270726f6d6f74696f6e73223a5b5d2c226f62736572766564223a5b5d7d5e005d9d');
-INSERT INTO public.answer_chains VALUES (8101640467692875724, 4, '\x28b52ffd440017009d0600c20d2f2c8039098cac2615a5182047d833192192a625ff978d53c8f69962310f1ee0a94c2c2b770c7d5b60b5c289101917082fbbc812c369b22c2cbb48616ff825abfb922ae8f1683b037c2f4515f478b425b71e53055dde6f451e8debd3a1aae6d16ecbec0ab1f9a9524717247c8cacdcca822d8aae92edf23d37c94731b953ed272be621962525e454ededdf84972cbfe4cd7609bf6ec56596eda278b68b394ed3348e63c030188584231511a90d08840400c64363c10804384c0c101c04070043d878663e3749c63fb3499e66c71540e6e4380b79d5');
-INSERT INTO public.answer_chains VALUES (8101640467692875724, 5, '\x28b52ffd44000a02ed0f00d22876367049930010575f972e5c55f5ab741584a883a0943e6d9989904942e44fb226616e61d51af8d191269b8cb456eae377260061b33ed448170a78f5c0098c53f35421f1a0931362077cf55c9e0b376389e3f7aff0fbfe4127217675791efbbeba58f6cd509cb039deb26789c241de8c24e4a2ecab4f381e9661b659128b692ca6e16898e67b7e4e6a8cdbd527e64a7f3f4dec96c7be19c2ba7972f53cf68d1b44ee37af9e0bb3af688ce3d5f30abf3ff63d7112720dae2e5df47d84126289fb6aede59b10bafa7adf73834f7dc5ef65f3a470bcbae4b1f8fd34b15b1efb9e38264157cfe5f215bf97cd93c2f1ea92c7e2f7d3c4aede8d7dcf9327e5967d84d1d51b627dcf108b90ab4f381e9661b659128b692ca6e16898e67b7e4e6a8cdb15b7c4a2bd643c71bc5acdbedb831033900da5ab3b1ce8d5185049841595cd58528e486d6e2869e4e7987c10d27611a9aa824d2a59446af3e449518e487d4e9b9d7411ba38a96cae4049392235821ab12202c96351238c743de5069f3ea88e76637eda1e534723a88c36f7d46e4c79f2a46884a38d593e16d98428d308ea9c209a409b7b6a04928c4279f2a4bcc82a8ee338ce6a5603b168582c18283828c3047d00090a160c1000010083c160301a1a180b02052e44b0f0a0420b0006bb751c4443dbc04c0c41413d03aa013e861a74cbb0ac61a07c57e85311ee09dfe56939');
-INSERT INTO public.answers VALUES (1, 'c', '2026-12-31 17:08:30.638388+00', true, '0', '\x6e96614d5afa8e770eee643c72ce4aaf238694cea6aaaf8537b86ccd40a4cfcd', NULL, 8101640467692875724);
-INSERT INTO public.answers VALUES (2, 'c', '2026-12-31 17:08:30.692074+00', false, '3', '\x8f7d52c900eb6766d7e1e4f7b149436a3376c89fdb1b343453c5f47b69584745', NULL, 8101640467692875724);
-INSERT INTO public.answers VALUES (3, 'c', '2026-12-31 17:08:30.719296+00', true, '15', '\x3a05acd9a3607a5f2dcc7a719d55cdd36e4f2271d0f391b29e10b7692b39817a', NULL, 8101640467692875724);
-INSERT INTO public.answers VALUES (4, 'c', '2026-12-31 17:08:30.746129+00', true, '18', '\xe5fcc97ad323c89d87eb3fc74d78f0d08d0edfb788f030028ecd478891dc3b99', NULL, 8101640467692875724);
-INSERT INTO public.answers VALUES (5, 'c', '2026-12-31 17:08:30.797654+00', true, '21', '\x61ef71baf05804897482b50b4e4c2cc3a61e7db10276a9ece3319fac79629342', NULL, 8101640467692875724);
-INSERT INTO public.checkpoint_totals VALUES ('c', 9, 1, 0, 0);
-INSERT INTO public.checkpoints VALUES (1, '2026-12-31 17:08:30.595064+00', '2026-01-01 12:00:00+00', NULL, 0, 0, 'c', 'sweep', 't-new', 'step-7');
-INSERT INTO public.claims VALUES (1, NULL, 4, '2026-01-01 12:00:00+00', NULL, '2026-01-01 12:00:18+00', '2026-12-31 17:08:30.638388+00', '2026-12-31 17:08:30.746129+00', 1, 'dropped', 'c', 'rank', 'r1', 'n1', 'ads', 'fit', '{new}', 0, false);
-INSERT INTO public.claims VALUES (5, NULL, NULL, '2026-01-01 12:00:21+00', NULL, NULL, '2026-12-31 17:08:30.797654+00', NULL, 1, 'waiting', 'c', 'rank', 'r1', 'n1', 'ads', 'fit', '{new}', 0, false);
-INSERT INTO public.clusters VALUES ('c', 5, '2026-01-01 12:00:21+00', 0, 5, '2026-12-31 17:08:30.797654+00', '2026-12-31 17:10:30.797654+00', '2026-12-31 17:08:45.797654+00', false, 5, 1, 0, 1, '2026-12-31 16:42:21.911902+00');
-INSERT INTO public.decisions VALUES (1, 'c', '2026-01-01 12:00:00+00', '2026-12-31 17:08:30.638388+00', 0, '3', true, false, 1, 0, 0, 0, 1, 0, 1, 0, 1, 2);
-INSERT INTO public.decisions VALUES (2, 'c', '2026-01-01 12:00:03+00', '2026-12-31 17:08:30.692074+00', 0, '3', false, false, 0, 0, 0, 0, 1, 0, 1, 0, 1, 2);
-INSERT INTO public.decisions VALUES (3, 'c', '2026-01-01 12:00:15+00', '2026-12-31 17:08:30.719296+00', 0, '3', true, false, 0, 1, 0, 0, 1, 0, 1, 0, 1, 2);
-INSERT INTO public.decisions VALUES (4, 'c', '2026-01-01 12:00:18+00', '2026-12-31 17:08:30.746129+00', 0, '3', true, false, 0, 0, 1, 0, 1, 0, 0, 0, 1, 2);
-INSERT INTO public.decisions VALUES (5, 'c', '2026-01-01 12:00:21+00', '2026-12-31 17:08:30.797654+00', 0, '3', true, false, 1, 0, 0, 0, 1, 0, 1, 0, 1, 2);
+INSERT INTO public.answer_chains VALUES (3245319182380373759, 1, '\x28b52ffd64fa05151a0082bb9c2420719b00431c44296db4cd542c364aa40a69a0cdc3342aade20f106013357f2d2020401013f3586f1817b9274993096662a66d5d681f63d720d3e7c43cd67bda585fe8a23d1c1dc8da83cd3c226f9be3939994f549a3fb9ecc25cb7fac3747c7a2a6107b32d3f4e57d1df6c68c7dcf63b0bef5e79ce7dbe03158b8418d6e0375a57d4f65bd1b766c25603be8f98180560014c67312055bb7b71da454370854395149418540d50b818a9bea6d0af64a1ca4160295e354c2f20830589f7ace510bab6d1c2b76aa4075b3cbaa615505ca714ae946d5c68d192aa14029558e53517a1482eaeda8200cea855adf47bb375acf5ef6a2eb7dcf2ffcf56d1ce7a55d497f5d92f479c9f2d7df7253c88e3dcf4f255f5f6902216f649f8c820061502f727a4d1d48b769cfa9e0e1d6f04acf49e9f89c0ad6a3f47c63e5bfceaec1069f4acf77a35fdfb831e31b8ff5dea7907e328ff55ed6a0e327f358df48839236fa9c9cd6e040cab08f767c2e03ca21cb5b08d48729a2a610dbf73c6cc7a206598b3c0f39f83a6c5aa1a1d153599f30dee74595380852e876d0731b52677d02b1c346def685e3380ca617cf478eaf4b1a391c050c16613fdfec42d6a7f1f903bb06235b8d7d7e02db73ed495f7fdb3c878d1b21f4416ecfb7c231825bf45c0694f58dbced8d780b5ba3e7b2fe7093226d9ecafa32d6b79083cf651db6a835341cdd7b328fd2f3c77ab3fc36e29ee75bf9fa32de06557a3e52160d8d9e6f6521325858c60ae9c5f36db07c7d99bee7c99c35d88d237c4e92dcf3b0397facf773902db4fd8df5096b90931c50834cd1344823cf5b28ca5294e5582616456051040e1c8ae3eb1b35f83cfbfa5bd81162cf65bd69df084d2030828490a51d3fa58818891e2264a4358398909876b813068cdd6b80ffd0521857cb1fbf6a94c20e6e9c80061c6457611f3c3b035a5960ab25009706ca25878b01bbba41cb029bc73ef8004f1e000436aeb1742fc0fce41b286529c6035680023a47cfa49fa1d5f80db71bf4715e9331f60b0ba771cb7b6a06c6227884e46e90a30304313526e5738e8b4719eaa6e610ea8e350b407557fdc85b041958649c9ad4680666de2bafc82b7880f20c77a16551cff81f83d1825c5893c8714a582a63765023b0398e32f6c79b7b3e8a7eb8');
+INSERT INTO public.answer_chains VALUES (3245319182380373759, 2, '\x28b52ffd040069010097c074cef21b0c00020202021c0c5246a21226e20700000000000232333333332c22726570656174223a74727535629fc8');
+INSERT INTO public.answer_chains VALUES (3245319182380373759, 3, '\x28b52ffd04008903000c8bb3acf2181000020404080420680c5044c60dd40426f40300000000000001030033313531356b696c6c313531352c22726570656174223a66616c735d2c22657865637574696f6e5479706573223a5b5d2c2270726f6d6f74696f6e73223a5b5d2c226f62736572766564223a5b5d7d5e005d9d');
+INSERT INTO public.answer_chains VALUES (3245319182380373759, 4, '\x28b52ffd440017009d0600c20d2f2c8039098cac2615a5182047d833192192a625ff978d53c8f69962310f1ee0a94c2c2b770c7d5b60b5c289101917082fbbc812c369b22c2cbb48616ff825abfb922ae8f1683b037c2f4515f478b425b71e53055dde6f451e8debd3a1aae6d16ecbec0ab1f9a9524717247c8cacdcca822d8aae92edf23d37c94731b953ed272be621962525e454ededdf84972cbfe4cd7609bf6ec56596eda278b68b394ed3348e63c030188584231511a90d08840400c64363c10804384c0c101c04070043d878663e3749c63fb3499e66c71540e6e4380b79d5');
+INSERT INTO public.answer_chains VALUES (3245319182380373759, 5, '\x28b52ffd44000a02ed0f00d22876367049930010575f972e5c55f5ab741584a883a0943e6d9989904942e44fb226616e61d51af8d191269b8cb456eae377260061b33ed448170a78f5c0098c53f35421f1a0931362077cf55c9e0b376389e3f7aff0fbfe4127217675791efbbeba58f6cd509cb039deb26789c241de8c24e4a2ecab4f381e9661b659128b692ca6e16898e67b7e4e6a8cdbd527e64a7f3f4dec96c7be19c2ba7972f53cf68d1b44ee37af9e0bb3af688ce3d5f30abf3ff63d7112720dae2e5df47d84126289fb6aede59b10bafa7adf73834f7dc5ef65f3a470bcbae4b1f8fd34b15b1efb9e38264157cfe5f215bf97cd93c2f1ea92c7e2f7d3c4aede8d7dcf9327e5967d84d1d51b627dcf108b90ab4f381e9661b659128b692ca6e16898e67b7e4e6a8cdb15b7c4a2bd643c71bc5acdbedb831033900da5ab3b1ce8d5185049841595cd58528e486d6e2869e4e7987c10d27611a9aa824d2a59446af3e449518e487d4e9b9d7411ba38a96cae4049392235821ab12202c96351238c743de5069f3ea88e76637eda1e534723a88c36f7d46e4c79f2a46884a38d593e16d98428d308ea9c209a409b7b6a04928c4279f2a4bcc82a8ee338ce6a5603b168582c18283828c3047d00090a160c1000010083c160301a1a180b02052e44b0f0a0420b0006bb751c4443dbc04c0c41413d03aa013e861a74cbb0ac61a07c57e85311ee09dfe56939');
+INSERT INTO public.answers VALUES (1, 'c', '2026-12-31 17:21:34.601694+00', true, '0', '\x6e96614d5afa8e770eee643c72ce4aaf238694cea6aaaf8537b86ccd40a4cfcd', NULL, 3245319182380373759);
+INSERT INTO public.answers VALUES (2, 'c', '2026-12-31 17:21:34.717186+00', false, '3', '\x8f7d52c900eb6766d7e1e4f7b149436a3376c89fdb1b343453c5f47b69584745', NULL, 3245319182380373759);
+INSERT INTO public.answers VALUES (3, 'c', '2026-12-31 17:21:34.735589+00', true, '15', '\x3a05acd9a3607a5f2dcc7a719d55cdd36e4f2271d0f391b29e10b7692b39817a', NULL, 3245319182380373759);
+INSERT INTO public.answers VALUES (4, 'c', '2026-12-31 17:21:34.780207+00', true, '18', '\xe5fcc97ad323c89d87eb3fc74d78f0d08d0edfb788f030028ecd478891dc3b99', NULL, 3245319182380373759);
+INSERT INTO public.answers VALUES (5, 'c', '2026-12-31 17:21:34.850084+00', true, '21', '\x61ef71baf05804897482b50b4e4c2cc3a61e7db10276a9ece3319fac79629342', NULL, 3245319182380373759);
+INSERT INTO public.checkpoint_totals VALUES ('c', 12, 1, 0, 0);
+INSERT INTO public.checkpoints VALUES (1, '2026-12-31 17:21:34.51864+00', '2026-01-01 12:00:00+00', NULL, 0, 0, 'c', 'sweep', 't-new', 'step-7', false, 0, '');
+INSERT INTO public.claims VALUES (1, NULL, 4, '2026-01-01 12:00:00+00', NULL, '2026-01-01 12:00:18+00', '2026-12-31 17:21:34.601694+00', '2026-12-31 17:21:34.780207+00', 1, 'dropped', 'c', 'rank', 'r1', 'n1', 'ads', 'fit', '{new}', 0, false);
+INSERT INTO public.claims VALUES (5, NULL, NULL, '2026-01-01 12:00:21+00', NULL, NULL, '2026-12-31 17:21:34.850084+00', NULL, 1, 'waiting', 'c', 'rank', 'r1', 'n1', 'ads', 'fit', '{new}', 0, false);
+INSERT INTO public.clusters VALUES ('c', 5, '2026-01-01 12:00:21+00', 0, 5, '2026-12-31 17:21:34.850084+00', '2026-12-31 17:23:34.850084+00', '2026-12-31 17:21:49.850084+00', false, 5, 1, 0, 1, '2026-12-31 16:42:21.912084+00', '{}', NULL);
+INSERT INTO public.decisions VALUES (1, 'c', '2026-01-01 12:00:00+00', '2026-12-31 17:21:34.601694+00', 0, '3', true, false, 1, 0, 0, 0, 1, 0, 1, 0, 1, 2);
+INSERT INTO public.decisions VALUES (2, 'c', '2026-01-01 12:00:03+00', '2026-12-31 17:21:34.717186+00', 0, '3', false, false, 0, 0, 0, 0, 1, 0, 1, 0, 1, 2);
+INSERT INTO public.decisions VALUES (3, 'c', '2026-01-01 12:00:15+00', '2026-12-31 17:21:34.735589+00', 0, '3', true, false, 0, 1, 0, 0, 1, 0, 1, 0, 1, 2);
+INSERT INTO public.decisions VALUES (4, 'c', '2026-01-01 12:00:18+00', '2026-12-31 17:21:34.780207+00', 0, '3', true, false, 0, 0, 1, 0, 1, 0, 0, 0, 1, 2);
+INSERT INTO public.decisions VALUES (5, 'c', '2026-01-01 12:00:21+00', '2026-12-31 17:21:34.850084+00', 0, '3', true, false, 1, 0, 0, 0, 1, 0, 1, 0, 1, 2);
 INSERT INTO public.event_totals VALUES ('c', 'kill', 'fit', 1, 0);
 INSERT INTO public.event_totals VALUES ('c', 'cancel', 'fit', 1, 0);
 INSERT INTO public.event_totals VALUES ('c', 'warn', 'fit', 2, 0);
-INSERT INTO public.input_chains VALUES (8101640467692875724, 1, '\x28b52ffd440008014d0700528f2c1f6049db00a0862b7b71495aab414e526753d4881b4c8c11728febc1110481220f79c863ddd621961ddf922aac0c796f9607009ac5f7b4a8a29f579ab6d104699b69b7e333b445cca9b66c93e2e3d3a2d872a2cd0a1dbf2c89f27c2f669715b05abb4d5b4b8fc87b020b9d205d8a8e37f8f99424c5474401b526e07b86bc5b8727f269b75999bac3f12de9f3cb283f81906febd6218e3f3827cfc9c330304e619c22e038c7f3cb247d3c7a9e6d37b7a027021300610382dbe22fd848cca0154030c99058d3900a9bf0b1fdeb514e1e042184f1360ce818a29b9ac38a12b690c1a5d6eb52a1a24e1f7f53', '\x');
-INSERT INTO public.input_chains VALUES (8101640467692875724, 2, '\x28b52ffd0400790000573695b5900804000252bc070000339a469a84', '\x28b52ffd6403076d24000a50100f44d0182700b01f78b3f02f30a31f08c3300cc3300c44c3300c03fcfc7ee8aced34b3cc2f09b96d7e3725311abcd8a883b126a80fe344c00c1402b0f0498444c84e3fa5de03e100d800db00a63bf5101c5dfa69eb74b3d8cf184b3bcead623f416f84bd54c3d5cdafa558236babd8dbc57e82de087ba986ab1da5107ce98b68a8c09fb55806b6c7ecc58f430a759c17507798bd4eb09b42a6bbcb5eece68fbcb3ecd588138546915ba1ee297b519140a0ed5eb29f495cd881183d0fa8fbc8bed311f6520d57a87bc85e349a5ea82046aec2cdbdb4ef14295451c32974732fed3b0db5a828c8e65eda1b4d0f896b996e1d7b518fbc706cd9dc36f6e2cbe3be1ed32d63afdf07eefbbca3297473bbd84f8505c90bb851ec9542f0a540a65f3bb165d6b673d058e6a021610f12023657ea3865dddcd93b8f5b49f971c6c09e2d75ed400df24e7d14351642593638378dedd7662c91b569ec6d63fff2b8af27c09fd5d804b6e53f6f9c425b76c3b8f6621bd830f696b1d7ef03f77dded114da510ac197be88860afc598c65605b5e5dd36b6d77eada811ae49d7aa8d3e3c609f6a0eed46130957679b3d8cf184bfbb5150bc1b6fccbe3be9eedce2e8afae9c88d2dd42ddf2912d7da6ef94ec7901b5b3677ea4722c741ded9bb90530bdb2d3faa3afd3e0fc3e996d7e97d1da73ea75b7e54753a43cec3e996efd43563e09c2ad42ddfe9545850fb71c6c0976a27d4518c7d2ea2a1017f0665736ccbeb042bc83bca5e47782dd944fe1a93f5b19bec3d65af482010ce9f49590437cfee24d7902c8f9d6495ac8e6df9519599b6bb08ead788ac8f5d648dac8e2def1fdbaff9d809f68fbd83ecd5c57d2b209b60149585bae5430d39d560ba4f1f4310446bdbee207b515ddcb732d9dc3d50bfc6633bbbc7de43f604fe4cc8ead82cf65edacf182bf5673bf68076e3b87663796c1c3be0cf726c8eedec4a2137416fd4d0257a3e3877f64e9140a0ed9657246fe466a8e3a70270cb8ba3c725a94cb7bcd1f4e68cb102b6ada134673c333b4f98fd6872a1fc3367269346c79289d49a27e974306ed9aa79891d67842c9948ad79f6eca357a4dd366320c89289d49af3ccec493ab5c35493c4edff51ac8fb54d97f7182e8cf9ec68e825113d181af05fcc2ec83e8a209741def2a3187a14b65b9aee2fa65ff3b219ec2f2be0cfc0ac025bbbb7ecbbf9a3fd9a966d606fd9bbcbbe9b3f5cf6801dd3d886ed4e7d82dee88d21b742fd9a958d50e46528fa380ba75b5e14d525e2c774fa2bd6d2ee2b7b25c5a0469c2874fa7657b9466583ec2a8b6575621fd761bb535757180345659d9edd4f4cbfe6641bd84ff68e1249200002001428bb3b0511305133158ad5d7009ca9d8953dc6063bc19e872530856cb9b89034710767c2e9e5946743fc06c00f6dce2347773401780e4c08d2eb8690927258a93d24a6e455d0e33e1b62536213ab5eb471e1ca602f26bc01fd21609fac8891e392980c541c4e018751b3a574096b17c2181ebf72587b681d3d02b281f705d073482463c53c43937bc4a0f8a2f050a3107cb31959c00725bcacc82662dc606a21f8625c3838305016932b51eb70c46b77eb7ac9b2b9912a21822d23b12fe734c5fb9105');
-INSERT INTO public.input_chains VALUES (8101640467692875724, 3, '\x28b52ffd0400810000113ebbff900804000450bc0700003135c0615ac4', '\x28b52ffd04005900003c57007cea1f0200ea1f0017a2abb1');
-INSERT INTO public.input_chains VALUES (8101640467692875724, 4, '\x28b52ffd0400a90000e5ed5830b2070600020652d80600000000387d5d7dcf32fa62', '\x28b52ffd0400d90000f7e9b659e81f060002109a1d76c601000002a6f90c8ea4abe1a3808ab07747');
-INSERT INTO public.input_chains VALUES (8101640467692875724, 5, '\x28b52ffd040029020006c529e090080600046450d8060000000032312c227265717565737473223a5b7b226964223a227231222c227265736f7572636573223a7b22677075223a347d7d5d7d5d7ddeb18f3f', '\x28b52ffd0400b50300a40624787cdfb21f060008da019a1d36000002008bff9006040101010105737765657001036e657701026e3101f90c8ea4aa17e0000001036669740102010201f90c8ea4abe1a3800205742d6e657701f90c8ea4a2f0d20001f8ff0001f90c8ea4ba8b4d000005030000000003007139b014d956cc3d7c43c324');
-INSERT INTO public.inputs VALUES (1, '2026-12-31 17:08:30.638388+00', true, NULL, '{"grace": "15s", "maxGap": "2m", "backoff": "5m", "damping": 1, "maxWait": "6h", "urgency": 0, "governed": null, "maxGrace": "10m", "patience": "0s", "selectors": ["fit", "opportunistic"], "tolerance": 0, "minRuntime": "0s", "roundLimit": 1, "stuckAfter": "2m", "gatherAfter": "1h", "gatherLimit": 0.1, "observeOnly": false, "victimOrder": "cost", "balanceGrace": "5m", "masterReserve": 0.1, "usageHalfLife": "0s", "executionPolicy": "guaranteed", "intraQueueOrder": "priority", "reclaimUngoverned": false, "opportunisticGrace": "0s"}', '\x28b52ffd4400e800bd0a00d2574d3b604d92009f92bfe2afbf628ebe8484948000081111286e429254524abb5c21487ed2b4fdda520fb34592164aee4cb7e14adf92686fb2b79429791ff6ffdf368a01274c7c3c299ed177603acee86b8faa99cbf97f5f6319d8518a20b9d9749285c9d9df4aac02dbcd27f4d4922c91fbb9754996a6dd1d93bf8dd80576c7de1e7b013f23b1056c3f97fa9c341f8c24f7f318a176766feca55655c5f95b8835606feccdb1975a5515041b24c42806c305cacf442c01dbec94c6a8d3c29ae0257aeee63a3d6741a9d40c7751ea550870b353ea2e31422f83530921506e8ffd359f83d19af422027073ec2fa9555581dc79fbb096ede617138c0f9cbbb9629ca5b99b3b90c0dede3a6c02db1ffb6b468982203788fd35258c4a21727bd85f18d065a89c50f1766beca7069d0f46d4c380f2f91b8706010a0065ee16538c19657c2ae2a3c245d6c3b7f41ba09628a4a820bf113b65063be2d9d4', NULL, 8101640467692875724);
-INSERT INTO public.inputs VALUES (2, '2026-12-31 17:08:30.692074+00', false, NULL, '{"grace": "15s", "maxGap": "2m", "backoff": "5m", "damping": 1, "maxWait": "6h", "urgency": 0, "governed": null, "maxGrace": "10m", "patience": "0s", "selectors": ["fit", "opportunistic"], "tolerance": 0, "minRuntime": "0s", "roundLimit": 1, "stuckAfter": "2m", "gatherAfter": "1h", "gatherLimit": 0.1, "observeOnly": false, "victimOrder": "cost", "balanceGrace": "5m", "masterReserve": 0.1, "usageHalfLife": "0s", "executionPolicy": "guaranteed", "intraQueueOrder": "priority", "reclaimUngoverned": false, "opportunisticGrace": "0s"}', '\x28b52ffd4400e400a50a0092974c3b604d92009f92bfe2afbf628ebe84849480000811112812429254524abb5c21487ed2b4fdda661d668b242d81de996ec395be25d1de646f2953f23ef6ffdf19fa0e4ce75135e3727e761bc58013263e9e1467bfc62eb0a3144172b3e9240b93b3bf955805b69b4fe8a9255d22f773eb922e4dbb3b267f1bb10cec8ebd3df6027e46620bd87e2ef539693e1849eee73142edecded84badaa8af3b7106bc0ded89b632fb5aa2a08364898d10c860b949f895802b6d9298d51a7c59a20267aeee63a3d67a1542a86c328f52a04b8d929759818a197c1a9841028b7c7fe9acfc1684d6a1101b839f697d4aaaa40eebc7d58cb76738b09c607cedd5c33eed2dccd1d48606f6f1d3681ed8ffd35a34441901bc4fe9a1246a510b93decaf0be830544ea878bb35f65383ce0723ea5d40f9fc8d43830a00f3b95f4c316694f1a9888f0a17590fdfd26f805aa290a282fc46ec94193c3dd642', NULL, 8101640467692875724);
-INSERT INTO public.inputs VALUES (3, '2026-12-31 17:08:30.719296+00', true, NULL, '{"grace": "15s", "maxGap": "2m", "backoff": "5m", "damping": 1, "maxWait": "6h", "urgency": 0, "governed": null, "maxGrace": "10m", "patience": "0s", "selectors": ["fit", "opportunistic"], "tolerance": 0, "minRuntime": "0s", "roundLimit": 1, "stuckAfter": "2m", "gatherAfter": "1h", "gatherLimit": 0.1, "observeOnly": false, "victimOrder": "cost", "balanceGrace": "5m", "masterReserve": 0.1, "usageHalfLife": "0s", "executionPolicy": "guaranteed", "intraQueueOrder": "priority", "reclaimUngoverned": false, "opportunisticGrace": "0s"}', '\x28b52ffd4400e400bd0a00d2574d3b506d420050792e58d7753d283ce7abcd7631040dc41a899034819492f42d047d5ffe001ead5e24685069cd1780002bc225ddfc5eda44fe9452ef01f6ffdf368a011eea0ecce650d54336bfba331879c2c48893e2eccfec021b42112e6e351b6401e3ea5f2556816df6f9389da04ac5ed7c925085ad3b04e35f2396811db2b7c85ec0af486c01dbcea3ba064df72617b773089f75757feca34a12a5f9578835607fec0db28f2a4914041be2c32806c3858c5f895802b6d5238550a7c66479978973b3abc5358d48a376b48b46ae42805b3dd27681f071199ac60721e316d9cbe9da8393453726006e90bd8c2a4914c99baf0f3bd966dfb03cf8a0b9d915d32aec667720417d7d75d804b647f67242287a243788bd9cf141a550717bd84b8ed73a344eb0f8ba33fba941a77b93c871bce8fc8b43830a00f3395e4c316694f1a9888f0a17590fdfd26f805aa290a282fc46ec94191cdeab02', NULL, 8101640467692875724);
-INSERT INTO public.inputs VALUES (4, '2026-12-31 17:08:30.746129+00', true, NULL, '{"grace": "15s", "maxGap": "2m", "backoff": "5m", "damping": 1, "maxWait": "6h", "urgency": 0, "governed": null, "maxGrace": "10m", "patience": "0s", "selectors": ["fit", "opportunistic"], "tolerance": 0, "minRuntime": "0s", "roundLimit": 1, "stuckAfter": "2m", "gatherAfter": "1h", "gatherLimit": 0.1, "observeOnly": false, "victimOrder": "cost", "balanceGrace": "5m", "masterReserve": 0.1, "usageHalfLife": "0s", "executionPolicy": "guaranteed", "intraQueueOrder": "priority", "reclaimUngoverned": false, "opportunisticGrace": "0s"}', '\x28b52ffd4400e400e50a0032584f3c506d9200e745c058450000a03c2201547b9b4063219ec5a21b49d24929edd24386fca4d792888dd0d404917092c2f698af39d9b668dbd85bca94bc0ff6ffdfb60a02284432cfc83bf42198cea36ac7e5fcecc69c58914224f38c5cf26396811d250916379b4eba7071f63713bbc076f3093db5a4cae47e6e5d52a56937c8c5df486c031b64ef90fd809f955803b69f4b7d4e9a0f4616f7f318a176767beca55615c5f99b883d607becfdb1975a5594041c24bce82503068c9f8dd802b6d9298d51678635414bf4dccd757a2e8352a91ccea2d4b320e066a7d45962849e06a71246c0b843f6d77c0e466b528d28c0fdb1bfa456154572e70dc45ab69b6b4c304270eee67a7195e66efe60027b7bf3b00a6c67f6d78c120549ee10fb6b4a18b5c2e4feb0bf36a0e3504901c0db8dd9cf0d3a1f8ca8b701e5f3b70e0e02090031c59851c6a7223e2a5c643d7c4bbf016a89428a0af21bb153662cbae732', NULL, 8101640467692875724);
-INSERT INTO public.inputs VALUES (5, '2026-12-31 17:08:30.797654+00', true, NULL, '{"grace": "15s", "maxGap": "2m", "backoff": "5m", "damping": 1, "maxWait": "6h", "urgency": 0, "governed": null, "maxGrace": "10m", "patience": "0s", "selectors": ["fit", "opportunistic"], "tolerance": 0, "minRuntime": "0s", "roundLimit": 1, "stuckAfter": "2m", "gatherAfter": "1h", "gatherLimit": 0.1, "observeOnly": false, "victimOrder": "cost", "balanceGrace": "5m", "masterReserve": 0.1, "usageHalfLife": "0s", "executionPolicy": "guaranteed", "intraQueueOrder": "priority", "reclaimUngoverned": false, "opportunisticGrace": "0s"}', '\x28b52ffd4400e400dd0a0032184f3c506d480020d535e13ccf73011824deef62b1188286501b6d92249352fae58720e949ad538e0fbbcd069522f209708515e1926e92ddbdff9732a5de03f6ffdff609012548324fc93df41998cea3aac7e5fcec76c602132499a7e414ffc726b0a304a1e266d349152ccefe4662336c379fd0534bb250eee7d625599a768b58fc4dc42ab045f61ed907f8d9882560fbb9d4e7a4f96054713f8f116a6737c85e6a55559cbf81d80236c8de217ba9555539a041428c622e58c0f859881d609b9dd218756a5813bc44cfdd5ca7e7342895dae12e4a3d0a006e764add2546e861702ae1038c7b647fcde760b426dd882eee90fd25b5aa2a933b6f1ed6b2dd7c6382d1817337578cb33477f30611d8db1b8745603bb3bf66942868727fd85f53c2a813287787fdc5015d874a09146ff7c77e66d0f960443d0e289fbf6d6010090031c59851c6a7223e2a5c643d7c4bbf016a89428a0af21bb15366d01fa32e', NULL, 8101640467692875724);
+INSERT INTO public.input_chains VALUES (3245319182380373759, 1, '\x28b52ffd440008014d0700528f2c1f6049db00a0862b7b71495aab414e526753d4881b4c8c11728febc1110481220f79c863ddd621961ddf922aac0c796f9607009ac5f7b4a8a29f579ab6d104699b69b7e333b445cca9b66c93e2e3d3a2d872a2cd0a1dbf2c89f27c2f669715b05abb4d5b4b8fc87b020b9d205d8a8e37f8f99424c5474401b526e07b86bc5b8727f269b75999bac3f12de9f3cb283f81906febd6218e3f3827cfc9c330304e619c22e038c7f3cb247d3c7a9e6d37b7a027021300610382dbe22fd848cca0154030c99058d3900a9bf0b1fdeb514e1e042184f1360ce818a29b9ac38a12b690c1a5d6eb52a1a24e1f7f53', '\x');
+INSERT INTO public.input_chains VALUES (3245319182380373759, 2, '\x28b52ffd0400790000573695b5900804000252bc070000339a469a84', '\x28b52ffd6422072524004a4eb40e43d01a2500b0c3c6eeaeffeeaa661559455691450148a55288e5e787c3daa44c5377fa1614eee6cb4e8b4a6693b554511b6187edf8e2675bf8843d25129144a69f52ef01dc00d100d600214b3b5d996e17fbe902ca8e73b3d84f8f0b8b5aaa9feae6cf562c98b559ec0d633f3d2e2c6aa97e2a08479fd7d2560810057eecc536b04d660f76f2f56938319c6e317b9dde36834ab7973db8cd9e786bd9eb9004834250aa4e37953da82fcf47bb99eca791fc36a290fb70ba91ec370d8b5aaa9fea7413d9834393fb942894166eeea4fda6af4f41fd66d0cd9db4dff45321a11f9b3b693f34b9975c95ee1d7b5047705fb8b2b971ecc11627bb9dd24d63af9d08d975dc88197473c3d84f2dfa891f70abd81f7d5e4b7d4a7f9662cdac6d334872649074a045234c43939bd30564f3a34d2ad0cd8d7de3a42ac687d3e5ed6821a82e120a6413e0b6b1cf6a6c90b56dec8d63dfe264b723e0c76e6c02dbf11d17ce200dbb653c8bb10e6c193b631bd88e57d6e456da8dba6ede8678a3fee9e46438bd9dd38d7a51512a7b7cd66225d88e6f71b2dbd16eecda79441fb41bfbd6791de28d1dd4975c69377610d44e4319ae4e77fca62fb9d2eef84dc34f862b9b1bf511a0ec106fecdb27f58276c787a94dbb8ecb60bae37572dd2695c774c787a94de7273f98eef84d59d3e5cd993addf19b4e2dfa29dda87f5e0e6c287b4bd987d3e5b552103e0d4157c70a0102e7c7a2ec82e95988b794bd9ae056d149fcb326cb633bd99bca5e5f9e4f801f9bb2086e8edd4a9e25591d5bc92ed91cdbf1610a2b69b791d39f15591edbc81ed91c3bde40b43ffbb1146c207b0bd92b4b76aa209b200415e874c77ffa49dd50ba4d0f3f8f68a55dc81e5496ec54259bdbc7e9cf7aec66fbd89bc89ec08f0dd91cdbc5de49fbe90242fd188f3d90dd48cf72ac8e8db4383fa66317d8c67ef4c9e971a17e2c90e3097063dff4e5f96877bcbeb850ce4fc32e05e08e07434e1aa54a777cb69d9d32633a13bbce877dc4945ffc3163d8339749830309056acd8d743e08356cd5fc440e343f9050a0d61c3bf69013ca6e9f31e00309056acd752676239dd98b548d40edff556c8fb54b8f3719f9b97820e8c71985880002e7ff9865803d043da921def121f87115b43b966e30a53ffbb21a6c303be0c7c2ac023bbbb9ecb7d993fdd996756073d9dbcb7e9b3d5df6806dd4d5a52e0eda8dfaf4b8900b3fa93afdd9959d20c46910eae405d31d0f82ca2ad15332bde55a653796fd9166d021090699aedd569e55d91fdbca66d91c57273db03e97072a90e9d80da5f4674f364e202002001420bb3b071370b566af94abcb063c533196ddc90d76023a0f4d600ad972712179e22bca8453cb296f437c06c08f6dce230ecdcec71084dea0834d49387c960e714af22a10c73132ef1dff2979246bd0c4a881667e5d198c62c234704108d897953f749c192203b5c32974d82cd98ca284b50be11aee007258e3d0ba7b04a040996d40d721d18c15e78c4def111fa38bce43ad42b0666daa80cf4ba0ac084dc4dc608a422a629c3f7360a02b2657a24ae208448fc5e289ae95a76772492a76de96312c9f3f1df84b4e39eedbde14736e20ce');
+INSERT INTO public.input_chains VALUES (3245319182380373759, 3, '\x28b52ffd0400810000113ebbff900804000450bc0700003135c0615ac4', '\x28b52ffd0400590000cd9e6d1ba8200200a82000edd19f12');
+INSERT INTO public.input_chains VALUES (3245319182380373759, 4, '\x28b52ffd0400a90000e5ed5830b2070600020652d80600000000387d5d7dcf32fa62', '\x28b52ffd0400d9000067c98096a62006000210d41d76ca01000002a8f90c8ea4abe1a3804e41ff3e');
+INSERT INTO public.input_chains VALUES (3245319182380373759, 5, '\x28b52ffd040029020006c529e090080600046450d8060000000032312c227265717565737473223a5b7b226964223a227231222c227265736f7572636573223a7b22677075223a347d7d5d7d5d7ddeb18f3f', '\x28b52ffd0400c50300c4068f2bf0a2f01f060008de01d41d36000002008dff9406040101010105737765657001036e657701026e3101f90c8ea4aa17e0000001036669740102010201f90c8ea4abe1a3800205742d6e657701f90c8ea4a2f0d20001f8ff03010001f90c8ea4ba8b4d000005030000000003007139b014d956cc3d3da8b33c');
+INSERT INTO public.inputs VALUES (1, '2026-12-31 17:21:34.601694+00', true, NULL, '{"grace": "15s", "maxGap": "2m", "backoff": "5m", "damping": 1, "maxWait": "6h", "urgency": 0, "governed": null, "maxGrace": "10m", "patience": "0s", "selectors": ["fit", "opportunistic"], "tolerance": 0, "minRuntime": "0s", "roundLimit": 1, "stuckAfter": "2m", "gatherAfter": "1h", "gatherLimit": 0.1, "observeOnly": false, "victimOrder": "cost", "balanceGrace": "5m", "masterReserve": 0.1, "usageHalfLife": "0s", "executionPolicy": "guaranteed", "intraQueueOrder": "priority", "reclaimUngoverned": false, "opportunisticGrace": "0s"}', '\x28b52ffd44005c016d0c00521b573d406f420058e074a1456c113be43c318c698a44e03c99c62872a769a69424a94988f4ffee376c88a95dbd51d973703223c2d8cf7affb1455bfe9452ef01f6ffdfb68b022d589c402fded1a7603eeee8638faa9deaf97f5f641fd851e2c8b8d77412068daf9fa9d806b6db759224c773437fb092d48372afab6643d4fedc27672796827db202fe85620fd86e9fd1d38c74c1b8a1672ae9d2d85da2f1b312ebc02ed9db644fe05f2616816de8529f93e683958c1b7a8c11fbba479e9f8dd804f6c8de247ba9184cc7820e126e74a321c3c6bf48ac01dbeb94c6a8d39299a0a602dded3a3d67a1542ac769947a1706dceb943a4d8cd1fb702ae1848d3bc5fee3398e64a1dc26fb6a3e07636652904a809b645f49c5603a283f0bb11ddbed20138c129ebb5d37eed2eef60815d6d9d98765607bc5be9a51a222ca2d625f4d09a37a60dc20f65508741c9516009cdd22fbc941e78315ea854009fdcc0384100065ee16b3989a8c1799b837fd015414f2b0fbf266405c14578582e8e11bfb0db684f21238991485bb3762a7cc0297fed0', NULL, 3245319182380373759);
+INSERT INTO public.inputs VALUES (2, '2026-12-31 17:21:34.717186+00', false, NULL, '{"grace": "15s", "maxGap": "2m", "backoff": "5m", "damping": 1, "maxWait": "6h", "urgency": 0, "governed": null, "maxGrace": "10m", "patience": "0s", "selectors": ["fit", "opportunistic"], "tolerance": 0, "minRuntime": "0s", "roundLimit": 1, "stuckAfter": "2m", "gatherAfter": "1h", "gatherLimit": 0.1, "observeOnly": false, "victimOrder": "cost", "balanceGrace": "5m", "masterReserve": 0.1, "usageHalfLife": "0s", "executionPolicy": "guaranteed", "intraQueueOrder": "priority", "reclaimUngoverned": false, "opportunisticGrace": "0s"}', '\x28b52ffd44005801650c00129b563d406f420058e074a1456c113be43c318c698a44e03c99c62872a769a69424a94988f4ffee376c88a95dbd51d933fe9a936152ef9dfcb1455bfe9452ef01f6ffdf1d7d0ae6f3a8daa99e7fdd7651a0058b13e8c5d72fb20eec287164dc6b3a0983c6d7cf546c03dbed3a4992e3b9a13f5849ea41b9d755b3216a7fee93b3134bc13e5901ff42b1076cb7cfe86946ba60dcd033957469ec2ed1f859897d6097ec6db227f02f138bc03674a9cf49f3c14ac60d3dc6887ddd23cfcf466c027b646f92bd540ca66341070937bad19061e35f24d680ed754a63d469c94c505381ee769d9eb3502a95e3344abd0b03ee754a9d26c6e87d389570c2c69d62fff11c47b2506e937d359f833133294825c04db2afa462301d949f85d88eed7690094609cfddae1b7769777b840aebececc332b0bd625fcd285111e516b1afa684513d306e10fb2a043a8e4a0b00ce6e91fde4a0f3c10af542a0847ee601421000f3b95fcc626a325e64e2def4075051c8c3eecb9b0171515c150aa2876fec37d812ca4be0645214eede889d3203d0da6480', NULL, 3245319182380373759);
+INSERT INTO public.inputs VALUES (3, '2026-12-31 17:21:34.735589+00', true, NULL, '{"grace": "15s", "maxGap": "2m", "backoff": "5m", "damping": 1, "maxWait": "6h", "urgency": 0, "governed": null, "maxGrace": "10m", "patience": "0s", "selectors": ["fit", "opportunistic"], "tolerance": 0, "minRuntime": "0s", "roundLimit": 1, "stuckAfter": "2m", "gatherAfter": "1h", "gatherLimit": 0.1, "observeOnly": false, "victimOrder": "cost", "balanceGrace": "5m", "masterReserve": 0.1, "usageHalfLife": "0s", "executionPolicy": "guaranteed", "intraQueueOrder": "priority", "reclaimUngoverned": false, "opportunisticGrace": "0s"}', '\x28b52ffd440058017d0c00525b573d306f43003f283d1afc03ffc0dfa3d500d47b4322701ef818af6c69aa2953ec4d22d2bfede1c08896df84c3f61c6daca43294d9aae647ad64ff9452ef01f6ffdfb68b021d7d0a26f4a8daa9a07fdd9e4dd582c5277af1f67bd6811d278e8c7b4d3761d0f8fa998a6d60bb5d2f93e480eee80f56937a4cee75d56c90daa1fb73766229d89f15f02f147bc076fb949e66260bc61d3d534d96c66e128d9f95d80736c9de257b02ff32b1086c4797fadc341fa464dcd16394d8d72d02fd6cc426b045f61ed94bc5603a16749070a31b0d1936fe45620dd85ea734469d95cc056a28d1ddae97e72a944ae5388d52efc2807b9d52a789517a1f4e259cb071a7d87f3cc7992a93bb645fcde760cc5c148412e01ed9575231988ec9cf426cc7763bc8054609d0ddae1b6769777b840aebececc332b0bd625fcd3851d2e416b1afa684513d306e10fb2a043a8e4a0b00ce6ecf7e72d0f920857a2150463ff300211000f3395ecc626a325e64e2def4075051c8c3eecb9b0171515c150aa2876fec37d812ca4be0645214eede889d32037aad2f83', NULL, 3245319182380373759);
+INSERT INTO public.inputs VALUES (4, '2026-12-31 17:21:34.780207+00', true, NULL, '{"grace": "15s", "maxGap": "2m", "backoff": "5m", "damping": 1, "maxWait": "6h", "urgency": 0, "governed": null, "maxGrace": "10m", "patience": "0s", "selectors": ["fit", "opportunistic"], "tolerance": 0, "minRuntime": "0s", "roundLimit": 1, "stuckAfter": "2m", "gatherAfter": "1h", "gatherLimit": 0.1, "observeOnly": false, "victimOrder": "cost", "balanceGrace": "5m", "masterReserve": 0.1, "usageHalfLife": "0s", "executionPolicy": "guaranteed", "intraQueueOrder": "priority", "reclaimUngoverned": false, "opportunisticGrace": "0s"}', '\x28b52ffd44005801a50c00b25b593e306f930080a02192a1a0a0a020e711c3005477c364b8cfd0a8596293b452262190ddc86bbb5ab2b6c7366426910fd021bd4090950c5609dbb052ca94bc0ff6ffdff68b022d4e3e538c77f42998d1a36ae78a7e767b58c07071f299625cfa3debc08e5587c6cda6ab306c9cfd4dc536b00d5d2f95ec88eee90f5e957e4837bb6a3650d0a3fbf3766229d89f15f033147bc036f4493dcd54968c7b7ae6aa2c50bb4b36fe56621fd8257b9bec09fcccc422b03d5dea73d57c90a2714f8f916a67f748f4b7119bc01ed99b642f1583f158d041c28d6e3464e0f8198935609bddd21875563217a8a14c3774bd3c57b1542ac769d47a1706dcec963a4d8cd403712ae1048e3bc51ee4394e55916e93fd359f833173d1104a809b647f49c5603ca4bf85d88e6de821171825443774dd380b74438f5081bdbd7d5806b657ecaf192b8b926e11fb6b4a18f523e306b1bf44a0e3a8b400e0edf6ec27079d0f52ac2702e5f4370f10020f00318ba9c97891897bd31f4045210fbb2f6f06c445715528881ebeb1df604b282f81934951b87b2376ca0c71587c30', NULL, 3245319182380373759);
+INSERT INTO public.inputs VALUES (5, '2026-12-31 17:21:34.850084+00', true, NULL, '{"grace": "15s", "maxGap": "2m", "backoff": "5m", "damping": 1, "maxWait": "6h", "urgency": 0, "governed": null, "maxGrace": "10m", "patience": "0s", "selectors": ["fit", "opportunistic"], "tolerance": 0, "minRuntime": "0s", "roundLimit": 1, "stuckAfter": "2m", "gatherAfter": "1h", "gatherLimit": 0.1, "observeOnly": false, "victimOrder": "cost", "balanceGrace": "5m", "masterReserve": 0.1, "usageHalfLife": "0s", "executionPolicy": "guaranteed", "intraQueueOrder": "priority", "reclaimUngoverned": false, "opportunisticGrace": "0s"}', '\x28b52ffd440058019d0c00b21b593e406f92006ba759584b2fbdf4de671900ada54d13288cbddaee6e495229a57d4336b2bfa4b664d91d684150b44305284ccb1659a44db24437215bca94bc0ff6ffdf760b022b503e52ca3dfa12cce851d573453fbbcde18005ca474a39c63fb20cec487564dc6c3aea82c6d9df522c876de85a51b223baa53f7851fa51b9d975a361821edd9f37133bc1fe6c809f9d5803b6a1cfe9a986c25cdcd235178581da6da2f13712dbc036d9fb643fe06725f6806de9529fa3e683968c5b7a8c533bbb49a2bf89580436c9de257ba9998c87020e1272949301c3c6cf466c01dbec96c6a8f3a2a9e0c622ddd0b57aee62a9d48edba8f52c08b8d92d759b18a707e25442091b378a3dc8731dea52b94ff6d77c0e464da521160077c9fe929ac97854fe06623db6a187543046886ee8ca7118e8860e81027b7bf3b00b6cabd85f3352d654b943ecaf2961d48f8bfbc3fe1281aea3b202c6db3db29f1b743e68b19e0894d2df3a3c080f00318ba9c97891897bd31f4045210fbb2f6f06c445715528881ebeb1df604b282f81934951b87b2376ca0c794aa0e4', NULL, 3245319182380373759);
 INSERT INTO public.latest_checkpoints VALUES (1, '2026-01-01 12:00:00+00', 'c', 'sweep', 't-new');
-INSERT INTO public.memories VALUES (5, '\x28b52ffd64f506bd22006a48bc0d42d0da2600b0c3c6eeeeffeeeaba6615594556914b82baa06ef8f1e17451937f56925f367208f1bbd3a2f628b284699db250dcecfeec6d0b9fa4537277db4e29a5de03cb00c400c900433ea41b75f09b2df59455ba61ece56b951de77671fab316ab646d17fb7573c8a50aaa2018819f4b5d224214f8b118dbc0f6997de8452250a7c460bacbec557e9cfc21dd61f621277bb4bbcb5e8362f833c3a832dd57f6a1127d1bb6fbc95e16459023313b10a67bc99ed339e4520555a6fbc83e0c921da82466b470ba8ff69c12811a2a287f4ef7d19e535081807c6eeea37d90ec88228b74fbd8872ad481937573ebd887ae2e7a3ba4dbc65ebd11d1f33a21f973ba65eca50ef9681770b3d81b819f4b3790fe6cc5a6d90ab6c28e07e7c6ce6957a26e4609eaf452006eede1ec62518a746b0f929d94afd5cd8db8a8abd38d9deba24ad33ee5ebdbd966a8af12babac1b971ecb31b8b646d1c7bebd8003f966313d8d6ee7553fe6cd84de3d98c7560d3d81adbc0b6766dc98eb5dda82bf771d06ed441955d9cf2db31dda80f0da5b26bcf5eac04dbda5d5df476b61b7b18aaa7334e968928b2b609c6c9bab951170aa307edc6ce81512f6c9ed76528ddda55761e1795a7746b9f294e251841946eed9cb6e4eb933265bab5732a35cfb0ac8f9d65b96ccecb8b1f5ae0eb0b75553a764f21fd999475604fd9bbca7ecad7e74a410075862faf456517c8cf827657d9eb898ea545d1fe0ccaf2d851f6beb257a26f03ce8f595904d8dde41993d5b19bac93cdb1ad7da630d2762779866479ec24ab64736ced1eb2fd9990a5600fd9bbc85e5bd15311d90433d495e9d60e2a189503e92e7d821f09d6f622fb505bd153916eee20a63f03b29c1d64ef237b023f6664736c187b1fede56b85fab11f7b20bb793cdbb13a368f1df0633d76816dec4660945f3703b69d996c35068a64c64ec77424761d10bb908ca0f663c6d0acf171a402d5e6452a1fcc0d5b36778a11498e54a0dafcf4d3670794dd28b2d03872a402d5e63a127b91caec43aa45e1f6ff2c56c8daa46bf799bdfcba19c1170f0405bb221111420cf86f6619609fe1173568b7f619825d85edd648f718d29f89590df69815f0636456819ddd5ff69cecc9fecccb3ab0bfec1d66cfc91e307bc036eafad25787ed465d7eddec261855a63fd3b213803a0d405ebc50bab587a1b64cf4904a77bd58d9bd656fa4193428863fa56f779655202002009480eef8052b3ca810d586b02faf3cd3c558c409e36834d92967c0858564893b28134e2da79c0df130007eb4398f1d9a5d1f4308bdc1079b92e0b0523924a6c9abe01cc7c8bc737c33e2ec3006c90d9a3835d0ccaf2b83514c1803e88f998891e3925819a81d4e81c366644be912d62e88029e8b6f86b4cac0fa43ebda23c00265b8015d874433569c3336bd477c8d2e120fb50ac19acd9802fe2d81b22298887583e985e0cbb870e160a8c5390af9e182a8751fb18663b13cd1c5f2f6247aa20148296176cbfb952fdc0e5c82530cf59deb2377658ca94b448f27bc78a052fbe53ccc');
+INSERT INTO public.memories VALUES (5, '\x28b52ffd641407652300da49000e42d0da2600b0c3c6eeeeffeeaa661559455691550c52a91462f9f1e174d1967f56925f36ca26c4ef4e8bda2389006674ca4271b3fbb3b72d7c92536277db4e29a5de03cf00c900ce00da39954ad443ba5107bfc9524f57a51bc65eba7cb213b85d9cfeacc58e59dbc57edd246aa982aa0846e0d7d2d60811067e2cc63ab07d661f7af105ea94194c7799bdca8f933fa43bcc3ee4248f7677d96b500c7f661855a6fbca3ed4d7c761bb9fec65510439a1d98530dd4bf69c4ea2962aa832dd47f66190ec40159af1c2e9feb1e7f4056aa8a0fc39dd3ff69c820a04d47373ffd807c9ee1557a4bbc73ed4a10e9cab9b5bc73e6c75d1d321dd36f6ea91889ed70dc99fd32d632f95a847fb809bc5de08fc5aca81f4672b36cd06c6ce69d75737a304757a2900b7f67076b12845bab507c94e4a97cfcd8db8a83ea71b3bd74595a67d4ad7a7b3cd505d25d4e726c08d63fbb31b4b646d1c7beb58013f966315d8d6ee7553fe6cd84de3d98c7d60d3d81aebc0b67665c96eb5dda82bf775d06ed441955d9cf2d331dda81311a5b26bcf5eec04dbda5b5df474d4fb84426c3776cefb3e68fa8aabedc61e86eae98c73657ac5d536c138573737ea4361fca0ddd839302a86cdf33a0da55bbbcacee3a2ee946eed33c5a9046388d2ad9d5396747d52a64c7758b6c7ceb25c16c7e545102cd0f585ea533a764f21fd99947d604fd9bbca7e4ad7d74a450075862e8f456519c8ef827657d9eb896ea545d1fe0ccaeed851f6beb2d7d7c721c08f59d904d8dde41993cdb19bac93c5b1ad7da630d2762779866477ec24ab64716ced1eb2fd9990ad600fd9bbc85e59d15311590533541fd3ad1d54306a07d25dfa043fa1d5f622fb5059d153916eee20a63f03b29c1d64ef23fb023f6664716c187bffd84b970feac77c2c82ec3e7ab66373eca325f0633c96816dec4660945f37156485dd4e8007b69d996c35078264c64ec77224f61c10fb908ca0f663c6b06768d6e83852816af3229510e6862d9b3b058922472a506d7efae9b303ca6e1455600c3952816af31c89bd48657622d5a270fb7f160b646dd2b5fbcc5e7edd8ca06b2782825dd108092208fc37b30db0cff08b1bb45bfb0cc1cec2766ba47b0ce9cfc4ec067bcc0ef83132bbc0ceee2f7b4ef2647fe6651fd85ff60eb3e7240f9845601b7575a9cbc376a32ebf6e76138c2ad39f69590a40dd06202f6228dddac35059267848a5b75cabecdeb237520d1a14c39fd2b73bcbb357203002004a40677c07295ca8901706d3dc549ee9622ce28471349aec9433e0c242b2c4579409a794539e0df11c003fb6398f1f9add8e2100bd41079b1270f8ac3dc4a9c8abe08e6364de39be1971761883e4064d9c1a68e2d7d56014132e035c9099fcb1c7991119a8389cc287cdca665425ac5d9013e49c0365305c06d63db40e3d0228502636a0e79058c68a73c626f7888fd145c0439d4270666da280ef255056a426626e30bd908a19e72f1c0cb538bb213fdc1355f22310732c9627ba5eb234efa90720a584d92d63a87cfe77e02f39a5cfb686560361eb2377658ca94b448f27bc78785232bd4a22');
 INSERT INTO public.messages VALUES ('c', 'sweep', '\x7c035a0e2daa64c3ff8ccb21260f2568db69d6d26ed3a8dc7d0d3710a1485705', '\x7b22617070223a227377656570222c22646561646c696e65223a22323032362d30312d30315431323a30303a33365a222c22737472696374223a5b226e6577225d2c2266756e6769626c65223a7b227265736f7572636573223a7b7d2c22636f6e7461696e657273223a5b5d7d2c22616374696f6e73223a5b7b22636f6e7461696e6572223a226e6577222c22616374696f6e223a2272656c65617365222c22646561646c696e65223a22323032362d30312d30315431323a30303a33365a227d5d7d');
-INSERT INTO public.outcomes OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-31 17:08:30.817659+00', 'c', 'sweep', 'gone', '', 'failed');
-INSERT INTO public.policy_changes OVERRIDING SYSTEM VALUE VALUES (1, 'c', '{}', '{"backoff": "5m"}', '2026-12-31 17:08:30.574658+00', 'anonymous', '');
-INSERT INTO public.policy_overrides VALUES ('c', '{"backoff": "5m"}', '2026-12-31 17:08:30.574658+00', 'anonymous');
-INSERT INTO public.preemptd_migrations VALUES (1, '2026-12-31 17:08:29.867907+00');
-INSERT INTO public.preemptd_migrations VALUES (2, '2026-12-31 17:08:30.169007+00');
-INSERT INTO public.preemptd_migrations VALUES (3, '2026-12-31 17:08:30.206041+00');
-INSERT INTO public.preemptd_migrations VALUES (4, '2026-12-31 17:08:30.2246+00');
-INSERT INTO public.preemptd_migrations VALUES (5, '2026-12-31 17:08:30.242587+00');
-INSERT INTO public.preemptd_migrations VALUES (6, '2026-12-31 17:08:30.374521+00');
-INSERT INTO public.preemptions VALUES (1, 3, 4, '2026-01-01 12:00:00+00', '2026-01-01 12:00:15+00', '2026-01-01 12:00:15+00', '2026-01-01 12:00:18+00', '2026-12-31 17:08:30.638388+00', '2026-12-31 17:08:30.746129+00', 78, 0, 0.5, 'cancelled', false, 'cancel', 'c', 'new', 'sweep', 'batch', 'n1', '', '{"gpu": 4}', 'fit', 'queue batch uses 8 gpu of a guaranteed 4; queue ads uses 0 of 4 and needs 4 on node n1 for rank/r1; of the lowest priorities in the queues that pay, this container loses the least work (15s).', 'this container is no longer needed, or may no longer be taken, so the kill is withdrawn after 3s.', 'ads', 'rank', 'r1', NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.preemptions VALUES (5, NULL, NULL, '2026-01-01 12:00:21+00', '2026-01-01 12:00:36+00', NULL, NULL, '2026-12-31 17:08:30.797654+00', NULL, 81, 21, 0.5, 'warned', false, 'warn', 'c', 'new', 'sweep', 'batch', 'n1', '', '{"gpu": 4}', 'fit', 'queue batch uses 8 gpu of a guaranteed 4; queue ads uses 0 of 4 and needs 4 on node n1 for rank/r1; of the lowest priorities in the queues that pay, this container loses the least work (21s).', NULL, 'ads', 'rank', 'r1', NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.queue_parents VALUES ('c', 'batch', '');
-INSERT INTO public.queue_parents VALUES ('c', 'ads', '');
-INSERT INTO public.queue_samples VALUES ('c', 1, '2026-01-01 12:00:00+00', '2026-12-31 17:08:30.638388+00', '\x28b52ffd44002c013d08005292352240a9a6013c0bbcd38156be262866018d1606a0311bd52c239d370d77fc698ea2085c93d2ee9d201c0bc02281743e6e724c8ea9c1afcd815f83875215c1afc13fbc8a35c1127e0d5ea936e7cae6fcde28cff10a592d62aa582959fc183c47dba9b0b2175203cf38dade5e99f8695b8d8fa41afc7e7cb3ae4cfcce541eaf933c5c6ae099366d08bf49c233856c4787dfc4e07b2397f09500a50fef5249a75351a90a06fff0f626834d36210108da821f8357ca2b19bf05af0cf88797b9297ecaa08ce02b10235461297b207e8b81c153d259c8834b01110004241b17880380815800e71598213d97e9a7b6e5170c399a1ac6c9dce7e6964599a7260173e68ba10a49e1be25631926');
-INSERT INTO public.queue_samples VALUES ('c', 2, '2026-01-01 12:00:03+00', '2026-12-31 17:08:30.692074+00', '\x28b52ffd44002c013d08005292352240a9a6013c0bbcd38156be262866018d1606a0311bd52c239d370d77fc698ea2085c93d2ee9d201c0bc02281743e6e724c8ea9c1afcd815f83875215c1afc13fbc8a35c1127e0d5ea936e7cae6fcde28cff10a592d62aa582959fc183c47dba9b0b2175203cf38dade5e99f8695b8d8fa41afc7e7cb3ae4cfcce541eaf933c5c6ae099366d08bf49c233856c4787dfc4e07b2397f09500a50fef5249a75351a90a06fff0f626834d36210108da821f8357ca2b19bf05af0cf88797b9297ecaa08ce02b10235461297b207e8b81c153d259c8834b01110004241b17880380815800e71598213d97e9a7b6e5170c399a1ac6c9dce7e6964599a7260173e68ba10a49e1be25631926');
-INSERT INTO public.queue_samples VALUES ('c', 3, '2026-01-01 12:00:15+00', '2026-12-31 17:08:30.719296+00', '\x28b52ffd44002c013d08001212352240a9a6013c0bbcd38156be262866018d1606a0311bd52c239d370d77fc698ea2085c93d2ee9d201c0bc02281743e6e724c8ea9c1afcd815f83875215c1afc13fbc8a35c1127e0d5ea936e7cae6fcde28cff10a592d62aa582959fc183c47dba9b0b2175203cf38dade5e99f8695b8d8fa41afc7e7cb3ae4cfcce541eaf933c5c6ae099366d08bf49c233856c4787dfc4e07b2397f09500a50fef5249a7b3e02b2a55f1f0f626834d3621811f03415bc02b19bf05af0cf88797b9297ecaa08ce02b10235461297b207e8b81c153d259c8834b01120004241b17880380815800e71598213d97e927bce5170c399a1ac6c9dce7e696334954d30008d925230c551e0af7054ea95452');
-INSERT INTO public.queue_samples VALUES ('c', 4, '2026-01-01 12:00:18+00', '2026-12-31 17:08:30.746129+00', '\x28b52ffd44001601a5070002d02f223089b801c35425b1981203099cd0b28605564bb3b1e33d1f2452ddece0ae8682825593da6e6e308fa2280ca85581d3333d53926fac03c724bf74158162dbb88463405eed36d3a66f39fe39a2e7176a4f72eb3465208e499e49dcfa68da88e39f67123777d3e6b8af757ea16b70fcf3cdb66973bc53fafc36f4f08842deeddb87709c2279b710b77468cb685d204ad78918376bc2355897c05a5cc09a268e495e19f21163c69e735cb77491872cc6eca3ad5330c7c4009077e8b2a0078f041300ee9b2d61d181cb0021f05d0bb3a4bb4cb7961122b1e51718f2c82c665c35ce5104ce346f4df341262e1961a8f250b82f453e3469');
-INSERT INTO public.queue_samples VALUES ('c', 5, '2026-01-01 12:00:21+00', '2026-12-31 17:08:30.797654+00', '\x28b52ffd44002c013d08005292352240a9a6013c0bbcd38156be262866018d1606a0311bd52c239d370d77fc698ea2085c93d2ee9d201c0bc02281743e6e724c8ea9c1afcd815f83875215c1afc13fbc8a35c1127e0d5ea936e7cae6fcde28cff10a592d62aa582959fc183c47dba9b0b2175203cf38dade5e99f8695b8d8fa41afc7e7cb3ae4cfcce541eaf933c5c6ae099366d08bf49c233856c4787dfc4e07b2397f09500a50fef5249a75351a90a06fff0f626834d36210108da821f8357ca2b19bf05af0cf88797b9297ecaa08ce02b10235461297b207e8b81c153d259c8834b01110004241b17880380815800e71598213d97e9a7b6e5170c399a1ac6c9dce7e6964599a7260173e68ba10a49e1be25631926');
+INSERT INTO public.outcomes OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-31 17:21:34.86304+00', 'c', 'sweep', 'gone', '', 'failed');
+INSERT INTO public.policy_changes OVERRIDING SYSTEM VALUE VALUES (1, 'c', '{}', '{"backoff": "5m"}', '2026-12-31 17:21:34.508462+00', 'anonymous', '');
+INSERT INTO public.policy_overrides VALUES ('c', '{"backoff": "5m"}', '2026-12-31 17:21:34.508462+00', 'anonymous');
+INSERT INTO public.preemptd_migrations VALUES (1, '2026-12-31 17:21:33.712395+00');
+INSERT INTO public.preemptd_migrations VALUES (2, '2026-12-31 17:21:33.934017+00');
+INSERT INTO public.preemptd_migrations VALUES (3, '2026-12-31 17:21:34.007979+00');
+INSERT INTO public.preemptd_migrations VALUES (4, '2026-12-31 17:21:34.05021+00');
+INSERT INTO public.preemptd_migrations VALUES (5, '2026-12-31 17:21:34.081974+00');
+INSERT INTO public.preemptd_migrations VALUES (6, '2026-12-31 17:21:34.204845+00');
+INSERT INTO public.preemptions VALUES (1, 3, 4, '2026-01-01 12:00:00+00', '2026-01-01 12:00:15+00', '2026-01-01 12:00:15+00', '2026-01-01 12:00:18+00', '2026-12-31 17:21:34.601694+00', '2026-12-31 17:21:34.780207+00', 78, 0, 0.5, 'cancelled', false, 'cancel', 'c', 'new', 'sweep', 'batch', 'n1', '', '{"gpu": 4}', 'fit', 'queue batch uses 8 gpu of a guaranteed 4; queue ads uses 0 of 4 and needs 4 on node n1 for rank/r1; of the lowest priorities in the queues that pay, this container loses the least work (15s).', 'this container is no longer needed, or may no longer be taken, so the kill is withdrawn after 3s.', 'ads', 'rank', 'r1', NULL, NULL, NULL, NULL, NULL, 't-new', 'release', '2026-01-01 11:59:00+00', false, false, NULL, NULL, NULL);
+INSERT INTO public.preemptions VALUES (5, NULL, NULL, '2026-01-01 12:00:21+00', '2026-01-01 12:00:36+00', NULL, NULL, '2026-12-31 17:21:34.850084+00', NULL, 81, 21, 0.5, 'warned', false, 'warn', 'c', 'new', 'sweep', 'batch', 'n1', '', '{"gpu": 4}', 'fit', 'queue batch uses 8 gpu of a guaranteed 4; queue ads uses 0 of 4 and needs 4 on node n1 for rank/r1; of the lowest priorities in the queues that pay, this container loses the least work (21s).', NULL, 'ads', 'rank', 'r1', NULL, NULL, NULL, NULL, NULL, 't-new', 'release', '2026-01-01 11:59:00+00', false, false, NULL, NULL, NULL);
+INSERT INTO public.queue_parents VALUES ('c', 'batch', '', '-infinity', 'infinity');
+INSERT INTO public.queue_parents VALUES ('c', 'ads', '', '-infinity', 'infinity');
+INSERT INTO public.queue_samples VALUES ('c', 1, '2026-01-01 12:00:00+00', '2026-12-31 17:21:34.601694+00', '\x28b52ffd44002c013d08005292352240a9a6013c0bbcd38156be262866018d1606a0311bd52c239d370d77fc698ea2085c93d2ee9d201c0bc02281743e6e724c8ea9c1afcd815f83875215c1afc13fbc8a35c1127e0d5ea936e7cae6fcde28cff10a592d62aa582959fc183c47dba9b0b2175203cf38dade5e99f8695b8d8fa41afc7e7cb3ae4cfcce541eaf933c5c6ae099366d08bf49c233856c4787dfc4e07b2397f09500a50fef5249a75351a90a06fff0f626834d36210108da821f8357ca2b19bf05af0cf88797b9297ecaa08ce02b10235461297b207e8b81c153d259c8834b01110004241b17880380815800e71598213d97e9a7b6e5170c399a1ac6c9dce7e6964599a7260173e68ba10a49e1be25631926');
+INSERT INTO public.queue_samples VALUES ('c', 2, '2026-01-01 12:00:03+00', '2026-12-31 17:21:34.717186+00', '\x28b52ffd44002c013d08005292352240a9a6013c0bbcd38156be262866018d1606a0311bd52c239d370d77fc698ea2085c93d2ee9d201c0bc02281743e6e724c8ea9c1afcd815f83875215c1afc13fbc8a35c1127e0d5ea936e7cae6fcde28cff10a592d62aa582959fc183c47dba9b0b2175203cf38dade5e99f8695b8d8fa41afc7e7cb3ae4cfcce541eaf933c5c6ae099366d08bf49c233856c4787dfc4e07b2397f09500a50fef5249a75351a90a06fff0f626834d36210108da821f8357ca2b19bf05af0cf88797b9297ecaa08ce02b10235461297b207e8b81c153d259c8834b01110004241b17880380815800e71598213d97e9a7b6e5170c399a1ac6c9dce7e6964599a7260173e68ba10a49e1be25631926');
+INSERT INTO public.queue_samples VALUES ('c', 3, '2026-01-01 12:00:15+00', '2026-12-31 17:21:34.735589+00', '\x28b52ffd44002c013d08001212352240a9a6013c0bbcd38156be262866018d1606a0311bd52c239d370d77fc698ea2085c93d2ee9d201c0bc02281743e6e724c8ea9c1afcd815f83875215c1afc13fbc8a35c1127e0d5ea936e7cae6fcde28cff10a592d62aa582959fc183c47dba9b0b2175203cf38dade5e99f8695b8d8fa41afc7e7cb3ae4cfcce541eaf933c5c6ae099366d08bf49c233856c4787dfc4e07b2397f09500a50fef5249a7b3e02b2a55f1f0f626834d3621811f03415bc02b19bf05af0cf88797b9297ecaa08ce02b10235461297b207e8b81c153d259c8834b01120004241b17880380815800e71598213d97e927bce5170c399a1ac6c9dce7e696334954d30008d925230c551e0af7054ea95452');
+INSERT INTO public.queue_samples VALUES ('c', 4, '2026-01-01 12:00:18+00', '2026-12-31 17:21:34.780207+00', '\x28b52ffd44001601a5070002d02f223089b801c35425b1981203099cd0b28605564bb3b1e33d1f2452ddece0ae8682825593da6e6e308fa2280ca85581d3333d53926fac03c724bf74158162dbb88463405eed36d3a66f39fe39a2e7176a4f72eb3465208e499e49dcfa68da88e39f67123777d3e6b8af757ea16b70fcf3cdb66973bc53fafc36f4f08842deeddb87709c2279b710b77468cb685d204ad78918376bc2355897c05a5cc09a268e495e19f21163c69e735cb77491872cc6eca3ad5330c7c4009077e8b2a0078f041300ee9b2d61d181cb0021f05d0bb3a4bb4cb7961122b1e51718f2c82c665c35ce5104ce346f4df341262e1961a8f250b82f453e3469');
+INSERT INTO public.queue_samples VALUES ('c', 5, '2026-01-01 12:00:21+00', '2026-12-31 17:21:34.850084+00', '\x28b52ffd44002c013d08005292352240a9a6013c0bbcd38156be262866018d1606a0311bd52c239d370d77fc698ea2085c93d2ee9d201c0bc02281743e6e724c8ea9c1afcd815f83875215c1afc13fbc8a35c1127e0d5ea936e7cae6fcde28cff10a592d62aa582959fc183c47dba9b0b2175203cf38dade5e99f8695b8d8fa41afc7e7cb3ae4cfcce541eaf933c5c6ae099366d08bf49c233856c4787dfc4e07b2397f09500a50fef5249a75351a90a06fff0f626834d36210108da821f8357ca2b19bf05af0cf88797b9297ecaa08ce02b10235461297b207e8b81c153d259c8834b01110004241b17880380815800e71598213d97e9a7b6e5170c399a1ac6c9dce7e6964599a7260173e68ba10a49e1be25631926');
 INSERT INTO public.queue_totals VALUES ('c', 'batch', 0, 0, 1, 0, 0, 0, 0, 0, 0);
 INSERT INTO public.queue_totals VALUES ('c', 'ads', 0, 0, 0, 0, 0, 0, 1, 0, 0);
 INSERT INTO public.standings VALUES ('c', '\x2808193839ef608d1124a0c9dd99ebb3279570667ee5b931ad658e789680951b', '\x28b52ffd44002c013d08005292352240a9a6013c0bbcd38156be262866018d1606a0311bd52c239d370d77fc698ea2085c93d2ee9d201c0bc02281743e6e724c8ea9c1afcd815f83875215c1afc13fbc8a35c1127e0d5ea936e7cae6fcde28cff10a592d62aa582959fc183c47dba9b0b2175203cf38dade5e99f8695b8d8fa41afc7e7cb3ae4cfcce541eaf933c5c6ae099366d08bf49c233856c4787dfc4e07b2397f09500a50fef5249a75351a90a06fff0f626834d36210108da821f8357ca2b19bf05af0cf88797b9297ecaa08ce02b10235461297b207e8b81c153d259c8834b01110004241b17880380815800e71598213d97e9a7b6e5170c399a1ac6c9dce7e6964599a7260173e68ba10a49e1be25631926');
@@ -854,11 +950,13 @@ ALTER TABLE ONLY public.preemptions
 ALTER TABLE ONLY public.queue_hours
     ADD CONSTRAINT queue_hours_pkey PRIMARY KEY (cluster, queue, hour, partition, resource);
 ALTER TABLE ONLY public.queue_parents
-    ADD CONSTRAINT queue_parents_pkey PRIMARY KEY (cluster, name);
+    ADD CONSTRAINT queue_parents_pkey PRIMARY KEY (cluster, name, since);
 ALTER TABLE ONLY public.queue_samples
     ADD CONSTRAINT queue_samples_pkey PRIMARY KEY (cluster, decision_id);
 ALTER TABLE ONLY public.queue_totals
     ADD CONSTRAINT queue_totals_pkey PRIMARY KEY (cluster, queue);
+ALTER TABLE ONLY public.savings
+    ADD CONSTRAINT savings_pkey PRIMARY KEY (cluster, app, container);
 ALTER TABLE ONLY public.shadow_preemptions
     ADD CONSTRAINT shadow_preemptions_pkey PRIMARY KEY (opened_decision, container);
 ALTER TABLE ONLY public.standings
@@ -903,9 +1001,11 @@ CREATE INDEX preemptions_by_closing ON public.preemptions USING btree (closed_re
 CREATE INDEX preemptions_by_container ON public.preemptions USING hash (container);
 CREATE INDEX preemptions_by_pod ON public.preemptions USING btree (split_part(container, '/'::text, 2)) WHERE (container ~~ '%/%/%'::text);
 CREATE INDEX preemptions_by_queue ON public.preemptions USING btree (queue, cluster, state, recorded_at);
+CREATE INDEX preemptions_given_up ON public.preemptions USING btree (cluster, given_up_recorded_at) WHERE (given_up_at IS NOT NULL);
 CREATE INDEX preemptions_listed ON public.preemptions USING btree (cluster, state, recorded_at);
 CREATE INDEX queue_hours_by_age ON public.queue_hours USING btree (recorded_hour);
 CREATE INDEX queue_parents_by_parent ON public.queue_parents USING btree (cluster, parent);
+CREATE INDEX savings_by_age ON public.savings USING btree (recorded_at);
 CREATE INDEX shadows_by_app ON public.shadow_preemptions USING btree (app, cluster, state, recorded_at);
 CREATE INDEX shadows_by_claimant ON public.shadow_preemptions USING btree (for_app, cluster, state, recorded_at) WHERE (for_app IS NOT NULL);
 CREATE INDEX shadows_by_closing ON public.shadow_preemptions USING btree (closed_recorded_at) WHERE (closed_recorded_at IS NOT NULL);
@@ -918,5 +1018,5 @@ CREATE INDEX tokens_issued ON public.tokens USING btree (expires_at) WHERE (issu
 CREATE INDEX tokens_made ON public.tokens USING btree (id) WHERE (issued_by IS NULL);
 CREATE TRIGGER attach_early_outcomes AFTER UPDATE ON public.preemptions REFERENCING NEW TABLE AS written FOR EACH STATEMENT EXECUTE FUNCTION public.attach_early_outcomes();
 CREATE TRIGGER attach_outcome AFTER INSERT ON public.outcomes FOR EACH ROW EXECUTE FUNCTION public.attach_outcome();
-CREATE TRIGGER drop_unused_chains AFTER DELETE ON public.answers REFERENCING OLD TABLE AS gone FOR EACH STATEMENT EXECUTE FUNCTION public.drop_unused_chains('answer_chains');
-CREATE TRIGGER drop_unused_chains AFTER DELETE ON public.inputs REFERENCING OLD TABLE AS gone FOR EACH STATEMENT EXECUTE FUNCTION public.drop_unused_chains('input_chains');
+CREATE TRIGGER trim_chains AFTER DELETE ON public.answers REFERENCING OLD TABLE AS gone FOR EACH STATEMENT EXECUTE FUNCTION public.trim_answer_chains();
+CREATE TRIGGER trim_chains AFTER DELETE ON public.inputs REFERENCING OLD TABLE AS gone FOR EACH STATEMENT EXECUTE FUNCTION public.trim_input_chains();

@@ -969,6 +969,8 @@ components:
         priority: {type: integer, format: int64}
         protected: {type: boolean, description: Its guaranteed containers are never victims. Children inherit it.}
         minRuntime: {type: string, format: go-duration, description: Younger guaranteed containers are not victims. Children inherit it.}
+        userFloorPercent: {type: number, format: double, minimum: 0, maximum: 100, description: The part of this leaf that one user may hold without losing any of it to another user.}
+        noIntraQueue: {type: boolean, description: Keeps the selector `intra-queue` out of this leaf.}
         fence: {type: boolean, description: Claims from inside it take victims only from inside it.}
         lossAllowance: {type: string, format: go-duration, description: "The policy's, for this queue's requests. Children inherit it."}
         urgency: {type: number, format: double, minimum: 0, description: "The policy's, for this queue's requests. Children inherit it."}
@@ -1079,7 +1081,7 @@ components:
         selectors:
           description: The chain, in order. By default `fit` and `opportunistic`.
           type: array
-          items: {type: string, enum: [fit, opportunistic, balance, intra-queue, compact, lend, fifo, fifo-balance]}
+          items: {type: string, enum: [fit, opportunistic, balance, intra-queue, priority, compact, lend, fifo, fifo-balance]}
         grace: {type: string, format: go-duration, description: From warning to kill. By default 15s.}
         balanceGrace: {type: string, format: go-duration, description: The same for `balance` and `fifo-balance`. By default 5m.}
         opportunisticGrace: {type: string, format: go-duration, description: "The same for opportunistic containers. By default 0s, which kills with no warning."}

@@ -93,6 +93,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 	fill := strings.NewReplacer("{cluster}", "c", "{app}", "sweep", "{task}", "t", "{id}", fmt.Sprint(decision.ID))
 	bodies := map[string]any{
 		"decide": st.Contended("c", 0), "checkpoint": `{"checkpointId": "1"}`, "outcome": `{"outcome": "failed"}`, "policy": `{}`,
+		"saving": `{"able": true}`, "failures": `{"checkpointId": "1", "number": 1, "reason": "no such file"}`,
 	}
 
 	routes := api.New(api.Options{Store: service.Store}).Routes()

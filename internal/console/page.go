@@ -105,7 +105,7 @@ func render(w http.ResponseWriter, r *http.Request, p *page) {
 	if p.download != nil {
 		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": p.Title}))
-		_ = terminal.CSV(w, p.download...) // The browser has gone.
+		_ = terminal.Sheet(w, p.download) // The browser has gone.
 		return
 	}
 	p.SignedIn = tokenOf(r) != ""

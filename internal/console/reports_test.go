@@ -66,7 +66,7 @@ func TestWeekAndMonthGoByTheDecisionsTime(t *testing.T) {
 	f.expect("/ui/queues"+month, http.StatusOK, "All queues", "research 5.33 4 0 0 batch")
 	f.expect("/ui/queues"+month+"&queue=reserch", http.StatusUnprocessableEntity, `did you mean "research"`)
 	sheet := f.send(http.MethodGet, "/ui/cost.csv"+month, "")
-	wantPhrases(t, sheet.html+sheet.header.Get("Content-Disposition"), "GPU-hours lost", "prod,batch,research,3,0,12,0,0\n", "attachment; filename=cost-by-queue-")
+	wantPhrases(t, sheet.html+sheet.header.Get("Content-Disposition"), "GPU-hours lost", "prod,batch,research,3,0,12,0,0,0,2,", "attachment; filename=cost-by-queue-")
 }
 
 func TestARangeAcrossMidnightAndInAnotherZone(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/internal/text/moment"
+	"github.com/preemptd/preemptd/internal/text/terminal"
 	"github.com/preemptd/preemptd/internal/text/unit"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -67,7 +68,7 @@ func (c *costCommand) Run(ctx context.Context) error {
 	case c.JSON:
 		c.writeJSON(cost)
 	case c.CSV:
-		c.writeCSV(explain.CostSheet(cost)...)
+		_ = terminal.Sheet(c.out, explain.CostSheet(cost)) // AfterRun has the error.
 	default:
 		c.tellCost(cost)
 	}

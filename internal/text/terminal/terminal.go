@@ -2,7 +2,6 @@
 package terminal
 
 import (
-	"encoding/csv"
 	"io"
 	"strconv"
 	"strings"
@@ -36,16 +35,4 @@ func Table(out io.Writer, header []string, rows [][]string) error {
 		}
 	}
 	return columns.Flush()
-}
-
-// CSV writes rows, keeping each cell from being run by a spreadsheet or obeyed by a terminal.
-func CSV(out io.Writer, rows ...[]string) error {
-	for _, row := range rows {
-		for i, cell := range row {
-			if row[i] = Safe(cell); strings.IndexAny(strings.TrimSpace(row[i]), "=+-@") == 0 {
-				row[i] = "'" + row[i]
-			}
-		}
-	}
-	return csv.NewWriter(out).WriteAll(rows)
 }

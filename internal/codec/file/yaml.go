@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/preemptd/preemptd/internal/codec/decode"
+	"github.com/preemptd/preemptd/wire"
 )
 
 const (
@@ -176,6 +177,11 @@ func (c *converter) object(node *yaml.Node, want reflect.Type) {
 		c.moveTo(m.line)
 		c.err = c.quote(m.key)
 		c.raw(":")
+		// In a configuration, "kube-system:" with nothing after it is an entry, and to drop it would be to guess.
+		if want.Kind() == reflect.Map && want.Elem().Kind() == reflect.String && c.holds != reflect.TypeFor[wire.Snapshot]() && m.value.ShortTag() == "!!null" {
+			c.raw(`""`)
+			continue
+		}
 		c.value(m.value, c.memberType(want, m.key))
 	}
 	c.raw("}")

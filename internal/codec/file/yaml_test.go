@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/preemptd/preemptd/wire"
@@ -26,4 +27,14 @@ func FuzzYAML(f *testing.F) {
 			t.Fatalf("%q became %s", text, body)
 		}
 	})
+}
+
+func TestAConfigurationKeepsAnEntryWithNoValue(t *testing.T) {
+	var c struct {
+		Namespaces map[string]string `json:"namespaces"`
+	}
+	err := ReadInto("a.yaml", strings.NewReader("namespaces:\n  system:\n"), "configuration", &c, func() error { return nil })
+	if queue, kept := c.Namespaces["system"]; err != nil || !kept || queue != "" {
+		t.Errorf("got %v, %v", c.Namespaces, err)
+	}
 }

@@ -25,6 +25,8 @@ type model struct {
 	// admitted is what the caps let start, once it has been asked for.
 	admitted []earlierClaim
 	divided  map[[2]string]shares
+	// userParts is by leaf, partition and resource.
+	userParts map[[3]string]map[string]int64
 	// setsTried counts the work of the twin.
 	setsTried int
 }
@@ -43,7 +45,7 @@ func (r run) reserved() bool      { return r.State == wire.StateReserved && !r.l
 func (r run) opportunistic() bool { return r.ExecutionType == wire.Opportunistic }
 
 func modelOf(s *wire.Snapshot) *model {
-	m := &model{Snapshot: s, policy: wire.EffectivePolicy(s.Policy, wire.PolicyPatch{}), nodes: s.Nodes}
+	m := &model{Snapshot: s, policy: wire.EffectivePolicy(s.Policy, wire.PolicyPatch{}), nodes: s.Nodes, userParts: map[[3]string]map[string]int64{}}
 	m.onNode, m.ofApp, m.divided = map[string][]run{}, map[*wire.App][]run{}, map[[2]string]shares{}
 	if s.Nodes == nil {
 		m.nodes = []wire.Node{{Capacity: s.Capacity}}

@@ -316,6 +316,12 @@ func TestPlannerAgreesWithTheTwinOverSeveralRounds(t *testing.T) {
 		forRandomCases(t, 600, func(t *rapid.T) {
 			d := dice{t}
 			s := scheduler{Snapshot: d.smallContendedCluster(claimChains, 1), dying: map[string]int{}, killRounds: d.below(2)}
+			// Scarce cores are what strands GPUs.
+			if d.oneIn(4) {
+				for _, r := range modelOf(s.Snapshot).runs {
+					r.Resources["cpu"] *= 2
+				}
+			}
 			var engine service
 			for range 4 {
 				if decision := &e.decide(t, &engine, s.Snapshot).Decision; d.oneIn(2) {

@@ -419,6 +419,10 @@ func (w *twin) ofUser(user string) func(*wire.App) bool {
 
 // parts splits the leaf's usage, and the free room that it could add within its fair share, among its users.
 func (w *twin) parts(r string) map[string]int64 {
+	key := [3]string{w.app.Queue, w.here(), r}
+	if known := w.userParts[key]; known != nil {
+		return known
+	}
 	demand := map[string]int64{}
 	var used, free int64
 	for i := range w.Apps {
@@ -444,6 +448,7 @@ func (w *twin) parts(r string) map[string]int64 {
 		parts[user], vessels = 0, append(vessels, vessel{user, 0, demand[user], whole(1)})
 	}
 	pour(vessels, max(used, min(w.shares(w.here(), r).plain[w.app.Queue], used+free)), parts)
+	w.userParts[key] = parts
 	return parts
 }
 

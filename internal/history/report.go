@@ -85,6 +85,8 @@ func (f *figureSums) add(more *figureSums) {
 func (f *figureSums) figures() wire.Figures {
 	out := f.Figures
 	out.Preemptions = f.Warned + f.Killed + f.Released + f.Cancelled
+	// A checkpoint that is given up takes back what may have been saved before the period.
+	out.SavedSeconds = max(f.SavedSeconds, 0)
 	out.WorkLost, out.WorkSaved = roundSum(f.WorkLost), roundSum(f.WorkSaved)
 	if ended := f.ClaimsMet + f.ClaimsDropped; ended > 0 {
 		out.MetRatio = new(roundSum(float64(f.ClaimsMet) / float64(ended)))

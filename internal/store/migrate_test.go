@@ -1,9 +1,11 @@
 package store_test
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -67,5 +69,21 @@ func TestAnotherProgramsVersionIsNeitherReadNorWritten(t *testing.T) {
 				t.Errorf("%d of %d migrations were applied", applied, len(files))
 			}
 		})
+	}
+}
+
+func TestARoleThatMayNotCreateTablesIsToldTheGrant(t *testing.T) {
+	t.Parallel()
+	owner, role := st.Database(t), "Guest "+rand.Text()
+	st.Exec(t, owner, fmt.Sprintf(`CREATE ROLE %q; REVOKE CREATE ON SCHEMA public FROM PUBLIC`, role))
+	t.Cleanup(func() { st.Exec(t, owner, fmt.Sprintf(`DROP OWNED BY %q; DROP ROLE %[1]q`, role)) })
+	guest := owner + "&role=" + url.PathEscape(role)
+	_, grant, told := strings.Cut(fmt.Sprint(migrateOnce(t, guest)), "and run: ")
+	if !told {
+		t.Fatalf("it is told only %v", migrateOnce(t, guest))
+	}
+	st.Exec(t, owner, grant)
+	if err := migrateOnce(t, guest); err != nil {
+		t.Errorf("after %s: %v", grant, err)
 	}
 }

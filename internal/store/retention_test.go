@@ -2,9 +2,12 @@ package store_test
 
 import (
 	"errors"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/preemptd/preemptd/internal/history"
 	"github.com/preemptd/preemptd/internal/store"
 	st "github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
@@ -103,5 +106,58 @@ func TestOnlyAppsTokensAreRemovedOnceTheyHaveExpired(t *testing.T) {
 	}
 	if left, err := db.Tokens(t.Context(), true); err != nil || len(left) != 1 || left[0].ID != admin.ID {
 		t.Errorf("left are %+v, %v", left, err)
+	}
+}
+
+func TestRoundsInWhichWaitingChangesAreKeptAndTheRestTakeNoDisk(t *testing.T) {
+	t.Parallel()
+	url := st.Database(t)
+	db := st.Store(t, url)
+	// The request waits from round 2 to round 100, the hour turns at round 91, and its gathering lets go at round 92.
+	for round := 1; round <= 130; round++ {
+		snapshot := st.Patient("c", 40*(round-1))
+		if round < 2 || round > 100 {
+			snapshot.Apps[1].Requests = nil
+		}
+		st.PlayRound(t, db, snapshot)
+	}
+	st.Exec(t, url, `UPDATE inputs SET recorded_at = now() - interval '2 hours'; UPDATE answers SET recorded_at = now() - interval '2 hours'`)
+	if _, err := db.Prune(t.Context(), store.DefaultRetention()); err != nil {
+		t.Fatal(err)
+	}
+	page, err := db.History().ListDecisions(t.Context(), history.Listing{Limit: 100}, nil, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var kept []int64
+	for _, decision := range page.Items {
+		if _, err := db.LoadRound(t.Context(), decision.ID); err != nil || decision.Changed {
+			t.Errorf("decision %d is changed, or gives %v", decision.ID, err)
+		}
+		kept = append(kept, decision.ID)
+	}
+	if !slices.Equal(kept, []int64{101, 92, 91, 2}) {
+		t.Errorf("the rounds %d are kept", kept)
+	}
+	if needless := st.Query[int](t, url, `
+		SELECT count(*) FROM input_chains c WHERE decision_id > (SELECT coalesce(max(decision_id), 0) FROM inputs WHERE chain = c.chain)`); needless > 0 {
+		t.Errorf("%d rows of chains lead to no round", needless)
+	}
+}
+
+func TestATokenThatHasEndedIsToldWhy(t *testing.T) {
+	t.Parallel()
+	service := st.Start(t)
+	secrets := map[string]string{"it is unknown": "pmd_MADEUP"}
+	for why, change := range map[string]string{"it was revoked at 2025-01-02T03:04:05Z": "revoked_at", "it expired at 2025-01-02T03:04:05Z": "expires_at"} {
+		secrets[why] = service.Token(t, store.Grant{Name: why, Role: store.RoleViewer})
+		st.Exec(t, service.DatabaseURL, `UPDATE tokens SET `+change+` = '2025-01-02T03:04:05Z' WHERE name = $1`, why)
+	}
+	for why, secret := range secrets {
+		for _, path := range []string{"/whoami", "/clusters/c/apps/a/containers/x/preemption"} {
+			if problem := st.Read[wire.Problem](t, service.Call(t, "GET", path, nil, "Authorization", "Bearer "+secret), 401); !strings.Contains(problem.Detail, why) {
+				t.Errorf("%s says %q, want %q", path, problem.Detail, why)
+			}
+		}
 	}
 }

@@ -12,17 +12,18 @@ import signal
 import sys
 import time
 from pathlib import Path
+from types import FrameType
 
 asked_to_save = False
 
 
-def on_warning(_signal, _frame):
+def on_warning(_signal: int, _frame: FrameType | None) -> None:
     # Only take note: in the middle of a step the state is not fit to save.
     global asked_to_save
     asked_to_save = True
 
 
-def save(folder, done):
+def save(folder: Path, done: int) -> None:
     # A new file each time, so that a save cut short cannot spoil the last one.
     checkpoint = folder / f"step-{done}"
     with open(checkpoint, "w") as file:
@@ -33,19 +34,18 @@ def save(folder, done):
     Path(os.environ["PREEMPTD_CHECKPOINT_FILE"]).write_text(f"{checkpoint}\n")
 
 
-def main(steps, folder, seconds_per_step="0.1"):
+def main(steps: int, folder: Path, seconds_per_step: float = 0.1) -> None:
     signal.signal(signal.SIGUSR1, on_warning)
     signal.signal(signal.SIGTERM, on_warning)
-    folder = Path(folder).resolve()
     folder.mkdir(parents=True, exist_ok=True)
 
     resume = os.environ.get("PREEMPTD_CHECKPOINT_ID")
     done = int(Path(resume).read_text()) if resume else 0
-    while done < int(steps):
+    while done < steps:
         if asked_to_save:
             save(folder, done)
             sys.exit(75)  # Not finished: run me again.
-        time.sleep(float(seconds_per_step))
+        time.sleep(seconds_per_step)
         done += 1
         print(done, flush=True)
 
@@ -53,4 +53,4 @@ def main(steps, folder, seconds_per_step="0.1"):
 if __name__ == "__main__":
     if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
-    main(*sys.argv[1:])
+    main(int(sys.argv[1]), Path(sys.argv[2]).resolve(), *map(float, sys.argv[3:]))

@@ -19,7 +19,7 @@ import urllib.request
 import uuid
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from typing import Any
 
 JSON = dict[str, Any]
@@ -31,7 +31,7 @@ TIMEOUT_SECONDS = 10
 
 
 def stamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, timezone.utc).isoformat()
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 @dataclass
@@ -102,7 +102,7 @@ class Cluster:
                 used.append(node)
         if app.gang and len(used) < len(waiting):
             return []
-        for task, node in zip(waiting, used):
+        for task, node in zip(waiting, used, strict=False):
             task.node, task.started, task.runs = node, time.time(), task.runs + 1
             print("start", app.container_id(task), "on", node)
         return used

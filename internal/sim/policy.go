@@ -19,6 +19,8 @@ type Policy struct {
 	Settings *wire.PolicyPatch `json:"settings"`
 	// Checkpointing makes the jobs that can do so save their work when warned.
 	Checkpointing bool `json:"checkpointing"`
+	// Freezing makes every task that is not in a gang of several save its work when warned, whether or not it was written to.
+	Freezing bool `json:"freezing"`
 	// Swept marks one of a range of allowances, which a plot joins with a line.
 	Swept bool `json:"-"`
 }
@@ -30,6 +32,7 @@ const (
 	FIFO          = "fifo"
 	Default       = "default"
 	Checkpointing = "checkpointing"
+	Freezing      = "freezing"
 )
 
 // Policies returns the built-in policies, in the order in which they are shown.
@@ -41,6 +44,7 @@ func Policies() []Policy {
 		{Name: FIFO, Settings: &wire.PolicyPatch{Selectors: fifo}},
 		{Name: Default, Settings: &wire.PolicyPatch{}},
 		{Name: Checkpointing, Settings: &wire.PolicyPatch{}, Checkpointing: true},
+		{Name: Freezing, Settings: &wire.PolicyPatch{}, Freezing: true},
 	}
 }
 

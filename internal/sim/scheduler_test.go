@@ -29,9 +29,22 @@ func TestAStartDelayIsLostOnlyAfterAPreemption(t *testing.T) {
 
 func TestTheEngineCountsTheStartDelayAgainstTheAllowance(t *testing.T) {
 	w := small(t, 1, time.Hour, "a,0,3000,2,2\nb,600,300,2\n")
+	// With no maxWait stated, so still a cluster would not be worth a wait.
+	patient := policy(t, `{"lossAllowance":"12m","maxWait":"6h"}`)
 	for delay, victims := range map[time.Duration]int{time.Minute: 1, 3 * time.Minute: 0} {
-		if got := run(t, w, Options{Policy: WithAllowance(12 * time.Minute), Scheduler: Scheduler{StartDelay: delay}}); got.Victims != victims {
+		if got := run(t, w, Options{Policy: patient, Scheduler: Scheduler{StartDelay: delay}}); got.Victims != victims {
 			t.Errorf("a delay of %s gave %d victims, not %d", delay, got.Victims, victims)
+		}
+	}
+}
+
+func TestFreezingSavesAnyJobOnOneNodeAndNoGang(t *testing.T) {
+	for rows, saves := range map[string]bool{"a,0,3000,4,2,no\n": true, "a,0,3000,4,2,yes\n": false} {
+		w := small(t, 2, 2*time.Hour, rows+"b,60,300,4\n")
+		w.Jobs[0].Checkpointable = !saves
+		got := run(t, w, Options{Policy: builtin(t, Freezing)})
+		if got.Victims == 0 || (got.Work.Saving > 0) != saves || (got.Work.Discarded > 0) == saves {
+			t.Errorf("%q gave %d victims and %+v", rows, got.Victims, got.Work)
 		}
 	}
 }

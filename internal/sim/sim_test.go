@@ -103,6 +103,10 @@ func TestFiguresWorkedOutOnPaper(t *testing.T) {
 			Checkpointing, reclaim, 1, 9000, nil,
 			outcome{Work: Work{Useful: 12600, Saving: 2 * 20, Restoring: 2 * 30}, Below: 21, WaitP99: 301, Victims: 1, Completed: 3},
 		},
+		"freezing costs the same": {
+			Freezing, reclaim, 1, 9000, nil,
+			outcome{Work: Work{Useful: 12600, Saving: 2 * 20, Restoring: 2 * 30}, Below: 21, WaitP99: 301, Victims: 1, Completed: 3},
+		},
 		"a routine checkpoint limits the loss under any policy": {
 			FIFO, "a,0,1000,4,1,no,500\nb,600,300,2\n", 1, 9000, nil,
 			outcome{
@@ -298,6 +302,7 @@ func TestHowThePoliciesCompare(t *testing.T) {
 		{"work lost: default against fifo", of[Default].LostHours, of[FIFO].LostHours},
 		{"work lost: default against taking victims at once", of[Default].LostHours, of[atOnce.Name].LostHours},
 		{"work lost: checkpointing against a tenth of taking victims at once", of[Checkpointing].LostHours, of[atOnce.Name].LostHours / 10},
+		{"work lost: freezing against default", of[Freezing].LostHours, of[Default].LostHours},
 		{"victims: default against a third of fifo", of[Default].VictimsPerStart, of[FIFO].VictimsPerStart / 3},
 	} {
 		if test.ours >= test.theirs {

@@ -57,7 +57,9 @@ func (s *simulation) node(n *node) wire.Node {
 	return node
 }
 
-func (s *simulation) savesWhenWarned(j *job) bool { return s.Policy.Checkpointing && j.Checkpointable }
+func (s *simulation) savesWhenWarned(j *job) bool {
+	return s.Policy.Checkpointing && j.Checkpointable || s.Policy.Freezing && j.Width() == 1
+}
 
 func (s *simulation) statesLimit(j *job) bool { return s.Scheduler.TimeLimits && j.Limit > 0 }
 

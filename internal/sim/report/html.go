@@ -83,6 +83,9 @@ func describePolicy(policy sim.Policy) string {
 	if policy.Checkpointing {
 		detail += ", with apps that checkpoint when warned"
 	}
+	if policy.Freezing {
+		detail += ", with every job on one node frozen when warned"
+	}
 	return detail
 }
 

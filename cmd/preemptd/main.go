@@ -14,6 +14,7 @@ import (
 	"github.com/preemptd/preemptd/internal/cli/demo"
 	"github.com/preemptd/preemptd/internal/cli/offline"
 	"github.com/preemptd/preemptd/internal/cli/operate"
+	"github.com/preemptd/preemptd/internal/freeze"
 	"github.com/preemptd/preemptd/internal/preempt"
 	"github.com/preemptd/preemptd/internal/sim/simulate"
 	"github.com/preemptd/preemptd/internal/text/terminal"
@@ -50,6 +51,7 @@ type exitCode int
 func (code exitCode) Error() string { return fmt.Sprintf("exit code %d", int(code)) }
 
 func main() {
+	freeze.RunStage()
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}

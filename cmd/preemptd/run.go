@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/preemptd/preemptd/client"
@@ -14,32 +17,56 @@ type runCommand struct {
 	URL   string `default:"http://127.0.0.1:8080" help:"The service's address."`
 	Token string `help:"The app's token. Prefer the variable: other users can see flags."`
 
-	Cluster string  `required:"" help:"The cluster, as the scheduler names it."`
-	App     string  `required:"" help:"The app's id."`
-	Job     job.Job `embed:""`
+	Job job.Job `embed:""`
+
+	FreezeCheck bool `env:"-" help:"Run no command, but say whether one could be frozen here. Exits with 1 if not."`
 }
 
 // runAttemptTimeout keeps one frozen replica from using up a warning's grace.
 const runAttemptTimeout = 5 * time.Second
 
-func (c *runCommand) Run(ctx context.Context) error {
-	if c.Job.Command[0] == "--" {
+// check does the work of "required", which --freeze-check does not go with.
+func (c *runCommand) check() error {
+	if len(c.Job.Command) > 0 && c.Job.Command[0] == "--" {
 		c.Job.Command = c.Job.Command[1:]
 	}
+	var missing []string
+	for flag, value := range map[string]string{"--cluster": c.Job.Cluster, "--app": c.Job.AppID, "--container": c.Job.Container, "--task": c.Job.Task} {
+		if value == "" {
+			missing = append(missing, flag)
+		}
+	}
+	slices.Sort(missing)
 	switch {
+	case c.Job.Freeze != nil && *c.Job.Freeze == "":
+		return errors.New("--freeze must name a folder")
+	case c.FreezeCheck:
+	case len(missing) > 0:
+		return fmt.Errorf("%s must be given, and must not be empty", strings.Join(missing, ", "))
 	case len(c.Job.Command) == 0:
 		return errors.New("no command follows --")
-	case c.Cluster == "" || c.App == "" || c.Job.Container == "" || c.Job.Task == "":
-		return errors.New("--cluster, --app, --container and --task must not be empty")
 	case c.Job.Interval <= 0 || c.Job.StartTimeout <= 0 || c.Job.ReportTimeout <= 0:
 		return errors.New("--interval, --start-timeout and --report-timeout must be above 0")
 	case c.Job.ExitWithin < 0:
 		return errors.New("--exit-within must not be negative")
 	}
+	return nil
+}
+
+func (c *runCommand) Run(ctx context.Context) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	if c.Job.Log = os.Stderr; c.FreezeCheck {
+		if err := c.Job.CheckFreezing(os.Stdout); err != nil {
+			return fmt.Errorf("jobs cannot be frozen here: %w", err)
+		}
+		return nil
+	}
 	service, err := client.New(c.URL, client.WithToken(c.Token), client.WithAttempts(1), client.WithAttemptTimeout(runAttemptTimeout))
 	if err != nil {
 		return err
 	}
-	c.Job.App, c.Job.Log = service.App(c.Cluster, c.App), os.Stderr
+	c.Job.App = service.App(c.Job.Cluster, c.Job.AppID)
 	return exitCode(c.Job.Run(ctx))
 }

@@ -12,21 +12,29 @@ import (
 const (
 	filePollInterval = 100 * time.Millisecond
 	signalLag        = 100 * time.Millisecond
-	// warmUp covers runtimes, such as Go's, that catch every signal from the start
-	// and drop it until the program asks for it.
-	warmUp = time.Second
 )
+
+// command is one that runs, with its way to save its work.
+type command interface {
+	ended() <-chan ending
+	// askToSave is called with each heartbeat of a warning, until it reports that the command has been asked.
+	askToSave(deadline time.Time) bool
+	passOn(received syscall.Signal)
+	signalAll(sent syscall.Signal)
+	// cleanUp comes after the outcome has been reported.
+	cleanUp(outcome wire.OutcomeType)
+}
 
 // attempt is a Job whose command is running. Nothing in it waits for the service.
 type attempt struct {
 	*Job
-	command *process
-	file    *checkpointFile
-	signals <-chan os.Signal
-	reports *reporter
-	course  course
-	// toldNoHandler keeps that complaint to one line.
-	toldNoHandler bool
+	command command
+	// saveSignal is the one that asks the command to save, or 0 if it is frozen instead.
+	saveSignal Signal
+	file       *checkpointFile
+	signals    <-chan os.Signal
+	reports    *reporter
+	course     course
 }
 
 // supervise returns when the command has ended.
@@ -42,10 +50,14 @@ func (a *attempt) supervise(ctx context.Context) ending {
 		case heartbeat := <-heartbeats:
 			a.hear(heartbeat)
 		case received := <-a.signals:
-			a.passOn(received.(syscall.Signal))
+			a.noteSignal(received.(syscall.Signal))
+			a.command.passOn(received.(syscall.Signal))
 		case <-poll.C:
 			a.record(a.file.poll(time.Now()))
-		case ended := <-a.command.ended:
+		case ended := <-a.command.ended():
+			if ended.frozen {
+				return ended
+			}
 			a.record(a.file.last(ended.signal == 0))
 			a.awaitLateSignal(ended)
 			return ended
@@ -94,9 +106,8 @@ func (a *attempt) hear(heartbeat wire.Heartbeat) {
 	case wire.ActionCheckpoint:
 		// An id written before the signal is not the answer to it.
 		a.record(a.file.poll(time.Now()))
-		if time.Since(a.command.started) >= warmUp && a.askToSave() {
+		if a.command.askToSave(heartbeat.Deadline) {
 			a.course.warn(time.Now())
-			a.logf("sent %s: the command should save its work by %s", a.Signal, heartbeat.Deadline.Format(time.RFC3339))
 		}
 	case wire.ActionRelease:
 		a.course.released = true
@@ -105,35 +116,10 @@ func (a *attempt) hear(heartbeat wire.Heartbeat) {
 	}
 }
 
-// askToSave reports whether the signal was sent.
-func (a *attempt) askToSave() bool {
-	if !a.AwaitHandler {
-		a.command.signal(syscall.Signal(a.Signal))
-		return true
-	}
-	sent := a.command.signalHandlers(syscall.Signal(a.Signal))
-	if !sent && !a.toldNoHandler {
-		a.toldNoHandler = true
-		a.logf("the command should save its work, but has no handler for %s; it is held back until there is one", a.Signal)
-	}
-	return sent
-}
-
-func (a *attempt) passOn(received syscall.Signal) {
-	a.noteSignal(received)
-	switch {
-	case sentByTerminal(received):
-	case Signal(received) == a.Signal && !asksToStop(received):
-		a.askToSave()
-	default:
-		a.command.signal(received)
-	}
-}
-
 func (a *attempt) noteSignal(received syscall.Signal) {
 	if asksToStop(received) {
 		a.course.stoppedBy = received
-	} else if Signal(received) == a.Signal {
+	} else if Signal(received) == a.saveSignal {
 		a.course.ask(time.Now())
 	}
 }

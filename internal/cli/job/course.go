@@ -69,7 +69,7 @@ func (c *course) outcome(ended ending, now time.Time, exitWithin time.Duration) 
 	recent := func(then time.Time) bool { return !then.IsZero() && now.Sub(then) < exitWithin }
 	asked := c.warned || recent(c.askedAt) || recent(c.answeredAt) || c.endedWarned && recent(c.endedAt)
 	switch {
-	case c.released, c.stoppedBy == syscall.SIGTERM:
+	case ended.frozen, c.released, c.stoppedBy == syscall.SIGTERM:
 		return wire.OutcomePreempted
 	case (c.action != "" || recent(c.endedAt)) && (ended.signal == syscall.SIGKILL || ended.signal == syscall.SIGTERM):
 		return wire.OutcomePreempted

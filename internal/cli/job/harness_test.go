@@ -34,9 +34,12 @@ type world struct {
 	folder           string
 	now              time.Time
 	onPreempt        wire.OnPreempt
-	// down and heartbeats belong to a proxy between the jobs and the service.
-	down       atomic.Bool
-	heartbeats atomic.Int64
+	// With no waitingSince, the request takes its victim whatever that loses.
+	waitingSince time.Time
+	maxWait      *wire.Duration
+	// These belong to a proxy between the jobs and the service.
+	down, dropCheckpoints atomic.Bool
+	heartbeats            atomic.Int64
 }
 
 // worlds returns a function that runs a test in a cluster of its own, on one shared service.
@@ -62,7 +65,7 @@ func worlds(t *testing.T) func(name string, test func(*world)) {
 				folder: t.TempDir(), now: time.Now().Add(-time.Hour).Truncate(time.Second), onPreempt: wire.OnPreemptCheckpoint,
 			}
 			proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
-				if w.down.Load() {
+				if w.down.Load() || w.dropCheckpoints.Load() && r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/checkpoint") {
 					panic(http.ErrAbortHandler)
 				}
 				if strings.HasSuffix(r.URL.Path, "/preemption") {
@@ -83,7 +86,7 @@ func (w *world) round(after time.Duration, wanted bool) wire.EventType {
 	w.now = w.now.Add(after)
 	gpu := wire.Resources{"gpu": 1}
 	snapshot := &wire.Snapshot{
-		Cluster: w.Name(), Time: w.now, Policy: wire.PolicyPatch{Grace: new(wire.Duration(grace))},
+		Cluster: w.Name(), Time: w.now, Policy: wire.PolicyPatch{Grace: new(wire.Duration(grace)), MaxWait: w.maxWait},
 		Queues: []wire.Queue{{Name: "owner", Quota: wire.Quota{Guaranteed: gpu}}, {Name: "borrower"}},
 		Nodes:  []wire.Node{{ID: "n", Capacity: gpu}},
 		Apps: []wire.App{{ID: "job", Queue: "borrower", OnPreempt: w.onPreempt, Containers: []wire.Container{
@@ -91,7 +94,7 @@ func (w *world) round(after time.Duration, wanted bool) wire.EventType {
 		}}},
 	}
 	if wanted {
-		snapshot.Apps = append(snapshot.Apps, wire.App{ID: "urgent", Queue: "owner", Requests: []wire.Request{{ID: "r", Resources: gpu}}})
+		snapshot.Apps = append(snapshot.Apps, wire.App{ID: "urgent", Queue: "owner", Requests: []wire.Request{{ID: "r", Resources: gpu, PendingSince: w.waitingSince}}})
 	}
 	decision, err := w.service.Decide(w.Context(), snapshot)
 	if err != nil {

@@ -1,5 +1,6 @@
 // Package job runs a command that takes part in preemption with no SDK: it gets
 // a signal when it should save its work, and writes a checkpoint's id to a file.
+// Or else it does nothing, and is frozen.
 package job
 
 import (
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/freeze"
 	"github.com/preemptd/preemptd/internal/text/terminal"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -27,14 +29,16 @@ const (
 	checkpointIDVariable   = "PREEMPTD_CHECKPOINT_ID"
 )
 
-// The exit codes for a command that was never started. The last three are those
-// of env and timeout; 75 is EX_TEMPFAIL.
+// The exit codes that are not the command's. The last three are those of env
+// and timeout; 75 is EX_TEMPFAIL.
 const (
-	exitUnreachable   = 75
+	exitAgain         = 75
 	exitRefused       = 125
 	exitNotExecutable = 126
 	exitNotFound      = 127
 )
+
+var errRestore = errors.New("the restore failed")
 
 // Job is one attempt at a task, with the flags of "preemptd run".
 type Job struct {
@@ -42,8 +46,12 @@ type Job struct {
 	App *client.App `kong:"-"`
 	Log io.Writer   `kong:"-"`
 
-	Container string `required:"" help:"This run's id."`
-	Task      string `required:"" help:"The name of the work across runs. Checkpoints are kept under it."`
+	Cluster   string `help:"The cluster, as the scheduler names it. Required."`
+	AppID     string `name:"app" help:"The app's id. Required."`
+	Container string `help:"This run's id. Required."`
+	Task      string `help:"The name of the work across runs. Checkpoints are kept under it. Required."`
+
+	Freeze *string `placeholder:"DIR" help:"When warned, save the whole command under this folder with CRIU, and exit with 75. The task's next run goes on from there."`
 
 	Signal            Signal        `default:"USR1" help:"The signal that asks the command to save its work."`
 	AwaitHandler      bool          `default:"true" negatable:"" help:"Hold the signal back until the command has a handler for it."`
@@ -53,7 +61,7 @@ type Job struct {
 	ExitWithin        time.Duration `default:"30s" help:"The longest that the command takes to exit once it has saved. After a warning ends, only a later exit counts as completed."`
 	PreemptedExitCode uint8         `placeholder:"CODE" help:"Exit with this, not the command's code, when it was preempted."`
 
-	Command []string `arg:"" passthrough:"partial" help:"The command and its arguments."`
+	Command []string `arg:"" optional:"" passthrough:"partial" help:"The command and its arguments."`
 }
 
 // Run runs the command to its end, and returns the code to exit with.
@@ -69,33 +77,37 @@ func (j *Job) Run(ctx context.Context) int {
 	if err != nil {
 		j.logf("not starting: could not learn whether the task %q has a checkpoint: %v", j.Task, err)
 		if mayPass(err) {
-			return exitUnreachable
+			return exitAgain
 		}
 		return exitRefused
 	}
-	folder, err := os.MkdirTemp("", "preemptd-run-")
-	if err == nil {
-		defer os.RemoveAll(folder)
-		// The command may change its directory, and TMPDIR may be relative.
-		folder, err = filepath.Abs(folder)
-	}
-	if err != nil {
-		j.logf("not starting: %v; set TMPDIR to a folder that can be written", err)
+	if j.Freeze == nil && freeze.IsImage(resume.CheckpointID) {
+		j.logf("not starting: the task was frozen, and goes on only with --freeze and the same folder")
 		return exitRefused
 	}
-	file := &checkpointFile{path: filepath.Join(folder, "checkpoint")}
+	scratch, err := makeScratch()
+	if err != nil {
+		j.logf("not starting: %v", err)
+		return exitRefused
+	}
+	defer os.RemoveAll(scratch)
 
 	signals := listen()
 	defer signal.Stop(signals)
-	command, err := start(path, j.Command, environment(file.path, resume.CheckpointID))
+	run := attempt{Job: j, signals: signals, reports: startReporter(ctx, j, resume.TakenAt)}
+	if j.Freeze != nil {
+		err = run.startFreezable(ctx, path, scratch, resume)
+	} else {
+		err = run.startPlain(path, scratch, resume.CheckpointID)
+	}
 	if err != nil {
 		return j.cannotStart(err)
 	}
-	run := attempt{Job: j, command: command, file: file, signals: signals, reports: startReporter(ctx, j, resume.TakenAt)}
 	ended := run.supervise(ctx)
 	outcome := run.course.outcome(ended, time.Now(), j.ExitWithin)
 	j.logf("the command %s: %s", ended, outcome)
 	run.reports.finish(outcome, signals)
+	run.command.cleanUp(outcome)
 
 	if outcome == wire.OutcomePreempted && j.PreemptedExitCode != 0 {
 		return int(j.PreemptedExitCode)
@@ -105,14 +117,26 @@ func (j *Job) Run(ctx context.Context) int {
 
 func (j *Job) cannotStart(err error) int {
 	j.logf("not starting: %v", err)
-	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, errRestore):
+		return exitAgain
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return exitNotFound
 	}
 	return exitNotExecutable
 }
 
+func makeScratch() (string, error) {
+	folder, err := os.MkdirTemp("", "preemptd-run-")
+	if err != nil {
+		return "", fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
+	}
+	// The command may change its directory, and TMPDIR may be relative.
+	return filepath.Abs(folder)
+}
+
 // lastCheckpoint is empty only on the service's own word that there is none.
-func (j *Job) lastCheckpoint(ctx context.Context) (wire.Checkpoint, error) {
+func (j *Job) lastCheckpoint(ctx context.Context) (wire.CheckpointRecord, error) {
 	ctx, cancel := context.WithTimeout(ctx, j.StartTimeout)
 	defer cancel()
 	var record *wire.CheckpointRecord
@@ -124,10 +148,10 @@ func (j *Job) lastCheckpoint(ctx context.Context) (wire.Checkpoint, error) {
 		return err
 	})
 	if record == nil {
-		return wire.Checkpoint{}, err
+		return wire.CheckpointRecord{}, err
 	}
 	j.logf("resuming from the checkpoint %q", record.CheckpointID)
-	return record.Checkpoint, nil
+	return *record, nil
 }
 
 // environment drops inherited values, which belong to some other task.

@@ -14,31 +14,47 @@ import (
 type process struct {
 	handle  *os.Process
 	started time.Time
-	ended   chan ending
+	endings chan ending
 }
 
-// ending is an exit code, or else the signal that killed the command.
+func (p *process) ended() <-chan ending { return p.endings }
+
+// ending is an exit code, or the signal that killed the command, or else it was frozen.
 type ending struct {
 	code   int
 	signal syscall.Signal
+	frozen bool
+}
+
+func endingOf(status syscall.WaitStatus) ending {
+	if status.Signaled() {
+		return ending{signal: status.Signal()}
+	}
+	return ending{code: status.ExitStatus()}
 }
 
 func (e ending) exitCode() int {
-	if e.signal != 0 {
+	switch {
+	case e.frozen:
+		return exitAgain
+	case e.signal != 0:
 		return 128 + int(e.signal)
 	}
 	return e.code
 }
 
 func (e ending) String() string {
-	if e.signal != 0 {
+	switch {
+	case e.frozen:
+		return "was frozen"
+	case e.signal != 0:
 		return "was killed by " + Signal(e.signal).String()
 	}
 	return fmt.Sprintf("exited with %d", e.code)
 }
 
 func start(path string, args, environment []string) (*process, error) {
-	p := &process{started: time.Now(), ended: make(chan ending, 1)}
+	p := &process{started: time.Now(), endings: make(chan ending, 1)}
 	failed := make(chan error)
 	go func() {
 		// Linux ties the command's life to the thread that started it.
@@ -49,7 +65,7 @@ func start(path string, args, environment []string) (*process, error) {
 			Env: environment, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}, Sys: diesWithParent(),
 		})
 		if failed <- err; err == nil {
-			p.ended <- wait(p.handle.Pid)
+			p.endings <- wait(p.handle.Pid)
 		}
 	}()
 	return p, <-failed
@@ -67,10 +83,8 @@ func wait(pid int) ending {
 		switch {
 		case err != nil && !errors.Is(err, syscall.EINTR):
 			return ending{code: exitRefused}
-		case got == pid && status.Signaled():
-			return ending{signal: status.Signal()}
 		case got == pid:
-			return ending{code: status.ExitStatus()}
+			return endingOf(status)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
@@ -27,10 +28,11 @@ type reporter struct {
 	waiting chan report
 	// outcome is set before waiting is closed.
 	outcome wire.OutcomeType
-	// latest is the takenAt of the task's newest record.
-	latest time.Time
-	giveUp context.CancelFunc
-	done   chan struct{}
+	// latest is the takenAt of the task's newest record, and putting guards it.
+	latest  time.Time
+	putting sync.Mutex
+	giveUp  context.CancelFunc
+	done    chan struct{}
 }
 
 func startReporter(ctx context.Context, job *Job, latest time.Time) *reporter {
@@ -88,7 +90,7 @@ func (r *reporter) sendCheckpoint(ctx context.Context, next report) {
 			}
 		default:
 		}
-		return r.put(ctx, next)
+		return r.put(ctx, wire.Checkpoint{CheckpointID: next.id, TakenAt: next.takenAt})
 	})
 	if err != nil {
 		r.logf("the checkpoint %q was NOT recorded, so the next attempt will not get it: %v", next.id, err)
@@ -103,8 +105,9 @@ func (r *reporter) sendCheckpoint(ctx context.Context, next report) {
 	}
 }
 
-func (r *reporter) put(ctx context.Context, next report) error {
-	checkpoint := wire.Checkpoint{CheckpointID: next.id, TakenAt: next.takenAt}
+func (r *reporter) put(ctx context.Context, checkpoint wire.Checkpoint) error {
+	r.putting.Lock()
+	defer r.putting.Unlock()
 	// The latest takenAt counts, and this machine's clock may be behind the last one's.
 	if earliest := r.latest.Add(time.Microsecond); checkpoint.TakenAt.Before(earliest) {
 		checkpoint.TakenAt = earliest
@@ -112,7 +115,8 @@ func (r *reporter) put(ctx context.Context, next report) error {
 	record, err := r.App.RecordCheckpoint(ctx, r.Task, checkpoint)
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusUnprocessableEntity {
 		// Or so far ahead that the service refuses it. Then the database's clock will do.
-		record, err = r.App.RecordCheckpoint(ctx, r.Task, wire.Checkpoint{CheckpointID: next.id})
+		checkpoint.TakenAt = time.Time{}
+		record, err = r.App.RecordCheckpoint(ctx, r.Task, checkpoint)
 	}
 	if err == nil {
 		r.latest = record.TakenAt

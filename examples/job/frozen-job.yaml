@@ -1,0 +1,48 @@
+# A Job that is frozen when it is preempted, and goes on in its next pod. See docs/freezing.md.
+# The image needs preemptd and criu. The claim "work" is ReadWriteMany, and the user 1000 can write to it.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: simulate
+spec:
+  podFailurePolicy:
+    rules:
+      - {action: Ignore, onExitCodes: {operator: In, values: [75]}} # A failed restore, too, is run again.
+  template:
+    metadata:
+      annotations:
+        preemptd.io/checkpointable: "true"
+        preemptd.io/task: main
+    spec:
+      restartPolicy: Never
+      hostUsers: false # procMount needs it.
+      containers:
+        - name: main
+          image: example.com/simulate:1.0
+          command: [preemptd, run, --freeze, /work/frozen, --, python3, /app/simulate.py]
+          workingDir: /work
+          resources:
+            requests: {cpu: "4", memory: 8Gi}
+          securityContext:
+            runAsUser: 1000
+            runAsGroup: 1000
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            procMount: Unmasked
+            seccompProfile: {type: Unconfined}
+            appArmorProfile: {type: Unconfined}
+          env:
+            - {name: NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            - {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
+            - {name: PREEMPTD_URL, value: "http://preemptd.preemptd:8080"}
+            - {name: PREEMPTD_TOKEN, valueFrom: {secretKeyRef: {name: simulate-token, key: token}}}
+            - {name: PREEMPTD_CLUSTER, value: kubernetes}
+            - {name: PREEMPTD_APP, value: $(NAMESPACE)/Job/simulate}
+            - {name: PREEMPTD_CONTAINER, value: $(NAMESPACE)/$(POD)/$(POD_UID)}
+            - {name: PREEMPTD_TASK, value: main}
+          volumeMounts:
+            - {name: work, mountPath: /work}
+      volumes:
+        - name: work
+          persistentVolumeClaim: {claimName: work}

@@ -1,0 +1,61 @@
+package job
+
+import (
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/preemptd/preemptd/wire"
+)
+
+// warmUp covers runtimes, such as Go's, that catch every signal from the start
+// and drop it until the program asks for it.
+const warmUp = time.Second
+
+// signalled is a running command that saves its own work when it gets a signal.
+type signalled struct {
+	*Job
+	*process
+	// toldNoHandler keeps that complaint to one line.
+	toldNoHandler bool
+}
+
+func (a *attempt) startPlain(path, scratch, checkpointID string) error {
+	a.file = &checkpointFile{path: filepath.Join(scratch, "checkpoint")}
+	started, err := start(path, a.Command, environment(a.file.path, checkpointID))
+	a.command, a.saveSignal = &signalled{Job: a.Job, process: started}, a.Signal
+	return err
+}
+
+func (s *signalled) askToSave(deadline time.Time) bool {
+	sent := time.Since(s.started) >= warmUp && s.sendSaveSignal()
+	if sent {
+		s.logf("sent %s: the command should save its work by %s", s.Signal, deadline.Format(time.RFC3339))
+	}
+	return sent
+}
+
+func (s *signalled) sendSaveSignal() (sent bool) {
+	if !s.AwaitHandler {
+		s.signal(syscall.Signal(s.Signal))
+		return true
+	}
+	sent = s.signalHandlers(syscall.Signal(s.Signal))
+	if !sent && !s.toldNoHandler {
+		s.toldNoHandler = true
+		s.logf("the command should save its work, but has no handler for %s; it is held back until there is one", s.Signal)
+	}
+	return sent
+}
+
+func (s *signalled) passOn(received syscall.Signal) {
+	switch {
+	case sentByTerminal(received):
+	case Signal(received) == s.Signal && !asksToStop(received):
+		s.sendSaveSignal()
+	default:
+		s.signal(received)
+	}
+}
+
+func (*signalled) cleanUp(wire.OutcomeType) {}

@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [slurm, kube]
+  build-tags: [slurm, kube, freeze, runtimes, planted]
 linters:
   default: standard
   enable:

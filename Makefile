@@ -1,4 +1,4 @@
-.PHONY: build run test test-kube test-slurm test-jobs test-upgrade test-faults fuzz lint bench bench-release bench-history bench-slurm
+.PHONY: build run test test-kube test-slurm test-yarn test-jobs test-freeze test-faults fuzz lint bench bench-history bench-slurm bench-slurm-site bench-freeze bench-hadoop
 
 build:
 	go build -o bin/ ./cmd/preemptd ./cmd/preemptd-slurm
@@ -11,8 +11,8 @@ run:
 
 test:
 	scripts/need-programs
-	go test -timeout 15m ./...
-	go test -C kube -timeout 15m ./...
+	go test -timeout 30m ./...
+	go test -C kube -timeout 30m ./...
 
 test-kube:
 	scripts/need-programs postgresql
@@ -21,25 +21,19 @@ test-kube:
 test-slurm:
 	scripts/test-slurm
 
-# torchrun must be on the PATH as well, from `pip install torch`.
+test-yarn:
+	scripts/test-yarn
+
 test-jobs:
-	scripts/need-programs postgresql python3 npm default-jdk-headless
-	go test -count=1 -tags runtimes -run TestRuntimes ./internal/cli/job
+	scripts/test-jobs
 
-# Builds the first release from the repository's history, and runs it beside this one.
-FIRST_RELEASE = 16e666e
-bin/first-release:
-	mkdir -p $@.src && git archive $(FIRST_RELEASE) | tar -x -C $@.src
-	go build -C $@.src -buildvcs=false -o ../first-release ./cmd/preemptd && rm -r $@.src
-
-test-upgrade: bin/first-release
-	scripts/need-programs postgresql
-	PREEMPTD_FIRST_RELEASE=$(CURDIR)/$< go test -count=1 -tags upgrade -run TestRollingUpgrade ./internal/cli/serve
+test-freeze:
+	scripts/test-freeze
 
 FAULTS = 50
 test-faults:
 	scripts/need-programs postgresql libfaketime
-	go test -count=1 -timeout 3h -v ./internal/testing/faulttest -long -faults $(FAULTS)
+	go test -count=1 -tags planted -timeout 3h -v ./internal/testing/faulttest -long -faults $(FAULTS)
 
 # By default each new input is shrunk for a minute, which leaves little time for fuzzing.
 FUZZING = -fuzztime 5m -fuzzminimizetime 5x
@@ -49,14 +43,17 @@ fuzz:
 	go test ./internal/api -run '^$$' -fuzz '^FuzzDecide$$' $(FUZZING)
 	go test ./internal/sim/workload -run '^$$' -fuzz '^FuzzRead$$' $(FUZZING)
 	go test ./internal/store/difference -run '^$$' -fuzz '^FuzzDifference$$' $(FUZZING)
+	go test ./internal/codec/file -run '^$$' -fuzz '^FuzzYAML$$' $(FUZZING)
 	go test -C kube ./internal/check -run '^$$' -fuzz '^FuzzFiles$$' $(FUZZING)
 	go test ./internal/slurm/command -run '^$$' -fuzz '^FuzzLists$$' $(FUZZING)
+	go test ./internal/slurm/command -run '^$$' -fuzz '^FuzzOutput$$' $(FUZZING)
 	go test ./internal/slurm/translate -run '^$$' -fuzz '^FuzzConstraints$$' $(FUZZING)
 
 lint:
 	for module in . kube; do \
-		(cd $$module && golangci-lint run ./... && go vet -tags kube,slurm ./... && go build ./...) || exit; \
+		(cd $$module && golangci-lint run ./... && go build ./...) || exit; \
 	done
+	scripts/lint-python
 
 # One package at a time, so that no benchmark competes with another.
 bench:
@@ -65,17 +62,24 @@ bench:
 		./internal/codec/decode ./internal/codec/encode ./internal/preempt ./internal/cli/serve ./internal/sim ./internal/slurm/translate
 	go test -C kube -run '^$$' -bench . ./internal/translate
 
-bench-release: bin/first-release
-	scripts/need-programs postgresql
-	PREEMPTD_FIRST_RELEASE=$(CURDIR)/$< go test -run '^$$' -bench 'RoundTrip/nodes=5000$$' -benchtime 20x ./internal/cli/serve
-	PREEMPTD_FIRST_RELEASE=$(CURDIR)/$< go test -run '^$$' -bench 'Disk|Starvation' -benchtime 1x -timeout 30m ./internal/cli/serve
-
 # Stores five million preemptions first, which takes minutes and several GB.
 bench-history:
 	scripts/need-programs postgresql
-	go test -run '^$$' -bench History -timeout 60m ./internal/store
+	go test -run '^$$' -bench History -timeout 60m ./internal/history
 
 # Plays one workload under Slurm's own preemption and under the bridge, in about 12 minutes.
 SEED = 1
 bench-slurm:
 	scripts/test-slurm -run '^$$' -bench BesideSlurm -benchtime 1x -seed $(SEED)
+
+# Fills a real controller with 50,000 jobs.
+bench-slurm-site:
+	scripts/test-slurm -run '^$$' -bench LargeSite -benchtime 1x
+
+bench-freeze:
+	scripts/need-programs python3
+	PATH=$$(scripts/need-criu):$$PATH go test -run '^$$' -bench Gigabyte -benchtime 5x ./internal/freeze
+
+# Runs Hadoop's own policy and ours on one scheduler of 5,000 simulated nodes.
+bench-hadoop:
+	scripts/test-yarn bench

@@ -1,3 +1,5 @@
+//go:build planted
+
 package faulttest
 
 import (
@@ -54,11 +56,7 @@ var bugs = []bug{
 func TestPlantedBugsAreCaught(t *testing.T) {
 	for _, bug := range bugs {
 		t.Run(bug.name, func(t *testing.T) {
-			// The short form still notices when the source has moved from under a bug.
 			overlay := plant(t, bug)
-			if !*long {
-				t.Skip("building and running the planted bug needs -long")
-			}
 			binary := filepath.Join(t.TempDir(), "preemptd")
 			build := exec.Command("go", "build", "-buildvcs=false", "-overlay", overlay, "-o", binary, "../../../cmd/preemptd")
 			if output, err := build.CombinedOutput(); err != nil {

@@ -38,15 +38,15 @@ type Options struct {
 	Allowances            []time.Duration `group:"Policies" placeholder:"DURATION" help:"Add the default policy with each of these values of lossAllowance, such as 5m,30m,2h. The report plots them as a line."`
 	Only                  []string        `group:"Policies" placeholder:"NAME" help:"The built-in policies to run, of none, yarn, fifo, default, checkpointing and freezing."`
 
-	Nodes    []string      `group:"For a file of jobs" sep:"none" placeholder:"COUNT:SIZE" help:"Add nodes, such as 4:gpu=8,cpu=96. Repeatable."`
-	Queues   []string      `name:"queue" group:"For a file of jobs" sep:"none" placeholder:"NAME:GUARANTEE" help:"Add a queue, such as ads:gpu=16. Repeatable."`
-	QueueBy  string        `group:"For a file of jobs" placeholder:"COLUMN" help:"What makes a job's queue: a column of sacct (default Account), or in a Standard Workload Format log group (default), user, queue or partition."`
-	Snapshot string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes and queues of this snapshot."`
-	NodeList string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes of this node list from Alibaba's trace."`
-	SlurmConfig string `group:"For a file of jobs" placeholder:"FILE" help:"Take the queues of the Slurm bridge's file, and its accounts for an export of sacct."`
-	From     time.Duration `group:"For a file of jobs" help:"Start this long after the first job, with what is left of the earlier ones."`
-	Save     time.Duration `group:"For a file of jobs" default:"20s" help:"Time to write a checkpoint, where a job states none."`
-	Restore  time.Duration `group:"For a file of jobs" default:"30s" help:"Time to load a checkpoint, where a job states none."`
+	Nodes       []string      `group:"For a file of jobs" sep:"none" placeholder:"COUNT:SIZE" help:"Add nodes, such as 4:gpu=8,cpu=96. Repeatable."`
+	Queues      []string      `name:"queue" group:"For a file of jobs" sep:"none" placeholder:"NAME:GUARANTEE" help:"Add a queue, such as ads:gpu=16. Repeatable."`
+	QueueBy     string        `group:"For a file of jobs" placeholder:"COLUMN" help:"What makes a job's queue: a column of sacct (default Account), or in a Standard Workload Format log group (default), user, queue or partition."`
+	Snapshot    string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes and queues of this snapshot."`
+	NodeList    string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the nodes of this node list from Alibaba's trace."`
+	SlurmConfig string        `group:"For a file of jobs" placeholder:"FILE" help:"Take the queues of the Slurm bridge's file, and its accounts for an export of sacct."`
+	From        time.Duration `group:"For a file of jobs" help:"Start this long after the first job, with what is left of the earlier ones."`
+	Save        time.Duration `group:"For a file of jobs" default:"20s" help:"Time to write a checkpoint, where a job states none."`
+	Restore     time.Duration `group:"For a file of jobs" default:"30s" help:"Time to load a checkpoint, where a job states none."`
 
 	Measure         string        `group:"Model" placeholder:"RESOURCE" help:"The resource in which work is counted. Default: GPUs, or else processors."`
 	Interval        time.Duration `group:"Model" default:"3s" help:"Time between rounds."`

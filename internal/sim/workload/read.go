@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/internal/slurm/config"
+	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -32,7 +32,7 @@ type Options struct {
 	QueueBy string
 	// Save and Restore apply to jobs that do not state their own.
 	Save, Restore time.Duration
-	slurm *config.Config
+	slurm         *config.Config
 }
 
 // Read reads jobs in any of the formats, which it tells apart by their content.
@@ -45,7 +45,7 @@ func Read(name string, file io.Reader, options Options) (*Workload, error) {
 		Workload:  &Workload{Name: name, Cluster: options.Cluster, Duration: options.Duration, Measure: options.Measure},
 		saving:    Saving{Checkpointable: true, Save: options.Save, Restore: options.Restore},
 		queueBy:   options.QueueBy,
-		slurm: options.slurm,
+		slurm:     options.slurm,
 		lines:     map[string]int{},
 		spellings: map[string]string{},
 		leaves:    options.leaves(),

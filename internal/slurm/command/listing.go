@@ -56,9 +56,11 @@ func setTask(j *Job, text string) {
 	}
 }
 
+const nobody = 65534
+
 // setUser leaves out what squeue prints for a user whom it cannot look up.
 func setUser(j *Job, text string) {
-	if j.User = text; text == "nobody" || text == strconv.FormatInt(j.UID, 10) {
+	if j.User = text; text == "nobody" && j.UID != nobody || text == strconv.FormatInt(j.UID, 10) {
 		j.User = ""
 	}
 }

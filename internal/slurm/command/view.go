@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -128,16 +127,15 @@ func (r *Reader) Look(ctx context.Context, settings Fields, watched map[int64]bo
 		return err
 	})
 	group.Go(func() (err error) {
-		// Limits come after the jobs, so that one that starts in between is counted twice, and never missed.
-		if view.Jobs, err = r.jobs(ctx, settings, watched); err != nil {
-			return err
-		}
+		// Limits come first. A job that starts in between then leaves them too wide for one round, in which
+		// nobody is warned yet. The other order would count it twice, and withdraw a warning that is right.
 		if view.Accounting, err = AskAccounting(ctx, settings); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(view.Jobs, func(job *Job) bool { return job.Licenses != "" && job.Pending() }) {
-			view.Licenses, err = show(ctx, "licenses")
+		if view.Licenses, err = show(ctx, "licenses"); err != nil {
+			return err
 		}
+		view.Jobs, err = r.jobs(ctx, settings, watched)
 		return err
 	})
 	return view, group.Wait()

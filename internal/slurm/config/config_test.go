@@ -1,12 +1,15 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"reflect"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/preemptd/preemptd/internal/slurm/command"
 )
 
 func TestTheExampleReadsTheSameHoweverItIsSaved(t *testing.T) {
@@ -60,5 +63,30 @@ func TestRemarksNameTheWaysToEscape(t *testing.T) {
 	tight, _ := Parse("f.yaml", []byte("{queues: [{name: a}], defaultQueue: a, allowCancel: yes, accounts: {x: {queue: a, users: [u]}}}"))
 	if len(loose.Remarks()) != 3 || len(tight.Remarks()) != 0 {
 		t.Errorf("%q and %q", loose.Remarks(), tight.Remarks())
+	}
+}
+
+func TestADraftDividesByShares(t *testing.T) {
+	var lines strings.Builder
+	for _, association := range []string{
+		"root - - 1", "root root - 1", "lab - root 3", "guests - root 1", "lab ann - 1", "team - lab 2", "club - lab 2147483647", "club bob - 1",
+	} {
+		var account, user, parent, shares string
+		_, _ = fmt.Sscan(association, &account, &user, &parent, &shares)
+		fmt.Fprintf(&lines, "ClusterName=c Account=%s UserName=%s ParentAccount=%s SharesRaw/Norm/Level/Factor=%s/0/0/0\n",
+			account, strings.Trim(user, "-"), strings.Trim(parent, "-"), shares)
+	}
+	tree := command.ReadAccounting(lines.String())
+	c, err := Parse("draft", []byte(Draft(tree, "gpu", 16)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, q := range c.Queues {
+		got = append(got, fmt.Sprint(q.Parent, "/", q.Name, "=", q.Guaranteed["gpu"]))
+	}
+	club, _ := c.AccountOf("club", tree)
+	if want := "/guests=4 /lab=12 lab/team=6 lab/lab-own=6 /guests_=0"; strings.Join(got, " ") != want || club.Queue != "lab-own" || c.DefaultQueue != "guests_" {
+		t.Errorf("the queues are %q, and that of club %q", got, club.Queue)
 	}
 }

@@ -20,8 +20,8 @@ const (
 // signals has each batch job's --signal, by its submission, once that has been looked for.
 type signals struct {
 	found map[int64]command.Signal
-	// final marks those that need no second look.
-	final map[int64]bool
+	// whole marks those for which both the script and the submit line were read.
+	whole map[int64]bool
 }
 
 func (s *signals) has(job *command.Job) bool {
@@ -39,15 +39,15 @@ func (t *term) readSignals(ctx context.Context, view *command.View) {
 	for _, job := range view.Jobs {
 		live[job.Submission()] = true
 		switch {
-		case !job.Running() || !job.Batch || t.signals.final[job.Submission()]:
+		case !job.Running() || !job.Batch || t.signals.whole[job.Submission()]:
 		case len(warned) > 0 && warned[job.ID()]:
 			victims = append(victims, job)
-		default:
+		case !t.signals.has(job) || time.Since(job.Started.Time()) < recordedWithin:
 			others = append(others, job)
 		}
 	}
 	maps.DeleteFunc(t.signals.found, func(id int64, _ command.Signal) bool { return !live[id] })
-	maps.DeleteFunc(t.signals.final, func(id int64, _ bool) bool { return !live[id] })
+	maps.DeleteFunc(t.signals.whole, func(id int64, _ bool) bool { return !live[id] })
 	slices.SortFunc(others, func(a, b *command.Job) int { return cmp.Compare(b.Started, a.Started) })
 
 	var tasks []func()
@@ -63,8 +63,8 @@ func (t *term) readSignals(ctx context.Context, view *command.View) {
 			signal, whole := command.AskSignal(ctx, view.Settings, job)
 			t.mu.Lock()
 			defer t.mu.Unlock()
-			t.signals.found[job.Submission()] = signal
-			t.signals.final[job.Submission()] = whole || time.Since(job.Started.Time()) > recordedWithin
+			t.signals.found[job.Submission()] = cmp.Or(signal, t.signals.found[job.Submission()])
+			t.signals.whole[job.Submission()] = whole
 		})
 	}
 	runAll(ctx, tasks)

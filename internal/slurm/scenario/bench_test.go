@@ -56,7 +56,7 @@ func workload(seed uint64, length time.Duration) []work {
 // ownSite is the guide's partitions by PriorityTier: each team has its own two
 // nodes in a high tier, and may borrow all four in a low one that is requeued.
 func ownSite(order string) site {
-	return site{schedulerParameters: order, more: "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE", partitions: `
+	return site{noAccounting: true, schedulerParameters: order, more: "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE", partitions: `
 PartitionName=ads Nodes=n[1-2] PriorityTier=2 PreemptMode=OFF
 PartitionName=batch Nodes=n[3-4] PriorityTier=2 PreemptMode=OFF
 PartitionName=borrow Nodes=n[1-4] PriorityTier=1 PreemptMode=REQUEUE`}
@@ -66,7 +66,7 @@ PartitionName=borrow Nodes=n[1-4] PriorityTier=1 PreemptMode=REQUEUE`}
 func BenchmarkBesideSlurm(b *testing.B) {
 	bridged := func(policy string) *cluster {
 		// The policy's defaults, with a second for each minute.
-		w := startWorld(b, plainSite, "grace: 1s, gatherAfter: 1m, "+policy)
+		w := startWorld(b, site{partitions: plainSite.partitions, noAccounting: true}, "grace: 1s, gatherAfter: 1m, "+policy)
 		w.startBridge("--enforce").awaitRounds("decided", 1)
 		return w.cluster
 	}
@@ -79,7 +79,7 @@ func BenchmarkBesideSlurm(b *testing.B) {
 	}{
 		{name: "Slurm, smallest first", cluster: startCluster(b, ownSite("")), partitions: true},
 		{name: "Slurm, youngest first", cluster: startCluster(b, ownSite(",preempt_youngest_first")), partitions: true},
-		{name: "bridge, default", cluster: bridged("maxWait: 6m")},
+		{name: "bridge, maxWait 6m", cluster: bridged("maxWait: 6m")},
 		{name: "bridge, maxWait 0s", cluster: bridged("maxWait: 0s")},
 	}
 	jobs := workload(*seed, *arrivals)

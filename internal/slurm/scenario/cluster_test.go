@@ -173,7 +173,7 @@ Licenses=tool:1
 		c.start(node, "slurmd", "-D", "-N", node)
 	}
 	c.await("four idle nodes", func() bool {
-		out, _ := c.command("root", "sinfo", "--noheader", "--states=idle", "--responding", "--format=%N").Output()
+		out, _ := c.command("root", "sinfo", "--noheader", "--nodes=n[1-4]", "--states=idle", "--responding", "--format=%N").Output()
 		return strings.TrimSpace(string(out)) == "n[1-4]"
 	})
 	t.Cleanup(c.endJobs)

@@ -13,11 +13,11 @@ import (
 
 var siteJobs = flag.Int("jobs", 50_000, "how many jobs the large site has")
 
-// BenchmarkLargeSite has a real controller with a record for each job. Two in five run, on
+// BenchmarkLargeSite has a real controller with a record for each job. One in ten runs, on
 // cloud nodes that never finish booting. Beside them, a team takes back a real node.
 func BenchmarkLargeSite(b *testing.B) {
 	const perArray, perNode = 1000, 20
-	running := *siteJobs * 2 / 5
+	running := *siteJobs / 10
 	w := startWorld(b, site{noAccounting: true, schedulerParameters: ",default_queue_depth=2000,bf_max_job_test=10", more: fmt.Sprintf(`MaxJobCount=%d
 SuspendProgram=/bin/true
 ResumeProgram=/bin/true

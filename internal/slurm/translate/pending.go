@@ -88,13 +88,14 @@ func (p *placer) ask(job *command.Job, queue string, tasksRunning int64) (d *dem
 			limits = append(limits, limit{name: fmt.Sprintf("%%%d of the array %d", job.MaxTasks, job.Array), left: int64(job.MaxTasks) - tasksRunning})
 		}
 		setback, setAside := p.outside.SetAside[SubmissionID(job)]
-		if first, capped := exceeded(limits, job, d); capped {
+		switch first, capped := exceeded(limits, job, d); {
+		case capped:
 			limits = []limit{first}
-		} else if !WaitsForRoom(job) {
+		case !WaitsForRoom(job):
 			blocked = "Slurm keeps it pending for the reason " + job.Reason
-		} else if setAside {
+		case setAside:
 			blocked = fmt.Sprintf("%s, so it asks again at %s", setback.Why, setback.Until.UTC().Format(time.RFC3339))
-		} else {
+		default:
 			shown = tasksShown
 		}
 		var fits bool

@@ -21,6 +21,15 @@ ALTER TABLE preemptions ADD task text COLLATE "C", ADD asked text, ADD started_a
     ADD stateless boolean NOT NULL DEFAULT false, ADD frozen boolean NOT NULL DEFAULT false,
     ADD given_up_decision bigint, ADD given_up_at timestamptz, ADD given_up_recorded_at timestamptz;
 CREATE INDEX preemptions_given_up ON preemptions (cluster, given_up_recorded_at) WHERE given_up_at IS NOT NULL;
+
+-- These indexes were half of Postgres's work in a round of new warnings. What is still open is little, and is found by its state.
+DROP INDEX preemptions_by_queue, preemptions_by_app, preemptions_by_claimant, claims_by_queue, claims_by_app;
+CREATE INDEX preemptions_by_queue ON preemptions (queue, cluster, state, recorded_at) WHERE state <> 'warned';
+CREATE INDEX preemptions_by_app ON preemptions (app, cluster, state, recorded_at) WHERE state <> 'warned';
+CREATE INDEX preemptions_by_claimant ON preemptions (for_app, cluster, state, recorded_at) WHERE state <> 'warned' AND for_app IS NOT NULL;
+CREATE INDEX claims_by_queue ON claims (queue, cluster, state, recorded_at) WHERE state IN ('met', 'dropped');
+CREATE INDEX claims_by_app ON claims (app, cluster, state, recorded_at) WHERE state IN ('met', 'dropped');
+
 ALTER TABLE shadow_preemptions ADD partition text COLLATE "C" NOT NULL DEFAULT '', ADD stateless boolean NOT NULL DEFAULT false;
 ALTER TABLE checkpoints ADD frozen boolean NOT NULL DEFAULT false, ADD failed_restores integer NOT NULL DEFAULT 0, ADD failure text NOT NULL DEFAULT '';
 

@@ -13,13 +13,18 @@ FROM (
     FROM clusters c, recorded_span(c.name, @since, @until, @by_decision) span, queues_below(c.name, @queue) q
     WHERE @clusters::text[] IS NULL OR c.name = ANY(@clusters) OFFSET 0
 ) lane, unnest(@states::text[]::preemption_state[]) wanted, LATERAL (
-    SELECT * FROM preemption_figures
-    WHERE cluster = lane.cluster AND state = wanted AND recorded_at BETWEEN lane.first AND least(lane.last, @at::timestamptz)
-      AND CASE WHEN @by_decision THEN opened_at ELSE recorded_at END <@ tstzrange(@since, @until)
-      AND (@queue = '' OR queue = lane.queue AND opened_at <@ lane.during)
-      AND (@app = '' OR app = @app) AND (@for_app = '' OR for_app = @for_app) AND (@container = '' OR container = @container)
-      AND opened_decision + 0 <= @ceiling
-      AND (recorded_at < @at OR opened_decision + 0 < @id OR opened_decision + 0 = @id AND ARRAY[container] > @keys)
-    ORDER BY recorded_at DESC FETCH FIRST (@limit::integer) ROWS WITH TIES
+    WITH matching AS NOT MATERIALIZED (
+        SELECT * FROM preemption_figures
+        WHERE cluster = lane.cluster AND state = wanted AND recorded_at BETWEEN lane.first AND least(lane.last, @at::timestamptz)
+          AND CASE WHEN @by_decision THEN opened_at ELSE recorded_at END <@ tstzrange(@since, @until)
+          AND (@queue = '' OR queue = lane.queue AND opened_at <@ lane.during)
+          AND (@app = '' OR app = @app) AND (@for_app = '' OR for_app = @for_app) AND (@container = '' OR container = @container)
+          AND opened_decision + 0 <= @ceiling
+          AND (recorded_at < @at OR opened_decision + 0 < @id OR opened_decision + 0 = @id AND ARRAY[container] > @keys)
+    )
+    -- Only the second kind is in the indexes of queues and apps.
+    (SELECT * FROM matching WHERE wanted = 'warned' ORDER BY recorded_at DESC FETCH FIRST (@limit::integer) ROWS WITH TIES)
+    UNION ALL
+    (SELECT * FROM matching WHERE NOT wanted = 'warned' AND state <> 'warned' ORDER BY recorded_at DESC FETCH FIRST (@limit::integer) ROWS WITH TIES)
 ) t
 ORDER BY t.recorded_at DESC, opened_decision DESC, container LIMIT @limit

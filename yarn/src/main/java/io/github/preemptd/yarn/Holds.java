@@ -58,6 +58,12 @@ final class Holds {
       return holds.stream().filter(hold -> hold.left > 0 && hold.ask.owns(reserved)).findFirst().orElse(null);
     }
 
+    /** Follows the node's reservation if it is for one of the holds, whoever made it. */
+    void adopt() {
+      RMContainer reserved = node.getReservedContainer();
+      reservation = owner(reserved) == null ? null : reserved;
+    }
+
     boolean isWanted(Hold hold) {
       return hold.left > 0 && node.getRMNode().getState() == NodeState.RUNNING
           && hold.ask.outstanding() > 0 && hold.ask.allows(node);
@@ -79,9 +85,9 @@ final class Holds {
       locked(() -> warnings.killIfDue(container));
     }
     for (Site site : sites.values()) {
-      RMContainer reserved = site.node.getReservedContainer();
-      site.reservation = site.owner(reserved) == null ? null : reserved;
-      if (site.holds.stream().anyMatch(Holds::canStart) || !site.isReserved() && (reserved != null || canGrow(site))) {
+      site.adopt();
+      if (site.holds.stream().anyMatch(Holds::canStart)
+          || !site.isReserved() && (site.node.getReservedContainer() != null || canGrow(site))) {
         locked(() -> settle(site, true));
       }
     }
@@ -189,33 +195,31 @@ final class Holds {
       return;
     }
     countFulfilled(site);
-    for (Hold hold : site.holds) {
-      if (newDecision && site.isWanted(hold)) {
-        hold.kills.forEach(warnings::killIfDue);
-      }
+    if (newDecision) {
+      site.holds.stream().filter(site::isWanted).forEach(hold -> hold.kills.forEach(warnings::killIfDue));
     }
     for (Hold hold : site.holds) {
       while (site.isWanted(hold)
           && scheduler.getResourceCalculator().fitsIn(hold.ask.size, site.node.getUnallocatedResource())
-          && reserve(site, hold, newDecision && canStart(hold)) && reservations.fulfil(hold.ask, site.node)) {
+          && reserve(site, hold, newDecision) && reservations.fulfil(hold.ask, site.node)) {
         hold.left--;
       }
     }
     for (Hold hold : site.holds) {
-      if (site.isWanted(hold) && reserve(site, hold, newDecision && canStart(hold))) {
+      if (site.isWanted(hold) && reserve(site, hold, newDecision)) {
         break;
       }
     }
-    RMContainer reserved = site.node.getReservedContainer();
-    site.reservation = site.owner(reserved) == null ? null : reserved;
+    site.adopt();
   }
 
-  private boolean reserve(Site site, Hold hold, boolean makeWay) {
+  private boolean reserve(Site site, Hold hold, boolean newDecision) {
     Ask ask = hold.ask;
     if (!ask.owns(site.node.getReservedContainer())) {
       reservations.drop(site.node);
       dropSpare(ask);
-      if (makeWay) {
+      // Only then does the decision vouch that running containers leave it room within its limits.
+      if (newDecision && canStart(hold)) {
         reservations.makeWay(ask);
       }
       reservations.make(ask, site.node);

@@ -21,10 +21,13 @@ final class Json implements Closeable {
   private static final JsonFactory FACTORY = new JsonFactory();
   /** A cap's name joins three names, and the service takes 512 bytes. */
   private static final int MOST_NAME_BYTES = 160;
+  /** Where the digits of the seconds are in 2026-01-01T10:00:12.345Z, from the last. */
+  private static final int[] SECOND_DIGITS = {22, 21, 20, 18, 17};
 
   final JsonGenerator out;
   /** The resources that the scheduler counts, in the order in which a Resource has them. */
   final String[] resources;
+  private final Map<Long, char[]> minutes = new HashMap<>();
 
   Json(OutputStream stream, ResourceCalculator calculator) throws IOException {
     out = FACTORY.createGenerator(stream);
@@ -77,7 +80,16 @@ final class Json implements Closeable {
   /** Leaves out a time that YARN does not know. */
   void time(String field, long millis) throws IOException {
     if (millis > 0) {
-      out.writeStringField(field, Instant.ofEpochMilli(millis).toString());
+      // Formatting each container's time in full would cost more than all the rest of it.
+      char[] text = minutes.computeIfAbsent(millis / 60_000,
+          minute -> Instant.ofEpochMilli(minute * 60_000 + 1).toString().toCharArray());
+      int rest = (int) (millis % 60_000);
+      for (int at : SECOND_DIGITS) {
+        text[at] = (char) ('0' + rest % 10);
+        rest /= 10;
+      }
+      out.writeFieldName(field);
+      out.writeString(text, 0, text.length);
     }
   }
 

@@ -151,22 +151,23 @@ class ClusterTest {
     yarn.conf.setBoolean(YarnConfiguration.RECOVERY_ENABLED, true);
     yarn.conf.set(YarnConfiguration.FS_RM_STATE_STORE_URI, yarn.folder.resolve("state").toUri().toString());
     yarn.conf.setLong(YarnConfiguration.RM_WORK_PRESERVING_RECOVERY_SCHEDULING_WAIT_MS, 4_000);
-    yarn.conf.setLong(Yarn.GRACE, 600_000);
+    yarn.conf.setLong(Yarn.GRACE, 8_000);
     Master batch = fillWithBatch();
+    awaitRounds(2);
     Master prod = yarn.master("prod").ask(1, Yarn.gb(2));
     await("the warning", () -> !batch.warned.isEmpty());
-    awaitRounds(2);
+    yarn.manager.stop();
     JsonNode before = yarn.lastSnapshot();
     assertTrue(before.path("applied").asLong() > 0);
 
-    yarn.manager.stop();
-    yarn.conf.setLong(Yarn.GRACE, 2_000);
     yarn.start(new Yarn.Manager());
     prod.awaitRunning(1);
     batch.awaitRunning(3);
-
-    assertTrue(yarn.lastSnapshot().path("epoch").asLong() > before.path("epoch").asLong());
+    JsonNode after = yarn.lastSnapshot();
+    assertTrue(after.path("epoch").asLong() > before.path("epoch").asLong());
     assertEquals(1, batch.preempted.size());
     assertTrue(batch.warned.lastIndexOf(batch.preempted.get(0)) > 0, "the new ResourceManager warned the victim");
+    // The epoch is the time of its first round.
+    assertTrue(prod.lastStart >= after.path("epoch").asLong() + 8_000, "the victim had a new grace");
   }
 }

@@ -111,7 +111,7 @@ class MapReduceTest {
     Master prod = contend(CheckpointAMPreemptionPolicy.class, 10_000);
     awaitCounter(JobCounter.TASKS_REQ_PREEMPT);
     ContainerId reducer = RealYarn.Messages.WARNED.get(0);
-    Path log = RealYarn.logs().resolve(app.toString()).resolve(reducer.toString()).resolve("syslog");
+    Path log = yarn.logs().resolve(app.toString()).resolve(reducer.toString()).resolve("syslog");
     await("the task to hear", () -> Files.readAllLines(log).toString().contains("setting mustPreempt to true"));
     finish(prod.awaitRunning(1), 1);
   }

@@ -32,6 +32,7 @@ final class Master {
   final List<Container> running = new CopyOnWriteArrayList<>();
   final List<ContainerId> warned = new CopyOnWriteArrayList<>();
   final List<ContainerId> preempted = new CopyOnWriteArrayList<>();
+  volatile long lastStart;
 
   private final RealYarn yarn;
   private final UserGroupInformation user = UserGroupInformation.createRemoteUser("master");
@@ -123,6 +124,7 @@ final class Master {
         ContainerLaunchContext launch = Records.newRecord(ContainerLaunchContext.class);
         launch.setCommands(Collections.singletonList("sleep 900"));
         nodes.startContainer(container, launch);
+        lastStart = System.currentTimeMillis();
         running.add(container);
         return;
       }

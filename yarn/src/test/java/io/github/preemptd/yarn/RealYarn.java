@@ -117,8 +117,8 @@ final class RealYarn extends Yarn {
   }
 
   /** Where containers write their logs. They outlast the test, for whoever has to explain a failure. */
-  static Path logs() {
-    return Paths.get("target", "container-logs").toAbsolutePath();
+  Path logs() {
+    return Paths.get("target", "container-logs", name).toAbsolutePath();
   }
 
   /** Whether a NodeManager has this container's process running. */

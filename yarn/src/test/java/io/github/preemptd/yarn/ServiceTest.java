@@ -124,6 +124,7 @@ class ServiceTest extends SimulatedTestBase {
         batch.release(container.getContainerId());
         yarn.heartbeat();
       }
+      meanwhile = () -> true;
       return true;
     };
     yarn.play(3);

@@ -117,6 +117,22 @@ class ValuesTest {
   }
 
   @Test
+  void timesAreWrittenToTheMillisecond() throws IOException {
+    long[] times = new Random(1).longs(1_000, 1_700_000_000_000L, 1_700_000_600_000L).toArray();
+    ByteArrayOutputStream body = new ByteArrayOutputStream();
+    try (Json json = new Json(body, new DefaultResourceCalculator())) {
+      json.out.writeStartObject();
+      for (int i = 0; i < times.length; i++) {
+        json.time("t" + i, times[i]);
+      }
+    }
+    JsonNode written = new ObjectMapper().readTree(body.toByteArray());
+    for (int i = 0; i < times.length; i++) {
+      assertEquals(times[i], Instant.parse(written.path("t" + i).asText()).toEpochMilli());
+    }
+  }
+
+  @Test
   void aRequestHasWaitedAsLongAsItsOldestContainer() {
     Waits waits = new Waits();
     // The time, the count, how many have started since the last round, and the answer.

@@ -94,7 +94,7 @@
           <failIfNoTests>true</failIfNoTests>
           <systemPropertyVariables>
             <test.opens>${test.opens}</test.opens>
-            <hadoop.version>${hadoop.version}</hadoop.version>
+            <test.hadoop>${hadoop.version}</test.hadoop>
           </systemPropertyVariables>
         </configuration>
       </plugin>

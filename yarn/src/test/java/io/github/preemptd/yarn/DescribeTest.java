@@ -87,7 +87,7 @@ class DescribeTest extends SimulatedTestBase {
   }
 
   @Test
-  @DisabledIfSystemProperty(named = "hadoop.version", matches = "3\\.3\\..*", disabledReason = "Weights came with 3.4")
+  @DisabledIfSystemProperty(named = "test.hadoop", matches = "3\\.3\\..*", disabledReason = "Weights came with 3.4")
   void weights() throws Exception {
     yarn.queues("root.prod.capacity=2w", "root.batch.capacity=1w");
     yarn.start(2, gb(3));

@@ -39,7 +39,8 @@ func BenchmarkGigabyte(b *testing.B) {
 	python, err := exec.LookPath("python3")
 	check(err)
 	setting := Setting{Folder: folder, Scratch: b.TempDir(), Env: os.Environ(), Stdin: null, Stdout: stdout, Stderr: stdout, Logf: b.Logf}
-	sandbox, err := Start(setting, python, []string{python, "-c", "import os, time; memory = os.urandom(10**9); print(flush=True); time.sleep(9999)"})
+	setting.Args = []string{python, "-c", "import os, time; memory = os.urandom(10**9); print(flush=True); time.sleep(9999)"}
+	sandbox, err := Start(setting, python)
 	check(err)
 	_, err = bufio.NewReader(output).ReadString('\n')
 	check(err)

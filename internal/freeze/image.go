@@ -43,6 +43,7 @@ func newImageName() string { return time.Now().UTC().Format("20060102T150405Z-")
 // manifest is written last, so an image that has one is whole.
 type manifest struct {
 	Task    Task
+	Args    []string
 	Clocks  clocks
 	Pipes   [3]string
 	Outputs []savedOutput

@@ -20,7 +20,7 @@ func Rehearse(setting Setting) (err error) {
 		return err
 	}
 	defer null.Close()
-	setting.Stdin, setting.Stdout, setting.Stderr = null, null, null
+	setting.Args, setting.Stdin, setting.Stdout, setting.Stderr = []string{standInStage}, null, null, null
 	defer func() { err = errors.Join(err, setting.Folder.prune("")) }()
 
 	// Through /proc it would be a file from outside the mount namespace.
@@ -28,7 +28,7 @@ func Rehearse(setting Setting) (err error) {
 	if err != nil {
 		return err
 	}
-	first, err := Start(setting, program, []string{standInStage})
+	first, err := Start(setting, program)
 	if err != nil {
 		return err
 	}

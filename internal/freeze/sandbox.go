@@ -12,6 +12,7 @@ import (
 	"net/rpc"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -24,7 +25,7 @@ type Setting struct {
 	Folder *Folder
 	// Scratch is a private folder on this node.
 	Scratch               string
-	Env                   []string
+	Args, Env             []string
 	Stdin, Stdout, Stderr *os.File
 	Logf                  func(format string, args ...any)
 }
@@ -43,8 +44,8 @@ type Sandbox struct {
 var ErrCommand = errors.New("cannot execute")
 
 // Start runs a command from its beginning.
-func Start(setting Setting, path string, args []string) (*Sandbox, error) {
-	command := Command{Path: path, Args: args}
+func Start(setting Setting, path string) (*Sandbox, error) {
+	command := Command{Path: path, Args: setting.Args}
 	command.Stdin, command.Offset = reopenable(setting.Stdin)
 	s, err := open(setting, nil, command.Stdin == "", sameFile(setting.Stdout, setting.Stderr))
 	if err != nil {
@@ -71,6 +72,11 @@ func Restore(setting Setting, id string) (*Sandbox, error) {
 	m, err := setting.Folder.verify(name)
 	if err != nil {
 		return nil, err
+	}
+	// An argument may well name something of this run, so a difference is no reason to lose the work.
+	if !slices.Equal(m.Args, setting.Args) {
+		setting.Logf("the image is of another command line, and it is that one which goes on: %q", m.Args)
+		setting.Args = m.Args
 	}
 	s, err := open(setting, &m.Clocks, m.Pipes[0] != "", m.Pipes[2] == "")
 	if err != nil {
@@ -287,7 +293,7 @@ func (s *Sandbox) complete(name string, held Held, input string) (bytes int64, e
 		return 0, err
 	}
 	defer image.Close()
-	m := manifest{Clocks: held.Clocks, Written: held.Written, Pipes: [3]string{input}}
+	m := manifest{Args: s.Args, Clocks: held.Clocks, Written: held.Written, Pipes: [3]string{input}}
 	for i, out := range s.outlets {
 		out.drain()
 		m.Pipes[1+i] = out.name

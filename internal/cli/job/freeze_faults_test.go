@@ -195,10 +195,10 @@ func TestFreezingFails(t *testing.T) {
 
 	in("another node can do what one could not", func(s *site) {
 		s.frozen(`count`)
-		s.prepareFor(`mkdir bin; ln -s /bin/sh bin; PATH=$PWD/bin exec "$@"`, `count`).start().expectExit(75).awaitLog("not on the PATH")
+		s.prepareFor(`PATH=/missing exec "$@"`, `count`).start().expectExit(75).awaitLog("not on the PATH")
 		s.prepareFor(`exec "$1" run --freeze elsewhere true`, "").start().expectExit(75)
 		s.prepareFor(`exec "$1" run true`, "").start().expectExit(125).awaitLog("only with --freeze")
-		s.finish(s.job(`count`))
+		s.finish(s.job(`exit 3`).awaitLog("another command line"))
 		s.expectCount(s.output())
 	})
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 
 	"github.com/preemptd/preemptd/internal/freeze"
@@ -16,9 +17,11 @@ import (
 const restoreAttempts = 3
 
 // startFreezable restores the task's image, or else starts the command so that it can be frozen, or else starts it as usual.
-func (a *attempt) startFreezable(ctx context.Context, path, scratch string, resume wire.CheckpointRecord) error {
+func (a *attempt) startFreezable(ctx context.Context, scratch string, resume wire.CheckpointRecord) error {
 	task := freeze.Task{Cluster: a.Cluster, App: a.AppID, Name: a.Task}
-	setting := freeze.Setting{Scratch: scratch, Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Logf: a.logf}
+	setting := freeze.Setting{
+		Args: a.Command, Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Scratch: scratch, Logf: a.logf,
+	}
 	promises := startPromises(ctx, a.Job)
 	var sandbox *freeze.Sandbox
 	var err error
@@ -34,10 +37,14 @@ func (a *attempt) startFreezable(ctx context.Context, path, scratch string, resu
 		resume.CheckpointID = ""
 	}
 	if sandbox == nil {
+		var path string
+		if path, err = exec.LookPath(a.Command[0]); err != nil {
+			return err
+		}
 		if setting.Folder, err = freeze.NewFolder(*a.Freeze, task); err == nil {
 			setting.Env = environment(ownCheckpoints(setting.Folder), resume.CheckpointID)
 			if err = freeze.Rehearse(setting); err == nil {
-				sandbox, err = freeze.Start(setting, path, a.Command)
+				sandbox, err = freeze.Start(setting, path)
 			}
 			if err != nil {
 				setting.Folder.Close()
@@ -50,7 +57,7 @@ func (a *attempt) startFreezable(ctx context.Context, path, scratch string, resu
 	case err != nil:
 		a.logf("the command runs as usual, but cannot be frozen: %v", err)
 		promises.cannot(err.Error())
-		return a.startPlain(path, scratch, resume.CheckpointID)
+		return a.startPlain(scratch, resume.CheckpointID)
 	}
 	a.file = &checkpointFile{path: ownCheckpoints(setting.Folder)}
 	// What is there has been recorded by an earlier run.

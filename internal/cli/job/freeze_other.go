@@ -13,13 +13,13 @@ import (
 
 var errNotLinux = errors.New("CRIU runs only on Linux")
 
-func (a *attempt) startFreezable(ctx context.Context, path, scratch string, resume wire.CheckpointRecord) error {
+func (a *attempt) startFreezable(ctx context.Context, scratch string, resume wire.CheckpointRecord) error {
 	if freeze.IsImage(resume.CheckpointID) {
 		return errors.Join(errRestore, errNotLinux)
 	}
 	a.logf("the command runs as usual, but cannot be frozen: %v", errNotLinux)
 	startPromises(ctx, a.Job).cannot(errNotLinux.Error())
-	return a.startPlain(path, scratch, resume.CheckpointID)
+	return a.startPlain(scratch, resume.CheckpointID)
 }
 
 // CheckFreezing says why no job can be frozen.

@@ -69,8 +69,8 @@ func (j *Job) Run(ctx context.Context) int {
 	// A closed log pipe would otherwise end this process, and the command with it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	path, err := exec.LookPath(j.Command[0])
-	if err != nil {
+	// A frozen task may go on elsewhere if this node lacks its program, so that is found out later.
+	if _, err := exec.LookPath(j.Command[0]); err != nil && j.Freeze == nil {
 		return j.cannotStart(err)
 	}
 	resume, err := j.lastCheckpoint(ctx)
@@ -96,9 +96,9 @@ func (j *Job) Run(ctx context.Context) int {
 	defer signal.Stop(signals)
 	run := attempt{Job: j, signals: signals, reports: startReporter(ctx, j, resume.TakenAt)}
 	if j.Freeze != nil {
-		err = run.startFreezable(ctx, path, scratch, resume)
+		err = run.startFreezable(ctx, scratch, resume)
 	} else {
-		err = run.startPlain(path, scratch, resume.CheckpointID)
+		err = run.startPlain(scratch, resume.CheckpointID)
 	}
 	if err != nil {
 		return j.cannotStart(err)

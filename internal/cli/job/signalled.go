@@ -1,6 +1,7 @@
 package job
 
 import (
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -20,7 +21,11 @@ type signalled struct {
 	toldNoHandler bool
 }
 
-func (a *attempt) startPlain(path, scratch, checkpointID string) error {
+func (a *attempt) startPlain(scratch, checkpointID string) error {
+	path, err := exec.LookPath(a.Command[0])
+	if err != nil {
+		return err
+	}
 	a.file = &checkpointFile{path: filepath.Join(scratch, "checkpoint")}
 	started, err := start(path, a.Command, environment(a.file.path, checkpointID))
 	a.command, a.saveSignal = &signalled{Job: a.Job, process: started}, a.Signal

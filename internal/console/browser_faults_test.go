@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/store"
 	"github.com/preemptd/preemptd/internal/testing/servicetest"
+	"github.com/preemptd/preemptd/wire"
 )
 
 func (b browser) set(selector, value string) {
@@ -41,14 +43,14 @@ func TestEverydayJobsInABrowser(t *testing.T) {
 		return b.load(chromedp.Navigate(f.URL+path), phrases...)
 	}
 
-	// c2 is warned for rank, and killed for another app. Then eleven later containers of its app are warned and let off.
+	// c2 is warned for rank, and killed for another app. Then a later container of its app is warned and let off eleven times.
 	s := inDepartments(f.contended("prod", "sweep"))
 	f.decide(s, 0)
 	s.Apps[1].ID = "second"
 	killing := f.decide(s, 20*time.Second)
 	for i := range time.Duration(11) {
 		later := inDepartments(f.contended("prod", "sweep"))
-		later.Apps[0].Containers[1].ID = fmt.Sprint("later", int(i))
+		later.Apps[0].Containers[1].ID = "later"
 		f.decide(later, time.Minute+2*i*time.Second)
 		later.Apps[1].Requests = nil
 		f.decide(later, time.Minute+(2*i+1)*time.Second)
@@ -80,18 +82,27 @@ func TestEverydayJobsInABrowser(t *testing.T) {
 
 	open("/ui/preemptions?cluster=prod")
 	b.load(submit("[name=queue]", "research"), "killed c2 of sweep batch")
-	// The fields are in UTC, as their labels say, wherever the browser is.
-	call(b, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Pacific/Auckland"})
-	since, until := killing.Time.Add(-time.Minute).Format("2006-01-02T15:04"), killing.Time.Add(time.Minute).Format("2006-01-02T15:04")
+	// The first page after a journey loads itself again, and from then on times are shown and typed in the new zone.
+	call(b, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Kolkata"})
+	if _, err := chromedp.Run(b.ctx, chromedp.Steps(
+		chromedp.Evaluate[chromedp.Void](`location.reload()`), chromedp.WaitVisible(chromedp.Search(`//footer[contains(., "in Asia/")]`)),
+	)); err != nil {
+		t.Fatal(err)
+	}
+	killed := killing.Time.In(time.FixedZone("", 330*60))
+	open("/ui/preemptions?cluster=prod&queue=research", killed.Add(-20*time.Second).Format(time.DateTime))
+	evaluate[bool](b, `document.querySelector(".period details").open = true`)
+	since, until := killed.Add(-2*time.Minute).Format("2006-01-02T15:04"), killed.Add(time.Minute).Format("2006-01-02T15:04")
 	b.set("[name=since]", until)
 	b.set("[name=until]", since)
-	b.load(click("#filter"), "Since (UTC) Since must not be after Until.")
+	b.load(click("#set-period"), ") Since must not be after Until.")
 	kept := evaluate[string](b, `[...document.querySelectorAll(".filters input:not([type=hidden])")].map(e => e.value + (e.ariaInvalid ? "!" : "")).join()`)
-	if want := "research,," + until + "!," + since; kept != want {
+	if want := until + "!," + since + ",research,"; kept != want {
 		t.Errorf("the form has %q, want %q", kept, want)
 	}
 	b.set("[name=since]", since)
 	b.set("[name=until]", until)
+	b.load(click("#set-period"), "killed c2 of sweep batch")
 	b.load(click("#filter"), "killed c2 of sweep batch")
 }
 
@@ -136,6 +147,22 @@ func TestEveryPageFitsAPhone(t *testing.T) {
 			t.Errorf("%s is off the screen in: %s", path, beyond)
 		}
 	}
+
+	for _, path := range []string{decision + "/what-if", "/ui/what-if?cluster=prod"} {
+		b.load(chromedp.Navigate(f.URL + path))
+		b.load(submit("#minRuntime", "24h"), "Victims")
+		if at := evaluate[[]float64](b, `(r => [r.top, r.bottom])(document.querySelector("#result .figures").getBoundingClientRect())`); at[0] < 0 || at[1] > 844 {
+			t.Errorf("%s has its result at %v, off the screen", path, at)
+		}
+	}
+
+	// Its scheduler states no units, so memory has all its digits.
+	s = f.contended("bytes", "sweep")
+	s.Nodes[0].Capacity["memory"], s.Apps[0].Containers[0].Resources = 2<<40, wire.Resources{"gpu": 4, "memory": 1 << 40}
+	b.load(chromedp.Navigate(f.URL+decisionPath(f.decide(s, 0))), "1,099,511,627,776")
+	if least := evaluate[float64](b, `Math.min(...[...document.querySelectorAll(".gauges svg")].map(e => e.clientWidth))`); least < 120 {
+		t.Errorf("a node's bar is %v pixels wide", least)
+	}
 }
 
 func TestSigningInBehindAnHTTPSProxyUntilTheCookieOrTheTokenExpires(t *testing.T) {
@@ -162,7 +189,9 @@ func TestSigningInBehindAnHTTPSProxyUntilTheCookieOrTheTokenExpires(t *testing.T
 			t.Errorf("signing in leads to %s", at)
 		}
 	}
-	cookies := func() []*network.Cookie { return call(b, network.GetCookies, network.GetCookiesParams{}).Cookies }
+	cookies := func() []*network.Cookie {
+		return slices.DeleteFunc(call(b, network.GetCookies, network.GetCookiesParams{}).Cookies, func(c *network.Cookie) bool { return c.Name == "preemptd_zone" })
+	}
 
 	signIn()
 	cookie := cookies()[0]
@@ -178,9 +207,9 @@ func TestSigningInBehindAnHTTPSProxyUntilTheCookieOrTheTokenExpires(t *testing.T
 	})
 	signIn()
 	servicetest.Exec(t, f.DatabaseURL, `UPDATE tokens SET expires_at = now()`)
-	b.load(follow("Overview"), "Sign in")
+	b.load(follow("Overview"), "Sign in", "You were signed out: the token is not valid: it expired at")
 	if left := cookies(); len(left) != 0 {
 		t.Errorf("the cookie of an expired token is kept: %+v", left[0])
 	}
-	b.load(submit("#token", viewer.Token), "That token is unknown, expired or revoked")
+	b.load(submit("#token", viewer.Token), "That token was refused: the token is not valid: it expired at")
 }

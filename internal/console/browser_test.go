@@ -35,7 +35,7 @@ func startBrowser(t *testing.T) browser {
 		t.Fatal("this test needs Chromium on the PATH (on Debian: apt-get install chromium)")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
-		chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.WindowSize(1280, 900), chromedp.Env("TZ=UTC"), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("ignore-certificate-errors", true), // For the tests' own proxy.
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	ctx, cancel := context.WithTimeout(context.Background(), 8*time.Minute)
@@ -55,8 +55,8 @@ func (b browser) load(step chromedp.Action[chromedp.Void], phrases ...string) st
 	}
 	text := strings.Join(strings.Fields(evaluate[string](b, `document.body.innerText`)), " ")
 	wantPhrases(b.t, text, phrases...)
-	if n := evaluate[int](b, `document.scripts.length`); n != 0 {
-		b.t.Errorf("the page has %d scripts: %s", n, text)
+	if n := evaluate[int](b, `document.querySelectorAll('script:not([src="/ui/zone.js"])').length`); n != 0 {
+		b.t.Errorf("the page has %d scripts that are not ours: %s", n, text)
 	}
 	return text
 }
@@ -103,8 +103,8 @@ func TestFromLoginToSearchToReasonToWhatIf(t *testing.T) {
 
 	b.load(chromedp.Navigate(f.URL+"/ui/cluster?cluster=prod"), "Sign in")
 	b.load(submit("#token", viewer.Token), "Queues", "ads", "batch")
-	if cookies := evaluate[string](b, `document.cookie`); cookies != "" {
-		t.Errorf("a script can read the cookie %q", cookies)
+	if cookies := evaluate[string](b, `document.cookie`); cookies != "preemptd_zone=UTC" {
+		t.Errorf("a script can read the cookies %q, and not only the zone", cookies)
 	}
 	b.load(click(".timeline a"), "Who lost, and for whom", "batch ads 1 0.69", "killed", "c2", hostile)
 

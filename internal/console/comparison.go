@@ -24,10 +24,10 @@ type comparisonView struct {
 
 type comparisonResult struct {
 	*explain.Comparison
-	Sums    explain.Totals
-	Main    []wire.Unit
-	Changes []field
-	Caveat  string
+	Sums        explain.Totals
+	Main        []wire.Unit
+	Changes     []field
+	Caveat, Why string
 }
 
 // comparisonPage lays the fields that differ from the last decision's over the policy of each decision of a period.
@@ -42,7 +42,7 @@ func comparisonPage(v *visit) (*page, error) {
 		return result, nil
 	}
 	result.status, err = view.submit(v, func(changes []field, patch wire.PolicyPatch) error {
-		query := client.DecisionQuery{ListQuery: client.ListQuery{Scope: view.Period.scope(v.cluster.Cluster), Limit: mostDecisions}}
+		query := client.DecisionQuery{ListQuery: client.ListQuery{Scope: view.Period.scope(v.cluster.Cluster), Limit: mostDecisions}, Replayable: true}
 		giveUp := time.Now().Add(comparingFor)
 		comparison, err := explain.Compare(v.ctx, v.api, query, patch, func(*wire.Replay) bool { return time.Now().Before(giveUp) })
 		if err != nil {
@@ -52,7 +52,7 @@ func comparisonPage(v *visit) (*page, error) {
 			return refusal(http.StatusUnprocessableEntity, "No decision of this period still has its snapshot, so nothing was replayed.")
 		}
 		sums := comparison.Totals()
-		view.Result = &comparisonResult{comparison, sums, unit.Main(sums.Units), changes, explain.EachRoundAlone}
+		view.Result = &comparisonResult{comparison, sums, unit.Main(sums.Units), changes, explain.EachRoundAlone, comparison.Unchanged(patch)}
 		return nil
 	})
 	return result, err

@@ -1,4 +1,4 @@
-// Package console is the console: pages rendered on the server, with no script.
+// Package console is the console: pages rendered on the server. Its one script only tells it the reader's time zone.
 //
 // It reads through the API's handler with its user's token, so it holds no SQL
 // and no rule about who may see what.
@@ -18,7 +18,7 @@ import (
 //go:embed static templates
 var files embed.FS
 
-const contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 type console struct {
 	api http.Handler
@@ -47,7 +47,7 @@ func Handler(api http.Handler) http.Handler {
 	mux.HandleFunc("GET /ui/login", c.showLogin)
 	mux.HandleFunc("POST /ui/login", c.logIn)
 	mux.HandleFunc("POST /ui/logout", logOut)
-	for _, name := range []string{"console.css", "icon.svg"} {
+	for _, name := range []string{"console.css", "icon.svg", "zone.js"} {
 		mux.HandleFunc("GET /ui/"+name, func(w http.ResponseWriter, r *http.Request) {
 			http.ServeFileFS(w, r, files, "static/"+name)
 		})

@@ -1,8 +1,12 @@
 package console
 
 import (
-	"fmt"
+	"cmp"
 	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/explain"
@@ -40,13 +44,9 @@ func readCost(v *visit, p period, query client.CostQuery) (costTable, error) {
 		return costTable{}, err
 	}
 	table := costTable{Cost: cost, Main: unit.Main(cost.Units), Page: p.link("/ui/cost", cost.Cluster, "shadow", flag(query.Shadow))}
-	depths := explain.Depths{}
 	for _, row := range cost.Rows {
-		line := costLine{CostRow: row, Link: p.link("/ui/cost", cost.Cluster, "queue", row.Queue, "shadow", flag(query.Shadow))}
-		if cost.By == wire.ByQueue {
-			line.Indent = make([]struct{}, min(depths.Of(row.Queue, row.Parent), maxIndent))
-		}
-		table.Lines = append(table.Lines, line)
+		link := p.link("/ui/cost", cost.Cluster, "queue", row.Queue, "shadow", flag(query.Shadow))
+		table.Lines = append(table.Lines, costLine{row, indent(row.Level - 1), inPartition(link, query.Partition)})
 	}
 	return table, nil
 }
@@ -54,10 +54,11 @@ func readCost(v *visit, p period, query client.CostQuery) (costTable, error) {
 type costView struct {
 	Period               period
 	Queue                string
+	Partition            *string
 	Shadow               bool
 	Groupings, Resources []choice
-	// The links lead to the same period: for all queues, as a plot, as a list, as CSV, and on the other side of observeOnly.
-	AllQueues, Plot, List, CSV, OtherSide string
+	// The links lead to the same period: for all queues or partitions, as a plot, as a list, as CSV, and on the other side of observeOnly.
+	AllQueues, AllPartitions, Plot, List, CSV, OtherSide string
 
 	Table, Pairs costTable
 	Victims      preemptionTable
@@ -66,16 +67,16 @@ type costView struct {
 
 func costQuery(v *visit) (client.CostQuery, []choice) {
 	by, choices := v.choose("by", []string{string(wire.ByQueue), string(wire.ByUser), string(wire.ByApp)}, string(wire.ByQueue), "")
-	return client.CostQuery{By: wire.Grouping(by), Queue: v.query.Get("queue"), Resource: v.query.Get("resource"), Shadow: v.query.Get("shadow") == "true"}, choices
+	return client.CostQuery{By: wire.Grouping(by), Queue: v.query.Get("queue"), Partition: v.partition(), Resource: v.query.Get("resource"), Shadow: v.query.Get("shadow") == "true"}, choices
 }
 
 func costPage(v *visit) (*page, error) {
 	p, name := v.period(), v.cluster.Cluster
 	query, groupings := costQuery(v)
 	view := &costView{
-		Period: p, Queue: query.Queue, Shadow: query.Shadow, Groupings: groupings,
-		AllQueues: v.link("queue", ""), OtherSide: v.link("shadow", flag(!query.Shadow)), CSV: "/ui/cost.csv?" + v.without().Encode(),
-		Plot: p.link("/ui/queues", name, "queue", query.Queue), List: p.link("/ui/preemptions", name, "queue", query.Queue),
+		Period: p, Queue: query.Queue, Partition: query.Partition, Shadow: query.Shadow, Groupings: groupings,
+		AllQueues: v.link("queue", ""), OtherSide: v.link("shadow", flag(!query.Shadow)), AllPartitions: "/ui/cost?" + v.without("partition").Encode(),
+		Plot: inPartition(p.link("/ui/queues", name, "queue", query.Queue), query.Partition), List: p.link("/ui/preemptions", name, "queue", query.Queue),
 	}
 	if query.Shadow {
 		view.List = p.link("/ui/shadow", name, "queue", query.Queue)
@@ -94,6 +95,11 @@ func (view *costView) read(v *visit, query client.CostQuery) (err error) {
 	if view.Table, err = readCost(v, view.Period, query); err != nil {
 		return err
 	}
+	// The file is for the very times of the page, which a period such as 7d would not be a minute later.
+	exact := v.without("period", "zone")
+	exact.Set("since", view.Table.Since.UTC().Format(time.RFC3339Nano))
+	exact.Set("until", view.Table.Until.UTC().Format(time.RFC3339Nano))
+	view.CSV = "/ui/cost.csv?" + exact.Encode()
 	view.Resources = resourceChoices(v, view.Table.Units)
 	query.By, query.Limit = wire.ByPair, pairsShown
 	if view.Pairs, err = readCost(v, view.Period, query); err != nil {
@@ -138,9 +144,22 @@ func costSheet(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := fmt.Sprintf("cost-by-%s-%s.csv", cost.By, cost.Since.Format("2006-01-02"))
-	if cost.Shadow {
-		name = "shadow-" + name
-	}
+	name := costFileName(cost, query, v.zone)
 	return &page{Title: name, download: explain.CostSheet(cost)}, nil
+}
+
+// costFileName is such as cost-prod-research-by-queue-2026-01-01-to-2026-02-01.csv.
+func costFileName(cost *wire.Cost, query client.CostQuery, zone *time.Location) string {
+	plain := func(name string) string {
+		words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) })
+		const mostBytes = 60 // A file's name may have 255.
+		name = strings.Join(words, "-")
+		return strings.ToValidUTF8(name[:min(len(name), mostBytes)], "")
+	}
+	date := func(t time.Time) string { return strings.TrimSuffix(t.In(zone).Format("2006-01-02T1504"), "T0000") }
+	parts := []string{"cost", plain(cost.Cluster), plain(query.Queue), plain(*cmp.Or(query.Partition, new(""))), "by", string(cost.By), date(cost.Since), "to", date(cost.Until)}
+	if cost.Shadow {
+		parts[0] = "shadow-cost"
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "-") + ".csv"
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/codec/decode"
@@ -84,6 +85,9 @@ func (c *console) nodesPage(v *visit) (*page, error) {
 	view := nodesView{Head: head, Focused: v.query.Has("node"), Node: v.query.Get("node"), Container: v.query.Get("container")}
 	nodes := affectedNodes(v, head.Decision)
 	if view.Focused {
+		if !slices.ContainsFunc(nodes, func(n *affectedNode) bool { return n.ID == view.Node }) {
+			view.Node = strings.TrimSpace(view.Node)
+		}
 		nodes = slices.DeleteFunc(nodes, func(n *affectedNode) bool { return n.ID != view.Node })
 	}
 	view.Nodes = paginate(v, "page", nodes, nodesPerPage)
@@ -94,7 +98,9 @@ func (c *console) nodesPage(v *visit) (*page, error) {
 	if view.Story, err = readStory(v, head.Decision, view.Container); err != nil {
 		return nil, err
 	}
-	if view.Pruned, err = c.withSnapshot(v, head.ID, func(snapshot *cluster.Cluster) { drawNodes(snapshot, view.Nodes.Items) }); err != nil {
+	if view.Pruned, err = c.withSnapshot(v, head.ID, func(snapshot *cluster.Cluster) {
+		drawNodes(snapshot, v.teller.Cluster(head.Cluster).Units, view.Nodes.Items)
+	}); err != nil {
 		return nil, err
 	}
 	for _, node := range view.Nodes.Items {

@@ -13,6 +13,7 @@ import (
 	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/internal/text/phrase"
 	"github.com/preemptd/preemptd/internal/text/setting"
+	"github.com/preemptd/preemptd/internal/text/unit"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -23,24 +24,26 @@ func formats(teller *explain.Teller) template.FuncMap {
 		"count":    count,
 		"decimal":  decimal,
 		"seconds":  phrase.Seconds,
-		"hours":    func(seconds int64) string { return decimal(float64(seconds) / 3600) },
+		"hours":    func(seconds int64, u wire.Unit) string { return decimal(unit.Hours(u, float64(seconds))) },
 		"settings": setting.Of[wire.PolicyPatch],
 		"when":     teller.When,
 		"ago":      func(t time.Time) string { return phrase.Duration(max(0, time.Since(t))) + " ago" },
 		"percent":  func(ratio *float64) string { return fmt.Sprintf("%.0f%%", *ratio*100) },
 		"words":    func(code any) string { return strings.ReplaceAll(fmt.Sprint(code), "_", " ") },
 
-		"amounts":    teller.Amounts,
-		"quantity":   teller.Quantity,
-		"endOfWait":  teller.EndOfWait,
-		"total":      explain.Total,
-		"purpose":    explain.Purpose,
-		"shadowFate": explain.ShadowFate,
-		"followed":   explain.Followed,
+		"amounts":     teller.Amounts,
+		"quantity":    teller.Quantity,
+		"amount":      amount,
+		"remarks":     teller.Remarks,
+		"saving":      teller.Saving,
+		"costRemarks": explain.CostRemarks,
+		"endOfWait":   teller.EndOfWait,
+		"total":       explain.Total,
+		"purpose":     explain.Purpose,
+		"shadowFate":  explain.ShadowFate,
+		"followed":    explain.Followed,
 	}
 }
-
-func when(t time.Time) string { return t.UTC().Format(time.DateTime) }
 
 var english = message.NewPrinter(language.English)
 
@@ -51,6 +54,14 @@ func decimal(x float64) string {
 		return english.Sprintf("%.0f", x)
 	}
 	return phrase.Decimal(x)
+}
+
+// amount is one in the scheduler's units as a number of u.
+func amount(n int64, u wire.Unit) string {
+	if u.Per == 1 {
+		return number(n)
+	}
+	return decimal(float64(n) / u.Per)
 }
 
 // count is a number with its noun, whose plural must end in s.

@@ -13,13 +13,13 @@ func (v *visit) listQuery(p period) client.ListQuery {
 
 // filterForm narrows a list of victims.
 type filterForm struct {
-	Period  period
-	Filters url.Values
-	States  []string
+	Period           period
+	Filters, Carried url.Values
+	States           []string
 }
 
 func (v *visit) filterForm(states ...string) filterForm {
-	return filterForm{v.bounds(), v.query, states}
+	return filterForm{v.bounds(), v.query, v.carried(), states}
 }
 
 // preemptionTable names each row's cluster if Clusters is set.

@@ -12,6 +12,7 @@ import (
 
 const (
 	cookieName    = "preemptd_token"
+	reasonCookie  = "preemptd_ended"
 	loginLasts    = 12 * time.Hour
 	maxLoginBytes = 16 << 10
 )
@@ -43,11 +44,17 @@ func setToken(w http.ResponseWriter, r *http.Request, token string) {
 	http.SetCookie(w, cookie)
 }
 
-func askForLogin(w http.ResponseWriter, r *http.Request) {
+// askForLogin ends a session. The reason goes in a cookie, since in the address any site could put words on our page.
+func askForLogin(w http.ResponseWriter, r *http.Request, refused error) {
 	if tokenOf(r) != "" {
 		setToken(w, r, "")
+		setReason(w, url.QueryEscape(problemOf(refused).Detail), time.Minute)
 	}
 	http.Redirect(w, r, "/ui/login?next="+url.QueryEscape(r.URL.RequestURI()), http.StatusSeeOther)
+}
+
+func setReason(w http.ResponseWriter, reason string, lasts time.Duration) {
+	http.SetCookie(w, &http.Cookie{Name: reasonCookie, Value: reason, Path: "/ui/login", MaxAge: int(lasts.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode})
 }
 
 // mayRead asks the API whether a token can read what the console shows.
@@ -66,7 +73,13 @@ func (c *console) showLogin(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, next, http.StatusSeeOther)
 		return
 	}
-	render(w, r, loginPage(http.StatusOK, loginView{Next: next, Linked: fromAnotherSite(r)}))
+	view := loginView{Next: next, Linked: fromAnotherSite(r)}
+	if ended, err := r.Cookie(reasonCookie); err == nil {
+		reason, _ := url.QueryUnescape(ended.Value)
+		view.Problem = "You were signed out: " + reason + "."
+		setReason(w, "", -time.Second)
+	}
+	render(w, r, loginPage(http.StatusOK, view))
 }
 
 func (c *console) logIn(w http.ResponseWriter, r *http.Request) {
@@ -82,7 +95,7 @@ func (c *console) logIn(w http.ResponseWriter, r *http.Request) {
 		setToken(w, r, token)
 		http.Redirect(w, r, next, http.StatusSeeOther)
 	case http.StatusUnauthorized:
-		render(w, r, loginPage(status, loginView{Next: next, Problem: "That token is unknown, expired or revoked."}))
+		render(w, r, loginPage(status, loginView{Next: next, Problem: "That token was refused: " + problemOf(err).Detail + "."}))
 	case http.StatusForbidden:
 		render(w, r, loginPage(status, loginView{Next: next, Problem: "The history cannot be read: " + problemOf(err).Detail + "."}))
 	default:

@@ -103,6 +103,8 @@ func TestPagesShowOnlyTheTokensClusters(t *testing.T) {
 	if r := get("/ui/"); !strings.HasPrefix(r.header.Get("Location"), "/ui/login") {
 		t.Errorf("a revoked token gets %d: %s", r.status, r.text())
 	}
+	reason, _, _ := strings.Cut(get("/ui/").header.Values("Set-Cookie")[1], ";")
+	wantPhrases(t, f.send(http.MethodGet, "/ui/login", "", "Cookie", reason).text(), "You were signed out: the token is not valid: it was revoked at")
 }
 
 func TestAnotherSiteCanOnlyLink(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/resource"
+	"github.com/preemptd/preemptd/internal/text/unit"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -16,13 +17,12 @@ const maxBlocks = 48
 // nodeGauge is one resource of a node, as the snapshot shows it and once the
 // victims have gone and the claims have started.
 type nodeGauge struct {
-	Resource      string
-	Capacity      int64
-	Before, After bar
+	Resource, Capacity string
+	Before, After      bar
 }
 
 type bar struct {
-	Held  int64
+	Held  string
 	Marks []chart.Mark
 }
 
@@ -46,7 +46,7 @@ var (
 	drawnAfter  = []string{stays, string(wire.Cancel), claimed, idle}
 )
 
-func drawNodes(c *cluster.Cluster, nodes []*affectedNode) {
+func drawNodes(c *cluster.Cluster, scales wire.Scales, nodes []*affectedNode) {
 	blocks := map[int32]map[string][]block{}
 	fates := map[string]wire.EventType{}
 	for _, node := range nodes {
@@ -75,7 +75,7 @@ func drawNodes(c *cluster.Cluster, nodes []*affectedNode) {
 	}
 	for _, node := range nodes {
 		if n := c.FindNode(node.ID); n != cluster.None {
-			node.Gauges = gauges(c, c.Nodes[n].Capacity, blocks[n])
+			node.Gauges = gauges(c, unit.Of(c.Resources, scales), c.Nodes[n].Capacity, blocks[n])
 		}
 	}
 }
@@ -109,7 +109,7 @@ func sizeOf(c *cluster.Cluster, request int32, alternative int64) resource.Vecto
 }
 
 // gauges puts first the resource that the node is shortest of.
-func gauges(c *cluster.Cluster, capacity resource.Vector, blocks map[string][]block) []nodeGauge {
+func gauges(c *cluster.Cluster, units []wire.Unit, capacity resource.Vector, blocks map[string][]block) []nodeGauge {
 	var all []nodeGauge
 	pressure := map[string]float64{}
 	for r, name := range c.Resources {
@@ -117,11 +117,11 @@ func gauges(c *cluster.Cluster, capacity resource.Vector, blocks map[string][]bl
 		if before == 0 && after == 0 {
 			continue
 		}
-		scale := float64(max(capacity[r], before, after))
+		u, scale := unit.Find(units, name), float64(max(capacity[r], before, after))
 		all = append(all, nodeGauge{
-			Resource: name, Capacity: capacity[r],
-			Before: bar{before, marks(blocks, r, scale, drawnBefore)},
-			After:  bar{after, marks(blocks, r, scale, drawnAfter)},
+			Resource: name, Capacity: unit.Quantity(capacity[r], u),
+			Before: bar{amount(before, u), marks(blocks, r, u, scale, drawnBefore)},
+			After:  bar{amount(after, u), marks(blocks, r, u, scale, drawnAfter)},
 		})
 		pressure[name] = float64(before+held(blocks, r, claimed)) / scale
 	}
@@ -138,10 +138,10 @@ func held(blocks map[string][]block, r int, kinds ...string) (total int64) {
 	return total
 }
 
-func marks(blocks map[string][]block, r int, scale float64, kinds []string) []chart.Mark {
+func marks(blocks map[string][]block, r int, u wire.Unit, scale float64, kinds []string) []chart.Mark {
 	var layers []chart.Layer
 	add := func(kind, label string, amount int64) {
-		layers = append(layers, chart.Layer{Class: kind, Label: label + ": " + number(amount), Amount: float64(amount)})
+		layers = append(layers, chart.Layer{Class: kind, Label: label + ": " + unit.Quantity(amount, u), Amount: float64(amount)})
 	}
 	for _, kind := range kinds {
 		if len(blocks[kind]) > maxBlocks {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"html/template"
 	"io/fs"
 	"log/slog"
@@ -35,6 +34,7 @@ type visit struct {
 	// cluster is the one that the query names. Its name is empty if that names none.
 	cluster wire.ClusterSummary
 	teller  *explain.Teller
+	zone    *time.Location
 }
 
 // page is what the layout shows around one template's View.
@@ -53,9 +53,23 @@ type page struct {
 	Bare     bool
 	SignedIn bool
 	View     any
+	// Zone is that of its times. Reloads is set if loading it again for another does nothing more.
+	Zone    string
+	Reloads bool
+	// Carried is the part of its address that holds on every tab.
+	Carried url.Values
 
 	// download, if set, is sent as a file of CSV named Title, in place of a page.
 	download [][]string
+}
+
+// Link leads to another tab, for the same period and partition. The pairs are more parameters.
+func (p *page) Link(path string, pairs ...string) string {
+	query := maps.Clone(p.Carried)
+	for pair := range slices.Chunk(pairs, 2) {
+		query.Set(pair[0], pair[1])
+	}
+	return path + "?" + query.Encode()
 }
 
 // UpToLastDecision leads to the day before a cluster fell silent.
@@ -79,10 +93,11 @@ func (c *console) serve(build func(*visit) (*page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		api, err := c.connect(r, tokenOf(r))
 		if err != nil {
-			askForLogin(w, r)
+			askForLogin(w, r, err)
 			return
 		}
-		v := &visit{ctx: r.Context(), api: api, request: r, query: r.URL.Query(), teller: explain.NewTeller(r.Context(), api, when)}
+		v := &visit{ctx: r.Context(), api: api, request: r, query: r.URL.Query(), zone: zoneOf(r)}
+		v.teller = explain.NewTeller(v.ctx, api, v.when)
 		p, err := v.findCluster()
 		if p == nil && err == nil {
 			p, err = build(v)
@@ -92,9 +107,11 @@ func (c *console) serve(build func(*visit) (*page, error)) http.HandlerFunc {
 			if p.teller = v.teller; p.Tab != "" {
 				p.Cluster = v.cluster
 			}
+			// A page that reloads itself no longer comes from another site, and would start its replay.
+			p.Carried, p.Reloads = v.carried(), !v.query.Has("replay")
 			render(w, r, p)
 		case http.StatusUnauthorized:
-			askForLogin(w, r)
+			askForLogin(w, r, err)
 		default:
 			render(w, r, problemPage(err))
 		}
@@ -108,7 +125,7 @@ func render(w http.ResponseWriter, r *http.Request, p *page) {
 		_ = terminal.Sheet(w, p.download) // The browser has gone.
 		return
 	}
-	p.SignedIn = tokenOf(r) != ""
+	p.SignedIn, p.Zone = tokenOf(r) != "", zoneOf(r).String()
 	var html bytes.Buffer
 	own := template.Must(templates()[p.template].Clone()).Funcs(formats(cmp.Or(p.teller, &explain.Teller{})))
 	if err := own.Execute(&html, p); err != nil {
@@ -142,42 +159,4 @@ func problemOf(err error) wire.Problem {
 func problemPage(err error) *page {
 	problem := problemOf(err)
 	return &page{template: "problem", status: problem.Status, Title: problem.Title, View: problem}
-}
-
-// without is the query less some parameters, and less those that page it.
-func (v *visit) without(names ...string) url.Values {
-	query := maps.Clone(v.query)
-	for _, name := range append(names, "page", "cursor") {
-		query.Del(name)
-	}
-	return query
-}
-
-// link is this page's address with some parameters set, given as names and
-// values in turn. It returns to the first page unless they say otherwise.
-func (v *visit) link(pairs ...any) string {
-	query := v.without()
-	for i := 0; i < len(pairs); i += 2 {
-		query.Set(fmt.Sprint(pairs[i]), fmt.Sprint(pairs[i+1]))
-	}
-	return v.request.URL.Path + "?" + query.Encode()
-}
-
-// choice is one of a row of links that set the same parameter.
-type choice struct {
-	Label, Link string
-	Current     bool
-}
-
-// choose offers values for a parameter, and returns the one asked for or else fallback.
-func (v *visit) choose(parameter string, values []string, fallback, emptyLabel string) (string, []choice) {
-	current := fallback
-	if v.query.Has(parameter) && slices.Contains(values, v.query.Get(parameter)) {
-		current = v.query.Get(parameter)
-	}
-	choices := make([]choice, len(values))
-	for i, value := range values {
-		choices[i] = choice{cmp.Or(value, emptyLabel), v.link(parameter, value), value == current}
-	}
-	return current, choices
 }

@@ -71,7 +71,7 @@ func TestEveryLinkWorksAndEveryNameStaysText(t *testing.T) {
 		if r.header.Get("Content-Type") == "text/csv; charset=utf-8" {
 			continue
 		}
-		if strings.Contains(r.html, "<script") || strings.Contains(r.html, "ZgotmplZ") || strings.Contains(r.html, "%!") {
+		if strings.Count(r.html, "<script") > 1 || strings.Contains(r.html, "ZgotmplZ") || strings.Contains(r.html, "%!") {
 			t.Fatalf("%s is not well formed: %s", paths[i], r.html)
 		}
 		if strings.Contains(r.html, "This id is unknown") {
@@ -97,6 +97,8 @@ func TestSearchTakesAPastedIdAndARequestsId(t *testing.T) {
 	f.expect("/ui/search?q="+url.QueryEscape(" c2\u00a0\t"), http.StatusOK, "warned c2", "Stands to lose 10m")
 	f.expect("/ui/search?q="+url.QueryEscape(" spaced "), http.StatusOK, "warned c2")
 	f.expect("/ui/search?q=huge", http.StatusOK, "Why is it waiting?", "never fits")
+	f.expect("/ui/preemptions?container=c2+&queue=+batch", http.StatusOK, "warned c2", "10m at stake")
+	f.expect("/ui/decisions/1?node=n1+", http.StatusOK, "warn c2")
 }
 
 var rects = regexp.MustCompile(`<rect (class="[a-z]+" [xy]="[^"]*" width="[^"]*")`)
@@ -108,6 +110,30 @@ func TestCancelledPreemptionSaysWhyItWasChosenAndWhySpared(t *testing.T) {
 	s.Apps = s.Apps[:1]
 	cancel := f.decide(s, time.Second)
 	f.expect("/ui/search?q=sweep", http.StatusOK, "cancelled c2", warning.Events[0].Message, "Later: "+cancel.Events[0].Message)
+	if text := f.send(http.MethodGet, "/ui/search?q=rank", "").text(); strings.Contains(text, "Who made room") {
+		t.Errorf("a cancelled preemption made no room: %s", text)
+	}
+}
+
+func TestSearchDoesNotPassAnOldSnapshotOffAsThePresent(t *testing.T) {
+	f := newFixture(t)
+	f.decide(f.contended("prod", "sweep"), 0)
+	then := f.start.UTC().Format(time.DateTime)
+	if text := f.expect("/ui/search?q=c1", http.StatusOK, "had 1 container running and 0 waiting at "+then).text(); strings.Contains(text, "is running") {
+		t.Errorf("the page says: %s", text)
+	}
+	f.expect("/ui/search?q=c2", http.StatusOK, "has sent nothing since "+then, "no longer in force")
+}
+
+func TestAmountsAreInTheSchedulersUnits(t *testing.T) {
+	f := newFixture(t)
+	s, size := f.contended("prod", "sweep"), wire.Resources{"cpu": 1000, "memory": 4 << 30, "pods": 1}
+	s.Units, s.Nodes[0].Capacity = wire.Scales{"cpu": wire.ScaleMilli, "memory": wire.ScaleBytes}, wire.Resources{"cpu": 2000, "memory": 8 << 30, "pods": 110}
+	s.Queues[0].Guaranteed, s.Queues[1].Guaranteed = wire.Resources{"cpu": 1000}, wire.Resources{"cpu": 1000}
+	s.Apps[0].Containers[0].Resources, s.Apps[0].Containers[1].Resources, s.Apps[1].Requests = size, size, []wire.Request{{ID: "r1", Resources: size}}
+	f.expect(decisionPath(f.decide(s, 0)), http.StatusOK, "2 CPUs", "8 GiB", "1 CPU and 4 GiB · by fit")
+	f.expect("/ui/search?q=c2", http.StatusOK, "Held 1 CPU and 4 GiB")
+	f.expect("/ui/cluster?cluster=prod", http.StatusOK, "Shares of core", "batch 2 1 1 0")
 }
 
 func TestBrakeShowsTheWithdrawnKillAndTheRoomThatWouldBeMade(t *testing.T) {
@@ -145,7 +171,7 @@ func TestNodeIsDrawnBeforeAndAfter(t *testing.T) {
 		{ID: "going", Node: "n1", Resources: wire.Resources{"gpu": 1}, TerminatingSince: f.start},
 		{ID: "later", Node: "n1", Resources: wire.Resources{"gpu": 5}, State: wire.StateQueued},
 	}})
-	got := f.expect(decisionPath(f.decide(s, 0)), http.StatusOK, "gpu of 10").find(rects)
+	got := f.expect(decisionPath(f.decide(s, 0)), http.StatusOK, "10 GPUs").find(rects)
 	want := []string{
 		`class="stays" x="0.00%" width="40.00%"`, `class="leaving" x="40.00%" width="10.00%"`, `class="warn" x="50.00%" width="40.00%"`,
 		`class="stays" x="0.00%" width="40.00%"`, `class="claimed" x="40.00%" width="40.00%"`,

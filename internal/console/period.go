@@ -17,6 +17,7 @@ const (
 	// inputTime is the form in which a datetime-local input holds a time.
 	inputTime = "2006-01-02T15:04"
 	lastMonth = "last month"
+	always    = "all"
 )
 
 var presets = []string{"1h", "6h", "24h", "7d", "30d", lastMonth}
@@ -24,6 +25,7 @@ var presets = []string{"1h", "6h", "24h", "7d", "30d", lastMonth}
 // period is the time that a page covers, by the decisions' clock. A bound that is zero is open.
 type period struct {
 	since, until time.Time
+	Zone         *time.Location
 	Presets      []choice
 	Since, Until timeField
 	// Action and Kept make a form that changes only the period.
@@ -34,54 +36,14 @@ type period struct {
 // timeField is one end of a period, as it was typed.
 type timeField struct{ Name, Label, Value, Problem string }
 
-// bounds reads since and until. A fault is put beside its field, and the page then shows only its form.
-func (v *visit) bounds() period {
-	p := period{Action: v.request.URL.Path, Kept: v.without("since", "until", "period")}
-	p.since, p.Since = v.timeField("since", "Since")
-	p.until, p.Until = v.timeField("until", "Until")
-	if p.Valid() && !p.until.IsZero() && p.since.After(p.until) {
-		p.Since.Problem = "Since must not be after Until."
-	}
-	return p
-}
-
-func (v *visit) timeField(name, label string) (time.Time, timeField) {
-	f := timeField{Name: name, Label: label, Value: v.query.Get(name)}
-	if f.Value == "" {
-		return time.Time{}, f
-	}
-	parsed, err := moment.Parse(f.Value, time.UTC)
-	at := parsed.Resolve(time.Now())
-	if err != nil || at.Before(time.Unix(0, 0)) || at.UTC().Year() > 9999 {
-		f.Problem = label + " must be a time in UTC from 1970 on, such as 2026-01-31T03:00."
-		return time.Time{}, f
-	}
-	f.Value = at.UTC().Format(inputTime)
-	return at.UTC(), f
-}
+// bounds is the period of a list, which by default has none. A fault is put beside its field, and the page then shows only its form.
+func (v *visit) bounds() period { return v.readPeriod(append(slices.Clone(presets), always), always) }
 
 // period is bounds with both ends set: by default, the last 24 hours.
 func (v *visit) period() period {
-	p, now := v.bounds(), time.Now().UTC()
-	preset := v.query.Get("period")
-	if p.Custom() {
-		preset = ""
-	} else if !slices.Contains(presets, preset) {
-		preset = "24h"
-	}
-	for _, name := range presets {
-		query := v.without("since", "until", "replay")
-		query.Set("period", name)
-		p.Presets = append(p.Presets, choice{name, p.Action + "?" + query.Encode(), name == preset})
-	}
-	if preset == lastMonth {
-		p.until = time.Date(now.Year(), now.Month(), 1, 0, 0, 0, 0, time.UTC)
-		p.since = p.until.AddDate(0, -1, 0)
-	} else if length, err := moment.ParseDuration(preset); err == nil {
-		p.since = now.Add(-length)
-	}
+	p := v.readPeriod(presets, "24h")
 	if p.until.IsZero() {
-		p.until = now
+		p.until = time.Now()
 	}
 	if p.since.IsZero() {
 		p.since = p.until.Add(-day)
@@ -90,6 +52,54 @@ func (v *visit) period() period {
 		p.Since.Problem = "Since must not be in the future."
 	}
 	return p
+}
+
+func (v *visit) readPeriod(offered []string, usual string) period {
+	p := period{Zone: v.zone, Action: v.request.URL.Path, Kept: v.without("since", "until", "zone", "period")}
+	p.since, p.Since = v.timeField("since", "Since")
+	p.until, p.Until = v.timeField("until", "Until")
+	if p.Valid() && !p.until.IsZero() && p.since.After(p.until) {
+		p.Since.Problem = "Since must not be after Until."
+	}
+	preset, now := v.query.Get("period"), time.Now().In(v.zone)
+	if p.Custom() {
+		preset = ""
+	} else if !slices.Contains(offered, preset) {
+		preset = usual
+	}
+	for _, name := range offered {
+		query := v.without("since", "until", "zone", "replay")
+		query.Set("period", name)
+		p.Presets = append(p.Presets, choice{name, p.Action + "?" + query.Encode(), name == preset})
+	}
+	if preset == lastMonth {
+		p.until = time.Date(now.Year(), now.Month(), 1, 0, 0, 0, 0, v.zone)
+		p.since = p.until.AddDate(0, -1, 0)
+	} else if length, err := moment.ParseDuration(preset); err == nil {
+		p.since = now.Add(-length)
+	}
+	return p
+}
+
+// timeField reads a time in the zone that the address names, or else in UTC, so that a link means the same to every reader.
+func (v *visit) timeField(name, label string) (time.Time, timeField) {
+	f := timeField{Name: name, Label: label + " (" + v.zone.String() + ")", Value: v.query.Get(name)}
+	if f.Value == "" {
+		return time.Time{}, f
+	}
+	zone, known := findZone(v.query.Get("zone"))
+	if !known {
+		f.Problem = "The address names a time zone that is not known."
+		return time.Time{}, f
+	}
+	parsed, err := moment.Parse(f.Value, zone)
+	at := parsed.Resolve(time.Now())
+	if err != nil || at.Before(time.Unix(0, 0)) || at.UTC().Year() > 9999 {
+		f.Problem = label + " must be a time from 1970 on, such as 2026-01-31T03:00."
+		return time.Time{}, f
+	}
+	f.Value = at.In(v.zone).Format(inputTime)
+	return *at, f
 }
 
 // Valid reports whether both fields are.
@@ -157,14 +167,20 @@ func (p period) ticks(first time.Time, step time.Duration, steps int) []chart.Ma
 	const mostTicks = 7
 	gap := p.step(mostTicks, time.Minute, 10*time.Minute, 30*time.Minute, time.Hour, 2*time.Hour, 4*time.Hour, 12*time.Hour, day, 2*day, 5*day)
 	var ticks []chart.Mark
-	for at := first.UTC().Add(gap - 1).Truncate(gap); ; at = at.Add(gap) {
+	// Ticks are counted on the reader's wall clock, on which every day has 24 hours.
+	_, offset := first.In(p.Zone).Zone()
+	for wall := first.UTC().Add(time.Duration(offset)*time.Second + gap - 1).Truncate(gap); ; wall = wall.Add(gap) {
+		at := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, p.Zone)
 		left, layout := chart.Part(float64(at.Unix()-first.Unix()), step.Seconds()*float64(steps)), "15:04"
 		if left > 97 || steps == 0 {
 			return ticks
 		}
-		if at.Equal(at.Truncate(day)) {
+		if wall.Equal(wall.Truncate(day)) {
 			layout = "Jan 2"
 		}
-		ticks = append(ticks, chart.Mark{Label: at.Format(layout), Start: left})
+		// A change of the clocks skips some times.
+		if at.Hour() == wall.Hour() || layout != "15:04" {
+			ticks = append(ticks, chart.Mark{Label: wall.Format(layout), Start: left})
+		}
 	}
 }

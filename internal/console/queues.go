@@ -8,17 +8,18 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// maxIndent keeps a deep tree's names on the page.
-const maxIndent = 8
+// indent is for a template to range over. It keeps a deep tree's names on the page.
+func indent(depth int) []struct{} { return make([]struct{}, min(max(depth, 0), 8)) }
 
 type queueTree struct {
 	Partitions, Resources []choice
 	// Path leads from the top to the queue that was opened, if any.
 	Path []choice
 	Rows list[queueRow]
-	// Partition and Resource are those shown. KeptBack and PastUsage are set if any row has them.
-	Partition, Resource string
+	// Resource is the one shown. KeptBack and PastUsage are set if any row has them.
+	Resource            string
 	KeptBack, PastUsage bool
+	Unit                wire.Unit
 }
 
 type queueRow struct {
@@ -78,7 +79,8 @@ func drawQueues(v *visit, decision *wire.Decision) queueTree {
 	if len(rows) > rowsPerPage {
 		rows = slices.DeleteFunc(rows, func(row queueRow) bool { return len(row.Indent) > 0 })
 	}
-	tree.Rows, tree.Partition, tree.Resource = pageOf(v, "page", rows), partition, resource
+	tree.Rows, tree.Resource = pageOf(v, "page", rows), resource
+	tree.Unit = v.teller.Unit(decision.Cluster, resource)
 	tree.KeptBack = slices.ContainsFunc(rows, func(row queueRow) bool { return row.KeptBack > 0 })
 	tree.PastUsage = slices.ContainsFunc(rows, func(row queueRow) bool { return row.PastUsage > 0 })
 	return tree
@@ -131,7 +133,7 @@ func (w *queueWalker) walk(rows []queueRow, parent string, depth int) []queueRow
 	scale *= 1.15 // Room to show that the longest bar has something pending.
 	for _, share := range w.children[parent] {
 		row := queueRow{
-			Name: share.Queue, Indent: make([]struct{}, min(depth, maxIndent)),
+			Name: share.Queue, Indent: indent(depth),
 			Children: len(w.children[share.Queue]),
 			Used:     share.Used[w.resource], Pending: share.Pending[w.resource],
 			Guaranteed: share.Guaranteed[w.resource], Fair: share.Fair[w.resource],

@@ -3,10 +3,7 @@ package console
 import (
 	"cmp"
 	"net/url"
-	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/explain"
@@ -24,19 +21,12 @@ type searchView struct {
 	More []choice
 }
 
-// searchPage takes an id as it was typed, and failing that without the spaces
-// that come with pasting: an id may itself begin or end with one.
-func searchPage(v *visit) (*page, error) {
+func searchPage(v *visit) (result *page, err error) {
 	id, view := v.query.Get("q"), searchView{Explanation: &explain.Explanation{}}
-	for _, spelling := range slices.Compact([]string{id, strings.TrimSpace(id)}) {
-		if spelling == "" || view.Known() {
-			break
-		}
-		found, err := explain.Why(v.ctx, v.api, spelling, client.ListQuery{Limit: storiesShown})
-		if err != nil {
+	if id != "" {
+		if view.Explanation, err = explain.Why(v.ctx, v.api, id, client.ListQuery{Limit: storiesShown}); err != nil {
 			return nil, err
 		}
-		id, view.Explanation = spelling, found
 	}
 	view.WaitingViews = waitingViews(v, view.Waiting)
 	for _, cut := range view.Cut {
@@ -58,9 +48,6 @@ type waitingView struct {
 	ClaimsPage   list[explain.Hold]
 	ObservedPage list[wire.Event]
 }
-
-// Expired reports whether the decision is no longer valid.
-func (w waitingView) Expired() bool { return time.Since(w.Time) > time.Duration(w.Policy.MaxGap) }
 
 func waitingViews(v *visit, found []wire.Waiting) []waitingView {
 	views := make([]waitingView, len(found))

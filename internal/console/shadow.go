@@ -1,6 +1,9 @@
 package console
 
 import (
+	"slices"
+	"time"
+
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/internal/explain"
@@ -31,6 +34,8 @@ func readShadowRun(v *visit, p period, report *wire.Report) (*shadowRun, error) 
 type shadowView struct {
 	list[wire.ShadowPreemption]
 	filterForm
+	// Totals is for the whole of one cluster, whatever the filters.
+	Totals *shadowRun
 }
 
 func shadowPage(v *visit) (*page, error) {
@@ -43,8 +48,22 @@ func shadowPage(v *visit) (*page, error) {
 		ListQuery: v.listQuery(view.Period), Queue: v.query.Get("queue"), App: v.query.Get("app"), Container: v.query.Get("container"),
 		ForApp: v.query.Get("forApp"), State: wire.ShadowState(v.query.Get("state")),
 	})
+	if err != nil {
+		return nil, err
+	}
+	if view.list = (list[wire.ShadowPreemption]{found.Items, v.cursorPager(found.Next)}); v.cluster.LastDecision == nil {
+		return result, nil
+	}
+	whole := view.Period
+	if whole.since.IsZero() {
+		whole.since = time.Unix(0, 0)
+	}
+	if whole.until.IsZero() {
+		whole.until = slices.MaxFunc([]time.Time{time.Now(), whole.since, v.cluster.LastDecision.Time}, time.Time.Compare).Add(time.Second)
+	}
+	report, err := v.api.Report(v.ctx, client.ReportQuery{Scope: whole.scope(v.cluster.Cluster)})
 	if err == nil {
-		view.list = list[wire.ShadowPreemption]{found.Items, v.cursorPager(found.Next)}
+		view.Totals, err = readShadowRun(v, whole, report)
 	}
 	return result, err
 }

@@ -47,7 +47,7 @@ func drawTimeline(v *visit, p period, buckets []wire.TimeBucket, shadow bool) ch
 			counts, layers = number(b.Shadow)+" would have been preempted", []chart.Layer{layer("shadow", b.Shadow)}
 		}
 		plot.Columns = append(plot.Columns, chart.Column{
-			Mark: chart.Mark{Label: "From " + b.Start.UTC().Format("Jan 2 15:04") + ": " + counts, Start: width * (chart.Percent(i) + 0.1), Size: width * 0.8},
+			Mark: chart.Mark{Label: v.from(b.Start) + counts, Start: width * (chart.Percent(i) + 0.1), Size: width * 0.8},
 			Link: p.within(b.Start, step).link("/ui/cost", v.cluster.Cluster, "by", string(wire.ByApp), "shadow", flag(shadow)),
 			// One preemption must still show beside thousands.
 			Stack: chart.Stack(min(top, 50*totals[i]), layers...),

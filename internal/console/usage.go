@@ -1,12 +1,10 @@
 package console
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/preemptd/preemptd/client"
-	"github.com/preemptd/preemptd/internal/chart"
 	"github.com/preemptd/preemptd/internal/explain"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -20,19 +18,18 @@ type usageView struct {
 	Parent, Cost string
 	Plot         *usagePlot
 	Rows         list[usageRow]
+	Headings     map[string]heading
+	Omitted      string
+	// partition is nil where there is only one.
+	partition *string
 }
 
 type usageRow struct {
 	wire.QueueUsage
 	Indent []struct{}
 	Link   string
-}
-
-type usagePlot struct {
-	wire.Levels
-	Victims int64
-	// Shares is over Losses, which has the steps in which preemptions began.
-	Shares, Losses chart.Plot
+	// Now is nil for a queue that the last decision does not have there.
+	Now *standing
 }
 
 func usagePage(v *visit) (*page, error) {
@@ -46,20 +43,26 @@ func usagePage(v *visit) (*page, error) {
 	query := client.UsageQuery{Scope: p.scope(v.cluster.Cluster), Queue: view.Queue}
 	if view.Queue != "" {
 		query.Step = p.step(mostPoints, 5*time.Minute, 10*time.Minute, time.Hour, 3*time.Hour, 6*time.Hour, day)
-		view.Cost = p.link("/ui/cost", v.cluster.Cluster, "queue", view.Queue)
 	}
 	usage, err := v.api.Usage(v.ctx, query)
-	if err != nil || len(usage.Queues) == 0 {
-		return result, err
+	if err != nil {
+		return nil, err
+	}
+	if view.Omitted = explain.Omitted(usage); len(usage.Queues) == 0 {
+		return result, nil
 	}
 	var rows []usageRow
-	depths := explain.Depths{}
 	for _, q := range view.choose(v, usage) {
-		rows = append(rows, usageRow{q, make([]struct{}, min(depths.Of(q.Queue, q.Parent), maxIndent)), v.link("queue", q.Queue)})
+		rows = append(rows, usageRow{QueueUsage: q, Indent: indent(q.Level - 1), Link: v.link("queue", q.Queue)})
 		if len(q.Points) > 0 {
 			view.Plot, view.Parent = view.draw(v, q, query.Step), v.link("queue", q.Parent)
+			view.Cost = inPartition(p.link("/ui/cost", v.cluster.Cluster, "queue", q.Queue), view.partition)
 		}
 	}
+	if err := view.addStandings(v, rows); err != nil {
+		return nil, err
+	}
+	view.Headings = sortQueues(v, rows)
 	view.Rows = pageOf(v, "page", rows)
 	return result, nil
 }
@@ -73,6 +76,9 @@ func (view *usageView) choose(v *visit, usage *wire.Usage) []wire.QueueUsage {
 	slices.Sort(partitions)
 	var partition, resource string
 	partition, view.Partitions = v.choose("partition", slices.Compact(partitions), partitions[0], "default")
+	if len(view.Partitions) > 1 {
+		view.partition = &partition
+	}
 	queues := slices.DeleteFunc(usage.Queues, func(q wire.QueueUsage) bool { return q.Partition != partition })
 	for _, u := range usage.Units {
 		if slices.ContainsFunc(queues, func(q wire.QueueUsage) bool { return q.Resource == u.Resource }) {
@@ -82,54 +88,4 @@ func (view *usageView) choose(v *visit, usage *wire.Usage) []wire.QueueUsage {
 	resource, view.Resources = v.choose("resource", resources, resources[0], "")
 	view.Unit = usage.Units[slices.IndexFunc(usage.Units, func(u wire.Unit) bool { return u.Resource == resource })]
 	return slices.DeleteFunc(queues, func(q wire.QueueUsage) bool { return q.Resource != resource })
-}
-
-// draw scales to what is used and guaranteed, since what is pending can be many times either.
-func (view *usageView) draw(v *visit, q wire.QueueUsage, step time.Duration) *usagePlot {
-	plot := &usagePlot{
-		Levels: q.Levels,
-		Shares: chart.Plot{Class: "levels", Title: "Usage, guarantee and pending demand over time", X: view.Period.ticks(q.Points[0].Start, step, len(q.Points))},
-		Losses: chart.Plot{Class: "losses", Title: "Preemptions", Y: []chart.Mark{{Start: 50}}},
-	}
-	var held, top, worst float64
-	for _, point := range q.Points {
-		held, top = max(held, point.Used, point.Guaranteed), max(top, point.Used+point.Pending, point.Guaranteed)
-		worst, plot.Victims = max(worst, point.Lost, point.Caused), plot.Victims+point.Victims
-	}
-	if held > 0 {
-		top = min(top, 2*held)
-	}
-	top, plot.Shares.Y = chart.Axis(top)
-	width := chart.Part(1, float64(len(q.Points)))
-	for i, point := range q.Points {
-		at := chart.Mark{Label: "From " + point.Start.UTC().Format("Jan 2 15:04") + ": ", Start: width * chart.Percent(i), Size: width}
-		if point.Victims+point.Taken > 0 {
-			plot.Losses.Columns = append(plot.Losses.Columns, view.losses(v, at, point, step, worst))
-		}
-		if point.Hours == 0 {
-			continue
-		}
-		at.Label += fmt.Sprintf("%s used, %s guaranteed, %s pending", decimal(point.Used), decimal(point.Guaranteed), decimal(point.Pending))
-		below := 3 * chart.Part(point.HoursBelow, point.Hours) / 100
-		plot.Shares.Columns = append(plot.Shares.Columns, chart.Column{Mark: at, Stack: append(
-			chart.Stack(top, usageLayers(point.Used, point.Guaranteed, point.Pending)...),
-			chart.Mark{Class: "guaranteed", Start: chart.Part(point.Guaranteed, top) - 0.6, Size: 1.2}, chart.Mark{Class: "below", Start: -1 - below, Size: below},
-		)})
-	}
-	return plot
-}
-
-// losses rises for the work that the queue lost, and hangs for what it cost others.
-func (view *usageView) losses(v *visit, at chart.Mark, point wire.UsagePoint, step time.Duration, worst float64) chart.Column {
-	at.Label += fmt.Sprintf("lost %s %s-hours in %s, and cost others %s in %s",
-		decimal(point.Lost), view.Unit.Name, count(point.Victims, "container"), decimal(point.Caused), number(point.Taken))
-	column := chart.Column{Mark: at, Link: view.Period.within(point.Start, step).link("/ui/cost", v.cluster.Cluster, "queue", view.Queue, "by", string(wire.ByApp))}
-	const least = 10
-	if point.Victims > 0 {
-		column.Stack = append(column.Stack, chart.Mark{Class: "killed", Start: 50, Size: max(chart.Part(point.Lost, worst)/2, least)})
-	}
-	if size := max(chart.Part(point.Caused, worst)/2, least); point.Taken > 0 {
-		column.Stack = append(column.Stack, chart.Mark{Class: "claimed", Start: 50 - size, Size: size})
-	}
-	return column
 }

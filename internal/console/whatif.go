@@ -73,6 +73,7 @@ type whatIfView struct {
 
 type whatIfResult struct {
 	*wire.Replay
+	Unchanged     string
 	Changes       []field
 	Notices       []wire.Notice
 	Before, After harm
@@ -98,7 +99,7 @@ func whatIfPage(v *visit) (*page, error) {
 		}
 		diff := replayed.Diff
 		view.Result = &whatIfResult{
-			Replay: replayed, Changes: changes, Notices: explain.NewNotices(replayed), Before: harmOf(head.Decision), After: harmOf(&replayed.Decision),
+			Replay: replayed, Unchanged: explain.Unchanged(replayed, patch), Changes: changes, Notices: explain.NewNotices(replayed), Before: harmOf(head.Decision), After: harmOf(&replayed.Decision),
 			Spared: pageOf(v, "spared", diff.Spared), Hit: pageOf(v, "hit", diff.Hit),
 			Changed: pageOf(v, "changed", diff.Changed), Requests: pageOf(v, "requests", diff.Requests),
 		}

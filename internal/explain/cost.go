@@ -54,16 +54,3 @@ func CostSheet(cost *wire.Cost) [][]string {
 	}
 	return sheet
 }
-
-// Depths has how far down each queue is in a list that has parents before their children.
-type Depths map[string]int
-
-// Of records and returns a queue's depth. The first of the list is at 0.
-func (d Depths) Of(queue, parent string) int {
-	if above, listed := d[parent]; listed {
-		d[queue] = above + 1
-	} else {
-		d[queue] = 0
-	}
-	return d[queue]
-}

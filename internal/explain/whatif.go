@@ -22,6 +22,9 @@ const EachRoundAlone = "Each round is replayed on its own, from what really happ
 type Comparison struct {
 	stored, changed side
 	units           wire.Scales
+	// differs is set once a replay has other victims, deadlines or claims. Until then, steady collects why not.
+	differs bool
+	steady  steady
 	// Replayed and Pruned count decisions. From and To are the times of the first and the last that were replayed.
 	Replayed, Pruned int
 	From, To         time.Time
@@ -47,8 +50,7 @@ type clusterRequest struct {
 
 type losses struct {
 	victims int64
-	// seconds are resource-seconds.
-	seconds map[string]float64
+	hours   wire.Hours
 }
 
 // Compare replays the newest query.Limit decisions, from old to new, until visit returns false.
@@ -57,7 +59,7 @@ func Compare(ctx context.Context, api *client.Client, query client.DecisionQuery
 	var decisions []wire.DecisionSummary
 	var err error
 	c.Partial, err = Walk(query.ListQuery, func(page client.ListQuery) (*wire.Page[wire.DecisionSummary], error) {
-		return api.Decisions(ctx, client.DecisionQuery{ListQuery: page, Changed: query.Changed})
+		return api.Decisions(ctx, client.DecisionQuery{ListQuery: page, Changed: query.Changed, Replayable: query.Replayable})
 	}, func(decision wire.DecisionSummary) error {
 		if decision.Replayable {
 			decisions = append(decisions, decision)
@@ -78,7 +80,7 @@ func Compare(ctx context.Context, api *client.Client, query client.DecisionQuery
 		if err != nil {
 			return nil, err
 		}
-		if c.add(decision, replay); !visit(replay) {
+		if c.Add(decision.ObserveOnly, replay); !visit(replay) {
 			c.Partial = c.Partial || i > 0
 			break
 		}
@@ -86,46 +88,44 @@ func Compare(ctx context.Context, api *client.Client, query client.DecisionQuery
 	return c, nil
 }
 
-func (c *Comparison) add(stored wire.DecisionSummary, replay *wire.Replay) {
+// Add counts one replay. The stored side never looks at what was tried.
+func (c *Comparison) Add(observed bool, replay *wire.Replay) {
 	const mostNotices = 10
 	d, diff := &replay.Decision, &replay.Diff
-	c.units = replay.Units
-	c.Replayed, c.From, c.To = c.Replayed+1, cmp.Or(c.From, d.Time), d.Time
+	if c.Replayed == 0 {
+		c.From, c.units = d.Time, wire.Scales{}
+	}
+	c.Replayed, c.To, c.Shadow = c.Replayed+1, d.Time, c.Shadow || observed
+	maps.Copy(c.units, replay.Units)
 	for _, notice := range NewNotices(replay) {
 		if len(c.Notices) < mostNotices && !slices.Contains(c.Notices, notice) {
 			c.Notices = append(c.Notices, notice)
 		}
 	}
-	after := slices.DeleteFunc(slices.Clone(d.Events), func(e wire.Event) bool { return e.Type == wire.Cancel })
-	// The diff is of the withheld events only if both decisions observe.
-	shadow := stored.ObserveOnly && d.Policy.ObserveOnly
-	if shadow {
-		after, c.Shadow = d.Observed, true
+	before, after, ordered := victims(replay.Stored.Events), victims(d.Events), map[string]bool{}
+	for _, e := range before {
+		ordered[e.Container] = true
 	}
-	hit, replaced := map[string]bool{}, map[string]bool{}
-	before := slices.Clone(diff.Spared)
-	for _, e := range diff.Hit {
-		hit[e.Container] = true
+	if observed {
+		before, after = replay.Stored.Observed, append(after, d.Observed...)
 	}
-	for _, change := range diff.Changed {
-		before, replaced[change.Before.Container] = append(before, change.Before), true
-	}
-	waiting := map[wire.Claimant]bool{}
-	for _, u := range d.Unserved {
-		waiting[wire.Claimant{Queue: u.Queue, App: u.App, Request: u.Request}] = true
-	}
-	for _, e := range after {
-		if !hit[e.Container] && !replaced[e.Container] {
-			before = append(before, e)
-		}
-	}
-	c.stored.add(d, before, waiting, func(string) bool { return shadow })
-	c.changed.add(d, after, waiting, func(container string) bool { return shadow || hit[container] })
+	c.stored.add(replay, before, replay.Stored.Unserved, ordered)
+	c.changed.add(replay, after, d.Unserved, ordered)
+	c.differs = c.differs || len(diff.Spared)+len(diff.Hit)+len(diff.Changed)+len(diff.Requests) > 0
+	c.steady.add(after, d.Unserved)
+}
+
+func victims(events []wire.Event) []wire.Event {
+	return slices.DeleteFunc(slices.Clone(events), func(e wire.Event) bool { return e.Type == wire.Cancel })
 }
 
 // add counts the events that begin a preemption. One that was never ordered comes back
 // in each round, or another in its place, so a request is charged no more than one round names.
-func (s *side) add(d *wire.Decision, events []wire.Event, waiting map[wire.Claimant]bool, unordered func(container string) bool) {
+func (s *side) add(replay *wire.Replay, events []wire.Event, unserved []wire.Unserved, ordered map[string]bool) {
+	d, waiting := &replay.Decision, map[wire.Claimant]bool{}
+	for _, u := range unserved {
+		waiting[wire.Claimant{Queue: u.Queue, App: u.App, Request: u.Request}] = true
+	}
 	if s.victims == nil {
 		*s = side{map[[3]string]bool{}, map[clusterRequest]bool{}, map[string]map[wire.Claimant]int{}, map[[2]string]*losses{}}
 	}
@@ -143,20 +143,20 @@ func (s *side) add(d *wire.Decision, events []wire.Event, waiting map[wire.Claim
 	s.charged[d.Cluster] = charged
 	for _, e := range events {
 		victim, queue := [3]string{d.Cluster, e.App, e.Container}, [2]string{d.Cluster, e.Queue}
-		if e.Repeat || e.Type == wire.Kill && e.Grace > 0 || s.victims[victim] {
+		if !begins(e) || s.victims[victim] {
 			continue
 		}
 		if e.For != nil {
-			if unordered(e.Container) && charged[*e.For] >= named[*e.For] {
+			if !ordered[e.Container] && charged[*e.For] >= named[*e.For] {
 				continue
 			}
 			charged[*e.For]++
 			s.requests[clusterRequest{d.Cluster, *e.For}] = true
 		}
-		s.victims[victim], s.queues[queue] = true, cmp.Or(s.queues[queue], &losses{seconds: map[string]float64{}})
+		s.victims[victim], s.queues[queue] = true, cmp.Or(s.queues[queue], &losses{hours: wire.Hours{}})
 		s.queues[queue].victims++
 		for resource, amount := range e.Resources {
-			s.queues[queue].seconds[resource] += float64(amount) * float64(e.LostSeconds)
+			s.queues[queue].hours[resource] += unit.Hours(unit.Of([]string{resource}, replay.Units)[0], float64(amount)*float64(e.LostSeconds))
 		}
 	}
 }
@@ -194,7 +194,7 @@ func (c *Comparison) Totals() Totals {
 	var resources []string
 	for _, s := range sides {
 		for queue, lost := range s.queues {
-			queues, resources = append(queues, queue), slices.AppendSeq(resources, maps.Keys(lost.seconds))
+			queues, resources = append(queues, queue), slices.AppendSeq(resources, maps.Keys(lost.hours))
 		}
 	}
 	slices.SortFunc(queues, func(a, b [2]string) int { return slices.Compare(a[:], b[:]) })
@@ -205,7 +205,7 @@ func (c *Comparison) Totals() Totals {
 			lost := cmp.Or(s.queues[queue], &losses{})
 			row.Victims[i], t.All.Victims[i] = lost.victims, t.All.Victims[i]+lost.victims
 			for _, u := range t.Units {
-				row.Lost[i][u.Resource] = unit.Hours(u, lost.seconds[u.Resource])
+				row.Lost[i][u.Resource] = lost.hours[u.Resource]
 				t.All.Lost[i][u.Resource] += row.Lost[i][u.Resource]
 			}
 		}

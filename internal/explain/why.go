@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/preemptd/preemptd/client"
@@ -20,8 +21,10 @@ type Explanation struct {
 	Waiting []wire.Waiting `json:"waiting"`
 	// Preemptions has the kills first, and the cancelled warnings last.
 	Preemptions []wire.Preemption `json:"preemptions"`
-	// MadeRoom holds the preemptions of others for the app of that name.
+	// MadeRoom holds the preemptions of others for the app of that name. One that was cancelled made none.
 	MadeRoom []wire.Preemption `json:"madeRoom"`
+	// FailedRestores has the checkpoints of that app from which a task could not resume.
+	FailedRestores []wire.CheckpointRecord `json:"failedRestores,omitempty"`
 	// Totals has what each app of that name has lost and caused in all its history.
 	Totals []wire.Cost `json:"totals,omitempty"`
 	// Shadow and ShadowMadeRoom are the same as two above, for what observeOnly withheld.
@@ -41,7 +44,9 @@ type Cut struct {
 }
 
 // Known reports whether anything is known of the name.
-func (e *Explanation) Known() bool { return e.hasHistory() || len(e.Waiting)+len(e.Names) > 0 }
+func (e *Explanation) Known() bool {
+	return e.hasHistory() || len(e.Waiting)+len(e.Names)+len(e.FailedRestores) > 0
+}
 
 func (e *Explanation) hasHistory() bool {
 	return len(e.Preemptions)+len(e.MadeRoom)+len(e.Shadow)+len(e.ShadowMadeRoom) > 0
@@ -55,12 +60,16 @@ type inquiry struct {
 }
 
 // Why explains a container, an app, a request or a Kubernetes pod, with up to within.Limit items in each list.
+// A name is tried as it was typed, and then without the spaces that come with pasting: an id may itself begin or end with one.
 func Why(ctx context.Context, api *client.Client, name string, within client.ListQuery) (*Explanation, error) {
 	q := &inquiry{ctx: ctx, api: api, within: within}
 	q.Waiting, q.Preemptions, q.MadeRoom = []wire.Waiting{}, []wire.Preemption{}, []wire.Preemption{}
 	err := q.about(name, "")
 	if err == nil && len(q.Waiting) == 0 {
 		err = q.resolve(name)
+	}
+	if trimmed := strings.TrimSpace(name); err == nil && !q.Known() && trimmed != name && trimmed != "" {
+		return Why(ctx, api, trimmed, within)
 	}
 	q.Preemptions, q.MadeRoom = q.gravest(q.Preemptions), q.gravest(q.MadeRoom)
 	return &q.Explanation, err
@@ -122,7 +131,22 @@ func (q *inquiry) about(id string, kind wire.NameKind) error {
 	if q.Waiting = append(q.Waiting, waiting...); err != nil {
 		return err
 	}
+	if err := q.addFailedRestores(id); err != nil {
+		return err
+	}
 	return q.addTotals(id)
+}
+
+func (q *inquiry) addFailedRestores(app string) error {
+	_, err := Walk(client.ListQuery{Scope: client.Scope{Cluster: q.within.Cluster}, Limit: LargestPage}, func(page client.ListQuery) (*wire.Page[wire.CheckpointRecord], error) {
+		return q.api.Checkpoints(q.ctx, client.CheckpointQuery{ListQuery: page, App: app})
+	}, func(c wire.CheckpointRecord) error {
+		if c.FailedRestores > 0 && len(q.FailedRestores) < q.within.Limit {
+			q.FailedRestores = append(q.FailedRestores, c)
+		}
+		return nil
+	})
+	return err
 }
 
 func (q *inquiry) addMadeRoom(app string) error {
@@ -135,8 +159,12 @@ var (
 )
 
 func (q *inquiry) addVictims(filter client.PreemptionQuery, list Cut, ordered *[]wire.Preemption, withheld *[]wire.ShadowPreemption) error {
-	found, cut, err := ofEachState(q.within, byGravity, func(page client.ListQuery, state wire.PreemptionState) (*wire.Page[wire.Preemption], error) {
-		filter.ListQuery, filter.State = page, state
+	states, anyState := byGravity, wire.PreemptionState("")
+	if filter.ForApp != "" {
+		states, anyState = byGravity[:3], wire.PreemptionKilled+","+wire.PreemptionReleased+","+wire.PreemptionWarned
+	}
+	found, cut, err := ofEachState(q.within, states, func(page client.ListQuery, state wire.PreemptionState) (*wire.Page[wire.Preemption], error) {
+		filter.ListQuery, filter.State = page, cmp.Or(state, anyState)
 		return q.api.Preemptions(q.ctx, filter)
 	})
 	if err != nil {
@@ -207,8 +235,9 @@ func (q *inquiry) gravest(all []wire.Preemption) []wire.Preemption {
 
 func (q *inquiry) addTotals(app string) error {
 	var clusters []string
+	meant := func(id string) bool { return id == app || id == strings.TrimSpace(app) }
 	for _, p := range slices.Concat(q.Preemptions, q.MadeRoom) {
-		if p.App == app || p.For != nil && p.For.App == app {
+		if meant(p.App) || p.For != nil && meant(p.For.App) {
 			clusters = append(clusters, p.Cluster)
 		}
 	}

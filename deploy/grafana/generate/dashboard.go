@@ -16,7 +16,7 @@ func build() (any, error) {
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Type("prometheus")).
 		WithVariable(choice("cluster", "preemptd_last_decision_age_seconds")).
 		WithVariable(choice("partition", used.String()).Multi(true).IncludeAll(true).AllValue(".*")).
-		WithVariable(choice("resource", used.String())).
+		WithVariable(resourceChoice(used)).
 		WithVariable(choice("queue", used.String()).Multi(true).IncludeAll(true).AllValue(".*"))
 	addBenefit(b)
 	addQueues(b)
@@ -84,7 +84,7 @@ func addWaits(b *board) {
 	b.WithRow(dashboard.NewRowBuilder("Who waits rather than kill?")).
 		WithPanel(chart("Waiting for cheaper victims", "Pending containers whose cheapest victims would lose more than is allowed yet.", "short",
 			line{"{{queue}}", ofLeaves("preemptd_waiting_containers").value()})).
-		WithPanel(chart("Loss against allowance", "For each queue's waiting request whose maxWait ends first, in seconds of its own size. It takes victims when the lines meet.", "s",
+		WithPanel(chart("Loss against allowance", "For each queue's waiting request whose wait ends first, in seconds of its own size. It takes victims when the lines meet.", "s",
 			line{"{{queue}} would destroy", ofLeaves("preemptd_wait_loss_seconds").value()},
 			line{"{{queue}} may destroy", ofLeaves("preemptd_wait_allowed_seconds").value()})).
 		WithPanel(chart("Wait left, at most", "Until that request takes victims whatever they lose.", "s",

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/grafana/grafana-foundation-sdk/go/bargauge"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
@@ -65,4 +67,11 @@ func choice(label, among string) *dashboard.QueryVariableBuilder {
 		Query(dashboard.StringOrMap{String: new("label_values(" + among + ", " + label + ")")}).
 		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).
 		Sort(dashboard.VariableSortAlphabeticalAsc)
+}
+
+// resourceChoice lists first the resource in which most queues have a guarantee, since Grafana opens on the first.
+func resourceChoice(used series) *dashboard.QueryVariableBuilder {
+	guaranteed := series{name: "preemptd_queue_guaranteed_resources"}
+	query := fmt.Sprintf("query_result(sort_desc(count by (resource) (%s > 0) or 0 * count by (resource) (%s)))", guaranteed, used)
+	return choice("resource", "").Query(dashboard.StringOrMap{String: &query}).Regex(`/resource="([^"]*)"/`).Sort(dashboard.VariableSortDisabled)
 }

@@ -215,7 +215,12 @@ func TestEveryDashboardQueryReturnsData(t *testing.T) {
 	}
 	labelValues := regexp.MustCompile(`^label_values\((.*), (\w+)\)$`)
 	for _, variable := range dashboard.Templating.List {
-		if variable.Type == "query" {
+		if query, ordered := strings.CutPrefix(variable.Query, "query_result"); ordered {
+			// Grafana opens on the first, and each value is how many queues have a guarantee of it.
+			if found, err := prometheus.query(fill(query)); len(found) == 0 || found[0] == "0" {
+				t.Errorf("the dashboard opens on a %s with no guarantee: %v, %v", variable.Name, found, err)
+			}
+		} else if variable.Type == "query" {
 			prometheus.await(fill(labelValues.ReplaceAllString(variable.Query, "count by ($2) ($1)")))
 		}
 	}

@@ -78,8 +78,15 @@ type preemptionsCommand struct {
 var preemptionLayout = layout[wire.Preemption]{
 	columns: `openedAt cluster queue app container state lostSeconds forApp openedDecision
 		[forQueue] [forRequest] [node] [partition] [resources] [size] [ageSeconds] [type] [selector] [outcome] [stuck]
-		[recordedAt] [deadline] [killedAt] [closedAt] [killedDecision] [closedDecision] [message] [cancelMessage] [user] [moveTo]`,
+		[recordedAt] [deadline] [killedAt] [closedAt] [killedDecision] [closedDecision] [message] [cancelMessage] [user] [moveTo]
+		[asked] [checkpointedAt] [frozen]`,
 	computed: map[string]func(wire.Preemption) any{
+		"lostSeconds": func(p wire.Preemption) any {
+			if p.State == wire.PreemptionWarned {
+				return atStake(p.LostSeconds)
+			}
+			return p.LostSeconds
+		},
 		"forApp":     func(p wire.Preemption) any { return orZero(p.For).App },
 		"forQueue":   func(p wire.Preemption) any { return orZero(p.For).Queue },
 		"forRequest": func(p wire.Preemption) any { return orZero(p.For).Request },

@@ -95,6 +95,11 @@ func TestTheThreeQuestionsTakeOneCommandEach(t *testing.T) {
 	s.says(0, "why rank", "cluster prod", "request huge of app rank: never_fits", "Room on n1 is held. It waits for c2, whose grace ends at 2025-01-01 03:00:15 UTC")
 	s.says(0, "why huge", "cluster prod", "cluster other")
 	s.says(0, "why c2", "is warned, and may be killed from 2025-01-01 03:00:15 UTC")
+	s.says(0, "history", "c2 warned 10m at stake")
+	s.says(0, "history --csv", "c2,warned,600,")
+	if stdout, _ := s.run(0, "why", " c2 "); !strings.Contains(stdout, "c2 of app sweep is warned") {
+		t.Errorf("a pasted id gives %s", stdout)
+	}
 
 	s.decide(usual, 20)
 	for _, name := range []string{"c2", "sweep"} {
@@ -105,7 +110,7 @@ func TestTheThreeQuestionsTakeOneCommandEach(t *testing.T) {
 	}
 	s.says(0, "why rank", "It waits for the scheduler to kill c2.", "To make room for rank: c2 of app sweep was ordered killed")
 	s.says(1, "why c2 --cluster prdo", `no cluster named "prdo"`)
-	s.says(0, "why c2 --until 1h", "The container c2 of app sweep in cluster prod is running", "no preemption of it was found")
+	s.says(0, "why c2 --until 1h", "The container c2 of app sweep in cluster prod had 1 container running and 0 waiting at 2025-01-01 03:00:20 UTC")
 	s.says(0, "replay 3 --set grace=2m", "A deadline is fixed by the first warning")
 	s.says(0, "replay 2 --set minRuntime=30m --set selectors=fit,balance", "spared batch sweep c2", "hit batch sweep c1")
 	s.says(1, "replay 42", "there is no decision 42")

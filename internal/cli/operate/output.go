@@ -43,6 +43,8 @@ type sheet[T any] struct {
 	readers []func(T) any
 	rows    [][]string
 	count   int
+	// whole keeps CSV back until its end, to write it as a spreadsheet needs it. A list can be too long for that.
+	whole bool
 }
 
 func newSheet[T any](o *operator, l layout[T]) *sheet[T] {
@@ -71,7 +73,7 @@ func (s *sheet[T]) add(item T) {
 		row[i] = s.cell(s.header[i], read(item))
 	}
 	switch {
-	case !s.CSV:
+	case !s.CSV || s.whole:
 		s.rows = append(s.rows, row)
 	case s.count == 1:
 		s.writeCSV(s.header, row)
@@ -88,6 +90,8 @@ func (s *sheet[T]) close() {
 		fmt.Fprint(s.out, "\n]\n")
 	case s.CSV && s.count == 0:
 		s.writeCSV(s.header)
+	case s.CSV && s.whole:
+		_ = terminal.Sheet(s.out, append([][]string{s.header}, s.rows...)) // AfterRun has the error.
 	case len(s.rows) > 0:
 		headings := slices.Clone(s.header)
 		for i, name := range headings {
@@ -125,6 +129,9 @@ func heading(name string) string {
 	return words.String()
 }
 
+// atStake is seconds of work that are not lost yet.
+type atStake int64
+
 // cell spells a value. The end of its column's name says what kind of number it is.
 func (o *operator) cell(column string, value any) string {
 	switch value := value.(type) {
@@ -139,6 +146,10 @@ func (o *operator) cell(column string, value any) string {
 		}
 		if !o.CSV && strings.HasSuffix(column, "Seconds") {
 			return phrase.Seconds(value)
+		}
+	case atStake:
+		if !o.CSV {
+			return phrase.Seconds(int64(value)) + " at stake"
 		}
 	case *int64:
 		if value == nil {

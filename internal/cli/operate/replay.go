@@ -39,7 +39,7 @@ func (c *replayCommand) Run(ctx context.Context) error {
 	if c.All {
 		return c.replayAll(ctx, whatIf)
 	}
-	if id, err := strconv.ParseInt(c.Target, 10, 64); err == nil && !c.ByName {
+	if id, err := strconv.ParseInt(strings.TrimSpace(c.Target), 10, 64); err == nil && !c.ByName {
 		return c.replay(ctx, id, "", whatIf)
 	}
 	return c.replayFor(ctx, c.Target, whatIf)
@@ -113,7 +113,7 @@ func (o *operator) replay(ctx context.Context, id int64, name string, whatIf wir
 	case o.CSV:
 		writeSheet(o, changeLayout, changesOf(&replay.Diff))
 	default:
-		o.tellReplay(replay, name, spell(whatIf))
+		o.tellReplay(replay, name, whatIf)
 	}
 	if spell(whatIf) == "" && !replay.Identical {
 		return fmt.Errorf("decision %d does not replay as it was answered", id)
@@ -121,18 +121,18 @@ func (o *operator) replay(ctx context.Context, id int64, name string, whatIf wir
 	return nil
 }
 
-func (o *operator) tellReplay(replay *wire.Replay, name, settings string) {
-	diff := &replay.Diff
+func (o *operator) tellReplay(replay *wire.Replay, name string, whatIf wire.PolicyPatch) {
+	diff, settings := &replay.Diff, spell(whatIf)
 	subject := fmt.Sprintf("Decision %d of cluster %s at %s", replay.Decision.ID, replay.Decision.Cluster, when(replay.Decision.Time))
 	if settings != "" {
 		subject += ", with " + settings + ","
 	}
 	if replay.Identical {
 		o.say("%s replays as identical.", subject)
-		return
+	} else {
+		o.say("%s differs in: %s.", subject, strings.Join(diff.Fields, ", "))
 	}
-	o.say("%s differs in: %s.", subject, strings.Join(diff.Fields, ", "))
-	if replay.EngineVersion != replay.RecordedEngineVersion {
+	if !replay.Identical && replay.EngineVersion != replay.RecordedEngineVersion {
 		o.say("Engine %s made it and engine %s replayed it, so the upgrade may explain the difference.",
 			replay.RecordedEngineVersion, replay.EngineVersion)
 	}
@@ -140,13 +140,8 @@ func (o *operator) tellReplay(replay *wire.Replay, name, settings string) {
 		o.say("Notice: %s", notice.Message)
 	}
 	changes := changesOf(diff)
-	if len(changes) == 0 {
-		o.say("Its victims and their deadlines are the same.")
-	}
-	triesGrace := strings.Contains(strings.ToLower(settings), "grace=")
-	warnedEarlier := slices.ContainsFunc(replay.Decision.Events, func(e wire.Event) bool { return e.Repeat || e.Type == wire.Kill })
-	if triesGrace && warnedEarlier && len(diff.Changed) == 0 {
-		o.say("A deadline is fixed by the first warning. Give a container's name, not an id, to replay that decision.")
+	if why := explain.Unchanged(replay, whatIf); why != "" && settings != "" {
+		o.say("%s", why)
 	}
 	title := fmt.Sprintf("%d spared, %d hit instead, %d with another order or deadline:", len(diff.Spared), len(diff.Hit), len(diff.Changed))
 	// What was asked about comes first, since a large round changes thousands.

@@ -76,6 +76,9 @@ func (c *replayCommand) replayAll(ctx context.Context, whatIf wire.PolicyPatch) 
 		c.say("Replayed %s: all identical.", total)
 	case c.forPeople():
 		c.say("Replayed %s with %s: %d with other victims, deadlines or claims.", total, spell(whatIf), differing)
+		if why := comparison.Unchanged(whatIf); why != "" {
+			c.say("%s", why)
+		}
 		c.tellComparison(comparison)
 	case c.Totals && c.JSON:
 		c.writeJSON(comparison.Totals())

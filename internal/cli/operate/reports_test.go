@@ -57,7 +57,10 @@ func TestCostAndQueuesOfADepartment(t *testing.T) {
 
 	s.says(0, "queues --resource gpu"+month, "QUEUE UNIT HOURS USED GUARANTEED PENDING HOURS BELOW", "product GPU 0.06 0 4 2.57 0.04 ads GPU")
 	s.says(0, "queues research --step 1d --resource gpu --csv"+month, "2026-01-01T00:00:00Z,prod,research,,,gpu,GPU,0.058333,8,4,0,0,1,4,0,0")
-	s.says(1, "queues --resource gpus", `no resource "gpus"`)
+	s.says(0, "queues --resource gpu --csv"+month, "hoursBelow,level,since,until", ",2,2026-01-01T00:00:00Z,2026-02-01T00:00:00Z")
+	s.send(departments(1), func(snapshot *wire.Snapshot) { snapshot.Cluster = "zürich" })
+	s.says(0, "queues --cluster zürich --csv"+month, "\uFEFFcluster,queue")
+	s.says(1, "queues --cluster prod --resource gpus", `no resource "gpus"`)
 }
 
 // Epoch is noon in UTC, and so one in the morning of 2 January in Auckland.
@@ -118,7 +121,7 @@ func TestWhyPutsTheKillFirst(t *testing.T) {
 	s.send(departments(-15))
 	s.send(departments(0))
 	for i := range 11 {
-		another := func(snapshot *wire.Snapshot) { snapshot.Apps[0].Containers[1].ID = fmt.Sprint("later", i) }
+		another := func(snapshot *wire.Snapshot) { snapshot.Apps[0].Containers[1].ID = "later" }
 		s.send(departments(2*i+1), another)
 		s.send(departments(2*i+2), another, withdrawn)
 	}
@@ -131,7 +134,7 @@ func TestWhyPutsTheKillFirst(t *testing.T) {
 
 func TestWhyTellsFifoAndUnknownNamesApart(t *testing.T) {
 	s := start(t)
-	s.send(departments(0), func(snapshot *wire.Snapshot) { snapshot.Policy.Selectors = []string{"fifo"} })
+	s.send(departments(0), func(snapshot *wire.Snapshot) { snapshot.Policy.Selectors, snapshot.Time = []string{"fifo"}, time.Now() })
 	s.says(0, "why rank", "The app rank in cluster prod waits for 1 container.", "selectors are [fifo]", "they explain no waits")
 	s.says(0, "why r1 --csv", "pending", "they explain no waits")
 	s.says(0, "why old", "The container old of app sweep in cluster prod is running.")
@@ -183,4 +186,38 @@ func TestWhyAndHistoryShowMovesDrainsAndLoans(t *testing.T) {
 		snapshot.Cluster, r.Alternatives, r.NodeSelector = "other", []wire.Alternative{{NodeSelector: map[string]string{}}}, map[string]string{"card": "none"}
 	})
 	s.says(0, "history claims --cluster other --json", `"alternative":1`)
+}
+
+func TestWhySaysWhatBecameOfTheWork(t *testing.T) {
+	s := start(t)
+	for cluster, want := range map[string]string{
+		"silent": "A checkpoint was asked for, and did not come before the kill.",
+		"saved":  "A checkpoint came at 2026-01-01 11:59:5",
+		"frozen": "It was frozen, which saved 59m5",
+	} {
+		saving := func(snapshot *wire.Snapshot) {
+			c := &snapshot.Apps[0].Containers[1]
+			snapshot.Cluster, snapshot.Apps[0].OnPreempt, c.Checkpointable, c.Task = cluster, wire.OnPreemptCheckpoint, true, "t"
+		}
+		s.send(departments(-15), saving)
+		s.says(0, "why new --cluster "+cluster, "A checkpoint has been asked for, and has not come yet.")
+		if cluster != "silent" {
+			must(s.api.App(cluster, "sweep").RecordCheckpoint(t.Context(), "t", wire.Checkpoint{CheckpointID: "1", TakenAt: st.Epoch.Add(-5 * time.Second), Frozen: cluster == "frozen"}))
+		}
+		s.send(departments(0), saving)
+		s.send(departments(5), saving, withdrawn, func(snapshot *wire.Snapshot) { snapshot.Apps[0].Containers = snapshot.Apps[0].Containers[:1] })
+		s.says(0, "why new --cluster "+cluster, want)
+	}
+	s.says(0, "cost --cluster frozen --month 2026-01", "Checkpoints saved 3.99 GPU-hours and 16 core-hours. Of that, freezing saved 3.99 GPU-hours")
+	s.says(0, "why sweep --cluster frozen", "has been saved 3.99 GPU-hours and 16 core-hours by freezing")
+
+	if err := s.api.App("silent", "sweep").ReportSaving(t.Context(), "old", wire.Saving{Reason: "it has a GPU open"}); err != nil {
+		t.Fatal(err)
+	}
+	s.send(departments(10), withdrawn, func(snapshot *wire.Snapshot) { snapshot.Cluster = "silent" })
+	s.says(0, "why sweep --cluster silent", "It cannot save its work: it has a GPU open")
+	if err := s.api.App("frozen", "sweep").ReportRestoreFailure(t.Context(), "t", wire.RestoreFailure{CheckpointID: "1", Number: 1, Reason: "the image is cut short"}); err != nil {
+		t.Fatal(err)
+	}
+	s.says(0, "why sweep --cluster frozen", "Task t of app sweep failed 1 time to resume from its checkpoint of 2026-01-01 11:59:55 UTC: the image is cut short")
 }

@@ -60,7 +60,7 @@ func (o *operator) tell(name string, explanation *explain.Explanation) {
 		fmt.Fprint(o.out, gap)
 		gap = "\n"
 	}
-	for _, remark := range explanation.Remarks() {
+	for _, remark := range o.teller.Remarks(explanation) {
 		o.say("%s", remark)
 		gap = "\n"
 	}
@@ -133,6 +133,9 @@ func (o *operator) tellPreemption(p *wire.Preemption) {
 		add("At stake", "%s of work", phrase.Seconds(p.LostSeconds))
 	case p.Type != wire.Unreserve:
 		add("Lost", "%s of its %s of work", phrase.Seconds(p.LostSeconds), phrase.Seconds(p.AgeSeconds))
+	}
+	if saving := o.teller.Saving(*p); saving != "" {
+		add("Its work", "%s", saving)
 	}
 	if p.Outcome != "" {
 		add("Outcome", "%s, as its app reported", p.Outcome)

@@ -27,8 +27,8 @@ func (o *operator) tellWaiting(w *wire.Waiting) {
 	if w.Policy.ObserveOnly {
 		o.say("  The cluster is observeOnly, so nothing is preempted for anyone.")
 	}
-	if silence := time.Since(w.RecordedAt); silence > time.Duration(w.Policy.MaxGap) {
-		o.say("  This is out of date: its scheduler has sent nothing for %s.", phrase.Duration(silence))
+	if w.Expired {
+		o.say("  This is out of date: its scheduler has sent nothing since.")
 	}
 }
 

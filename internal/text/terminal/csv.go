@@ -27,7 +27,7 @@ func CSV(out io.Writer, rows ...[]string) error {
 // A file of ASCII has none, since many other programs take it for part of the first heading.
 func Sheet(out io.Writer, rows [][]string) error {
 	beyondASCII := func(row []string) bool {
-		return strings.ContainsFunc(strings.Join(row, ""), func(r rune) bool { return r > unicode.MaxASCII })
+		return strings.ContainsFunc(Safe(strings.Join(row, "")), func(r rune) bool { return r > unicode.MaxASCII })
 	}
 	if slices.ContainsFunc(rows, beyondASCII) {
 		if _, err := io.WriteString(out, "\uFEFF"); err != nil {

@@ -4,7 +4,15 @@ groups:
   - name: preemptd-clusters
     rules:
       - alert: PreemptdQueueStarved
-        expr: max by (cluster, partition, queue) (preemptd_queue_starvation_ratio) > 0.05
+        # A wait for cheaper room is meant, and ends by itself. While a cluster has
+        # any, only a queue that something else holds back is reported.
+        expr: |
+          max by (cluster, partition, queue) (
+            preemptd_queue_starvation_ratio and on (cluster, queue)
+              preemptd_unserved_containers{reason=~"backoff|gang_incomplete|round_limit|budget|min_runtime|no_room"}
+            or preemptd_queue_starvation_ratio unless on (cluster)
+              (preemptd_unserved_containers{reason="not_preempting"} or preemptd_claimed_containers{state="gathering"} > 0)
+          ) > 0.05
         for: 15m
         labels:
           severity: warning
@@ -22,7 +30,7 @@ groups:
 
       - alert: PreemptdRoomHeldIdle
         expr: max by (cluster, queue) (preemptd_gathering_idle_resources) > 0
-        # Longer than the default maxWait, by when a request that can take victims has.
+        # Longer than the longest default wait, by when a request that can take victims has.
         for: 7h
         labels:
           severity: warning

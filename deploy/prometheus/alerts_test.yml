@@ -28,6 +28,23 @@ tests:
         eval_time: 22m
         exp_samples: []
 
+  - name: a wait for cheaper room is no starvation to report, and hides none that is
+    interval: 1m
+    input_series:
+      - {series: 'preemptd_queue_starvation_ratio{cluster="prod", queue="patient"}', values: 1x20}
+      - {series: 'preemptd_queue_starvation_ratio{cluster="prod", queue="parent"}', values: 1x20}
+      - {series: 'preemptd_queue_starvation_ratio{cluster="prod", queue="stopped"}', values: 1x20}
+      - {series: 'preemptd_unserved_containers{cluster="prod", queue="patient", reason="not_preempting"}', values: 1x20}
+      - {series: 'preemptd_unserved_containers{cluster="prod", queue="stopped", reason="not_preempting"}', values: 1x20}
+      - {series: 'preemptd_unserved_containers{cluster="prod", queue="stopped", reason="budget"}', values: 1x20}
+      - {series: 'preemptd_queue_starvation_ratio{cluster="ending", queue="ads"}', values: 1x20}
+      - {series: 'preemptd_claimed_containers{cluster="ending", state="gathering"}', values: 1x20}
+    promql_expr_test:
+      - expr: *QueueStarved
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{cluster="prod", queue="stopped"}', value: 1}
+
   - name: room must be idle, and stay so for longer than a request waits
     interval: 1m
     input_series:

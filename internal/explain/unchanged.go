@@ -20,6 +20,7 @@ var obstacles = map[wire.Reason]string{
 	wire.NeverFits: "fit on no node", wire.OverMax: "would pass a queue's max", wire.OverCap: "would pass one of the scheduler's own limits",
 	wire.OverShare: "are beyond their queue's share", wire.InBackoff: "are in backoff", wire.NotPreempting: "may not take victims yet",
 	wire.GangIncomplete: "are gangs that cannot be placed whole", wire.RoundLimit: "would pass the roundLimit", wire.OverBudget: "would pass a disruption budget",
+	wire.Blocked:    "are held by their scheduler",
 	wire.MinRuntime: "need victims that are younger than minRuntime", wire.NoRoom: "find nothing that they may take",
 }
 

@@ -10,7 +10,8 @@ FROM (
         SELECT * FROM claims
         WHERE cluster = lane.cluster AND state = wanted AND recorded_at BETWEEN lane.first AND least(lane.last, @at::timestamptz)
           AND CASE WHEN @by_decision THEN opened_at ELSE recorded_at END <@ tstzrange(@since, @until)
-          AND (@queue = '' OR queue = lane.queue AND opened_at <@ lane.during) AND (@app = '' OR app = @app)
+          -- Joining '' keeps the scan on the index of a narrower filter.
+          AND (@queue = '' OR CASE WHEN @app = '' THEN queue ELSE queue || '' END = lane.queue AND opened_at <@ lane.during) AND (@app = '' OR app = @app)
           AND opened_decision + 0 <= @ceiling
           AND (recorded_at < @at OR opened_decision + 0 < @id OR opened_decision + 0 = @id AND ARRAY[app, request, node] > @keys)
     )

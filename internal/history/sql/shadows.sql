@@ -10,7 +10,8 @@ FROM (
     SELECT * FROM shadows_followed
     WHERE cluster = lane.cluster AND state = wanted AND recorded_at BETWEEN lane.first AND least(lane.last, @at::timestamptz)
       AND CASE WHEN @by_decision THEN opened_at ELSE recorded_at END <@ tstzrange(@since, @until)
-      AND (@queue = '' OR queue = lane.queue AND opened_at <@ lane.during)
+      -- Joining '' keeps the scan on the index of a narrower filter.
+      AND (@queue = '' OR CASE WHEN @app || @for_app || @container = '' THEN queue ELSE queue || '' END = lane.queue AND opened_at <@ lane.during)
       AND (@app = '' OR app = @app) AND (@for_app = '' OR for_app = @for_app) AND (@container = '' OR container = @container)
       AND opened_decision + 0 <= @ceiling
       AND (recorded_at < @at OR opened_decision + 0 < @id OR opened_decision + 0 = @id AND ARRAY[container] > @keys)

@@ -58,6 +58,9 @@ func (t *term) explain(r *round) {
 func (t *term) news(r *round) (news []translate.Remark) {
 	for node, h := range t.holds {
 		reason, message := awaitingRoom, "Room is held for this pod on node "+node+". It starts when enough running pods have ended."
+		if !h.readyBy.IsZero() {
+			message = fmt.Sprintf("Room is held for this pod on node %s. The pods in its way reach their time limit by %s.", node, h.readyBy.UTC().Format(time.RFC3339))
+		}
 		var last string
 		for _, id := range h.victims {
 			if w := t.warnings.open[id]; w != nil {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/preemptd/preemptd/kube/internal/translate"
 )
@@ -22,6 +23,8 @@ type hold struct {
 	// ready has the pods that may start now, and waiting those whose room is to come.
 	ready, waiting []*translate.Pod
 	victims        []string
+	// readyBy is the last known end that the claims wait for, if there is one.
+	readyBy time.Time
 	// unchecked is true while it is not known that the waiting pods can be let in.
 	unchecked bool
 	// placed is true once the hold has been written.
@@ -128,6 +131,9 @@ func planHolds(r *round, taint string, guarded []string) map[string]*hold {
 	for _, claim := range r.Decision.Claims {
 		if h := holds[claim.Node]; h != nil {
 			h.victims = append(h.victims, claim.Victims...)
+			if claim.ReadyBy.After(h.readyBy) {
+				h.readyBy = claim.ReadyBy
+			}
 		}
 	}
 

@@ -13,6 +13,7 @@ import (
 var plainReasons = map[wire.Reason]string{
 	wire.NeverFits:      "No node that this pod may use is large enough for it.",
 	wire.OverMax:        "This pod would take its queue past its limit, so it waits for other pods of the queue to end.",
+	wire.OverCap:        "A ResourceQuota of this namespace leaves too little for the rest of this job's pods.",
 	wire.OverShare:      "This pod is beyond its queue's share, so it waits for idle room.",
 	wire.InBackoff:      "Room was made for this pod or its siblings and they did not start there, so no more is made for a while.",
 	wire.NotPreempting:  "There is no free room for this pod, and no other pod is being preempted for it at present.",

@@ -17,7 +17,7 @@ import (
 // startJobSet installs JobSet from its source, and runs its controller with the webhook that fills in defaults.
 func (w *world) startJobSet() {
 	goTool := func(command string, arguments ...string) string {
-		tool := exec.Command("go", append([]string{command, "-C", "testdata/jobset"}, arguments...)...)
+		tool := exec.Command("go", append([]string{command, "-C", "testdata/controllers"}, arguments...)...)
 		tool.Stderr = os.Stderr
 		output, err := tool.Output()
 		w.must(err)

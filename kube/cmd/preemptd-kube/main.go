@@ -5,35 +5,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
 	"net/http"
-	"os"
-	"os/signal"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"github.com/preemptd/preemptd/client"
-	"github.com/preemptd/preemptd/internal/api/version"
-	"github.com/preemptd/preemptd/internal/text/terminal"
+	"github.com/preemptd/preemptd/bridge/program"
 	"github.com/preemptd/preemptd/kube/internal/admission"
 	"github.com/preemptd/preemptd/kube/internal/controller"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 )
 
 type commands struct {
-	Run     runCommand     `cmd:"" default:"withargs" help:"Run the bridge. This is the default."`
-	Release releaseCommand `cmd:"" help:"Take every hold, warning and gate off a cluster whose bridge has stopped."`
-	Check   checkCommand   `cmd:"" help:"Validate a configuration with no cluster, or convert one from Kueue."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Run     runCommand      `cmd:"" default:"withargs" help:"Run the bridge. This is the default."`
+	Release releaseCommand  `cmd:"" help:"Take every hold, warning and gate off a cluster whose bridge has stopped."`
+	Check   checkCommand    `cmd:"" help:"Validate a configuration with no cluster, or convert one from Kueue."`
+	Version program.Version `cmd:"" help:"Print the version."`
 }
 
 type clusterFlags struct {
@@ -60,15 +51,10 @@ func (f clusterFlags) api() (config *rest.Config, err error) {
 }
 
 type runCommand struct {
-	Kubernetes clusterFlags   `embed:""`
-	URL        string         `default:"http://127.0.0.1:8080" help:"The address of the preemptd service."`
-	Token      string         `help:"A scheduler's token for the service."`
-	Cluster    string         `default:"kubernetes" help:"The cluster's name in the service. No two clusters may share one."`
-	Enforce    bool           `help:"Warn, hold and evict. Without it the bridge only observes."`
-	Interval   time.Duration  `default:"5s" help:"The time between rounds."`
-	Listen     string         `default:"127.0.0.1:8081" help:"Where to serve /metrics and /healthz."`
-	HoldTaint  string         `default:"${holdTaint}" enum:"${holdTaint},${statusHoldTaint}" help:"The key of the taint that closes a node: ${enum}. The cluster autoscaler ignores the second."`
-	Admission  admissionFlags `embed:""`
+	Kubernetes    clusterFlags `embed:""`
+	program.Flags `embed:""`
+	HoldTaint     string         `default:"${holdTaint}" enum:"${holdTaint},${statusHoldTaint}" help:"The key of the taint that closes a node: ${enum}. The cluster autoscaler ignores the second."`
+	Admission     admissionFlags `embed:""`
 }
 
 type admissionFlags struct {
@@ -79,12 +65,6 @@ type admissionFlags struct {
 }
 
 func (c *runCommand) Run(ctx context.Context) error {
-	if c.Interval < 100*time.Millisecond {
-		return fmt.Errorf("--interval must be at least 100ms, not %s", c.Interval)
-	}
-	if c.Cluster == "" {
-		return errors.New("--cluster must not be empty")
-	}
 	if c.Admission.BindTimeout < 2*time.Second || c.Admission.OpenAfter < time.Second {
 		return errors.New("--bind-timeout must be at least 2s, and --open-after at least 1s")
 	}
@@ -92,25 +72,16 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The next round's snapshot is worth more than many tries with this one.
-	service, err := client.New(c.URL, client.WithToken(c.Token), client.WithAttempts(2))
+	service, log, err := c.Connect()
 	if err != nil {
 		return err
 	}
-	log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	klog.SetSlogLogger(log)
-
-	listener, err := net.Listen("tcp", c.Listen)
+	server, err := c.Serve(http.NewServeMux(), log)
 	if err != nil {
 		return err
 	}
-	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.Handler())
-	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	defer server.Close()
-	go func() { _ = server.Serve(listener) }()
-	log.Info("listening", "address", listener.Addr().String(), "version", version.String())
 	if c.Admission.WebhookListen != "" {
 		webhook, err := admission.Serve(c.Admission.WebhookListen, c.Admission.WebhookCerts, c.Enforce, log)
 		if err != nil {
@@ -147,27 +118,9 @@ func (c *releaseCommand) Run(ctx context.Context) error {
 	return err
 }
 
-type versionCommand struct{}
-
-func (versionCommand) Run() error {
-	_, err := fmt.Println("preemptd-kube", version.String())
-	return err
-}
-
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := kong.Parse(&commands{},
-		kong.Name("preemptd-kube"),
-		kong.Description("Gives a Kubernetes cluster queue guarantees with borrowing, through preemptd and the stock scheduler."),
-		kong.Vars{"holdTaint": translate.HoldTaint, "statusHoldTaint": translate.StatusHoldTaint},
-		kong.DefaultEnvars("PREEMPTD"),
-		kong.BindTo(ctx, (*context.Context)(nil)),
-	).Run()
-	stop()
-	if err != nil {
-		for line := range strings.SplitSeq("preemptd-kube: "+err.Error(), "\n") {
-			fmt.Fprintln(os.Stderr, terminal.Safe(line))
-		}
-		os.Exit(1)
-	}
+	program.Program{
+		Name: "preemptd-kube", Cluster: "kubernetes", Listen: "127.0.0.1:8081",
+		Description: "Gives a Kubernetes cluster queue guarantees with borrowing, through preemptd and the stock scheduler.",
+	}.Main(&commands{}, kong.Vars{"holdTaint": translate.HoldTaint, "statusHoldTaint": translate.StatusHoldTaint})
 }

@@ -3,10 +3,8 @@ package controller
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -73,66 +71,6 @@ func (t *term) probe(ctx context.Context) time.Time {
 	return began
 }
 
-// sweep is victims that are of use only together: those of one claim, or of all a gang's claims.
-type sweep struct {
-	app     string
-	victims []*warning
-	claims  []wire.Claim
-}
-
-// planSweeps returns the sweeps whose time has come. Every victim of one is
-// killed by the decision and has had its grace, and all its room is already held.
-func planSweeps(r *round, open map[string]*warning, holds map[string]*hold) []*sweep {
-	var all []*sweep
-	ofGang, claimed := map[string]*sweep{}, map[string]bool{}
-	for _, claim := range r.Decision.Claims {
-		s := ofGang[claim.App]
-		if s == nil {
-			s = &sweep{app: claim.App}
-			all = append(all, s)
-		}
-		if r.Gangs[claim.App] > 0 {
-			ofGang[claim.App] = s
-		}
-		s.claims = append(s.claims, claim)
-		for _, id := range claim.Victims {
-			if claimed[id] = true; open[id] != nil {
-				s.victims = append(s.victims, open[id])
-			}
-		}
-	}
-	// An operator's override can bring in a selector that makes no claims.
-	for _, event := range r.Decision.Events {
-		if w := open[event.Container]; w != nil && !claimed[event.Container] {
-			all = append(all, &sweep{victims: []*warning{w}})
-		}
-	}
-
-	taken := map[*warning]bool{}
-	return slices.DeleteFunc(all, func(s *sweep) bool {
-		early := func(w *warning) bool { return !w.Due(r.Round) }
-		// A gang that keeps gaining pods always has one in its grace. Those go later.
-		dueGangs := map[string]bool{}
-		for _, w := range s.victims {
-			if r.Gangs[w.membership.App] > 0 && !early(w) {
-				dueGangs[w.membership.App] = true
-			}
-		}
-		s.victims = slices.DeleteFunc(s.victims, func(w *warning) bool { return w.Event.Type == wire.Warn && dueGangs[w.membership.App] })
-		if slices.ContainsFunc(s.victims, early) ||
-			slices.ContainsFunc(s.claims, func(claim wire.Claim) bool { return !r.isHeld(claim, holds[claim.Node]) }) {
-			return true
-		}
-		// Two claims can share a victim.
-		s.victims = slices.DeleteFunc(s.victims, func(w *warning) bool {
-			again := taken[w]
-			taken[w] = true
-			return again
-		})
-		return len(s.victims) == 0
-	})
-}
-
 // isHeld goes by the snapshot, so the scheduler has had a round in which to see the hold.
 func (r *round) isHeld(claim wire.Claim, h *hold) bool {
 	if demand := r.demand(claim); demand == nil || !demand.Placeable || h == nil || h.unchecked {
@@ -145,7 +83,7 @@ func (r *round) isHeld(claim wire.Claim, h *hold) bool {
 }
 
 func (t *term) evict(ctx context.Context, r *round) {
-	sweeps := planSweeps(r, t.warnings.open, t.holds)
+	sweeps := t.warnings.Sweeps(r.Round, r.isGang, func(claim wire.Claim) bool { return r.isHeld(claim, t.holds[claim.Node]) })
 	if len(sweeps) > 0 && r.provenAt.IsZero() {
 		t.loop.Hurry()
 		return
@@ -154,49 +92,35 @@ func (t *term) evict(ctx context.Context, r *round) {
 	for _, s := range sweeps {
 		tasks = append(tasks, func() { t.sweep(ctx, r, s) })
 	}
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 }
 
-func (t *term) sweep(ctx context.Context, r *round, s *sweep) {
+func (t *term) sweep(ctx context.Context, r *round, s *bridge.Sweep) {
 	if age := time.Since(r.provenAt); age > proofLifetime {
-		t.Log.Warn("an eviction waits for a newer decision", "pod", s.victims[0].pod.ID, "age", age)
+		t.Log.Warn("an eviction waits for a newer decision", "pod", s.Victims[0].Event.Container, "age", age)
 		return
 	}
 	if t.throttled() {
 		return
 	}
 	// Half a sweep destroys work and starts nothing, so ask about all of it first.
-	if (len(s.victims) == 1 || t.evictAll(ctx, s.victims, true)) && t.stillWanted(r, s) {
-		t.evictAll(ctx, s.victims, false)
+	evict := func(dryRun bool) func(*bridge.Warning) bool {
+		return func(w *bridge.Warning) bool { return t.evictPod(ctx, t.warnings.open[w.Event.Container], dryRun) }
 	}
-}
-
-// evictAll starts no more evictions once one has failed, and reports whether all succeeded.
-func (t *term) evictAll(ctx context.Context, victims []*warning, dryRun bool) bool {
-	var failed atomic.Bool
-	var group errgroup.Group
-	group.SetLimit(parallelEvictions)
-	for _, w := range victims {
-		group.Go(func() error {
-			if !failed.Load() && !t.evictPod(ctx, w, dryRun) {
-				failed.Store(true)
-			}
-			return nil
-		})
+	if (len(s.Victims) == 1 || s.Each(parallelEvictions, evict(true))) && t.stillWanted(r, s) {
+		s.Kill(parallelEvictions, evict(false))
 	}
-	_ = group.Wait()
-	return !failed.Load()
 }
 
 // stillWanted looks at the cache again, for claimants that have gone or started since the snapshot.
-func (t *term) stillWanted(r *round, s *sweep) bool {
+func (t *term) stillWanted(r *round, s *bridge.Sweep) bool {
 	needed := map[*translate.Demand]int64{}
 	for _, claim := range r.Decision.Claims {
-		if claim.App == s.app {
+		if len(s.Claims) > 0 && claim.App == s.Claims[0].App {
 			needed[r.demand(claim)] += claim.Count
 		}
 	}
-	for _, claim := range s.claims {
+	for _, claim := range s.Claims {
 		demand := r.demand(claim)
 		for _, pod := range demand.Pods {
 			if needed[demand] <= 0 {
@@ -235,7 +159,7 @@ func (t *term) evictPod(ctx context.Context, w *warning, dryRun bool) bool {
 	switch {
 	case isRefusal(err):
 		// The next snapshots show the pod as protected, so that the service chooses others.
-		t.refused[w.pod.ID] = time.Now().Add(max(refusalTime, retryAfter))
+		t.refused.Put(w.pod.ID, err.Error(), retryAfter)
 		t.events.send(about, corev1.EventTypeWarning, "EvictionRefused", err.Error())
 	case isThrottling(err):
 		t.throttledUntil = time.Now().Add(min(retryAfter, refusalTime))

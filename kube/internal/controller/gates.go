@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -73,7 +74,7 @@ func (t *term) admit(ctx context.Context, r *round, behind map[*translate.Pod]bo
 			})
 		}
 	}
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 }
 
 // openGates leaves pods to the scheduler, as if there were no admission.
@@ -82,5 +83,5 @@ func (t *term) openGates(ctx context.Context, pods []*translate.Pod) {
 	for _, pod := range pods {
 		tasks = append(tasks, func() { t.logWrite("open", t.writer.open(ctx, pod), "pod", pod.ID) })
 	}
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 }

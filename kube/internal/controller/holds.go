@@ -9,17 +9,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 )
 
 // checkLifetime is how long a dry run of letting a pod in is believed.
 const checkLifetime = 5 * time.Minute
-
-// bar keeps an app from taking victims for a while, because one of its pods could not be let in.
-type bar struct {
-	until time.Time
-	cause error
-}
 
 // checkClaimants tries, as a dry run, the writes that will let each waiting pod in.
 // Nobody is warned or evicted for a pod until that has worked.
@@ -41,13 +36,12 @@ func (t *term) checkClaimants(ctx context.Context) {
 				if err == nil {
 					t.checked[pod.ID] = time.Now().Add(checkLifetime)
 				} else if !apierrors.IsNotFound(err) && !isThrottling(err) {
-					t.Log.Error("check failed", "pod", pod.ID, "error", err)
-					t.barred[pod.App] = bar{time.Now().Add(refusalTime), err}
+					t.barred.Put(pod.App, err.Error(), 0)
 				}
 			})
 		}
 	}
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 	for _, h := range t.holds {
 		h.unchecked = slices.ContainsFunc(h.waiting, unchecked)
 	}
@@ -55,13 +49,13 @@ func (t *term) checkClaimants(ctx context.Context) {
 
 // holdBackBarred lets the barred apps claim free room only.
 func (t *term) holdBackBarred(r *round, now time.Time) {
-	maps.DeleteFunc(t.barred, func(_ string, b bar) bool { return now.After(b.until) })
+	barred := t.barred.BeginRound(now)
 	for _, app := range r.Snapshot.Apps {
-		if b, barred := t.barred[app.ID]; barred {
+		if setback, is := barred[app.ID]; is {
 			for i := range app.Requests {
 				demand := r.Requests[translate.RequestKey{App: app.ID, Request: app.Requests[i].ID}]
 				app.Requests[i].NoPreempt, demand.Placeable = true, false
-				demand.Obstacle = "the API server would not let preemptd change it: " + b.cause.Error()
+				demand.Obstacle = "the API server would not let preemptd change it: " + setback.Why
 			}
 		}
 	}
@@ -82,7 +76,7 @@ func (t *term) closeNodes(ctx context.Context, r *round) (closed int) {
 			}
 		})
 	}
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 	for _, h := range t.holds {
 		if h.placed {
 			closed++
@@ -123,7 +117,7 @@ func (t *term) nominate(ctx context.Context, r *round) (behind map[*translate.Po
 			}
 		})
 	}
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 	for _, h := range t.holds {
 		if !h.closed() {
 			h.placed = !h.unchecked && !slices.ContainsFunc(h.waiting, func(pod *translate.Pod) bool { return behind[pod] })
@@ -146,7 +140,7 @@ func (t *term) openNodes(ctx context.Context, r *round) {
 			tasks = append(tasks, func() { t.openNode(ctx, node.Name) })
 		}
 	}
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 }
 
 func (t *term) openNode(ctx context.Context, node string) {

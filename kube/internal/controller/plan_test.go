@@ -97,82 +97,13 @@ func TestKeyChangesWhenAStrangerHasIt(t *testing.T) {
 	}
 }
 
-func TestAppliedWaitsForWarningsToBeWritten(t *testing.T) {
-	var ws warnings
-	decide := func(id int64, warned ...string) {
-		r := newRound().order(wire.Warn, noon.Add(time.Duration(id)*time.Minute), warned...)
-		r.Decision.ID = id
-		ws.update(r)
-	}
-	want := func(id int64) {
-		t.Helper()
-		if got := ws.Applied(); got != id {
-			t.Errorf("applied is %d, want %d", got, id)
-		}
-	}
-	want(0)
-	decide(3, "z")
-	want(0)
-	decide(5, "z", "b")
-	if first := ws.unwritten()[0].pod.ID; first != "z" {
-		t.Errorf("%s is written before the older warning", first)
-	}
-	ws.open["z"].ToldAt = noon
-	want(3)
-	decide(8, "z", "b", "c")
-	ws.open["b"].ToldAt = noon
-	want(5)
-	if first := ws.unwritten()[0].pod.ID; first != "c" {
-		t.Errorf("a later deadline for %s is written before a first warning", first)
-	}
-	decide(9, "z", "b")
-	want(9)
-}
-
-func TestSweeps(t *testing.T) {
-	claim := func(node string, victims ...string) wire.Claim {
-		return wire.Claim{Node: node, Count: 1, Victims: victims}
-	}
-	for name, c := range map[string]struct {
-		claims []wire.Claim
-		gang   string
-		want   string
-	}{
-		"all killed":                  {claims: []wire.Claim{claim("held", "a", "b")}, want: "[[a b]]"},
-		"room not yet held":           {claims: []wire.Claim{claim("free", "a", "b")}, want: "[]"},
-		"one still warned":            {claims: []wire.Claim{claim("held", "a", "warned")}, want: "[]"},
-		"one told late":               {claims: []wire.Claim{claim("held", "a", "late")}, want: "[]"},
-		"one never told":              {claims: []wire.Claim{claim("held", "a", "untold")}, want: "[]"},
-		"claims that stand alone":     {claims: []wire.Claim{claim("held", "a"), claim("held", "warned")}, want: "[[a]]"},
-		"a shared victim":             {claims: []wire.Claim{claim("held", "a"), claim("held", "a", "b")}, want: "[[a] [b]]"},
-		"a gang":                      {claims: []wire.Claim{claim("held", "a"), claim("held", "b")}, gang: "g", want: "[[a b]]"},
-		"a gang with one warned":      {claims: []wire.Claim{claim("held", "a"), claim("held", "warned")}, gang: "g", want: "[]"},
-		"a gang with room not yet in": {claims: []wire.Claim{claim("held", "a"), claim("free")}, gang: "g", want: "[]"},
-	} {
-		r := newRound(c.claims...)
-		r.wait("", c.gang, "", "")
-		told := map[string]time.Time{"a": noon, "b": noon, "warned": noon, "late": time.Now()}
-		open := map[string]*warning{}
-		for _, claim := range c.claims {
-			for _, id := range claim.Victims {
-				open[id] = &warning{membership: translate.Membership{App: id}, pod: &translate.Pod{ID: id}, Warning: &bridge.Warning{
-					Event: wire.Event{Type: wire.Kill}, Grace: time.Minute, ToldAt: told[id],
-				}}
-			}
-		}
-		if w := open["warned"]; w != nil {
-			w.Event.Type = wire.Warn
-		}
-		var got [][]string
-		for _, s := range planSweeps(r, open, plan(r)) {
-			var ids []string
-			for _, w := range s.victims {
-				ids = append(ids, w.pod.ID)
-			}
-			got = append(got, ids)
-		}
-		if fmt.Sprint(got) != c.want {
-			t.Errorf("%s: got %v, want %s", name, got, c.want)
+func TestRoomCountsAsHeldOnceTheSnapshotShowsIt(t *testing.T) {
+	for node, want := range map[string]bool{"held": true, "free": false} {
+		claim := wire.Claim{Node: node, Count: 1, Victims: []string{"v"}}
+		r := newRound(claim)
+		r.wait("", "", "")
+		if got := r.isHeld(claim, plan(r)[node]); got != want {
+			t.Errorf("on the node %s, got %t", node, got)
 		}
 	}
 }
@@ -188,22 +119,9 @@ func TestKillThatIsNewToTheBridgeGetsAFullGrace(t *testing.T) {
 	}
 	for after, want := range map[time.Duration]int{time.Minute - time.Millisecond: 0, time.Minute: 1} {
 		r.Decision.Time = noon.Add(after)
-		if got := len(planSweeps(r, ws.open, nil)); got != want {
+		if got := len(ws.Sweeps(r.Round, r.isGang, nil)); got != want {
 			t.Errorf("%d sweeps after %s", got, after)
 		}
-	}
-}
-
-func TestGrowingGangDoesNotPutOffItsEviction(t *testing.T) {
-	r := newRound(wire.Claim{Node: "held", Count: 1, Victims: []string{"old", "new"}})
-	r.wait("", "", "")
-	member := r.wait("victim", "g", "").Pods[0].Membership
-	open := map[string]*warning{
-		"old": {membership: member, Warning: &bridge.Warning{Event: wire.Event{Type: wire.Kill}, ToldAt: noon}},
-		"new": {membership: member, Warning: &bridge.Warning{Event: wire.Event{Type: wire.Warn}, ToldAt: noon}},
-	}
-	if sweeps := planSweeps(r, open, plan(r)); len(sweeps) != 1 || !slices.Equal(sweeps[0].victims, []*warning{open["old"]}) {
-		t.Errorf("got %+v", sweeps)
 	}
 }
 

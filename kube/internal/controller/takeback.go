@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 )
 
@@ -93,5 +94,5 @@ func (t *term) takeBack(ctx context.Context, r *round) {
 			}
 		})
 	}
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 }

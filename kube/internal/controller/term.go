@@ -45,15 +45,14 @@ type term struct {
 	stalled [][]*translate.Pod
 	// rivalsSeen has when each of the state's rivals last had a pod in play.
 	rivalsSeen map[rival]time.Time
+	// refused has the pods that cannot be warned or evicted, and barred the apps whose pods cannot be let in.
+	refused, barred *bridge.SetAside
 
 	// mu guards what the writes of one round record side by side.
 	mu sync.Mutex
-	// refused says until when a container is offered to the service as protected.
-	refused map[string]time.Time
 	// checked says until when a claimant is taken to be one that can be let in.
 	checked map[string]time.Time
-	// barred has the apps whose pods cannot be, and paused says until when an app that was taken back is not admitted.
-	barred map[string]bar
+	// paused says until when an app that was taken back is not admitted.
 	paused map[string]time.Time
 	// warnedJobs says until when a Job is not looked at again.
 	warnedJobs map[string]time.Time
@@ -63,8 +62,9 @@ type term struct {
 
 func newTerm(b *replica) *term {
 	return &term{
-		replica: b, remarks: remarks{}, rivalsSeen: map[rival]time.Time{}, refused: map[string]time.Time{},
-		checked: map[string]time.Time{}, barred: map[string]bar{}, paused: map[string]time.Time{}, warnedJobs: map[string]time.Time{},
+		replica: b, remarks: remarks{}, rivalsSeen: map[rival]time.Time{},
+		refused: bridge.NewSetAside(refusalTime, b.Log), barred: bridge.NewSetAside(refusalTime, b.Log),
+		checked: map[string]time.Time{}, paused: map[string]time.Time{}, warnedJobs: map[string]time.Time{},
 	}
 }
 
@@ -135,6 +135,8 @@ type round struct {
 	provenAt time.Time
 }
 
+func (r *round) isGang(app string) bool { return r.Gangs[app] > 0 }
+
 func (r *round) demand(claim wire.Claim) *translate.Demand {
 	return r.Requests[translate.RequestKey{App: claim.App, Request: claim.Request}]
 }
@@ -151,7 +153,7 @@ func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
 	}
 
 	began := time.Now()
-	for _, untils := range []map[string]time.Time{t.refused, t.checked, t.paused, t.warnedJobs} {
+	for _, untils := range []map[string]time.Time{t.checked, t.paused, t.warnedJobs} {
 		maps.DeleteFunc(untils, func(_ string, until time.Time) bool { return began.After(until) })
 	}
 	r.cluster = t.caches.cluster()
@@ -174,7 +176,7 @@ func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
 }
 
 func (t *term) history(now time.Time) translate.History {
-	history := translate.History{Now: now, Refused: t.refused, Warned: make(map[string]translate.Membership, len(t.warnings.open))}
+	history := translate.History{Now: now, Refused: t.refused.BeginRound(now), Warned: make(map[string]translate.Membership, len(t.warnings.open))}
 	for id, w := range t.warnings.open {
 		history.Warned[id] = w.membership
 	}
@@ -212,7 +214,7 @@ func (t *term) Obey(ctx context.Context, decided *bridge.Round) error {
 	} else {
 		t.openGates(ctx, r.Unqueued)
 	}
-	t.writeWarnings(ctx)
+	t.writeWarnings(ctx, r)
 	t.eraseWarnings(ctx, r.cluster.Pods)
 	t.explain(r)
 	t.metrics.holds.Set(float64(closed))
@@ -286,7 +288,7 @@ func (t *term) Withdraw(ctx context.Context) {
 	}
 	t.setHolds(nil)
 	t.warnings, t.stalled = warnings{}, nil
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 	t.openGates(ctx, gated)
 	t.metrics.holds.Set(0)
 	t.metrics.countWarnings(nil)

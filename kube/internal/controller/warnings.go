@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -18,9 +17,6 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// writeTries is in how many rounds a warning, its hold or its eviction may fail before another victim is sought.
-const writeTries = 3
-
 // warning is a pod that the latest decision warns or kills.
 type warning struct {
 	*bridge.Warning
@@ -29,12 +25,8 @@ type warning struct {
 	// deadline is the text of the annotation, and dueAt the same moment on the local clock.
 	deadline string
 	dueAt    time.Time
-	// opened is the id of the decision that first had the warning.
-	opened int64
 	// unwritable marks a pod with no room for another annotation. It gets only the Event.
 	unwritable bool
-	// failures counts the failed writes that have kept the pod from being told or evicted.
-	failures int
 }
 
 // warnings adds the pods to the warnings that the loop follows.
@@ -61,7 +53,7 @@ func (ws *warnings) update(r *round) {
 			continue
 		}
 		if w == nil {
-			w = &warning{Warning: followed, membership: pod.Membership, opened: r.Decision.ID}
+			w = &warning{Warning: followed, membership: pod.Membership}
 			w.inherit(pod.Deadline)
 		}
 		// The annotation is cut to the second, so it is never later than the truth.
@@ -79,31 +71,19 @@ func (w *warning) inherit(annotation string) {
 	}
 }
 
-// unwritten lists the warnings that the pods do not show: those never told first, and the oldest of them first.
-func (ws *warnings) unwritten() []*warning {
-	list := slices.DeleteFunc(slices.Collect(maps.Values(ws.open)), func(w *warning) bool {
-		return w.unwritable || !w.ToldAt.IsZero() && w.pod.Deadline == w.deadline
-	})
-	slices.SortFunc(list, func(a, b *warning) int {
-		return cmp.Or(a.ToldAt.Compare(b.ToldAt), cmp.Compare(a.opened, b.opened), cmp.Compare(a.pod.ID, b.pod.ID))
-	})
-	return list
+// shown reports whether the pod has all of its warning that it can be given.
+func (w *warning) shown() bool {
+	return w.unwritable || !w.ToldAt.IsZero() && w.pod.Deadline == w.deadline
 }
 
-func (t *term) writeWarnings(ctx context.Context) {
-	unheld := map[string]bool{}
-	for _, h := range t.holds {
-		for _, victim := range h.victims {
-			unheld[victim] = unheld[victim] || !h.placed
-		}
-	}
+func (t *term) writeWarnings(ctx context.Context, r *round) {
 	var tasks []func()
-	for _, w := range t.warnings.unwritten() {
-		if !unheld[w.pod.ID] {
+	for _, tellable := range t.warnings.Tellable(r.Round, func(claim wire.Claim) bool { h := t.holds[claim.Node]; return h == nil || h.placed }) {
+		if w := t.warnings.open[tellable.Event.Container]; !w.shown() {
 			tasks = append(tasks, func() { t.writeWarning(ctx, w) })
 		}
 	}
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 }
 
 func (t *term) writeWarning(ctx context.Context, w *warning) {
@@ -121,19 +101,13 @@ func (t *term) writeWarning(ctx context.Context, w *warning) {
 	}
 }
 
-// failedOn gives up on victims for which a write keeps failing. One that cannot be
-// warned would otherwise pin applied, and so stop every eviction in the cluster.
+// failedOn gives up on victims for which a write is refused, or keeps failing.
 func (t *term) failedOn(err error, victims ...string) {
-	if isThrottling(err) {
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	for _, id := range victims {
-		if w := t.warnings.open[id]; w != nil {
-			if w.failures++; w.failures >= writeTries || isRefusal(err) {
-				t.refused[id] = time.Now().Add(refusalTime)
-			}
+		if isRefusal(err) {
+			t.refused.Put(id, err.Error(), 0)
+		} else if !isThrottling(err) {
+			t.refused.Failed(id, err.Error())
 		}
 	}
 }
@@ -156,7 +130,7 @@ func (t *term) eraseWarnings(ctx context.Context, pods []*translate.Pod) {
 			tasks = append(tasks, func() { t.eraseWarning(ctx, pod, reason) })
 		}
 	}
-	runForAWhile(ctx, tasks)
+	bridge.RunWrites(ctx, parallelWrites, tasks)
 }
 
 func (t *term) eraseWarning(ctx context.Context, pod *translate.Pod, reason string) {

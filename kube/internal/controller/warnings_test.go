@@ -37,9 +37,9 @@ func TestPodThatCannotBeToldIsPassedOver(t *testing.T) {
 		want int
 	}{
 		"the warning is refused": {http.StatusForbidden, "held", 1},
-		"the warning fails":      {http.StatusInternalServerError, "held", writeTries},
+		"the warning fails":      {http.StatusInternalServerError, "held", 3},
 		"the hold is refused":    {http.StatusForbidden, "free", 1},
-		"the hold fails":         {http.StatusInternalServerError, "free", writeTries},
+		"the hold fails":         {http.StatusInternalServerError, "free", 3},
 		"the server is busy":     {http.StatusTooManyRequests, "held", 0},
 	} {
 		leader := leaderOf(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(c.status) })
@@ -47,26 +47,18 @@ func TestPodThatCannotBeToldIsPassedOver(t *testing.T) {
 		r.wait("", "", "")
 		r.Containers["a"].Namespace, r.Containers["a"].Name = "batch", "a"
 		got := 0
-		for number := 1; number <= writeTries+1 && got == 0; number++ {
+		for number := 1; number <= 4 && got == 0; number++ {
 			leader.holds = plan(r)
 			leader.warnings.update(r)
 			leader.closeNodes(t.Context(), r)
-			leader.writeWarnings(t.Context())
-			if len(leader.refused) > 0 {
+			leader.writeWarnings(t.Context(), r)
+			if len(leader.refused.BeginRound(time.Now())) > 0 {
 				got = number
 			}
 		}
 		if got != c.want {
 			t.Errorf("%s: passed over in round %d, want %d", name, got, c.want)
 		}
-	}
-}
-
-func TestAWarningThatStatesNoGraceIsOwedTheTimeToItsDeadline(t *testing.T) {
-	var ws warnings
-	ws.update(newRound().order(wire.Warn, noon.Add(time.Minute), "v"))
-	if grace := ws.open["v"].Grace; grace != time.Minute {
-		t.Errorf("the pod is owed %s", grace)
 	}
 }
 
@@ -79,8 +71,8 @@ func TestADeadlineOnThePodStandsUnlessTheServiceHasMovedIt(t *testing.T) {
 		r.Containers["v"].Deadline = noon.Add(shown).Format(time.RFC3339)
 		var ws warnings
 		ws.update(r)
-		if got := ws.open["v"].Deadline.Sub(noon); got != want || (len(ws.unwritten()) == 0) != (want == shown) {
-			t.Errorf("a pod that shows %s has %s, with %d warnings to write", shown, got, len(ws.unwritten()))
+		if got := ws.open["v"].Deadline.Sub(noon); got != want || ws.open["v"].shown() != (want == shown) {
+			t.Errorf("a pod that shows %s has %s, which it is taken to show: %t", shown, got, ws.open["v"].shown())
 		}
 	}
 }

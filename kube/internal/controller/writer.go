@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,24 +26,7 @@ const ProbeAnnotation = "preemptd.io/checked-at"
 const (
 	callTimeout    = 15 * time.Second
 	parallelWrites = 16
-	// stepTime is how long one step of a round goes on starting writes.
-	stepTime = 5 * time.Second
 )
-
-// runForAWhile runs tasks in order, several at once, and starts none after
-// stepTime. A round with thousands of writes therefore ends in good time.
-func runForAWhile(ctx context.Context, tasks []func()) {
-	began := time.Now()
-	var group errgroup.Group
-	group.SetLimit(parallelWrites)
-	for _, task := range tasks {
-		if ctx.Err() != nil || time.Since(began) > stepTime {
-			break
-		}
-		group.Go(func() error { task(); return nil })
-	}
-	_ = group.Wait()
-}
 
 // writer makes every change that the bridge ever makes to a pod or a node.
 type writer struct {

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/config"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -46,7 +47,7 @@ type History struct {
 	// the service, and could put its eviction off for ever.
 	Warned map[string]Membership
 	// Refused has the container ids that the API server lately would not let the bridge warn or evict.
-	Refused map[string]time.Time
+	Refused map[string]bridge.Setback
 	// Claims are those of the last decision.
 	Claims []wire.Claim
 	// Pods created after NewSince have not yet waited for the policy's patience.

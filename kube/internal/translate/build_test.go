@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
+	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -170,7 +171,7 @@ func TestBudgets(t *testing.T) {
 		"two budgets":           {pod: pod("ads/p", "n1", web, "metadata: {labels: {tier: a}}"), protected: true},
 		"refused a moment back": {pod: pod("ads/refused", "n1"), protected: true},
 	} {
-		result := build(t, twoTeams, Cluster{Pods: []*Pod{c.pod}, Budgets: budgets}, History{Refused: map[string]time.Time{"ads/refused/u-refused": {}}})
+		result := build(t, twoTeams, Cluster{Pods: []*Pod{c.pod}, Budgets: budgets}, History{Refused: map[string]bridge.Setback{"ads/refused/u-refused": {}}})
 		if _, got := result.container(c.pod); got.Budget != c.budget || got.Protected != c.protected {
 			t.Errorf("%s: got %+v", name, got)
 		}

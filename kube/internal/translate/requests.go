@@ -151,7 +151,7 @@ func (b *builder) addRequests(waiting []*Pod, cluster Cluster) {
 			all = append(all, r)
 		}
 	}
-	b.name(all, partitions)
+	b.name(all)
 	b.list(all)
 	b.Snapshot.Nodes = append(b.Snapshot.Nodes, b.madeUp.ballast(slices.Sorted(maps.Keys(partitions)))...)
 }
@@ -233,7 +233,7 @@ func (b *builder) list(requests []*request) {
 		if r.Pods[0].placement.neverPreempts {
 			r.NoPreempt, r.Obstacle = true, cmp.Or(r.Obstacle, "its preemptionPolicy is Never")
 		}
-		r.Count, r.PendingSince = int64(len(r.Pods)), r.Pods[0].CreationTimestamp.UTC()
+		r.PendingSince = r.Pods[0].CreationTimestamp.UTC()
 		r.app.Requests = append(r.app.Requests, r.Request)
 		b.Requests[r.key()] = r.Demand
 	}

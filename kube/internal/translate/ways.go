@@ -29,8 +29,8 @@ func preferences(affinity *corev1.NodeAffinity) []*corev1.NodeSelector {
 }
 
 // name writes down each request's nodes, resources and alternatives.
-func (b *builder) name(requests []*request, partitions map[string]*partition) {
-	labels := wayLabels{builder: b, bySet: map[string]string{}, budget: mentionBudget}
+func (b *builder) name(requests []*request) {
+	labels := wayLabels{builder: b, bySet: map[string]string{}, budget: wayMentions}
 	selectors := make([][]map[string]string, len(requests))
 	// Devices have first call on the labels, since a request that goes without loses nodes and not just a preference.
 	for i, r := range requests {
@@ -53,7 +53,7 @@ func (b *builder) name(requests []*request, partitions map[string]*partition) {
 		}
 	}
 
-	b.nameNodes(requests, partitions)
+	b.nameNodes(requests)
 	for i, r := range requests {
 		r.Resources = r.ways[0].resources
 		if selectors[i] == nil {
@@ -82,6 +82,9 @@ func (b *builder) preferredWays(r *request) []way {
 	}
 	return append(ways, way{resources: r.ways[0].resources})
 }
+
+// wayMentions bounds how many labels the nodes get in all for the sake of alternatives.
+const wayMentions = 250_000
 
 // wayLabels makes up labels for the nodes of alternatives, which cannot list them.
 type wayLabels struct {

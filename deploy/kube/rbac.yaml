@@ -20,14 +20,16 @@ rules:
     resources: [daemonsets]
     verbs: [list, watch]
   # The sizes of gangs. The bridge goes without any kind that is not installed.
-  - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [list, watch]}
-  - {apiGroups: [kubeflow.org], resources: [pytorchjobs, tfjobs, xgboostjobs, paddlejobs, jaxjobs, mpijobs], verbs: [list, watch]}
   - {apiGroups: [ray.io], resources: [rayclusters], verbs: [list, watch]}
   - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [list, watch]}
   - {apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
+  # These it also suspends for a preemption, and gives time for waiting. write-limits.yaml narrows that.
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, patch]}
+  - {apiGroups: [kubeflow.org], resources: [pytorchjobs, tfjobs, xgboostjobs, paddlejobs, jaxjobs, mpijobs], verbs: [get, list, watch, patch]}
+  - {apiGroups: [ray.io], resources: [rayjobs], verbs: [get, list, watch, patch]}
   # Where pods may go, and their devices.
-  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [namespaces, resourcequotas], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csidrivers, csistoragecapacities], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, resourceclaims], verbs: [list, watch]}
   # Queues, and what each team is shown of its own.
@@ -40,7 +42,8 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, patch]
-  # The bridge cannot delete a pod, so it cannot pass a disruption budget.
+  # It deletes a pod only to pass a disruption budget that has kept borrowed room for too long.
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
   - apiGroups: [""]
     resources: [pods/eviction, events]
     verbs: [create]

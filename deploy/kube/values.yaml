@@ -2,7 +2,7 @@
 # for the service, and its key "token" is the bridge's token for the service.
 secret: preemptd
 
-# Queues, namespaces and policy. If this is empty, make the ConfigMap preemptd-kube yourself.
+# The policy and other settings. Queues are objects of their own, or can be listed here.
 config: {}
 
 imagePullSecrets: []
@@ -35,6 +35,7 @@ bridge:
 admission:
   # The webhook does nothing until a namespace has the label preemptd.io/admission=true.
   enabled: true
-  port: 8443
+  # The control plane of a private GKE cluster reaches pods only on 443 and 10250.
+  port: 10250
   # While no bridge answers, Ignore lets new pods pass with no gate, and Fail refuses them.
   failurePolicy: Ignore

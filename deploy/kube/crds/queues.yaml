@@ -18,6 +18,7 @@ spec:
         - {name: Running, type: integer, jsonPath: .status.runningPods}
         - {name: Waiting, type: integer, jsonPath: .status.waitingPods}
         - {name: Why, type: string, jsonPath: .status.summary.why}
+        - {name: Until, type: string, jsonPath: .status.waitsUntil}
         - {name: Accepted, type: string, jsonPath: '.status.conditions[?(@.type=="Accepted")].status'}
       schema:
         openAPIV3Schema:
@@ -41,6 +42,11 @@ spec:
                   type: array
                   x-kubernetes-list-type: set
                   items: {type: string, maxLength: 63, pattern: '^([a-z0-9]([-a-z0-9]*[a-z0-9])?|([a-z0-9][-a-z0-9]*)?\*)$'}
+                openTo:
+                  description: Namespaces whose pods may choose this queue with the label preemptd.io/queue. NAMESPACE/NAME has them call it NAME.
+                  type: array
+                  x-kubernetes-list-type: set
+                  items: {type: string, maxLength: 127, pattern: '^([a-z0-9]([-a-z0-9]*[a-z0-9])?|([a-z0-9][-a-z0-9]*)?\*)(/[-._a-zA-Z0-9]+)?$'}
                 guaranteed: &guaranteed
                   description: What the queue can always get back, written as in a pod's requests.
                   type: object
@@ -145,6 +151,9 @@ spec:
                   description: The waiting pods that have no claim, by reason.
                   type: object
                   additionalProperties: {type: integer}
+                waitsUntil:
+                  description: When the first of the waits that have a known end is over, rounded up to the minute.
+                  type: string
                 notices:
                   description: What is valid but probably a mistake.
                   type: array

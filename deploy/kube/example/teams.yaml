@@ -3,6 +3,7 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: team-batch
+  labels: {preemptd.io/admission: "true"}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -27,6 +28,7 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: team-ads
+  labels: {preemptd.io/admission: "true"}
 ---
 apiVersion: apps/v1
 kind: Deployment

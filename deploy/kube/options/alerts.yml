@@ -20,3 +20,8 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The API server keeps refusing the bridge's writes. The bridge's log says why.
+      - alert: PreemptdKubePodsPassUngated
+        expr: sum(increase(preemptd_kube_ungated_pods_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Pods were made with no gate in a namespace that has admission. Check that the API server reaches the bridge's pods on admission.port.

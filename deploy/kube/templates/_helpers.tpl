@@ -21,3 +21,13 @@
 {{- $_ = set (first $pod.containers) "env" (list (dict "name" "PREEMPTD_NAMESPACE" "value" .Release.Namespace)) }}
 {{- toYaml $cronJob }}
 {{- end }}
+
+{{/* The namespaces that have opted in. What opens the gates must never wait behind one. */}}
+{{- define "preemptd.admitting" -}}
+{"matchLabels": {"preemptd.io/admission": "true"}, "matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["kube-system", {{ quote .Release.Namespace }}]}]}
+{{- end }}
+
+{{/* The kinds whose time limit the bridge moves, as the fields of a rule. */}}
+{{- define "preemptd.jobKinds" -}}
+apiGroups: [batch, kubeflow.org, ray.io], apiVersions: ["*"], resources: [jobs, pytorchjobs, tfjobs, xgboostjobs, paddlejobs, jaxjobs, mpijobs, rayjobs]
+{{- end }}

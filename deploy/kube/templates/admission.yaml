@@ -50,18 +50,15 @@ webhooks:
     clientConfig:
       caBundle: {{ index $tls "tls.crt" }}
       service: {name: preemptd-kube, namespace: {{ quote .Release.Namespace }}, port: {{ int .Values.admission.port }}}
-    namespaceSelector:
-      matchLabels:
-        preemptd.io/admission: "true"
-      # What opens the gates must never wait behind one.
-      matchExpressions:
-        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, {{ quote .Release.Namespace }}]}
+    namespaceSelector: {{ include "preemptd.admitting" . }}
+    # Another webhook may raise a pod's termination grace after this one has capped it.
+    reinvocationPolicy: IfNeeded
     matchConditions:
-      - name: not-for-a-daemonset
-        expression: request.userInfo.username != 'system:serviceaccount:kube-system:daemon-set-controller'
+      - name: new-or-with-a-moved-time-limit
+        expression: request.operation == 'CREATE' || oldObject.metadata.?annotations[?'preemptd.io/time-limit'].hasValue()
     rules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
-      - {apiGroups: [batch], apiVersions: [v1], resources: [jobs], operations: [CREATE]}
+      - { {{- include "preemptd.jobKinds" . }}, operations: [CREATE, UPDATE]}
 ---
 # Whoever may edit a pod could otherwise take its gate off. The right to write
 # a pod's status is one that administrators and the bridge have, and teams do not.

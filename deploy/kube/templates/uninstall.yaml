@@ -16,6 +16,8 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, patch]}
   - {apiGroups: [""], resources: [pods], verbs: [list, patch]}
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  - {apiGroups: [kubeflow.org], resources: [pytorchjobs, tfjobs, xgboostjobs, paddlejobs, jaxjobs, mpijobs], verbs: [list, patch]}
+  - {apiGroups: [ray.io], resources: [rayjobs], verbs: [list, patch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [preemptd-kube], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

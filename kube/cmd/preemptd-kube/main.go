@@ -58,7 +58,7 @@ type runCommand struct {
 }
 
 type admissionFlags struct {
-	WebhookListen string        `help:"Where to serve the webhook that gates new pods, such as :8443. Without it there is none."`
+	WebhookListen string        `help:"Where to serve the webhook that gates new pods, such as :10250. Without it there is none."`
 	WebhookCerts  string        `default:"/etc/preemptd-kube/tls" help:"The folder with the webhook's tls.crt and tls.key."`
 	BindTimeout   time.Duration `default:"2m" help:"How long an admitted gang has to start whole before it is taken back."`
 	OpenAfter     time.Duration `default:"10m" help:"How long gated pods wait while there is no decision, before they are left to the scheduler."`
@@ -83,7 +83,11 @@ func (c *runCommand) Run(ctx context.Context) error {
 	}
 	defer server.Close()
 	if c.Admission.WebhookListen != "" {
-		webhook, err := admission.Serve(c.Admission.WebhookListen, c.Admission.WebhookCerts, c.Enforce, log)
+		inForce, err := controller.FollowConfig(ctx, api, c.Kubernetes.Namespace, c.Interval)
+		if err != nil {
+			return err
+		}
+		webhook, err := admission.Serve(c.Admission.WebhookListen, c.Admission.WebhookCerts, admission.Rules{Enforce: c.Enforce, Config: inForce}, log)
 		if err != nil {
 			return err
 		}
@@ -113,7 +117,7 @@ func (c *releaseCommand) Run(ctx context.Context) error {
 		return nil
 	}
 	if err == nil || released != (controller.Released{}) {
-		fmt.Printf("Holds released: %d. Warnings removed: %d. Gates opened: %d.\n", released.Holds, released.Warnings, released.Gates)
+		fmt.Printf("Holds released: %d. Warnings removed: %d. Gates opened: %d. Jobs resumed: %d.\n", released.Holds, released.Warnings, released.Gates, released.Jobs)
 	}
 	return err
 }

@@ -55,7 +55,7 @@ func (f *Files) Check(ctx context.Context, interval time.Duration) (Report, erro
 	if err != nil {
 		return Report{}, err
 	}
-	return Report{Queues: len(cfg.Queues), Warnings: warnings(cfg, decision, len(f.cluster.Nodes) > 0)}, nil
+	return Report{Queues: len(cfg.Queues), Warnings: warnings(cfg, decision, f.cluster)}, nil
 }
 
 func decide(ctx context.Context, snapshot *wire.Snapshot) (*wire.Decision, error) {

@@ -29,7 +29,7 @@ func run(t *testing.T, contents ...string) (check.Report, error) {
 }
 
 func TestSoundConfigurations(t *testing.T) {
-	example, err := os.ReadFile("../../../deploy/kube/example/config.yaml")
+	example, err := os.ReadFile("../../../deploy/kube/example/queues.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,8 +64,13 @@ func TestVoidedGuarantees(t *testing.T) {
 		"governed leaves out":                          {"policy: {governed: []}\nqueues: [{name: ads}" + batch},
 		"neither fit nor balance":                      {twoQueues + "policy: {selectors: [lend]}"},
 		"observeOnly is on":                            {twoQueues + "policy: {observeOnly: true}"},
-		"keepOwnerless is on":                          {twoQueues + "keepOwnerless: true"},
-		"preemptd-kube is in the queue ads":            {`{queues: [{name: ads}], namespaces: {"*": ads, kube-system: "", preemptd: ""}}`},
+		"policy: maxWait is kept to the letter":        {twoQueues + "policy: {maxWait: 6h}"},
+		"ads: minRuntime shields":                      {"queues: [{name: ads, minRuntime: 2h}" + batch},
+		"keep borrowed room for 24h":                   {twoQueues + "maxBudgetWait: 24h"},
+		"The namespace ads lacks the label": {twoQueues, "{apiVersion: v1, kind: Namespace, metadata: {name: ads}}",
+			`{apiVersion: v1, kind: Namespace, metadata: {name: batch, labels: {preemptd.io/admission: "true"}}}`},
+		"keepOwnerless is on":               {twoQueues + "keepOwnerless: true"},
+		"preemptd-kube is in the queue ads": {`{queues: [{name: ads}], namespaces: {"*": ads, kube-system: "", preemptd: ""}}`},
 	} {
 		if report, err := run(t, files...); err != nil || len(report.Warnings) != 1 || !strings.Contains(report.Warnings[0], want) {
 			t.Errorf("want one warning with %q, got %q, %v", want, report.Warnings, err)
@@ -75,19 +80,21 @@ func TestVoidedGuarantees(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for want, files := range map[string][]string{
-		`queue "batch", parent`:         {"queues: [{name: ads}, {name: batch, parent: nobody}]" + teams},
-		"file: yaml: line 2":            {"queues:\n\t- name: a"},
-		"line 1: field queus not found": {"queus: []"},
-		"twice the bridge's interval":   {twoQueues + "policy: {maxGap: 6s}"},
-		"file is empty":                 {"# nothing\n"},
-		"found no configuration":        {sixGPUs},
-		"hold a configuration":          {twoQueues, twoQueues},
-		"--from-kueue":                  {"{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue}"},
+		`queue "batch", parent`:                {"queues: [{name: ads}, {name: batch, parent: nobody}]" + teams},
+		"file: yaml: line 2":                   {"queues:\n\t- name: a"},
+		"line 1: /queus: is not a known field": {"queus: []"},
+		"twice the bridge's interval":          {twoQueues + "policy: {maxGap: 6s}"},
+		"file is empty":                        {"# nothing\n"},
+		"found no configuration":               {sixGPUs},
+		"hold a configuration":                 {twoQueues, twoQueues},
+		"--from-kueue":                         {"{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue}"},
 
-		`the Queue "ads": that queue is defined already`: {twoQueues, queueNamed + "ads}\nspec: {weight: 2}"},
-		`the namespace "ads" is already mapped to "ads"`: {twoQueues, queueNamed + "new}\nspec: {namespaces: [ads]}"},
-		`the Queue "new": cpu: "lots" is not a quantity`: {twoQueues, queueNamed + "new}\nspec: {max: {cpu: lots}}"},
-		`maps to "ads", which has children; name a leaf`: {twoQueues, queueNamed + "new}\nspec: {parent: ads}"},
+		`the Queue "ads": that queue is defined already`:      {twoQueues, queueNamed + "ads}\nspec: {weight: 2}"},
+		`the namespace "ads" is already mapped to "ads"`:      {twoQueues, queueNamed + "new}\nspec: {namespaces: [ads]}"},
+		`"lab" has no queue for its pods that choose none`:    {twoQueues, queueNamed + "new}\nspec: {openTo: [lab]}"},
+		`already chooses "a" by the name "x"`:                 {twoQueues, queueNamed + "a}\nspec: {openTo: [ads/x]}", queueNamed + "b}\nspec: {openTo: [ads/x]}"},
+		`the Queue "new": /max/cpu: "lots" is not a quantity`: {twoQueues, queueNamed + "new}\nspec: {max: {cpu: lots}}"},
+		`maps to "ads", which has children; name a leaf`:      {twoQueues, queueNamed + "new}\nspec: {parent: ads}"},
 	} {
 		if _, err := run(t, files...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want an error with %q, got %v", want, err)

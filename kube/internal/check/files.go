@@ -22,7 +22,7 @@ type Files struct {
 	// text is the configuration, and from the file that had it.
 	text, from string
 	queues     []config.QueueObject
-	// cluster has the nodes and their devices.
+	// cluster has the nodes, their devices and the namespaces.
 	cluster translate.Cluster
 	kueue   []kueue.Object
 }
@@ -89,6 +89,8 @@ func (f *Files) addObject(file string, doc map[string]any) error {
 		f.queues = append(f.queues, config.QueueObject{Name: object.Name, Spec: object.Spec})
 	case kind.Kind == "Node":
 		err = keep(text, translate.NewNode, &f.cluster.Nodes)
+	case kind.Kind == "Namespace":
+		err = keep(text, translate.NewNamespace, &f.cluster.Namespaces)
 	case kind.Kind == "DeviceClass":
 		err = keep(text, translate.NewDeviceClass, &f.cluster.DeviceClasses)
 	case kind.Kind == "ResourceSlice":

@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/preemptd/preemptd/kube/internal/config"
+	"github.com/preemptd/preemptd/kube/internal/translate"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -27,7 +29,7 @@ func (r *review) warn(format string, arguments ...any) {
 	r.found = append(r.found, fmt.Sprintf(format, arguments...))
 }
 
-func warnings(cfg *config.Config, decision *wire.Decision, realNodes bool) []string {
+func warnings(cfg *config.Config, decision *wire.Decision, cluster translate.Cluster) []string {
 	r := &review{
 		Config: cfg, policy: decision.Policy, byName: map[string]wire.Queue{},
 		guaranteed: map[string]map[string]wire.Resources{}, governed: map[string]map[string]bool{},
@@ -54,8 +56,10 @@ func warnings(cfg *config.Config, decision *wire.Decision, realNodes bool) []str
 		r.found = append(r.found, notice.Message)
 	}
 	r.reviewPolicy()
+	r.reviewWaits()
+	r.reviewNamespaces(cluster.Namespaces)
 	for _, q := range cfg.Queues {
-		r.reviewQuotas(q, realNodes)
+		r.reviewQuotas(q, len(cluster.Nodes) > 0)
 	}
 	for _, leaf := range r.leaves {
 		r.reviewLeaf(leaf)
@@ -73,12 +77,45 @@ func (r *review) reviewPolicy() {
 	if r.policy.RoundLimit == 0 {
 		r.warn("policy: roundLimit is 0, so nothing is taken back.")
 	}
+	if r.TrustPreempted {
+		r.warn("trustPreempted is on, so a team can make its pods the last to go by saying that they were preempted before.")
+	}
 	if r.KeepOwnerless {
 		r.warn("keepOwnerless is on, so a team can hold any room for good with pods that have no controller.")
 	}
 	for _, namespace := range []string{"kube-system", "preemptd", "preemptd-kube"} {
 		if queue := r.Queue(namespace); queue != "" {
 			r.warn(`namespaces: %s is in the queue %s, so its pods can be evicted unless they are system-critical. Map it to "".`, namespace, queue)
+		}
+	}
+}
+
+// longWait is longer than a team expects to wait for its own guarantee.
+const longWait = wire.Duration(time.Hour)
+
+func (r *review) reviewWaits() {
+	review := func(place string, maxWait, minRuntime *wire.Duration) {
+		if maxWait != nil && *maxWait >= longWait {
+			r.warn("%s: maxWait is kept to the letter, so a team that runs nothing can wait %s for its guarantee. Without it, such a team waits 15 minutes at most.", place, maxWait)
+		}
+		if minRuntime != nil && *minRuntime >= longWait {
+			r.warn("%s: minRuntime shields borrowers too, so a team can wait %s for its guarantee.", place, minRuntime)
+		}
+	}
+	review("policy", r.Policy.MaxWait, r.Policy.MinRuntime)
+	for _, q := range r.Queues {
+		review(q.Name, q.MaxWait, q.MinRuntime)
+	}
+	if wait := wire.Duration(r.MaxBudgetWait); wait >= longWait {
+		r.warn("maxBudgetWait lets any team keep borrowed room for %s with a PodDisruptionBudget.", wait)
+	}
+}
+
+func (r *review) reviewNamespaces(namespaces []*translate.Namespace) {
+	for _, namespace := range namespaces {
+		if queue := r.Queue(namespace.Name); queue != "" && !namespace.Admits() {
+			r.warn("The namespace %s lacks the label %s=true, so its pods can pass the max of %s, start as part of a gang, and take room that is held for others.",
+				namespace.Name, translate.AdmissionLabel, queue)
 		}
 	}
 }
@@ -125,7 +162,7 @@ func (r *review) reviewLeaf(leaf wire.Queue) {
 			return !governed || guaranteed[partition][name] > 0
 		})
 		if len(missing) > 0 {
-			r.warn("%s is guaranteed no %s%s, though quotas are about that too, so its pods that ask for any cannot reclaim. "+
+			r.warn("%s is guaranteed no %s%s, though quotas are about that too, so its pods get that only where it is free, and can be preempted for it. "+
 				"Guarantee it some, or name under the policy's governed only the resources that matter.", leaf.Name, strings.Join(missing, " or "), in(partition))
 		}
 	}

@@ -5,16 +5,16 @@
 package config
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/preemptd/preemptd/wire"
@@ -26,7 +26,10 @@ const Key = "config.yaml"
 // MaxPreferWithin is the service's limit on the labels that an app prefers to stay within.
 const MaxPreferWithin = 8
 
-const defaultMaxTerminationGrace = 5 * time.Minute
+// DefaultMaxTerminationGrace is in force until a configuration is.
+const DefaultMaxTerminationGrace = 5 * time.Minute
+
+const defaultMaxBudgetWait = 10 * time.Minute
 
 // Config is a configuration that Parse has accepted.
 type Config struct {
@@ -38,6 +41,8 @@ type Config struct {
 	PartitionLabel string
 	// MaxTerminationGrace bounds how long an evicted pod may take to stop.
 	MaxTerminationGrace time.Duration
+	// MaxBudgetWait is how long a PodDisruptionBudget may keep borrowed room from its owner.
+	MaxBudgetWait time.Duration
 	// KeepOwnerless leaves pods with no controller out of the queues.
 	KeepOwnerless bool
 	// PreferWithin are the node labels, from narrow to wide, within which a gang is kept if its pods name none.
@@ -49,69 +54,55 @@ type Config struct {
 
 	// namespaces maps a name, or a prefix followed by "*", to a queue.
 	namespaces map[string]string
-}
-
-// Queue returns the queue of a namespace, or "" if it has none. A name wins over
-// a prefix, and a longer prefix over a shorter.
-func (c *Config) Queue(namespace string) string {
-	if queue, ok := c.namespaces[namespace]; ok {
-		return queue
-	}
-	for end := len(namespace); end >= 0; end-- {
-		if queue, ok := c.namespaces[namespace[:end]+"*"]; ok {
-			return queue
-		}
-	}
-	return ""
-}
-
-// Queued reports whether any namespace is mapped to a queue.
-func (c *Config) Queued(queue string) bool {
-	return slices.Contains(slices.Collect(maps.Values(c.namespaces)), queue)
+	openings   []opening
 }
 
 // Parse reads a configuration in YAML or JSON, and adds to it the queues that are objects of their own.
 func Parse(text string, objects ...QueueObject) (*Config, error) {
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	decoder.KnownFields(true)
-	var doc document
-	switch err := decoder.Decode(&doc); {
-	case errors.Is(err, io.EOF) && len(objects) == 0:
-		return nil, fmt.Errorf("%s is missing or empty", Key)
-	case err != nil && !errors.Is(err, io.EOF):
-		return nil, err
-	}
-	var extra any
-	if err := decoder.Decode(&extra); extra != nil || err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf(`%s has a second document after "---"; join them`, Key)
+	c := &Config{Text: Join(text, objects), MaxTerminationGrace: DefaultMaxTerminationGrace, MaxBudgetWait: defaultMaxBudgetWait, namespaces: map[string]string{}}
+	if !blank.MatchString(text) {
+		var doc document
+		if err := read(Key, text, "configuration", &doc, func(found *faults) { c.take(&doc, found) }); err != nil {
+			return nil, err
+		}
+	} else if len(objects) == 0 {
+		return nil, fmt.Errorf("there is no Queue, and %s is missing or empty", Key)
 	}
 	for _, object := range objects {
-		if err := doc.add(object); err != nil {
+		if err := c.addObject(object); err != nil {
 			return nil, fmt.Errorf("the Queue %q: %w", object.Name, err)
 		}
-	}
-
-	c := &Config{
-		Text:                Join(text, objects),
-		Policy:              wire.PolicyPatch(doc.Policy),
-		PartitionLabel:      doc.PartitionLabel,
-		MaxTerminationGrace: defaultMaxTerminationGrace,
-		KeepOwnerless:       doc.KeepOwnerless,
-		PreferWithin:        doc.PreferWithin,
-		Devices:             doc.Devices,
-		TrustPreempted:      doc.TrustPreempted,
-		namespaces:          doc.Namespaces,
-	}
-	if doc.MaxTerminationGrace != nil {
-		c.MaxTerminationGrace = time.Duration(*doc.MaxTerminationGrace)
-	}
-	for _, q := range doc.Queues {
-		c.Queues = append(c.Queues, q.wire())
 	}
 	if err := errors.Join(c.checkQueues(), c.checkNamespaces(), c.checkSettings()); err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+// blank matches YAML that has only comments.
+var blank = regexp.MustCompile(`\A(\s|\x{feff}|---|#.*(\n|\z))*\z`)
+
+func (c *Config) take(doc *document, found *faults) {
+	c.Policy, c.PartitionLabel, c.PreferWithin, c.Devices = doc.Policy, doc.PartitionLabel, doc.PreferWithin, doc.Devices
+	c.KeepOwnerless, c.TrustPreempted = doc.KeepOwnerless, doc.TrustPreempted
+	maps.Copy(c.namespaces, doc.Namespaces)
+	if doc.MaxTerminationGrace != nil {
+		c.MaxTerminationGrace = time.Duration(*doc.MaxTerminationGrace)
+	}
+	if doc.MaxBudgetWait != nil {
+		c.MaxBudgetWait = time.Duration(*doc.MaxBudgetWait)
+	}
+	for i, q := range doc.Queues {
+		c.addQueue(q, "/queues/"+strconv.Itoa(i), found)
+	}
+}
+
+func (c *Config) addQueue(q queue, pointer string, found *faults) {
+	c.Queues = append(c.Queues, q.wire(pointer, found))
+	for _, entry := range q.OpenTo {
+		pattern, name, _ := strings.Cut(entry, "/")
+		c.openings = append(c.openings, opening{entry: entry, pattern: pattern, name: cmp.Or(name, q.Name), queue: q.Name})
+	}
 }
 
 func (c *Config) checkQueues() error {
@@ -126,37 +117,13 @@ func (c *Config) checkQueues() error {
 	return nil
 }
 
-func (c *Config) checkNamespaces() error {
-	if len(c.namespaces) == 0 {
-		return errors.New("namespaces: map at least one namespace to a queue")
-	}
-	known, parents := map[string]bool{}, map[string]bool{}
-	for _, q := range c.Queues {
-		known[q.Name], parents[q.Parent] = true, true
-	}
-	var faults []error
-	for _, pattern := range slices.Sorted(maps.Keys(c.namespaces)) {
-		example := pattern
-		if prefix, ok := strings.CutSuffix(pattern, "*"); ok {
-			example = prefix + "a"
-		}
-		switch queue := c.namespaces[pattern]; {
-		case len(validation.IsDNS1123Label(example)) > 0:
-			faults = append(faults, fmt.Errorf(`namespaces: %q is neither a namespace nor a prefix followed by "*"`, pattern))
-		case queue == "":
-		case !known[queue]:
-			faults = append(faults, fmt.Errorf("namespaces: %q maps to %q, which is not in queues", pattern, queue))
-		case parents[queue]:
-			faults = append(faults, fmt.Errorf("namespaces: %q maps to %q, which has children; name a leaf", pattern, queue))
-		}
-	}
-	return errors.Join(faults...)
-}
-
 func (c *Config) checkSettings() error {
 	var faults []error
 	if c.MaxTerminationGrace < time.Second || c.MaxTerminationGrace > 24*time.Hour {
 		faults = append(faults, errors.New("maxTerminationGrace: it must be from 1s to 24h"))
+	}
+	if c.MaxBudgetWait < 0 {
+		faults = append(faults, errors.New("maxBudgetWait: it must not be negative"))
 	}
 	if c.PartitionLabel != "" && len(validation.IsQualifiedName(c.PartitionLabel)) > 0 {
 		faults = append(faults, fmt.Errorf("partitionLabel: %q is not a label key", c.PartitionLabel))
@@ -173,10 +140,6 @@ func (c *Config) checkSettings() error {
 		if name := c.Devices[class]; !strings.Contains(name, "/") || !isResourceName(name) {
 			faults = append(faults, fmt.Errorf("devices: %q maps to %q, which is not an extended resource such as nvidia.com/gpu", class, name))
 		}
-	}
-	// YAML has .nan and .inf, which no snapshot can carry.
-	if _, err := json.Marshal(wire.Snapshot{Queues: c.Queues, Policy: c.Policy}); err != nil {
-		faults = append(faults, fmt.Errorf("a weight, percentage or fraction is not a number: %w", err))
 	}
 	for _, selector := range c.Policy.Selectors {
 		if selector == "fifo" || selector == "fifo-balance" {

@@ -29,6 +29,7 @@ namespaces:
   "team-*": 2024
   "team-ml-*": no
   team-ml-shared: ""
+  team-blank:
 partitionLabel: example.com/pool
 maxTerminationGrace: 90s
 policy:
@@ -76,7 +77,7 @@ func TestParse(t *testing.T) {
 func TestQueue(t *testing.T) {
 	c := parse(t, full)
 	for namespace, want := range map[string]string{
-		"no": "no", "team-a": "2024", "team-": "2024", "team-ml-x": "no", "team-ml-shared": "", "team": "", "kube-system": "",
+		"no": "no", "team-a": "2024", "team-": "2024", "team-ml-x": "no", "team-ml-shared": "", "team-blank": "", "team": "", "kube-system": "",
 	} {
 		if got := c.Queue(namespace); got != want {
 			t.Errorf("%s is in %q, want %q", namespace, got, want)
@@ -89,18 +90,18 @@ func TestRefusals(t *testing.T) {
 		{full, "# nothing", "missing or empty"},
 		{full, "queues: [{name: a}]", "at least one namespace"},
 		{full, full + "---\nqueues: []", "second document"},
-		{"fence:", "fenced:", "line 5: field fenced not found"},
-		{"grace: 1m", "grace: 60", `"60" is not a duration`},
-		{"1Gi", "1GB", `line 8: memory: "1GB" is not a quantity`},
+		{"fence:", "fenced:", "line 5: /queues/0/fenced: is not a known field"},
+		{"grace: 1m", "grace: 60", "must be a duration"},
+		{"1Gi", "1GB", `line 8: /queues/1/guaranteed/memory: "1GB" is not a quantity`},
 		{"1Gi", "-1", "not a quantity"},
 		{"1Gi", "", "not a quantity"},
 		{"1Gi", "1e30", "too large"},
-		{"nvidia.com/gpu", "gpu", `line 8: "gpu" is not a Kubernetes resource`},
+		{"nvidia.com/gpu", "gpu", `line 8: /queues/1/guaranteed/gpu: "gpu" is not a Kubernetes resource`},
 		{"nvidia.com/gpu", "requests.nvidia.com/gpu", "not a Kubernetes resource"},
-		{"Percent: 50", "Percent: .nan", "not a number"},
+		{"Percent: 50", "Percent: .nan", "must be a number"},
 		{"no: no", "no: research", "name a leaf"},
 		{"no: no", "no: yes", `"yes", which is not in queues`},
-		{"no: no", "no: no\n  no: 2024", "already defined"},
+		{"no: no", "no: no\n  no: 2024", "more than once"},
 		{`"team-*"`, `"*-team"`, "neither a namespace nor a prefix"},
 		{"partitionLabel: example.com/pool", "", "partitionLabel must name"},
 		{"90s", "0s", "from 1s to 24h"},

@@ -1,133 +1,124 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/preemptd/preemptd/engine"
+	"github.com/preemptd/preemptd/internal/codec/file"
 	"github.com/preemptd/preemptd/wire"
 )
 
 type document struct {
-	Queues              []queue           `yaml:"queues"`
-	Namespaces          map[string]string `yaml:"namespaces"`
-	Policy              policy            `yaml:"policy"`
-	PartitionLabel      string            `yaml:"partitionLabel"`
-	MaxTerminationGrace *wire.Duration    `yaml:"maxTerminationGrace"`
-	KeepOwnerless       bool              `yaml:"keepOwnerless"`
-	PreferWithin        []string          `yaml:"preferWithin"`
-	Devices             map[string]string `yaml:"devices"`
-	TrustPreempted      bool              `yaml:"trustPreempted"`
+	Queues              []queue           `json:"queues"`
+	Namespaces          map[string]string `json:"namespaces"`
+	Policy              wire.PolicyPatch  `json:"policy"`
+	PartitionLabel      string            `json:"partitionLabel"`
+	MaxTerminationGrace *wire.Duration    `json:"maxTerminationGrace"`
+	MaxBudgetWait       *wire.Duration    `json:"maxBudgetWait"`
+	KeepOwnerless       bool              `json:"keepOwnerless"`
+	PreferWithin        []string          `json:"preferWithin"`
+	Devices             map[string]string `json:"devices"`
+	TrustPreempted      bool              `json:"trustPreempted"`
 }
 
-// policy converts to wire.PolicyPatch, so the compiler keeps the two alike.
-type policy struct {
-	Selectors          []string       `yaml:"selectors"`
-	Grace              *wire.Duration `yaml:"grace"`
-	BalanceGrace       *wire.Duration `yaml:"balanceGrace"`
-	OpportunisticGrace *wire.Duration `yaml:"opportunisticGrace"`
-	MaxGrace           *wire.Duration `yaml:"maxGrace"`
-	Patience           *wire.Duration `yaml:"patience"`
-	Governed           []string       `yaml:"governed"`
-	RoundLimit         *float64       `yaml:"roundLimit"`
-	Tolerance          *float64       `yaml:"tolerance"`
-	Damping            *float64       `yaml:"damping"`
-	MasterReserve      *float64       `yaml:"masterReserve"`
-	MinRuntime         *wire.Duration `yaml:"minRuntime"`
-	IntraQueueOrder    *string        `yaml:"intraQueueOrder"`
-	ExecutionPolicy    *string        `yaml:"executionPolicy"`
-	StuckAfter         *wire.Duration `yaml:"stuckAfter"`
-	MaxGap             *wire.Duration `yaml:"maxGap"`
-	Backoff            *wire.Duration `yaml:"backoff"`
-	ObserveOnly        *bool          `yaml:"observeOnly"`
-	LossAllowance      *wire.Duration `yaml:"lossAllowance"`
-	Urgency            *float64       `yaml:"urgency"`
-	MaxWait            *wire.Duration `yaml:"maxWait"`
-	VictimOrder        *string        `yaml:"victimOrder"`
-	ReclaimUngoverned  *bool          `yaml:"reclaimUngoverned"`
-	GatherAfter        *wire.Duration `yaml:"gatherAfter"`
-	GatherLimit        *float64       `yaml:"gatherLimit"`
-	UsageHalfLife      *wire.Duration `yaml:"usageHalfLife"`
+// read takes the quantities of JSON, too, as they are typed, which the reader does only for YAML.
+func read(name, text, noun string, into any, check func(*faults)) error {
+	if text = strings.TrimPrefix(text, "\ufeff"); json.Valid([]byte(text)) {
+		text = "--- " + text
+	}
+	return file.ReadInto(name, strings.NewReader(text), noun, into, func() error {
+		var found faults
+		if check(&found); len(found.Faults) > 0 {
+			return &found.InvalidError
+		}
+		return nil
+	})
 }
+
+type faults struct{ engine.InvalidError }
+
+func (f *faults) add(pointer, key, format string, arguments ...any) {
+	f.Faults = append(f.Faults, wire.Fault{Pointer: pointer + "/" + pointerKey.Replace(key), Detail: fmt.Sprintf(format, arguments...)})
+}
+
+var pointerKey = strings.NewReplacer("~", "~0", "/", "~1")
 
 type queue struct {
-	Name          string           `yaml:"name"`
-	Parent        string           `yaml:"parent"`
-	Quota         quota            `yaml:",inline"`
-	Partitions    map[string]quota `yaml:"partitions"`
-	Weight        *float64         `yaml:"weight"`
-	Priority      int64            `yaml:"priority"`
-	Protected     *bool            `yaml:"protected"`
-	MinRuntime    *wire.Duration   `yaml:"minRuntime"`
-	Fence         bool             `yaml:"fence"`
-	LossAllowance *wire.Duration   `yaml:"lossAllowance"`
-	Urgency       *float64         `yaml:"urgency"`
-	MaxWait       *wire.Duration   `yaml:"maxWait"`
+	Name   string   `json:"name"`
+	Parent string   `json:"parent"`
+	OpenTo []string `json:"openTo"`
+	quota
+	Partitions    map[string]quota `json:"partitions"`
+	Weight        *float64         `json:"weight"`
+	Priority      int64            `json:"priority"`
+	Protected     *bool            `json:"protected"`
+	MinRuntime    *wire.Duration   `json:"minRuntime"`
+	Fence         bool             `json:"fence"`
+	LossAllowance *wire.Duration   `json:"lossAllowance"`
+	Urgency       *float64         `json:"urgency"`
+	MaxWait       *wire.Duration   `json:"maxWait"`
 }
 
-func (q queue) wire() wire.Queue {
+func (q queue) wire(pointer string, found *faults) wire.Queue {
 	converted := wire.Queue{
-		Name: q.Name, Parent: q.Parent, Quota: q.Quota.wire(), Weight: q.Weight,
+		Name: q.Name, Parent: q.Parent, Quota: q.quota.wire(pointer, found), Weight: q.Weight,
 		Priority: q.Priority, Protected: q.Protected, MinRuntime: q.MinRuntime, Fence: q.Fence,
 		LossAllowance: q.LossAllowance, Urgency: q.Urgency, MaxWait: q.MaxWait,
 	}
 	if len(q.Partitions) > 0 {
 		converted.Partitions = map[string]wire.Quota{}
 		for name, quota := range q.Partitions {
-			converted.Partitions[name] = quota.wire()
+			converted.Partitions[name] = quota.wire(pointer+"/partitions/"+pointerKey.Replace(name), found)
 		}
 	}
 	return converted
 }
 
 type quota struct {
-	Guaranteed        quantities `yaml:"guaranteed"`
-	GuaranteedPercent *float64   `yaml:"guaranteedPercent"`
-	Max               quantities `yaml:"max"`
-	MaxPercent        *float64   `yaml:"maxPercent"`
-	LendingLimit      quantities `yaml:"lendingLimit"`
+	Guaranteed        quantities `json:"guaranteed"`
+	GuaranteedPercent *float64   `json:"guaranteedPercent"`
+	Max               quantities `json:"max"`
+	MaxPercent        *float64   `json:"maxPercent"`
+	LendingLimit      quantities `json:"lendingLimit"`
 }
 
-func (q quota) wire() wire.Quota {
+func (q quota) wire(pointer string, found *faults) wire.Quota {
 	return wire.Quota{
-		Guaranteed: wire.Resources(q.Guaranteed), GuaranteedPercent: q.GuaranteedPercent,
-		Max: wire.Resources(q.Max), MaxPercent: q.MaxPercent, LendingLimit: wire.Resources(q.LendingLimit),
+		Guaranteed: q.Guaranteed.amounts(pointer+"/guaranteed", found), GuaranteedPercent: q.GuaranteedPercent,
+		Max: q.Max.amounts(pointer+"/max", found), MaxPercent: q.MaxPercent, LendingLimit: q.LendingLimit.amounts(pointer+"/lendingLimit", found),
 	}
 }
 
 // quantities are written as in a pod's requests.
-type quantities wire.Resources
+type quantities map[string]string
 
-func (q *quantities) UnmarshalYAML(node *yaml.Node) error {
-	var entries map[string]yaml.Node
-	if err := node.Decode(&entries); err != nil {
-		return err
+func (q quantities) amounts(pointer string, found *faults) wire.Resources {
+	if q == nil {
+		return nil
 	}
-	*q = quantities{}
-	for name, value := range entries {
-		if !isResourceName(name) {
-			return fmt.Errorf("line %d: %q is not a Kubernetes resource such as cpu, memory or nvidia.com/gpu", value.Line, name)
-		}
-		var text string
-		if err := value.Decode(&text); err != nil {
-			return err
-		}
+	amounts := wire.Resources{}
+	for _, name := range slices.Sorted(maps.Keys(q)) {
+		text := q[name]
 		quantity, err := resource.ParseQuantity(text)
-		if err != nil || quantity.Sign() < 0 {
-			return fmt.Errorf("line %d: %s: %q is not a quantity such as 8, 500m or 64Gi", value.Line, name, text)
+		switch amounts[name] = Amount(corev1.ResourceName(name), quantity); {
+		case !isResourceName(name):
+			found.add(pointer, name, "%q is not a Kubernetes resource such as cpu, memory or nvidia.com/gpu", name)
+		case err != nil || quantity.Sign() < 0:
+			found.add(pointer, name, "%q is not a quantity such as 8, 500m or 64Gi", text)
+		case amounts[name] == MaxAmount:
+			found.add(pointer, name, "%s is too large", text)
 		}
-		amount := Amount(corev1.ResourceName(name), quantity)
-		if amount == MaxAmount {
-			return fmt.Errorf("line %d: %s: %s is too large", value.Line, name, text)
-		}
-		(*q)[name] = amount
 	}
-	return nil
+	return amounts
 }
 
 func isResourceName(name string) bool {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/preemptd/preemptd/wire"
 )
 
 // QueueObject is the name and the spec of a Queue resource.
@@ -40,36 +39,33 @@ func Restore(joined string) (*Config, error) {
 	return Parse(joined)
 }
 
-// add defines a queue, unless the object has no spec and only shows one that the document has.
-func (d *document) add(object QueueObject) error {
+// addObject defines a queue, unless the object has no spec and only shows one that the document has.
+func (c *Config) addObject(object QueueObject) error {
 	var spec struct {
-		Queue      queue    `yaml:",inline"`
-		Namespaces []string `yaml:"namespaces"`
+		queue
+		Namespaces []string `json:"namespaces"`
 	}
-	if len(object.Spec) > 0 {
-		decoder := yaml.NewDecoder(bytes.NewReader(object.Spec))
-		decoder.KnownFields(true)
-		if err := decoder.Decode(&spec); err != nil {
-			// The spec is one line of JSON that nobody wrote.
-			return errors.New(strings.ReplaceAll(err.Error(), "line 1: ", ""))
-		}
+	defined, bare := slices.ContainsFunc(c.Queues, func(q wire.Queue) bool { return q.Name == object.Name }), true
+	text := string(object.Spec)
+	if text == "" || text == "null" {
+		text = "{}"
 	}
-	if slices.ContainsFunc(d.Queues, func(q queue) bool { return q.Name == object.Name }) {
-		if reflect.ValueOf(spec).IsZero() {
-			return nil
+	if err := read("spec", text, "spec", &spec, func(found *faults) {
+		if bare, spec.Name = reflect.ValueOf(spec).IsZero(), object.Name; !defined {
+			c.addQueue(spec.queue, "", found)
 		}
+	}); err != nil {
+		// The spec is one line of JSON that nobody wrote.
+		return errors.New(strings.ReplaceAll(err.Error(), "spec: line 1: ", ""))
+	}
+	if defined && !bare {
 		return errors.New("that queue is defined already; keep one definition, or leave this one's spec empty")
 	}
-	spec.Queue.Name = object.Name
-	d.Queues = append(d.Queues, spec.Queue)
 	for _, namespace := range spec.Namespaces {
-		if other, taken := d.Namespaces[namespace]; taken && other != object.Name {
-			return fmt.Errorf("the namespace %q is already mapped to %q", namespace, other)
+		if other, taken := c.namespaces[namespace]; taken && other != object.Name {
+			return fmt.Errorf("the namespace %q is already mapped to %q; to let its pods choose this queue, list it under openTo", namespace, other)
 		}
-		if d.Namespaces == nil {
-			d.Namespaces = map[string]string{}
-		}
-		d.Namespaces[namespace] = object.Name
+		c.namespaces[namespace] = object.Name
 	}
 	return nil
 }

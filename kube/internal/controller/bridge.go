@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/kube/internal/jobs"
 )
 
 // The bridge's objects in its own namespace.
@@ -72,6 +73,7 @@ type replica struct {
 	// call never delays the renewal of the Lease.
 	api, control kubernetes.Interface
 	events       *eventWriter
+	jobs         jobs.Keeper
 	metrics      *metrics
 }
 
@@ -87,6 +89,9 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	if b.control, err = newClient(options.API); err != nil {
+		return err
+	}
+	if b.jobs, err = jobs.NewKeeper(options.API); err != nil {
 		return err
 	}
 	eventClient, err := newClient(options.API)

@@ -41,7 +41,7 @@ type watched[R any] struct {
 }
 
 func watch[O runtime.Object, R any](
-	ctx context.Context, from cache.Getter, resource, fields string, example O, keep func(O) *R, handler cache.ResourceEventHandlerFuncs,
+	ctx context.Context, from cache.Getter, resource, fields string, example O, keep func(O) *R, handler cache.ResourceEventHandler,
 ) *watched[R] {
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewFilteredListWatchFromClient(from, resource, metav1.NamespaceAll, func(options *metav1.ListOptions) {
@@ -119,6 +119,7 @@ type caches struct {
 	volumeClaims *watched[translate.VolumeClaim]
 	volumes      *watched[translate.Volume]
 	optional     *optional.Watches
+	newcomers    newcomers
 	// schedulerPreempts is set once the scheduler has been seen to preempt a pod by priority.
 	schedulerPreempts atomic.Bool
 }
@@ -138,7 +139,8 @@ func startCaches(ctx context.Context, api kubernetes.Interface, nodeChanged func
 			nodeChanged(pod.Node)
 		}
 	}
-	c.pods = watch(ctx, core, "pods", notFailed, &corev1.Pod{}, translate.NewPod, cache.ResourceEventHandlerFuncs{
+	c.pods = watch(ctx, core, "pods", notFailed, &corev1.Pod{}, translate.NewPod, cache.ResourceEventHandlerDetailedFuncs{
+		AddFunc:    c.newcomers.add,
 		DeleteFunc: moved,
 		UpdateFunc: func(before, after any) {
 			if after.(*translate.Pod).Displaced {

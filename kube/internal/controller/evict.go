@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -89,10 +90,27 @@ func (t *term) evict(ctx context.Context, r *round) {
 		return
 	}
 	var tasks []func()
-	for _, s := range sweeps {
+	for _, s := range joinGangs(r, sweeps) {
 		tasks = append(tasks, func() { t.sweep(ctx, r, s) })
 	}
 	bridge.RunWrites(ctx, parallelWrites, tasks)
+}
+
+// joinGangs makes one sweep of the members of a gang that go for no claim, as in a drain.
+func joinGangs(r *round, sweeps []*bridge.Sweep) []*bridge.Sweep {
+	first := map[string]*bridge.Sweep{}
+	return slices.DeleteFunc(sweeps, func(s *bridge.Sweep) bool {
+		app := s.Victims[0].Event.App
+		if len(s.Claims) > 0 || !r.isGang(app) {
+			return false
+		}
+		if first[app] == nil {
+			first[app] = s
+			return false
+		}
+		first[app].Victims = append(first[app].Victims, s.Victims...)
+		return true
+	})
 }
 
 func (t *term) sweep(ctx context.Context, r *round, s *bridge.Sweep) {
@@ -105,10 +123,19 @@ func (t *term) sweep(ctx context.Context, r *round, s *bridge.Sweep) {
 	}
 	// Half a sweep destroys work and starts nothing, so ask about all of it first.
 	evict := func(dryRun bool) func(*bridge.Warning) bool {
-		return func(w *bridge.Warning) bool { return t.evictPod(ctx, t.warnings.open[w.Event.Container], dryRun) }
+		return func(w *bridge.Warning) bool { return t.evictPod(ctx, r, t.warnings.open[w.Event.Container], dryRun) }
 	}
-	if (len(s.Victims) == 1 || s.Each(parallelEvictions, evict(true))) && t.stillWanted(r, s) {
-		s.Kill(parallelEvictions, evict(false))
+	var pods []*translate.Pod
+	for _, w := range s.Victims {
+		pods = append(pods, t.warnings.open[w.Event.Container].pod)
+	}
+	alone := len(pods) == 1 && !pods[0].Counted && !r.suspends(pods[0])
+	if !alone && !s.Each(parallelEvictions, evict(true)) || !t.stillWanted(r, s) {
+		return
+	}
+	if !t.spareJobs(ctx, r, pods) || !s.Kill(parallelEvictions, evict(false)) {
+		// A pod that stays must soon count again.
+		t.loop.Hurry()
 	}
 }
 
@@ -138,17 +165,29 @@ func (t *term) stillWanted(r *round, s *bridge.Sweep) bool {
 }
 
 // evictPod reports whether the pod is out of the way, or in a dry run would be.
-func (t *term) evictPod(ctx context.Context, w *warning, dryRun bool) bool {
+func (t *term) evictPod(ctx context.Context, r *round, w *warning, dryRun bool) bool {
 	err := t.writer.evict(ctx, w.pod, t.config.MaxTerminationGrace, dryRun)
-	about := reference("Pod", &w.pod.ObjectMeta)
+	// Only another queue's claim takes borrowed room. For any other cause the budget holds.
+	budget := r.PastBudget[w.pod.ID]
+	passed := budget != "" && isBudgetRefusal(err) && w.Event.For != nil && w.Event.For.Queue != w.Event.Queue
+	if passed {
+		err = t.writer.remove(ctx, w.pod, t.config.MaxTerminationGrace, dryRun)
+	}
 	if dryRun && err == nil {
 		return true
 	}
-	if t.logWrite("evict", err, "pod", w.pod.ID, "reason", w.Event.Message) {
+	about := reference("Pod", &w.pod.ObjectMeta)
+	// The controller of a suspended job may have been quicker.
+	if evicted := t.logWrite("evict", err, "pod", w.pod.ID, "reason", w.Event.Message); evicted || !dryRun && apierrors.IsNotFound(err) && r.suspends(w.pod) {
+		r.stopped.Store(w.pod.ID, true)
 		t.events.send(about, corev1.EventTypeWarning, "Preempted", whyPreempted(w.Event))
-		return true
+		if passed {
+			t.events.send(about, corev1.EventTypeWarning, "BudgetOverridden", fmt.Sprintf(
+				"This pod was deleted although the PodDisruptionBudget %s allows no disruption. It ran on borrowed room, and the queue %s had waited %s for the budget.",
+				budget, w.Event.For.Queue, t.config.MaxBudgetWait))
+		}
 	}
-	if apierrors.IsNotFound(err) {
+	if err == nil || apierrors.IsNotFound(err) {
 		return true
 	}
 	t.failedOn(err, w.pod.ID)

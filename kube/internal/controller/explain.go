@@ -1,17 +1,14 @@
 package controller
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/preemptd/preemptd/kube/internal/admission"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 )
 
@@ -32,25 +29,42 @@ type remarkKey struct {
 	topic string
 }
 
-// explain tells pods why they wait, and what is wrong with them.
+// explain tells pods why they wait, and pods, jobs and nodes what is wrong with them.
 func (t *term) explain(r *round) {
-	// Warnings and evictions have first call on the Events.
-	if r.Decision.Policy.ObserveOnly || len(t.events.backlog) > remarksPerRound {
+	if r.Decision.Policy.ObserveOnly {
 		return
 	}
-	for _, remark := range t.remarks.due(r, t.news(r), time.Now()) {
+	for _, w := range r.cluster.Workloads {
+		if w.Job != nil && w.Job.Hazard != "" && t.config.Queue(w.Namespace) != "" {
+			t.remarkOn(w.Job.Reference, translate.Hazard, w.Job.Hazard)
+		}
+	}
+	for _, node := range r.cluster.Nodes {
+		if node.Mistake != "" {
+			t.remarkOn(reference("Node", &node.ObjectMeta), "InvalidAnnotation", node.Mistake)
+		}
+	}
+	t.tell(r, t.news(r))
+}
+
+func (t *term) remarkOn(about corev1.ObjectReference, reason, message string) {
+	if key := (remarkKey{about.UID, message}); t.remarks[key].IsZero() && len(t.events.backlog) <= remarksPerRound/2 {
+		t.remarks[key] = time.Now()
+		t.events.send(about, corev1.EventTypeWarning, reason, message)
+	}
+}
+
+func (t *term) tell(r *round, news []translate.Remark) {
+	// Warnings and evictions have first call on the Events.
+	if len(t.events.backlog) > remarksPerRound {
+		return
+	}
+	for _, remark := range t.remarks.due(r, news, time.Now()) {
 		kind := corev1.EventTypeWarning
 		if remark.Reason == makingRoom || remark.Reason == awaitingRoom {
 			kind = corev1.EventTypeNormal
 		}
 		t.events.send(reference("Pod", &remark.Pod.ObjectMeta), kind, remark.Reason, remark.Message)
-	}
-	for _, node := range r.cluster.Nodes {
-		key := remarkKey{node.UID, node.Mistake}
-		if node.Mistake != "" && t.remarks[key].IsZero() && len(t.events.backlog) <= 2*remarksPerRound {
-			t.remarks[key] = time.Now()
-			t.events.send(reference("Node", &node.ObjectMeta), corev1.EventTypeWarning, "InvalidAnnotation", node.Mistake)
-		}
 	}
 }
 
@@ -59,7 +73,7 @@ func (t *term) news(r *round) (news []translate.Remark) {
 	for node, h := range t.holds {
 		reason, message := awaitingRoom, "Room is held for this pod on node "+node+". It starts when enough running pods have ended."
 		if !h.readyBy.IsZero() {
-			message = fmt.Sprintf("Room is held for this pod on node %s. The pods in its way reach their time limit by %s.", node, h.readyBy.UTC().Format(time.RFC3339))
+			message = fmt.Sprintf("Room is held for this pod on node %s. The pods in its way reach their time limit by %s.", node, clockTime(h.readyBy))
 		}
 		var last string
 		for _, id := range h.victims {
@@ -78,36 +92,10 @@ func (t *term) news(r *round) (news []translate.Remark) {
 	for _, pod := range r.gated {
 		if until, paused := t.paused[pod.App]; paused {
 			news = append(news, translate.Remark{Pod: pod, Reason: "AdmissionPaused",
-				Message: "This pod's gang did not start whole when it was last admitted. It is tried again at " + until.UTC().Format(time.RFC3339) + "."})
+				Message: "This pod's gang did not start whole when it was last admitted. It is tried again at " + clockTime(until) + "."})
 		}
 	}
 	return news
-}
-
-// warnJob tells a pod's Job, once in a while, if it will count the pod's eviction as a failure.
-func (t *term) warnJob(ctx context.Context, pod *translate.Pod) {
-	id := pod.Namespace + "/" + pod.Job()
-	t.mu.Lock()
-	_, lately := t.warnedJobs[id]
-	if !lately {
-		t.warnedJobs[id] = time.Now().Add(remarkLifetime)
-	}
-	t.mu.Unlock()
-	if lately || pod.Job() == "" {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	job, err := t.api.BatchV1().Jobs(pod.Namespace).Get(ctx, pod.Job(), metav1.GetOptions{})
-	if err != nil {
-		t.Log.Warn("a Job could not be read", "job", id, "error", err)
-	} else if !admission.HandlesDisruption(job) {
-		about := reference("Job", &job.ObjectMeta)
-		about.APIVersion = "batch/v1"
-		t.events.send(about, corev1.EventTypeWarning, "PreemptionCountsAsFailure",
-			"A pod of this Job is being preempted, and each such pod counts toward backoffLimit. To prevent that, give the Job "+
-				"restartPolicy: Never and a podFailurePolicy whose first rule is {action: Ignore, onPodConditions: [{type: DisruptionTarget}]}.")
-	}
 }
 
 // due picks this round's few remarks and notes them as made. Each request gets
@@ -122,6 +110,12 @@ func (made remarks) due(r *round, news []translate.Remark, now time.Time) []tran
 		}
 		made[key], due = now, append(due, remark)
 	}
+	// An owner must hear of these before the pod runs.
+	for _, remark := range r.Remarks {
+		if remark.Reason == translate.Hazard && len(due) < remarksPerRound/2 {
+			add(remark.Reason, remark)
+		}
+	}
 	for _, firstOnly := range []bool{true, false} {
 		for _, unserved := range r.Decision.Unserved {
 			demand := r.Requests[translate.RequestKey{App: unserved.App, Request: unserved.Request}]
@@ -129,7 +123,7 @@ func (made remarks) due(r *round, news []translate.Remark, now time.Time) []tran
 			if demand == nil || !demand.Tried || len(due) == remarksPerRound {
 				continue
 			}
-			message := whyUnserved(unserved, demand.Obstacle)
+			message := whyUnserved(unserved, demand)
 			// Claims go to the oldest pods, which leaves the newest.
 			pods := demand.Pods[max(0, len(demand.Pods)-int(unserved.Count)):]
 			if firstOnly {

@@ -47,9 +47,9 @@ func (t *term) asAdmitted(r *round, now time.Time) (seen translate.Cluster, admi
 
 // admit lets in the pods of ready claims. A gang goes in one task, so that it is
 // not cut short, and only if the taint and the nomination of every member are in place.
-func (t *term) admit(ctx context.Context, r *round, behind map[*translate.Pod]bool) {
+func (t *term) admit(ctx context.Context, r *round, holds map[string]*hold, behind map[*translate.Pod]bool) {
 	units, unready, now := map[string][]func(){}, map[string]bool{}, time.Now()
-	for node, h := range t.holds {
+	for node, h := range holds {
 		for _, pod := range h.ready {
 			if !pod.Gated && (!h.closed() || slices.Contains(pod.HoldKeys, h.key)) {
 				continue

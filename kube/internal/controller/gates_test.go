@@ -122,14 +122,14 @@ func TestMessagesSpeakOfPods(t *testing.T) {
 	const id = "35f998610918e88da2134adf"
 	got := whyPreempted(wire.Event{
 		For:     &wire.Claimant{Queue: "containers-team", App: "ads/Job/j", Request: id},
-		Message: "queue containers-team needs 4000 cpu on node n1 for ads/Job/j/" + id + "; this container loses the least work (2s).",
+		Message: "queue containers-team needs 4 CPUs on node n1 for ads/Job/j/" + id + "; this container loses the least work (2s).",
 	})
-	want := "Its room is needed for ads/Job/j, of queue containers-team: queue containers-team needs 4000 cpu on node n1; " +
-		"this pod loses the least work (2s). Amounts of cpu are in thousandths."
+	want := "Its room is needed for ads/Job/j, of queue containers-team: queue containers-team needs 4 CPUs on node n1; " +
+		"this pod loses the least work (2s)."
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	got = whyUnserved(wire.Unserved{Reason: wire.OverBudget, Message: "this gang is 2 short of 2 containers, and request " + id + " is stopped."}, "")
+	got = whyUnserved(wire.Unserved{Reason: wire.OverBudget, Message: "this gang is 2 short of 2 containers, and request " + id + " is stopped."}, &translate.Demand{})
 	if !strings.HasSuffix(got, "(budget): this gang is 2 short of 2 pods, and one of its pods is stopped.") {
 		t.Errorf("got %s", got)
 	}

@@ -86,9 +86,9 @@ func (t *term) closeNodes(ctx context.Context, r *round) (closed int) {
 }
 
 // nominate gives each gated pod the node that it is to have, or none. It returns the pods that are not yet as they should be.
-func (t *term) nominate(ctx context.Context, r *round) (behind map[*translate.Pod]bool) {
+func (t *term) nominate(ctx context.Context, r *round, holds map[string]*hold) (behind map[*translate.Pod]bool) {
 	wanted := map[*translate.Pod]string{}
-	for node, h := range t.holds {
+	for node, h := range holds {
 		for _, pod := range h.ready {
 			wanted[pod] = node
 		}
@@ -112,13 +112,13 @@ func (t *term) nominate(ctx context.Context, r *round) (behind map[*translate.Po
 				t.mu.Lock()
 				defer t.mu.Unlock()
 				delete(behind, pod)
-			} else if h := t.holds[node]; h != nil {
+			} else if h := holds[node]; h != nil {
 				t.failedOn(err, h.victims...)
 			}
 		})
 	}
 	bridge.RunWrites(ctx, parallelWrites, tasks)
-	for _, h := range t.holds {
+	for _, h := range holds {
 		if !h.closed() {
 			h.placed = !h.unchecked && !slices.ContainsFunc(h.waiting, func(pod *translate.Pod) bool { return behind[pod] })
 		}

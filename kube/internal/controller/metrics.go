@@ -12,6 +12,7 @@ type metrics struct {
 	loop                                         *bridge.Metrics
 	configValid, holds, warned, unwritten, gated prometheus.Gauge
 	writes                                       *prometheus.CounterVec
+	ungated                                      prometheus.Counter
 	buildSeconds                                 prometheus.Histogram
 }
 
@@ -28,6 +29,7 @@ func newMetrics(registerer prometheus.Registerer, enforce bool) *metrics {
 		warned:      gauge("warned_pods", "Pods with an open warning or kill."),
 		unwritten:   gauge("unwritten_warnings", "Warnings that have not yet reached their pods."),
 		gated:       gauge("gated_pods", "Pods that wait to be admitted."),
+		ungated:     with.NewCounter(prometheus.CounterOpts{Name: "ungated_pods_total", Help: "Pods that were made with no gate in a namespace that has admission."}),
 		writes: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "writes_total", Help: "Writes to the Kubernetes API, by what they were for and how they ended.",
 		}, []string{"action", "result"}),
@@ -37,7 +39,10 @@ func newMetrics(registerer prometheus.Registerer, enforce bool) *metrics {
 		}),
 	}
 	// A counter that starts at 0 shows its first increase.
-	for _, action := range []string{"warn", "cancel", "evict", "hold", "admit", "release", "probe", "event", "check", "nominate", "open", "take_back"} {
+	for _, action := range []string{
+		"warn", "cancel", "evict", "hold", "admit", "release", "probe", "event", "check", "nominate", "open", "take_back",
+		"uncount", "interrupt", "resume", "retime",
+	} {
 		for _, result := range []string{"ok", "gone", "refused", "throttled", "failed"} {
 			m.writes.WithLabelValues(action, result)
 		}

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 
+	"github.com/preemptd/preemptd/kube/internal/jobs"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 )
 
@@ -24,9 +26,9 @@ var (
 )
 
 // Released counts what Release took back.
-type Released struct{ Holds, Warnings, Gates int }
+type Released struct{ Holds, Warnings, Gates, Jobs int }
 
-// Release takes every hold, warning and gate off a cluster that has no leading bridge.
+// Release takes every hold, warning, gate and suspension off a cluster that has no leading bridge.
 // With onlyExpired it leaves them for a successor while the last decision is valid,
 // and the gates for as long as that leader would have.
 func Release(ctx context.Context, config *rest.Config, namespace string, onlyExpired bool) (Released, error) {
@@ -62,8 +64,8 @@ func Release(ctx context.Context, config *rest.Config, namespace string, onlyExp
 	}).EachListItem(ctx, metav1.ListOptions{FieldSelector: notFailed}, func(object runtime.Object) error {
 		pod := translate.NewPod(object.(*corev1.Pod))
 		what := "pod " + pod.Namespace + "/" + pod.Name
-		if pod.Deadline != "" {
-			count(&released.Warnings, what, w.eraseWarning(ctx, &pod.ObjectMeta))
+		if pod.Warned() && !pod.Stopping() {
+			count(&released.Warnings, what, w.eraseWarning(ctx, pod))
 		}
 		switch {
 		case pod.Gated && time.Now().After(left.openAt):
@@ -73,7 +75,28 @@ func Release(ctx context.Context, config *rest.Config, namespace string, onlyExp
 		}
 		return nil
 	})
-	return released, errors.Join(append(failures, nodesErr, podsErr)...)
+	var jobsErr error
+	released.Jobs, jobsErr = resumeAll(ctx, config)
+	return released, errors.Join(append(failures, nodesErr, podsErr, jobsErr)...)
+}
+
+// resumeAll fails while the pods of a suspended job are still stopping, so that it is run again.
+func resumeAll(ctx context.Context, config *rest.Config) (resumed int, err error) {
+	keeper, err := jobs.NewKeeper(config)
+	if err != nil {
+		return 0, err
+	}
+	held, err := keeper.Held(ctx)
+	for _, job := range held {
+		done, failure := keeper.Resume(ctx, job)
+		if done {
+			resumed++
+			continue
+		}
+		err = errors.Join(err, fmt.Errorf("%s %s/%s: %w", job.Reference.Kind, job.Reference.Namespace, job.Reference.Name,
+			cmp.Or(failure, errors.New("it stays suspended until its pods have gone; run this again then"))))
+	}
+	return resumed, err
 }
 
 // abandoned returns what the last leader asked of the time after it, which is nothing without onlyExpired.

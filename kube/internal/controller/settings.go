@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
 
 	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/config"
@@ -83,5 +87,25 @@ func (t *term) checkConfig(ctx context.Context, text string, queues []config.Que
 	if err != nil {
 		return nil, &bridge.InvalidConfigError{Err: err}
 	}
+	t.turn.Unlock()
+	defer t.turn.Lock()
 	return candidate, t.loop.Check(ctx, translate.Trial(candidate))
+}
+
+// FollowConfig is for a replica that does not lead. The function that it returns gives the configuration in force, or nil.
+func FollowConfig(ctx context.Context, api *rest.Config, namespace string, every time.Duration) (func() *config.Config, error) {
+	client, err := newClient(api)
+	if err != nil {
+		return nil, err
+	}
+	var latest atomic.Pointer[config.Config]
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		// What cannot be read leaves the last one in force, as it does for the leader.
+		if saved, err := loadState(ctx, client.CoreV1().ConfigMaps(namespace)); err == nil && (latest.Load() == nil || latest.Load().Text != saved.config) {
+			if restored, err := config.Restore(saved.config); err == nil {
+				latest.Store(restored)
+			}
+		}
+	}, every)
+	return latest.Load, nil
 }

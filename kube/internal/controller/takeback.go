@@ -11,6 +11,7 @@ import (
 
 	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/kube/internal/translate"
+	"github.com/preemptd/preemptd/wire"
 )
 
 // takeBackWindow is for how long after its time to bind a pod can be taken back. After that it may have work to lose.
@@ -60,13 +61,34 @@ func (t *term) findStalled(r *round, now time.Time) (stalled [][]*translate.Pod)
 		if claim.Ready > 0 {
 			delete(leftBehind, claim.App)
 		}
+		// Room is being made for the rest.
+		if claim.Ready < claim.Count && !claim.Gathering {
+			delete(gangs, claim.App)
+		}
 	}
 	for app, g := range gangs {
 		if g.present < r.Gangs[app] && (len(g.unbound) > 0 || leftBehind[app]) && !r.Decision.Policy.ObserveOnly {
 			stalled = append(stalled, slices.Concat(g.bound, g.unbound))
 		}
 	}
-	return stalled
+	return append(stalled, pastMax(r)...)
+}
+
+// pastMax returns, singly, the pods that were let in, did not bind, and have since lost their place under a max.
+// The scheduler would otherwise bind them whenever it could.
+func pastMax(r *round) (late [][]*translate.Pod) {
+	for _, unserved := range r.Decision.Unserved {
+		demand := r.Requests[translate.RequestKey{App: unserved.App, Request: unserved.Request}]
+		if unserved.Reason != wire.OverMax || demand == nil || r.isGang(unserved.App) || r.Decision.Policy.ObserveOnly {
+			continue
+		}
+		for _, pod := range demand.Pods[max(0, len(demand.Pods)-int(unserved.Count)):] {
+			if pod.AdmittedTo != "" {
+				late = append(late, []*translate.Pod{pod})
+			}
+		}
+	}
+	return late
 }
 
 // takeBack evicts the stalled gangs, since a gate cannot be put back, and keeps their replacements out for the policy's backoff.
@@ -76,18 +98,24 @@ func (t *term) takeBack(ctx context.Context, r *round) {
 		return
 	}
 	backoff := r.Decision.Policy.Backoff
-	message := fmt.Sprintf("This pod was admitted with its gang, and not all of the gang started within %s. "+
-		"The scheduler's Events on the pods that did not start say why. The gang's next pods wait %s before they are admitted.", t.BindTimeout, backoff)
 	var tasks []func()
 	for _, pods := range t.stalled {
-		t.paused[pods[0].App] = time.Now().Add(time.Duration(backoff))
+		message := fmt.Sprintf("This pod did not start within %s of being admitted, and its queue has since reached its limit.", t.BindTimeout)
+		if r.isGang(pods[0].App) {
+			t.paused[pods[0].App] = time.Now().Add(time.Duration(backoff))
+			message = fmt.Sprintf("This pod was admitted with its gang, and not all of the gang started within %s. "+
+				"The scheduler's Events on the pods that did not start say why. The gang's next pods wait %s before they are admitted.", t.BindTimeout, backoff)
+		}
 		tasks = append(tasks, func() {
+			if !t.spareJobs(ctx, r, pods) {
+				return
+			}
 			// The unbound pods go last, so that the next round finds the gang again if this one fails.
 			for _, pod := range pods {
 				err := t.writer.evict(ctx, pod, t.config.MaxTerminationGrace, false)
 				if t.logWrite("take_back", err, "pod", pod.ID) {
+					r.stopped.Store(pod.ID, true)
 					t.events.send(reference("Pod", &pod.ObjectMeta), corev1.EventTypeWarning, "AdmissionTakenBack", message)
-					t.warnJob(ctx, pod)
 				} else if !apierrors.IsNotFound(err) {
 					return
 				}

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -33,14 +34,26 @@ type term struct {
 	refusal error
 	queues  *queue.Queues
 
+	// turn is held by the loop or by its stand-in, except while the service is being asked. It guards all below, and config and state.
+	turn sync.Mutex
+	// decidedAt is when the last decision came, or the term began.
+	decidedAt time.Time
+	// unattendedSince is when an outage began, until the gangs that started during it have been looked at.
+	unattendedSince time.Time
+	// overtaken is true if the stand-in has let pods in since the last snapshot.
+	overtaken bool
+
 	// asked is true once a round has begun, and current is the latest that got as far as a snapshot.
 	asked   bool
 	current *round
+	// last is the loop's latest decision, where the stand-in may read it.
+	last *wire.Decision
 	// holds is by node. The pods' watch reads it through watchedHolds.
 	holds        map[string]*hold
 	watchedHolds atomic.Pointer[map[string]*hold]
 	warnings     warnings
 	remarks      remarks
+	heldUp       heldUp
 	// stalled has the pods of each gang that is to be taken back.
 	stalled [][]*translate.Pod
 	// rivalsSeen has when each of the state's rivals last had a pod in play.
@@ -54,8 +67,6 @@ type term struct {
 	checked map[string]time.Time
 	// paused says until when an app that was taken back is not admitted.
 	paused map[string]time.Time
-	// warnedJobs says until when a Job is not looked at again.
-	warnedJobs map[string]time.Time
 	// throttledUntil is when the API server is willing to hear of evictions again.
 	throttledUntil time.Time
 }
@@ -64,7 +75,7 @@ func newTerm(b *replica) *term {
 	return &term{
 		replica: b, remarks: remarks{}, rivalsSeen: map[rival]time.Time{},
 		refused: bridge.NewSetAside(refusalTime, b.Log), barred: bridge.NewSetAside(refusalTime, b.Log),
-		checked: map[string]time.Time{}, paused: map[string]time.Time{}, warnedJobs: map[string]time.Time{},
+		checked: map[string]time.Time{}, paused: map[string]time.Time{}, heldUp: heldUp{}, decidedAt: time.Now(),
 	}
 }
 
@@ -93,8 +104,14 @@ func (b *replica) serveTerm(ctx context.Context) error {
 	if !t.borrowedEpoch {
 		inherited.epoch = inherited.nextEpoch(time.Now())
 	}
-	if inherited.openAt.IsZero() {
-		inherited.openAt = time.Now().Add(b.OpenAfter)
+	switch {
+	case !b.Enforce:
+		// A time in which the bridge only observed is no outage.
+		inherited.openAt = time.Time{}
+	case inherited.openAt.IsZero():
+		inherited.openAt = time.Now().Add(b.openLater())
+	default:
+		t.unattendedSince = inherited.openAt.Add(-b.openLater())
 	}
 	if err := t.saveState(ctx, inherited); err != nil {
 		return err
@@ -104,11 +121,19 @@ func (b *replica) serveTerm(ctx context.Context) error {
 		Service: b.Service, Cluster: b.Cluster, Epoch: inherited.epoch, Interval: b.Interval, Enforce: b.Enforce,
 		InheritedUntil: inherited.holdUntil, Log: b.Log, Metrics: b.metrics.loop,
 	})
+	keeping, stop := context.WithCancel(ctx)
+	var housekeeper sync.WaitGroup
+	housekeeper.Go(func() { t.keepHouse(keeping) })
+	defer housekeeper.Wait()
+	defer stop()
 	if err := t.loop.Run(ctx); ctx.Err() == nil {
 		return err
 	}
 	return errors.New("the Lease was lost")
 }
+
+// openLater is a little beyond OpenAfter, so that the state need not be written in every round.
+func (b *replica) openLater() time.Duration { return b.OpenAfter + b.OpenAfter/10 }
 
 // nodeChanged brings the next round forward if the node is held.
 func (t *term) nodeChanged(name string) {
@@ -133,6 +158,14 @@ type round struct {
 	gated, arriving []*translate.Pod
 	// provenAt is when the caches were shown to be current. It is zero if they were not.
 	provenAt time.Time
+	// stopped has the ids of the pods that this round has evicted.
+	stopped sync.Map
+}
+
+// spares reports whether a pod lives on after the round's evictions.
+func (r *round) spares(pod *translate.Pod) bool {
+	_, stopped := r.stopped.Load(pod.ID)
+	return !stopped && !pod.Stopping()
 }
 
 func (r *round) isGang(app string) bool { return r.Gangs[app] > 0 }
@@ -143,17 +176,24 @@ func (r *round) demand(claim wire.Claim) *translate.Demand {
 
 // Snapshot translates the caches, once they show all that the bridge has written.
 func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
-	t.asked = true
+	t.turn.Lock()
+	defer t.turn.Unlock()
+	t.asked, t.last = true, t.loop.Last()
 	if err := t.refreshConfig(ctx); err != nil {
 		return nil, err
 	}
-	r := &round{provenAt: t.probe(ctx)}
+	provenAt := t.probe(ctx)
 	if err := t.caches.catchUp(ctx); err != nil {
 		return nil, err
 	}
+	t.current, t.overtaken = t.look(time.Now()), false
+	t.current.provenAt, t.current.Snapshot.Applied = provenAt, new(t.warnings.Applied())
+	return t.current.Snapshot, nil
+}
 
-	began := time.Now()
-	for _, untils := range []map[string]time.Time{t.checked, t.paused, t.warnedJobs} {
+func (t *term) look(began time.Time) *round {
+	r := &round{}
+	for _, untils := range []map[string]time.Time{t.checked, t.paused} {
 		maps.DeleteFunc(untils, func(_ string, until time.Time) bool { return began.After(until) })
 	}
 	r.cluster = t.caches.cluster()
@@ -168,20 +208,19 @@ func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
 	if admitting || len(t.state.rivals) > 0 {
 		r.Snapshot.Policy.Selectors = withLend(r.Snapshot.Policy)
 	}
-	r.Snapshot.Applied = new(t.warnings.Applied())
 	t.metrics.buildSeconds.Observe(time.Since(began).Seconds())
 	t.metrics.gated.Set(float64(len(r.gated)))
-	t.current = r
-	return r.Snapshot, nil
+	return r
 }
 
 func (t *term) history(now time.Time) translate.History {
 	history := translate.History{Now: now, Refused: t.refused.BeginRound(now), Warned: make(map[string]translate.Membership, len(t.warnings.open))}
+	history.Overdue = t.heldUp.overdue(now, t.config.MaxBudgetWait)
 	for id, w := range t.warnings.open {
 		history.Warned[id] = w.membership
 	}
 	patience := wire.DefaultPolicy().With(t.config.Policy).Patience
-	if last := t.loop.Last(); last != nil {
+	if last := t.last; last != nil {
 		history.Claims, patience = last.Claims, last.Policy.Patience
 	}
 	if patience > 0 {
@@ -192,8 +231,18 @@ func (t *term) history(now time.Time) translate.History {
 
 // Obey writes the difference between the decision and the cluster.
 func (t *term) Obey(ctx context.Context, decided *bridge.Round) error {
+	t.turn.Lock()
+	defer t.turn.Unlock()
+	if t.inOutage() && t.unattendedSince.IsZero() {
+		t.unattendedSince = t.decidedAt
+	}
+	if t.decidedAt = time.Now(); t.overtaken {
+		return fmt.Errorf("%w: pods were let in while the service was deciding", bridge.ErrStale)
+	}
 	r := t.current
 	r.Round = decided
+	t.heldUp.follow(r, time.Now())
+	t.heldUp.dateWaits(r.Decision, t.config.MaxBudgetWait)
 	rivals := t.followRivals(r, time.Now())
 	t.setHolds(planHolds(r, t.HoldTaint, guardedNodes(r, rivals)))
 	t.warnings.update(r)
@@ -207,15 +256,18 @@ func (t *term) Obey(ctx context.Context, decided *bridge.Round) error {
 	t.takeBack(ctx, r)
 	// A victim may leave the moment that it is warned, so its room is held first.
 	closed := t.closeNodes(ctx, r)
-	t.admit(ctx, r, t.nominate(ctx, r))
+	t.admit(ctx, r, t.holds, t.nominate(ctx, r, t.holds))
 	t.openNodes(ctx, r)
 	if r.Decision.Policy.ObserveOnly {
 		t.openGates(ctx, r.gated)
+		t.unattendedSince = time.Time{}
 	} else {
 		t.openGates(ctx, r.Unqueued)
+		t.adoptPartialGangs(ctx, r)
 	}
 	t.writeWarnings(ctx, r)
-	t.eraseWarnings(ctx, r.cluster.Pods)
+	t.eraseWarnings(ctx, r)
+	t.recount(ctx, r)
 	t.explain(r)
 	t.metrics.holds.Set(float64(closed))
 	t.metrics.countWarnings(t.warnings.open)
@@ -231,7 +283,7 @@ func (t *term) keepState(ctx context.Context, r *round, rivals []rival) error {
 		next.holdUntil = r.ValidUntil()
 	}
 	due = due || time.Until(next.openAt) < t.OpenAfter
-	next.openAt = time.Now().Add(t.OpenAfter + t.OpenAfter/10)
+	next.openAt = time.Now().Add(t.openLater())
 	raise := t.borrowedEpoch && len(t.warnings.open) == 0
 	if raise {
 		next.epoch = next.nextEpoch(time.Now())
@@ -252,6 +304,8 @@ func (t *term) keepState(ctx context.Context, r *round, rivals []rival) error {
 // Withdraw takes back every hold and warning, and in time every gate. The caches
 // may be stale, so it also goes by what the bridge remembers having written.
 func (t *term) Withdraw(ctx context.Context) {
+	t.turn.Lock()
+	defer t.turn.Unlock()
 	var tasks []func()
 	nodes, warned := map[string]bool{}, map[string]*translate.Pod{}
 	for name, h := range t.holds {
@@ -271,7 +325,7 @@ func (t *term) Withdraw(ctx context.Context) {
 	open := !t.Enforce || t.asked && time.Now().After(t.state.openAt)
 	var gated []*translate.Pod
 	for _, pod := range t.caches.pods.list() {
-		if pod.Deadline != "" {
+		if pod.Warned() {
 			warned[pod.ID] = pod
 		}
 		if pod.Gated && open {

@@ -57,7 +57,7 @@ func (ws *warnings) update(r *round) {
 			w.inherit(pod.Deadline)
 		}
 		// The annotation is cut to the second, so it is never later than the truth.
-		w.pod, w.deadline, w.dueAt = pod, w.Deadline.UTC().Format(time.RFC3339), r.Local(w.Deadline)
+		w.pod, w.deadline, w.dueAt = pod, clockTime(w.Deadline), r.Local(w.Deadline)
 		open[id] = w
 	}
 	ws.open, ws.cancelled = open, cancelled
@@ -80,13 +80,20 @@ func (t *term) writeWarnings(ctx context.Context, r *round) {
 	var tasks []func()
 	for _, tellable := range t.warnings.Tellable(r.Round, func(claim wire.Claim) bool { h := t.holds[claim.Node]; return h == nil || h.placed }) {
 		if w := t.warnings.open[tellable.Event.Container]; !w.shown() {
-			tasks = append(tasks, func() { t.writeWarning(ctx, w) })
+			tasks = append(tasks, func() { t.writeWarning(ctx, r, w) })
 		}
 	}
 	bridge.RunWrites(ctx, parallelWrites, tasks)
 }
 
-func (t *term) writeWarning(ctx context.Context, w *warning) {
+func (t *term) writeWarning(ctx context.Context, r *round, w *warning) {
+	// A pod that saves its work may then exit. Any other that ends in its grace has really ended.
+	if w.pod.HeedsWarnings() {
+		if err := t.uncount(ctx, r, w.pod); err != nil {
+			t.failedOn(err, w.pod.ID)
+			return
+		}
+	}
 	err := t.writer.annotatePod(ctx, &w.pod.ObjectMeta, map[string]any{translate.DeadlineAnnotation: w.deadline})
 	t.logWrite("warn", err, "pod", w.pod.ID, "deadline", w.deadline, "reason", w.Event.Message)
 	// A pod that has filled its annotations must not gain by it.
@@ -97,7 +104,6 @@ func (t *term) writeWarning(ctx context.Context, w *warning) {
 		w.ToldAt = time.Now()
 		t.events.send(reference("Pod", &w.pod.ObjectMeta), corev1.EventTypeWarning, "PreemptionWarning",
 			fmt.Sprintf("This pod may be evicted from %s. %s", w.deadline, whyPreempted(w.Event)))
-		t.warnJob(ctx, w.pod)
 	}
 }
 
@@ -121,11 +127,11 @@ func hasInvalidField(err error, field string) bool {
 }
 
 // eraseWarnings takes the annotation from every pod that the decision does not name, whoever put it there.
-func (t *term) eraseWarnings(ctx context.Context, pods []*translate.Pod) {
+func (t *term) eraseWarnings(ctx context.Context, r *round) {
 	var tasks []func()
-	for _, pod := range pods {
+	for _, pod := range r.cluster.Pods {
 		// A pod that is stopping keeps it, so that it can tell why.
-		if pod.Deadline != "" && t.warnings.open[pod.ID] == nil && !pod.Stopping() {
+		if pod.Warned() && t.warnings.open[pod.ID] == nil && r.spares(pod) {
 			reason := cmp.Or(t.warnings.cancelled[pod.ID], "The pod's room is no longer needed.")
 			tasks = append(tasks, func() { t.eraseWarning(ctx, pod, reason) })
 		}
@@ -134,7 +140,7 @@ func (t *term) eraseWarnings(ctx context.Context, pods []*translate.Pod) {
 }
 
 func (t *term) eraseWarning(ctx context.Context, pod *translate.Pod, reason string) {
-	if t.logWrite("cancel", t.writer.eraseWarning(ctx, &pod.ObjectMeta), "pod", pod.ID, "reason", reason) && !pod.Stopping() {
+	if t.logWrite("cancel", t.writer.eraseWarning(ctx, pod), "pod", pod.ID, "reason", reason) && !pod.Stopping() {
 		t.events.send(reference("Pod", &pod.ObjectMeta), corev1.EventTypeNormal, "PreemptionCancelled", reason)
 	}
 }

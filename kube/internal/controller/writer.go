@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -44,8 +45,33 @@ func (w writer) annotatePod(ctx context.Context, pod *metav1.ObjectMeta, annotat
 	return w.patchPod(ctx, pod, types.MergePatchType, map[string]any{"metadata": map[string]any{"uid": pod.UID, "annotations": annotations}})
 }
 
-func (w writer) eraseWarning(ctx context.Context, pod *metav1.ObjectMeta) error {
-	return w.annotatePod(ctx, pod, map[string]any{translate.DeadlineAnnotation: nil, ProbeAnnotation: nil})
+func (w writer) eraseWarning(ctx context.Context, pod *translate.Pod) error {
+	annotations := map[string]any{translate.DeadlineAnnotation: nil, ProbeAnnotation: nil}
+	if pod.Uncounted && !pod.Stopping() {
+		return w.recount(ctx, pod, annotations)
+	}
+	annotations[translate.UncountedAnnotation] = nil
+	return w.annotatePod(ctx, &pod.ObjectMeta, annotations)
+}
+
+// uncount removes the finalizer by which a Job follows its pod. version, unless it is "", is the only one that may be changed.
+func (w writer) uncount(ctx context.Context, pod *translate.Pod, version string) error {
+	metadata := map[string]any{
+		"uid": pod.UID, "annotations": map[string]any{translate.UncountedAnnotation: "true"},
+		"$deleteFromPrimitiveList/finalizers": []string{batchv1.JobTrackingFinalizer},
+	}
+	if version != "" {
+		metadata["resourceVersion"] = version
+	}
+	return w.patchPod(ctx, &pod.ObjectMeta, types.StrategicMergePatchType, map[string]any{"metadata": metadata})
+}
+
+// recount undoes uncount, and sets annotations as it does so.
+func (w writer) recount(ctx context.Context, pod *translate.Pod, annotations map[string]any) error {
+	annotations[translate.UncountedAnnotation] = nil
+	return w.patchPod(ctx, &pod.ObjectMeta, types.StrategicMergePatchType, map[string]any{
+		"metadata": map[string]any{"uid": pod.UID, "annotations": annotations, "finalizers": []string{batchv1.JobTrackingFinalizer}},
+	})
 }
 
 // tolerate lets a pod onto the node whose hold has the key.
@@ -93,7 +119,7 @@ func (w writer) letIn(ctx context.Context, pod *translate.Pod, node, key string,
 		return nil
 	}
 	return w.ungate(ctx, &pod.ObjectMeta, map[string]any{
-		translate.AdmittedAtAnnotation: now.UTC().Format(time.RFC3339), translate.AdmittedToAnnotation: node,
+		translate.AdmittedAtAnnotation: clockTime(now), translate.AdmittedToAnnotation: node,
 	})
 }
 
@@ -154,18 +180,42 @@ func (w writer) patchNode(ctx context.Context, name string, patch any) error {
 	return err
 }
 
-// evict gives the pod its own time to stop, up to longest.
-func (w writer) evict(ctx context.Context, pod *translate.Pod, longest time.Duration, dryRun bool) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
+// stopOptions give the pod its own time to stop, up to longest.
+func stopOptions(pod *translate.Pod, longest time.Duration, dryRun bool) *metav1.DeleteOptions {
 	options := &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
 	if seconds := int64(longest / time.Second); pod.StopSeconds > seconds {
 		options.GracePeriodSeconds = &seconds
 	}
+	if dryRun {
+		options.DryRun = []string{metav1.DryRunAll}
+	}
+	return options
+}
+
+// remove does what an eviction does, without asking a budget.
+func (w writer) remove(ctx context.Context, pod *translate.Pod, longest time.Duration, dryRun bool) error {
+	options := stopOptions(pod, longest, dryRun)
+	w.dryRun = options.DryRun
+	disrupted := corev1.PodCondition{
+		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now(),
+		Reason: "PreemptionByPreemptd", Message: "Its borrowed room is being taken back.",
+	}
+	if err := w.patchPod(ctx, &pod.ObjectMeta, types.StrategicMergePatchType,
+		map[string]any{"metadata": map[string]any{"uid": pod.UID}, "status": map[string]any{"conditions": []any{disrupted}}}, "status"); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return w.api.CoreV1().RESTClient().Delete().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).Body(options).MaxRetries(0).Do(ctx).Error()
+}
+
+func (w writer) evict(ctx context.Context, pod *translate.Pod, longest time.Duration, dryRun bool) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	options := stopOptions(pod, longest, dryRun)
 	request := w.api.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction")
 	if dryRun {
 		// Webhooks are told of a dry run only if the address says so.
-		options.DryRun = []string{metav1.DryRunAll}
 		request.Param("dryRun", metav1.DryRunAll)
 	}
 	// The client would retry a 429 by itself, long after the decision.
@@ -184,7 +234,12 @@ func isRefusal(err error) bool {
 		return true
 	}
 	// A webhook picks its own code, and those that guard pods often pick 429. Only the API server's wording tells it apart.
-	return apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || strings.HasPrefix(status.Status().Message, "admission webhook ")
+	return isBudgetRefusal(err) || strings.HasPrefix(status.Status().Message, "admission webhook ")
+}
+
+// isBudgetRefusal reports whether an eviction failed only for the pod's PodDisruptionBudgets.
+func isBudgetRefusal(err error) bool {
+	return apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || err != nil && strings.Contains(err.Error(), "has more than one PodDisruptionBudget")
 }
 
 // isThrottling reports whether the API server is too busy for any write.

@@ -24,6 +24,7 @@ type document struct {
 type queue struct {
 	Name       string            `yaml:"name"`
 	Parent     string            `yaml:"parent,omitempty"`
+	OpenTo     []string          `yaml:"openTo,flow,omitempty"`
 	Quota      quota             `yaml:",inline"`
 	Partitions map[string]*quota `yaml:"partitions,omitempty"`
 	Weight     *float64          `yaml:"weight,omitempty"`
@@ -124,9 +125,11 @@ func (c *converter) buildTree() (roots []*queue, err error) {
 	return roots, nil
 }
 
-// mapNamespaces gives each namespace one queue: that of its LocalQueue "default", or else of its first.
+// mapNamespaces gives each namespace the queue of its LocalQueue "default", or else of its
+// first. Its jobs choose the others by the LocalQueue's name, as they do under Kueue.
 func (c *converter) mapNamespaces() {
-	uses := map[string][]string{}
+	type use struct{ name, queue string }
+	uses := map[string][]use{}
 	known := func(name string) bool {
 		return slices.ContainsFunc(c.byKind["ClusterQueue"], func(o *Object) bool { return o.Name == name })
 	}
@@ -136,9 +139,9 @@ func (c *converter) mapNamespaces() {
 		case !known(target):
 			c.lose("LocalQueue %s/%s: its ClusterQueue %q was not given.", namespace, local.Name, target)
 		case local.Name == "default":
-			uses[namespace] = slices.Insert(uses[namespace], 0, target)
+			uses[namespace] = slices.Insert(uses[namespace], 0, use{local.Name, target})
 		default:
-			uses[namespace] = append(uses[namespace], target)
+			uses[namespace] = append(uses[namespace], use{local.Name, target})
 		}
 		if local.Spec.FairSharing.Weight != nil || local.Spec.StopPolicy != "" && local.Spec.StopPolicy != "None" {
 			c.lose("LocalQueue %s/%s: its weight or stopPolicy. A namespace has no settings of its own.", namespace, local.Name)
@@ -147,19 +150,23 @@ func (c *converter) mapNamespaces() {
 	for _, o := range c.byKind["ClusterQueue"] {
 		for _, namespace := range o.selectedNamespaces() {
 			if len(c.byKind["LocalQueue"]) == 0 {
-				uses[namespace] = append(uses[namespace], o.Name)
+				uses[namespace] = append(uses[namespace], use{o.Name, o.Name})
 			}
 		}
 	}
 	c.Namespaces = map[string]string{}
+	var mapped []string
 	for _, namespace := range slices.Sorted(maps.Keys(uses)) {
 		first := uses[namespace][0]
-		c.Namespaces[namespace] = first
-		if others := slices.DeleteFunc(uses[namespace], func(name string) bool { return name == first }); len(others) > 0 {
-			c.lose("Namespace %s: its use of %s. A namespace has one queue, and this one has %s.", namespace, strings.Join(others, " and "), first)
+		c.Namespaces[namespace], mapped = first.queue, append(mapped, first.queue)
+		if !slices.ContainsFunc(uses[namespace], func(u use) bool { return u.queue != first.queue }) {
+			continue
+		}
+		for _, u := range uses[namespace] {
+			q := c.Queues[slices.IndexFunc(c.Queues, func(q *queue) bool { return q.Name == u.queue })]
+			q.OpenTo, mapped = append(q.OpenTo, namespace+"/"+u.name), append(mapped, u.queue)
 		}
 	}
-	mapped := slices.Collect(maps.Values(c.Namespaces))
 	for _, o := range c.byKind["ClusterQueue"] {
 		if !slices.Contains(mapped, o.Name) {
 			c.lose("ClusterQueue %s: who may use it. No LocalQueue that was given maps a namespace to it, so add one under namespaces.", o.Name)
@@ -171,6 +178,10 @@ func (c *converter) convertPolicies() {
 	in := func(value string, defaults ...string) bool { return value == "" || slices.Contains(defaults, value) }
 	preemptsItself := func(o *Object) bool { return !in(o.Spec.Preemption.WithinClusterQueue, "Never") }
 	intraQueue := slices.ContainsFunc(c.byKind["ClusterQueue"], preemptsItself)
+	c.lose("Preempting at once. A job within its guarantee whose victims would lose much work waits for cheaper room while that is likely to pay: " +
+		"15 minutes at most if its queue runs nothing, and up to 6 hours if it runs nearly all its guarantee. For no wait, set maxWait: 0s under policy.")
+	c.lose("Waiting as a suspended job. Jobs are not suspended while they wait: their pods are made and gated, and count toward ResourceQuotas. " +
+		"Label each namespace preemptd.io/admission=true, or no max holds.")
 	if intraQueue {
 		c.Policy.Selectors = []string{"fit", "intra-queue"}
 	}

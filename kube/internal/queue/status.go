@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,8 +28,10 @@ type standing struct {
 	WaitingPods int64              `json:"waitingPods"`
 	// Unserved counts the waiting pods that have no claim, by reason.
 	Unserved map[wire.Reason]int64 `json:"unserved,omitempty"`
-	Notices  []string              `json:"notices,omitempty"`
-	Summary  summary               `json:"summary,omitzero"`
+	// WaitsUntil is when the first wait that has a known end ends.
+	WaitsUntil string   `json:"waitsUntil,omitempty"`
+	Notices    []string `json:"notices,omitempty"`
+	Summary    summary  `json:"summary,omitzero"`
 }
 
 type amounts struct {
@@ -67,8 +70,25 @@ func standingsOf(snapshot *wire.Snapshot, decision *wire.Decision) map[string]*s
 		}
 		upFrom(app.Queue, func(s *standing) { s.RunningPods, s.WaitingPods = s.RunningPods+running, s.WaitingPods+waiting })
 	}
+	waits := func(queue string, until time.Time) {
+		if until.IsZero() {
+			return
+		}
+		// Whole minutes, so that an estimate that moves a little is not written in every round.
+		text := until.Add(time.Minute - 1).Truncate(time.Minute).UTC().Format(time.RFC3339)
+		upFrom(queue, func(s *standing) { s.WaitsUntil = min(cmp.Or(s.WaitsUntil, text), text) })
+	}
 	for _, unserved := range decision.Unserved {
 		upFrom(unserved.Queue, func(s *standing) { s.Unserved[unserved.Reason] += unserved.Count })
+		waits(unserved.Queue, unserved.Until)
+	}
+	for _, claim := range decision.Claims {
+		waits(claim.Queue, claim.ReadyBy)
+	}
+	for _, event := range decision.Events {
+		if event.Type == wire.Warn && event.For != nil {
+			waits(event.For.Queue, event.Deadline)
+		}
 	}
 	for _, notice := range decision.Notices {
 		if s := standings[notice.Queue]; s != nil {

@@ -2,10 +2,10 @@ package translate
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 )
 
@@ -15,6 +15,9 @@ const (
 	AdmittedAtAnnotation = "preemptd.io/admitted-at"
 	AdmittedToAnnotation = "preemptd.io/admitted-to"
 )
+
+// AdmissionLabel, with the value "true", opts a namespace in to admission.
+const AdmissionLabel = "preemptd.io/admission"
 
 // StatusHoldTaint serves as HoldTaint does, and the cluster autoscaler leaves it out of its node templates.
 const StatusHoldTaint = "status-taint.cluster-autoscaler.kubernetes.io/preemptd-hold"
@@ -67,5 +70,10 @@ func (p *Pod) Arrived() *Pod {
 // Priority is the value of the pod's PriorityClass.
 func (p *Pod) Priority() int64 { return p.priority }
 
-// Job is the name of the Job that made the pod, or "".
-func (m Membership) Job() string { return m.job[strings.LastIndexByte(m.job, '/')+1:] }
+// Admits reports whether new pods of the namespace get the gate.
+func (n *Namespace) Admits() bool {
+	return n.Labels[AdmissionLabel] == "true" && n.Name != metav1.NamespaceSystem
+}
+
+// StartedAt is when the pod was bound.
+func (p *Pod) StartedAt() time.Time { return p.startedAt }

@@ -17,6 +17,9 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
+// newFor is how long a pod that did not wait is told what it should have known before it ran.
+const newFor = time.Minute
+
 // systemApp holds the pods that only take room. Every other app's id has a slash.
 const systemApp = "unqueued"
 
@@ -32,6 +35,7 @@ type Cluster struct {
 	// These come from Sources.
 	Workloads         []*Workload
 	Namespaces        []*Namespace
+	Quotas            []*Quota
 	StorageClasses    []*StorageClass
 	StorageDrivers    []*StorageDriver
 	StorageCapacities []*StorageCapacity
@@ -48,6 +52,8 @@ type History struct {
 	Warned map[string]Membership
 	// Refused has the container ids that the API server lately would not let the bridge warn or evict.
 	Refused map[string]bridge.Setback
+	// Overdue has the snapshot's names of the budgets that have kept borrowed room for too long.
+	Overdue map[string]bool
 	// Claims are those of the last decision.
 	Claims []wire.Claim
 	// Pods created after NewSince have not yet waited for the policy's patience.
@@ -70,9 +76,14 @@ type Demand struct {
 	Placeable bool
 	// Obstacle says why the pods take no victims or fit no node, where the bridge knows more than the service.
 	Obstacle string
+	// Advice tells the owner of a Job that was taken for a gang how to say that it is none.
+	Advice string
 	// Devices is true when the pods may get devices through dynamic resource allocation.
 	Devices bool
 }
+
+// Hazard is the reason of the Event that tells of a job which a preemption could end.
+const Hazard = "PreemptionCountsAsFailure"
 
 // Remark is something that a pod's owner should hear.
 type Remark struct {
@@ -92,6 +103,11 @@ type Result struct {
 	Remarks []Remark
 	// Unqueued has the gated pods that no queue answers for.
 	Unqueued []*Pod
+	// Admitting has the namespaces that have opted in to admission.
+	Admitting map[string]bool
+	// PastBudget names, by container id, the overdue budget that no longer guards a pod.
+	PastBudget map[string]string
+	Workloads
 }
 
 type builder struct {
@@ -101,18 +117,21 @@ type builder struct {
 	// claimed has the nodes of each request's claims in the last decision.
 	claimed map[RequestKey][]string
 	// The first live of the nodes are the snapshot's. The others have gone silent, but the scheduler still counts their pods.
-	nodes      *nodeIndex
-	live       int
-	devices    *deviceIndex
-	resources  *resourceTable
-	madeUp     madeUp
-	budgets    selectorIndex[*Budget]
-	daemonSets map[types.UID]string
-	namespaces namespaceLabels
-	queues     map[string]string
-	workloads  map[string]*Workload
-	apps       map[string]*app
-	placed     []placed
+	nodes         *nodeIndex
+	live          int
+	devices       *deviceIndex
+	resources     *resourceTable
+	madeUp        madeUp
+	budgets       selectorIndex[*Budget]
+	closedBudgets map[string]bool
+	daemonSets    map[types.UID]string
+	namespaces    namespaceLabels
+	routes        map[string]config.Route
+	// sharers leads from each app whose pods share devices to the one that they are counted in. charged has their claims.
+	sharers map[string]string
+	charged map[*DeviceClaim]bool
+	apps    map[string]*app
+	placed  []placed
 	// selected has the terms of waiting pods, by key.
 	selected map[string]*selected
 }
@@ -133,17 +152,22 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 			Containers: make(map[string]*Pod, len(cluster.Pods)),
 			Requests:   map[RequestKey]*Demand{},
 			Gangs:      map[string]int64{},
+			Admitting:  map[string]bool{},
+			PastBudget: map[string]string{},
+			Workloads:  IndexWorkloads(cluster.Workloads),
 		},
-		config:     cfg,
-		history:    history,
-		claimed:    map[RequestKey][]string{},
-		budgets:    selectorIndex[*Budget]{},
-		daemonSets: map[types.UID]string{},
-		namespaces: namespaceLabels{},
-		queues:     map[string]string{},
-		workloads:  indexWorkloads(cluster.Workloads),
-		apps:       map[string]*app{},
-		placed:     make([]placed, 0, len(cluster.Pods)),
+		config:        cfg,
+		history:       history,
+		claimed:       map[RequestKey][]string{},
+		budgets:       selectorIndex[*Budget]{},
+		closedBudgets: map[string]bool{},
+		daemonSets:    map[types.UID]string{},
+		namespaces:    namespaceLabels{},
+		routes:        map[string]config.Route{},
+		sharers:       map[string]string{},
+		charged:       map[*DeviceClaim]bool{},
+		apps:          map[string]*app{},
+		placed:        make([]placed, 0, len(cluster.Pods)),
 	}
 	b.addNodes(cluster)
 	for _, claim := range history.Claims {
@@ -152,6 +176,7 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 	}
 	for _, namespace := range cluster.Namespaces {
 		b.namespaces[namespace.Name] = namespace.Labels
+		b.Admitting[namespace.Name] = namespace.Admits()
 	}
 	for _, budget := range cluster.Budgets {
 		b.budgets.add(budget.Namespace, budget.selector, budget)
@@ -160,6 +185,8 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 	for _, set := range cluster.DaemonSets {
 		b.daemonSets[set.UID] = set.Namespace
 	}
+
+	b.joinSharers(cluster)
 
 	var waiting []*Pod
 	for _, pod := range cluster.Pods {
@@ -178,6 +205,7 @@ func Build(cfg *config.Config, cluster Cluster, history History) *Result {
 	waiting = b.joinWaiting(waiting)
 	b.sizeGangs(cluster.Pods)
 	b.addRequests(waiting, cluster)
+	b.capUnfinishedGangs(cluster.Quotas)
 	b.detachGuardedMembers()
 	b.finish()
 	return b.Result
@@ -199,6 +227,7 @@ func (b *builder) addNodes(cluster Cluster) {
 		allocatable[i] = b.devices.allocatable(i)
 	}
 	b.resources = newResourceTable(b.config, allocatable, len(cluster.Pods)*(maxAlternatives+1)+len(cluster.DeviceClaims))
+	b.Snapshot.Units = b.resources.scales()
 	b.Snapshot.Nodes = make([]wire.Node, len(live))
 	for i, node := range live {
 		b.Snapshot.Nodes[i] = wire.Node{
@@ -216,20 +245,6 @@ func Trial(cfg *config.Config) *wire.Snapshot {
 	return &wire.Snapshot{Policy: cfg.Policy, Queues: cfg.Queues, Nodes: []wire.Node{{ID: "trial", Capacity: capacity}}, Apps: []wire.App{}}
 }
 
-// queue goes by the namespace alone, which is the one thing that a pod cannot choose.
-func (b *builder) queue(pod *Pod, member *Membership) string {
-	// Anyone can write an owner reference, so the DaemonSet must really exist.
-	if member.system || member.daemonSet && b.daemonSets[member.controller] == pod.Namespace || member.ownerless && b.config.KeepOwnerless {
-		return ""
-	}
-	queue, ok := b.queues[pod.Namespace]
-	if !ok {
-		queue = b.config.Queue(pod.Namespace)
-		b.queues[pod.Namespace] = queue
-	}
-	return queue
-}
-
 func (b *builder) app(id string) *app {
 	found := b.apps[id]
 	if found == nil {
@@ -243,19 +258,34 @@ func (b *builder) app(id string) *app {
 func (b *builder) join(app *app, pod *Pod, member *Membership) {
 	created := pod.CreationTimestamp.UTC()
 	if app.Queue == "" {
-		app.Queue, app.User, app.Priority, app.SubmittedAt = b.queue(pod, member), pod.Namespace, pod.priority, created
+		app.User, app.Priority, app.Stateless = pod.Namespace, pod.priority, true
 	}
+	// The oldest pod chooses the queue, so that a later one cannot move those that run.
+	if app.Queue == "" || created.Before(app.SubmittedAt) {
+		app.Queue, app.SubmittedAt = b.queue(pod, member), created
+	}
+	// A pod that saves its work has some to lose, whatever made it.
+	app.Stateless = app.Stateless && member.replica && !pod.checkpointable
 	app.Priority = max(app.Priority, pod.priority)
 	app.Grace = max(app.Grace, wire.Duration(pod.grace))
 	app.count(pod, member)
-	if created.Before(app.SubmittedAt) {
-		app.SubmittedAt = created
-	}
 	if pod.checkpointable {
 		app.OnPreempt = wire.OnPreemptCheckpoint
 	}
 	if pod.Mistake != "" {
 		b.Remarks = append(b.Remarks, Remark{pod, "InvalidAnnotation", pod.Mistake})
+	}
+	if pod.Waiting() || b.history.Now.Sub(created).Abs() < newFor {
+		b.remarkOnNew(pod)
+	}
+}
+
+func (b *builder) remarkOnNew(pod *Pod) {
+	if pod.hazard != "" {
+		b.Remarks = append(b.Remarks, Remark{pod, Hazard, pod.hazard})
+	}
+	if mistake := b.wrongChoice(pod); mistake != "" {
+		b.Remarks = append(b.Remarks, Remark{pod, "UnknownQueue", mistake})
 	}
 }
 

@@ -168,14 +168,14 @@ func TestBudgets(t *testing.T) {
 		"not yet running":       {pod: pod("ads/p", "n1", web, "status: {phase: Pending}")},
 		"unready":               {pod: pod("ads/p", "n1", web, unready), budget: "ads/web"},
 		"unready, AlwaysAllow":  {pod: pod("ads/p", "n1", "metadata: {labels: {tier: a}}", unready)},
-		"two budgets":           {pod: pod("ads/p", "n1", web, "metadata: {labels: {tier: a}}"), protected: true},
+		"two budgets":           {pod: pod("ads/p", "n1", web, "metadata: {labels: {tier: a}}"), budget: "ads/(overlapping)"},
 		"refused a moment back": {pod: pod("ads/refused", "n1"), protected: true},
 	} {
 		result := build(t, twoTeams, Cluster{Pods: []*Pod{c.pod}, Budgets: budgets}, History{Refused: map[string]bridge.Setback{"ads/refused/u-refused": {}}})
 		if _, got := result.container(c.pod); got.Budget != c.budget || got.Protected != c.protected {
 			t.Errorf("%s: got %+v", name, got)
 		}
-		want := map[string][]wire.Budget{"": {}, "ads/web": {{Name: "ads/web", Allowed: 2}}, "batch/all": {{Name: "batch/all"}}}[c.budget]
+		want := map[string][]wire.Budget{"": {}, "ads/web": {{Name: "ads/web", Allowed: 2}}, "batch/all": {{Name: "batch/all"}}, "ads/(overlapping)": {{Name: "ads/(overlapping)"}}}[c.budget]
 		if diff := cmp.Diff(want, result.Snapshot.Budgets); diff != "" {
 			t.Fatal(diff)
 		}

@@ -24,7 +24,7 @@ func (b *builder) place(pod *Pod, node uint) {
 	}
 	id := systemApp
 	if member := b.membership(pod); b.queue(pod, member) != "" {
-		id = member.App
+		id = b.sharedApp(member.App)
 	}
 	app := b.app(id)
 	app.placed = append(app.placed, placed{Pod: pod, node: node, app: app})
@@ -66,14 +66,7 @@ func (b *builder) container(at placed) wire.Container {
 	container.Protected = refused || lingers
 	// The Eviction API asks no budget about a pod that is not yet running or is already deleted.
 	if pod.running && !pod.Stopping() {
-		switch budgets := b.budgets.matching(pod.Namespace, pod.Labels); {
-		case len(budgets) > 1:
-			container.Protected = true
-			b.Remarks = append(b.Remarks, Remark{pod, "OverlappingBudgets",
-				"More than one PodDisruptionBudget selects this pod, so the Eviction API refuses it and it cannot be preempted."})
-		case len(budgets) == 1 && (pod.ready || !budgets[0].freesUnready):
-			container.Budget = budgets[0].id
-		}
+		container.Budget = b.budgetOf(pod)
 	}
 	b.join(at.app, pod, member)
 	b.Containers[pod.ID] = pod
@@ -82,14 +75,13 @@ func (b *builder) container(at placed) wire.Container {
 
 // endsBy is the earlier of the pod's own limit and its Job's.
 func (b *builder) endsBy(pod *Pod) time.Time {
-	job := b.workloads[pod.job]
-	if job == nil || job.deadline.IsZero() || pod.StopSeconds > int64(longestGrace/time.Second) {
-		return pod.endsBy
+	endsBy := pod.endsBy
+	if job := b.byID[pod.job]; job != nil && job.Job != nil && !job.Job.Deadline().IsZero() && pod.StopSeconds <= int64(longestGrace/time.Second) {
+		if at := job.Job.Deadline().Add(time.Duration(pod.StopSeconds) * time.Second); endsBy.IsZero() || at.Before(endsBy) {
+			endsBy = at
+		}
 	}
-	if at := job.deadline.Add(time.Duration(pod.StopSeconds) * time.Second); pod.endsBy.IsZero() || at.Before(pod.endsBy) {
-		return at
-	}
-	return pod.endsBy
+	return endsBy
 }
 
 // addNominee keeps claims off the room that the scheduler is freeing for a pod with no queue.

@@ -30,6 +30,7 @@ type DeviceClaim struct {
 	// soleUser is the one pod that has the claim. A claim that more have, or that something else has, is shared.
 	soleUser types.UID
 	shared   bool
+	users    []types.UID
 	// forExtended marks a claim that the scheduler made for a pod's extended resources.
 	forExtended bool
 }
@@ -75,6 +76,9 @@ func NewDeviceClaim(claim *resourcev1.ResourceClaim) *DeviceClaim {
 		c.soleUser = users[0].UID
 	} else {
 		c.shared = len(users) > 0
+		for _, user := range users {
+			c.users = append(c.users, user.UID)
+		}
 	}
 	return c
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/bits-and-blooms/bitset"
@@ -307,44 +306,6 @@ func (x *deviceIndex) addAllocated(resources wire.Resources, claim *DeviceClaim)
 	for _, id := range claim.allocated {
 		if name := x.resourceOf[id]; name != "" {
 			resources[name]++
-		}
-	}
-}
-
-const sharedDevices = "/ResourceClaims"
-
-// IsSharedDevices reports whether an app's containers are claims that pods share, and not pods.
-func IsSharedDevices(app string) bool {
-	return strings.HasSuffix(app, sharedDevices) && strings.Count(app, "/") == 1
-}
-
-// addSharedDevices counts a claim that several pods use toward their queue. It is
-// protected, because its devices come free only when the last of them has gone.
-func (b *builder) addSharedDevices(cluster Cluster) {
-	var nodeOf map[poolID]string
-	for _, claim := range cluster.DeviceClaims {
-		resources := wire.Resources{}
-		if claim.shared {
-			b.devices.addAllocated(resources, claim)
-		}
-		if len(resources) == 0 {
-			continue
-		}
-		if nodeOf == nil {
-			nodeOf = map[poolID]string{}
-			for _, s := range b.devices.slices {
-				nodeOf[s.pool] = max(nodeOf[s.pool], s.node)
-			}
-		}
-		counted := slices.IndexFunc(claim.allocated, func(id deviceID) bool { return b.devices.resourceOf[id] != "" })
-		name := nodeOf[claim.allocated[counted].poolID]
-		if node, ok := b.nodes.byName[name]; ok && !b.nodes.nodes[node].dead {
-			app := b.app(claim.Namespace + sharedDevices)
-			app.Queue, app.User = b.config.Queue(claim.Namespace), claim.Namespace
-			app.Containers = append(app.Containers, wire.Container{
-				ID: ownerID(claim.Namespace, "ResourceClaim", claim.Name), Node: name, Resources: b.resources.fit(resources),
-				StartedAt: claim.CreationTimestamp.UTC(), Protected: true,
-			})
 		}
 	}
 }

@@ -156,3 +156,14 @@ func TestCostlySelectorIsSpreadOverRounds(t *testing.T) {
 		t.Errorf("the rounds offered %v nodes", offered)
 	}
 }
+
+func TestSharedDevicesAreReclaimedFromANamespaceWithAdmission(t *testing.T) {
+	for label, want := range map[string]string{"true": "a1 a1-s1 a1-s2", "false": ""} {
+		cluster := with(Cluster{Nodes: zoned("a1"), Pods: []*Pod{pod("batch/s1", "a1"), pod("batch/s2", "a1"), pod("batch/other", "a1"), pod("ads/p", "", usesClaim)}},
+			gpuClass+"}", gpus("a1", "small"), allocated("batch/both", "a1", "g0", "s1", "s2"), asking("exactly: {deviceClassName: gpu}"),
+			`namespaces /batch: metadata: {labels: {preemptd.io/admission: "`+label+`"}}`)
+		if got := outcome(t, gpuQueues, cluster); got != want {
+			t.Errorf("with the label %s: got %q, want %q", label, got, want)
+		}
+	}
+}

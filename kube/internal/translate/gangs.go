@@ -2,14 +2,14 @@ package translate
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/preemptd/preemptd/wire"
+	"github.com/preemptd/preemptd/kube/internal/jobs"
 )
 
 const (
@@ -21,13 +21,13 @@ const (
 
 // members sums up an app's pods.
 type members struct {
-	// stated is the largest size that one of them states.
+	// stated is the largest size that one of them states. Once some are bound it is the least
+	// that those state, so that a later pod cannot make a gang of pods that started singly.
 	stated int64
 	// podGroup and workload are the least that any names, so that the pods' order does not matter.
 	podGroup, workload string
-	// live counts those that are not stopping, and started is true if one of those is bound.
-	live    int64
-	started bool
+	// live counts those that are not stopping, and bound those of them that have a node.
+	live, bound int64
 	// controllers made the pods.
 	controllers     []types.UID
 	succeeded       int64
@@ -36,13 +36,19 @@ type members struct {
 }
 
 func (m *members) count(pod *Pod, member *Membership) {
-	m.stated = max(m.stated, member.gangSize)
+	switch isBound := pod.Node != "" && !pod.Stopping(); {
+	case isBound && m.bound == 0:
+		m.stated, m.bound = member.gangSize, 1
+	case isBound:
+		m.stated, m.bound = min(m.stated, member.gangSize), m.bound+1
+	case m.bound == 0:
+		m.stated = max(m.stated, member.gangSize)
+	}
 	m.podGroup, m.workload = leastID(m.podGroup, member.podGroup), leastID(m.workload, member.workload)
 	m.headed, m.waiting = m.headed || member.head, m.waiting || pod.Waiting()
 	if !pod.Stopping() {
 		m.closeness.add(pod.closeness)
 		m.live++
-		m.started = m.started || pod.Node != ""
 	}
 	if member.controller != "" && !slices.Contains(m.controllers, member.controller) {
 		m.controllers = append(m.controllers, member.controller)
@@ -51,29 +57,47 @@ func (m *members) count(pod *Pod, member *Membership) {
 
 func leastID(a, b string) string { return cmp.Or(min(a, b), max(a, b)) }
 
-func indexWorkloads(all []*Workload) map[string]*Workload {
-	byID, jobs := make(map[string]*Workload, len(all)), map[string][]*Workload{}
+// Workloads finds the objects that make and group pods.
+type Workloads struct{ byID map[string]*Workload }
+
+// JobsOf returns the jobs whose controllers judge how a pod ends.
+func (ws Workloads) JobsOf(member *Membership) (found []*jobs.Job) {
+	for _, id := range []string{member.job, member.workload} {
+		w := ws.byID[id]
+		if w != nil && w.rayJob != "" {
+			w = ws.byID[w.rayJob]
+		}
+		if w != nil && w.Job != nil && !slices.Contains(found, w.Job) {
+			found = append(found, w.Job)
+		}
+	}
+	return found
+}
+
+// IndexWorkloads also gives each JobSet the size that it has now.
+func IndexWorkloads(all []*Workload) Workloads {
+	byID, parts := make(map[string]*Workload, len(all)), map[string][]*Workload{}
 	for _, w := range all {
 		// Volcano and coscheduling may both have a PodGroup of one name.
 		if other := byID[w.id]; other == nil || other.size < w.size {
 			byID[w.id] = w
 		}
 		if w.jobSet != "" {
-			jobs[w.jobSet] = append(jobs[w.jobSet], w)
+			parts[w.jobSet] = append(parts[w.jobSet], w)
 		}
 	}
 	for _, w := range all {
 		if w.parts != nil {
-			byID[w.id] = w.withJobs(jobs[w.id])
+			byID[w.id] = w.withJobs(parts[w.id])
 		}
 	}
-	return byID
+	return Workloads{byID}
 }
 
 // awaitsWorkload keeps the first pods of a gang from being served one by one.
 func (b *builder) awaitsWorkload(pod *Pod) bool {
 	id := cmp.Or(pod.podGroup, pod.workload)
-	if id == "" || pod.gangSize > 0 || b.workloads[id] != nil {
+	if id == "" || pod.gangSize > 0 || b.byID[id] != nil {
 		return false
 	}
 	if b.history.Now.Sub(pod.CreationTimestamp.Time).Abs() < workloadPatience {
@@ -95,7 +119,12 @@ func (b *builder) sizeGangs(pods []*Pod) {
 		}
 	}
 	for _, app := range b.apps {
-		if size := b.gangSize(&app.members); size > 0 {
+		size := b.gangSize(&app.members)
+		// A suspension takes every pod, and so does the freeing of a shared device, so the service must pay for them all.
+		if b.sharers[app.ID] != "" || slices.ContainsFunc(b.JobsOf(&Membership{workload: app.workload}), func(job *jobs.Job) bool { return job.Suspends }) {
+			size = max(size, app.bound)
+		}
+		if size > 0 {
 			app.MinContainers, b.Gangs[app.ID] = size, size
 		}
 		if app.waiting {
@@ -106,9 +135,9 @@ func (b *builder) sizeGangs(pods []*Pod) {
 
 // gangSize is 0 for an app that is no gang.
 func (b *builder) gangSize(m *members) int64 {
-	job := cmp.Or(b.workloads[m.workload], &Workload{})
+	job := cmp.Or(b.byID[m.workload], &Workload{})
 	size, succeeded := m.stated, m.succeeded
-	if group := b.workloads[m.podGroup]; size <= 0 && group != nil {
+	if group := b.byID[m.podGroup]; size <= 0 && group != nil {
 		size = group.size
 	}
 	if size <= 0 {
@@ -120,45 +149,19 @@ func (b *builder) gangSize(m *members) int64 {
 		return 0
 	}
 	expected := size - succeeded
-	if job.first > 0 && !m.started {
+	if job.first > 0 && m.bound == 0 {
 		expected = min(expected, job.first)
 	}
 	// Pods that are there anyway, such as a Job's second wave, go together up to the full size.
 	return min(size, max(expected, m.live, 1))
 }
 
-// detachGuardedMembers moves the members of a gang that cannot be evicted into an
-// app of their own. The service takes a gang whole or not at all, so otherwise a
-// label would stretch one pod's disruption budget over any number of others.
-func (b *builder) detachGuardedMembers() {
-	allowed := map[string]int64{}
-	for _, budget := range b.Snapshot.Budgets {
-		allowed[budget.Name] = budget.Allowed
+// advice is for the owner of a Job that counts as a gang without having said so.
+func (b *builder) advice(app *app) string {
+	job := b.byID[app.workload]
+	if job == nil || job.implied == "" || app.stated > 0 || app.ID != job.id || app.MinContainers < 2 {
+		return ""
 	}
-	for _, gang := range slices.Collect(maps.Values(b.apps)) {
-		if gang.MinContainers == 0 {
-			continue
-		}
-		members := map[string]int64{}
-		for _, c := range gang.Containers {
-			members[c.Budget]++
-		}
-		var guarded, rest []wire.Container
-		for _, c := range gang.Containers {
-			if c.Protected || c.Budget != "" && members[c.Budget] > allowed[c.Budget] {
-				c.Protected = true
-				guarded = append(guarded, c)
-			} else {
-				rest = append(rest, c)
-			}
-		}
-		// A gang that is guarded throughout shields nothing more than its budget does.
-		if len(guarded) == 0 || !slices.ContainsFunc(rest, func(c wire.Container) bool { return c.TerminatingSince.IsZero() }) {
-			continue
-		}
-		detached := b.app(gang.ID + "/guarded")
-		detached.Queue, detached.User, detached.Priority, detached.SubmittedAt = gang.Queue, gang.User, gang.Priority, gang.SubmittedAt
-		detached.Containers, gang.Containers = guarded, rest
-		gang.MinContainers = max(gang.MinContainers-int64(len(guarded)), 1)
-	}
+	return fmt.Sprintf("This Job counts as a gang of %d pods that start together or not at all, because %s. "+
+		"If its pods are independent tasks, say so: kubectl annotate job %s -n %s %s=1", app.MinContainers, job.implied, job.Name, job.Namespace, GangSizeAnnotation)
 }

@@ -4,12 +4,15 @@ import (
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
+
+	"github.com/preemptd/preemptd/kube/internal/jobs"
 )
 
 // What other projects' controllers write on pods.
@@ -60,18 +63,23 @@ type Membership struct {
 	controller types.UID
 	daemonSet  bool
 	ownerless  bool
-	// system marks static and critical pods.
-	system bool
+	// static pods are the kubelet's own, and critical ones have a priority of the system's.
+	static, critical bool
+	// replica marks a pod of a Deployment.
+	replica bool
+	choice  queueChoice
 }
 
 func (p *Pod) readMembership(pod *corev1.Pod) {
-	_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
-	p.system = static || scheduling.PodPriority(pod) >= systemCritical
+	_, p.static = pod.Annotations[corev1.MirrorPodAnnotationKey]
+	p.critical, p.choice = scheduling.PodPriority(pod) >= systemCritical, readChoice(pod.Labels)
 	owner := metav1.GetControllerOfNoCopy(pod)
+	p.hazard = jobs.PodHazard(owner)
 	if p.ownerless = owner == nil; p.ownerless {
 		p.App = pod.Namespace + "/Pod/" + pod.Name
 	} else {
 		p.App, p.controller, p.daemonSet = ownerID(pod.Namespace, owner.Kind, owner.Name), owner.UID, owner.Kind == "DaemonSet"
+		p.replica = owner.Kind == "ReplicaSet" && pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] != ""
 		p.readJobKind(pod, owner)
 	}
 	grouped := p.readPodGroup(pod)

@@ -31,6 +31,7 @@ type placement struct {
 	// tried is true once a scheduler has given up on the pod.
 	tried         bool
 	neverPreempts bool
+	scope         quotaScope
 	// nominated is the node that the scheduler is freeing for the pod.
 	nominated string
 }
@@ -41,6 +42,7 @@ func newPlacement(pod *corev1.Pod, resources wire.Resources) *placement {
 		nominated:     pod.Status.NominatedNodeName,
 		unknown:       unknownConstraint(&pod.Spec),
 		neverPreempts: ptr.Deref(pod.Spec.PreemptionPolicy, "") == corev1.PreemptNever,
+		scope:         scopeOf(pod),
 		// A nominated pod is getting room from the scheduler's own preemption.
 		tried: pod.Status.NominatedNodeName == "" && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable

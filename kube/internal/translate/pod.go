@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -39,7 +40,9 @@ const DrainByAnnotation = "preemptd.io/drain-by"
 // What the bridge writes.
 const (
 	DeadlineAnnotation = "preemptd.io/deadline"
-	HoldTaint          = "preemptd.io/hold"
+	// UncountedAnnotation marks a pod that the bridge has taken out of its Job's count.
+	UncountedAnnotation = "preemptd.io/uncounted"
+	HoldTaint           = "preemptd.io/hold"
 )
 
 const (
@@ -61,6 +64,8 @@ type Pod struct {
 	Admission
 	// Deadline is the text of the bridge's warning, if there is one.
 	Deadline string
+	// Counted is true while its Job will count how it ends, and Uncounted while the bridge keeps the Job from that.
+	Counted, Uncounted bool
 	// Finished pods take no room.
 	Finished bool
 	// StopSeconds is how long the pod takes to stop once it is deleted.
@@ -72,7 +77,11 @@ type Pod struct {
 	// HasTolerations is false when spec.tolerations is absent.
 	HasTolerations bool
 
-	resources      wire.Resources
+	// hazard says why a preemption could end its work for good.
+	hazard    string
+	resources wire.Resources
+	// charge is what it counts against a ResourceQuota.
+	charge         wire.Resources
 	priority       int64
 	startedAt      time.Time
 	deletedAt      time.Time
@@ -98,6 +107,12 @@ type Pod struct {
 // Waiting reports whether the pod is waiting for a node.
 func (p *Pod) Waiting() bool { return p.placement != nil }
 
+// HeedsWarnings reports whether the pod says that it acts on a warning, and so may end before it is evicted.
+func (p *Pod) HeedsWarnings() bool { return p.checkpointable || p.grace > 0 }
+
+// Warned reports whether the pod has anything of a warning on it.
+func (p *Pod) Warned() bool { return p.Deadline != "" || p.Uncounted }
+
 // Stopping reports whether the pod has been deleted.
 func (p *Pod) Stopping() bool { return !p.deletedAt.IsZero() }
 
@@ -119,7 +134,8 @@ func NewPod(pod *corev1.Pod) *Pod {
 	if p.Finished {
 		// A warning on a pod that has ended is nothing to take back.
 		p.Deadline = ""
-		if pod.Status.Phase == corev1.PodSucceeded {
+		// A pod may exit well when it is preempted.
+		if _, preempted := pod.Annotations[UncountedAnnotation]; pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil && !preempted {
 			p.succeededAt = finishTime(pod)
 		}
 		return p
@@ -130,6 +146,13 @@ func NewPod(pod *corev1.Pod) *Pod {
 		InPlacePodLevelResourcesVerticalScalingEnabled: true,
 	}))
 	p.resources[string(corev1.ResourcePods)] = 1
+	if p.job != "" {
+		_, p.Uncounted = pod.Annotations[UncountedAnnotation]
+		p.Counted = slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer)
+	}
+	if p.workload != "" || p.gangSize > 0 || p.podGroup != "" {
+		p.charge = quotaCharge(&pod.Spec)
+	}
 	p.readLifetime(pod)
 	p.readCheckpointFacts(pod)
 	p.readCloseness(pod)

@@ -218,13 +218,21 @@ func (b *builder) keepTracked(r *request) {
 // list puts finished requests into the snapshot.
 func (b *builder) list(requests []*request) {
 	// A gang's victims go together, so one pod in doubt is enough to spare them all.
-	blockedGangs := map[*app]string{}
+	blockedGangs, triedGangs := map[*app]string{}, map[*app]bool{}
 	for _, r := range requests {
-		if r.unknown != "" && r.app.MinContainers > 0 {
+		if r.app.MinContainers == 0 {
+			continue
+		}
+		triedGangs[r.app] = triedGangs[r.app] || r.Tried
+		if r.unknown != "" {
 			blockedGangs[r.app] = r.unknown
+		} else if !r.Tried && r.Pods[0].Nominated != "" {
+			blockedGangs[r.app] = "the scheduler is making room for it"
 		}
 	}
 	for _, r := range requests {
+		// A gang scheduler such as Volcano calls the members that would fit schedulable, and binds none of them.
+		r.Tried, r.Advice = r.Tried || triedGangs[r.app], b.advice(r.app)
 		if obstacle := blockedGangs[r.app]; obstacle != "" {
 			r.doubt("another pod of its gang is held back: " + obstacle)
 		}

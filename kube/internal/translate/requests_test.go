@@ -197,6 +197,7 @@ func TestLargeSetsOfNodesStayCompact(t *testing.T) {
 	}
 	last := cluster.Pods[2*count-2]
 	first := build(t, twoTeams, cluster, History{})
+	const mentionBudget, sampleSize = 250_000, 24
 	mentions := 0
 	for _, n := range first.Snapshot.Nodes {
 		mentions += len(n.Labels)

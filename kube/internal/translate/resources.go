@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -95,4 +96,18 @@ func (t *resourceTable) untracked(resources wire.Resources) (name string, offere
 		}
 	}
 	return name, true
+}
+
+// scales says how the tracked resources that are not whole things are counted.
+func (t *resourceTable) scales() wire.Scales {
+	scales := wire.Scales{}
+	for name := range t.tracked {
+		switch {
+		case name == string(corev1.ResourceCPU):
+			scales[name] = wire.ScaleMilli
+		case name == string(corev1.ResourceMemory), name == string(corev1.ResourceEphemeralStorage), strings.HasPrefix(name, corev1.ResourceHugePagesPrefix):
+			scales[name] = wire.ScaleBytes
+		}
+	}
+	return scales
 }

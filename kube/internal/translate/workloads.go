@@ -1,12 +1,17 @@
 package translate
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
-	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/preemptd/preemptd/kube/internal/jobs"
+	"github.com/preemptd/preemptd/wire"
 )
 
 const (
@@ -27,8 +32,16 @@ type Workload struct {
 	first int64
 	// countsFinished is true when size already leaves out the pods that have succeeded.
 	countsFinished bool
-	// deadline is when its controller starts to stop its pods.
-	deadline time.Time
+	// Job is nil for a kind whose controller does not judge how its pods end.
+	Job *jobs.Job
+	// rayJob is the id of the RayJob that made a RayCluster.
+	rayJob string
+	// choice is the queue that its labels ask for.
+	choice queueChoice
+	// implied says why a Job that states no size counts as a gang, or is "".
+	implied string
+	// needs is what all its pods together count against a ResourceQuota, for the kinds that make them in stages.
+	needs wire.Resources
 
 	// parts are a JobSet's replicated jobs.
 	parts []jobSetJobs
@@ -38,7 +51,7 @@ type Workload struct {
 }
 
 func newWorkload(object metav1.Object, kind string) *Workload {
-	return &Workload{ObjectMeta: identity(object), id: ownerID(object.GetNamespace(), kind, object.GetName())}
+	return &Workload{ObjectMeta: identity(object), id: ownerID(object.GetNamespace(), kind, object.GetName()), choice: readChoice(object.GetLabels())}
 }
 
 // NewJob keeps what the bridge needs of a Job. Most Jobs are independent tasks,
@@ -46,17 +59,19 @@ func newWorkload(object metav1.Object, kind string) *Workload {
 func NewJob(job *batchv1.Job) *Workload {
 	w := newWorkload(job, "Job")
 	w.remaining, w.countsFinished = podsAtOnce(&job.Spec, &job.Status), true
-	w.deadline = deadline(job.Status.StartTime, job.Spec.ActiveDeadlineSeconds)
 	if name := job.Labels[jobSetName]; name != "" && job.DeletionTimestamp == nil {
 		w.jobSet, w.part = ownerID(job.Namespace, "JobSet", name), job.Labels[jobSetPart]
 	}
 	parallelism := ptr.Deref(job.Spec.Parallelism, 1)
 	allAtOnce := ptr.Deref(job.Spec.CompletionMode, "") == batchv1.IndexedCompletion &&
 		ptr.Equal(job.Spec.Completions, &parallelism) && job.Spec.BackoffLimitPerIndex == nil
-	if least, err := strconv.ParseInt(job.Annotations[kueueMinParallelism], 10, 32); err == nil && least > 0 {
+	switch least, err := strconv.ParseInt(cmp.Or(job.Annotations[GangSizeAnnotation], job.Annotations[kueueMinParallelism]), 10, 32); {
+	case err == nil && least > 0:
 		w.size = min(least, w.remaining)
-	} else if parallelism > 1 && (allAtOnce || job.Labels[kueueQueue] != "") {
-		w.size = w.remaining
+	case parallelism > 1 && allAtOnce:
+		w.size, w.implied = w.remaining, "it is Indexed and runs all its completions at once"
+	case parallelism > 1 && job.Labels[kueueQueue] != "":
+		w.size, w.implied = w.remaining, "it has the label "+kueueQueue
 	}
 	return w
 }
@@ -77,14 +92,6 @@ func podsAtOnce(spec *batchv1.JobSpec, status *batchv1.JobStatus) int64 {
 	return int64(max(wanted, 0))
 }
 
-// deadline is the zero time where there is no limit, or none that matters.
-func deadline(start *metav1.Time, seconds *int64) time.Time {
-	if start == nil || !plausible(start.Time) || seconds == nil || *seconds < 0 || *seconds > int64(longestGrace/time.Second) {
-		return time.Time{}
-	}
-	return start.UTC().Add(time.Duration(*seconds) * time.Second)
-}
-
 type jobSet struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
@@ -95,9 +102,13 @@ type jobSet struct {
 			Name      string                  `json:"name"`
 			Replicas  int32                   `json:"replicas"`
 			Template  batchv1.JobTemplateSpec `json:"template"`
-			DependsOn []struct{}              `json:"dependsOn"`
+			DependsOn []dependency            `json:"dependsOn"`
 		} `json:"replicatedJobs"`
 	} `json:"spec"`
+}
+
+type dependency struct {
+	Status string `json:"status"`
 }
 
 type jobSetJobs struct {
@@ -105,6 +116,8 @@ type jobSetJobs struct {
 	jobs, podsEach int64
 	// deferred Jobs are made only when others are ready or complete.
 	deferred bool
+	// each is what one pod counts against a ResourceQuota. It is nil for Jobs that start when others have ended.
+	each wire.Resources
 	// leaderFirst Jobs get their other pods only when the first is bound.
 	leaderFirst bool
 }
@@ -116,8 +129,12 @@ func newJobSet(set *jobSet) *Workload {
 		return metav1.HasAnnotation(meta, jobSetExclusive) && !metav1.HasAnnotation(meta, jobSetBySelector)
 	}
 	for i, part := range set.Spec.ReplicatedJobs {
+		var each wire.Resources
+		if !slices.Contains(part.DependsOn, dependency{"Complete"}) {
+			each = quotaCharge(&part.Template.Spec.Template.Spec)
+		}
 		w.parts = append(w.parts, jobSetJobs{
-			name: part.Name, jobs: int64(part.Replicas), podsEach: podsAtOnce(&part.Template.Spec, &batchv1.JobStatus{}),
+			each: each, name: part.Name, jobs: int64(part.Replicas), podsEach: podsAtOnce(&part.Template.Spec, &batchv1.JobStatus{}),
 			deferred:    len(part.DependsOn) > 0 || i > 0 && set.Spec.StartupPolicy.Order == "InOrder",
 			leaderFirst: exclusive(set.ObjectMeta) || exclusive(part.Template.ObjectMeta),
 		})
@@ -133,6 +150,7 @@ func (w *Workload) withJobs(jobs []*Workload) *Workload {
 		byPart[job.part] = append(byPart[job.part], job)
 	}
 	sized := *w
+	sized.needs = wire.Resources{}
 	for _, part := range w.parts {
 		count := func(jobs, pods int64) {
 			sized.size = min(sized.size+jobs*pods, maxGangSize)
@@ -142,18 +160,21 @@ func (w *Workload) withJobs(jobs []*Workload) *Workload {
 			sized.first = min(sized.first+jobs*pods, maxGangSize)
 		}
 		made := byPart[part.name]
+		addTimes(sized.needs, part.each, max(part.jobs-int64(len(made)), 0)*part.podsEach)
 		if len(made) > 0 || !part.deferred {
 			count(max(part.jobs-int64(len(made)), 0), part.podsEach)
 		}
 		for _, job := range made {
 			count(1, job.remaining)
+			addTimes(sized.needs, part.each, job.remaining)
 		}
 	}
 	return &sized
 }
 
 type kubeflowReplicas map[string]struct {
-	Replicas *int32 `json:"replicas"`
+	Replicas *int32                 `json:"replicas"`
+	Template corev1.PodTemplateSpec `json:"template"`
 }
 
 type trainingJob struct {
@@ -186,7 +207,10 @@ func newTrainingJob(job *trainingJob) *Workload {
 		}
 	}
 	if spec.LauncherStart == "WaitForWorkersReady" {
-		w.first = w.size - 1
+		w.first, w.needs = w.size-1, wire.Resources{}
+		for _, role := range spec.MPI {
+			addTimes(w.needs, quotaCharge(&role.Template.Spec), int64(ptr.Deref(role.Replicas, 1)))
+		}
 	}
 	if least := spec.RunPolicy.SchedulingPolicy.MinAvailable; least > 0 {
 		w.size = min(w.size, int64(least))
@@ -214,6 +238,9 @@ type rayCluster struct {
 func newRayCluster(cluster *rayCluster) *Workload {
 	w := newWorkload(cluster, "RayCluster")
 	w.size = 1
+	if owner := metav1.GetControllerOfNoCopy(cluster); owner != nil && owner.Kind == "RayJob" {
+		w.rayJob = ownerID(cluster.Namespace, owner.Kind, owner.Name)
+	}
 	for _, group := range cluster.Spec.WorkerGroups {
 		replicas := group.MinReplicas
 		if !cluster.Spec.Autoscaling {
@@ -226,10 +253,17 @@ func newRayCluster(cluster *rayCluster) *Workload {
 	return w
 }
 
+func newRayJob(job *metav1.PartialObjectMetadata) *Workload { return newWorkload(job, "RayJob") }
+
 type leaderWorkerSet struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		StartupPolicy string `json:"startupPolicy"`
+		Group         struct {
+			Size   int32                   `json:"size"`
+			Leader *corev1.PodTemplateSpec `json:"leaderTemplate"`
+			Worker corev1.PodTemplateSpec  `json:"workerTemplate"`
+		} `json:"leaderWorkerTemplate"`
 	} `json:"spec"`
 }
 
@@ -237,7 +271,9 @@ type leaderWorkerSet struct {
 func newLeaderWorkerSet(set *leaderWorkerSet) *Workload {
 	w := newWorkload(set, "LeaderWorkerSet")
 	if set.Spec.StartupPolicy == "LeaderReady" || metav1.HasAnnotation(set.ObjectMeta, leaderSetExclusive) {
-		w.first = 1
+		group := &set.Spec.Group
+		w.first, w.needs = 1, quotaCharge(&cmp.Or(group.Leader, &group.Worker).Spec)
+		addTimes(w.needs, quotaCharge(&group.Worker.Spec), int64(group.Size)-1)
 	}
 	return w
 }

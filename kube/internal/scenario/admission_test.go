@@ -90,48 +90,13 @@ func TestMaxAndLendingLimitHold(t *testing.T) {
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: team, namespace: team-batch},
  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: team}, subjects: [{kind: User, name: team}]}`))
 	w.await("the refusal", func() bool {
-		_, err := plane.kubectl("patch", "pod", w.pods("sweep", life.gated)[0].Name, "--namespace", batch, "--as=team", "--dry-run=server",
+		_, err := w.plane.kubectl("patch", "pod", w.pods("sweep", life.gated)[0].Name, "--namespace", batch, "--as=team", "--dry-run=server",
 			"--type=merge", "--patch", `{"spec": {"schedulingGates": null}}`)
 		return err != nil && strings.Contains(err.Error(), "comes off when")
 	})
 
 	configure("guaranteed: {example.com/widget: 4}, lendingLimit: {example.com/widget: 1}", "weight: 1")
 	settlesAt(5)
-}
-
-func TestJobSurvivesThreePreemptions(t *testing.T) {
-	w := newWorld(t)
-	w.configure(2, 0, "grace: 1s")
-	w.addNode("n1", 2)
-	w.admitting(bothTeams)
-	w.submitJob(batch, "train", 1, 2)
-	for round := 1; round <= 3; round++ {
-		w.awaitCount("train", "running", life.running, 1)
-		rank := fmt.Sprint("rank", round)
-		w.submit(ads, rank, 1, 2)
-		w.awaitCount(rank, "running", life.running, 1)
-		w.wantEvictedInTime(round)
-		w.remove(ads, rank)
-	}
-	w.awaitCount("train", "running", life.running, 1)
-	w.succeed("train")
-	w.kubectl("wait", "--namespace", batch, "job/train", "--for=condition=Complete", "--timeout="+patience.String())
-	if warnings := w.events(batch, "PreemptionCountsAsFailure"); len(warnings) > 0 {
-		t.Errorf("the Job was told %q", warnings)
-	}
-}
-
-func TestJobOutsideAdmissionIsWarned(t *testing.T) {
-	w := newWorld(t)
-	w.configure(2, 0, "grace: 1s")
-	w.addNode("n1", 2)
-	w.submitJob(batch, "train", 1, 2)
-	w.awaitCount("train", "running", life.running, 1)
-	w.enforce()
-	w.submit(ads, "rank", 1, 2)
-	w.awaitEvent(batch, "PreemptionCountsAsFailure", "podFailurePolicy")
-	// The warning is true.
-	w.kubectl("wait", "--namespace", batch, "job/train", "--for=condition=Failed", "--timeout="+patience.String())
 }
 
 func TestGatedPodGathersOnANodeThatStaysOpen(t *testing.T) {
@@ -253,7 +218,7 @@ func TestGatesOpenWhenTheBridgeStaysDown(t *testing.T) {
 	b.end(syscall.SIGTERM)
 	w.borrow("later", 1, 1)
 	w.await("the janitor to act", func() bool {
-		output, err := isolated(plane.bridgeProgram, "release", "--expired", "--kubeconfig", w.bridgeKubeconfig(direct())).CombinedOutput()
+		output, err := isolated(bridgeProgram, "release", "--expired", "--kubeconfig", w.bridgeKubeconfig(w.direct())).CombinedOutput()
 		w.must(err)
 		return strings.Contains(string(output), "Gates opened: 2.")
 	})

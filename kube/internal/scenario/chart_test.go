@@ -25,7 +25,7 @@ func (w *world) runPod(name, program string, flags ...string) *process {
 	var command []string
 	for _, variable := range container.Env {
 		if from := variable.ValueFrom; from != nil {
-			secret, err := plane.admin.CoreV1().Secrets(pod.Namespace).Get(w.Context(), from.SecretKeyRef.Name, metav1.GetOptions{})
+			secret, err := w.plane.admin.CoreV1().Secrets(pod.Namespace).Get(w.Context(), from.SecretKeyRef.Name, metav1.GetOptions{})
 			w.must(err)
 			variable.Value = string(secret.Data[from.SecretKeyRef.Key])
 		}
@@ -33,7 +33,7 @@ func (w *world) runPod(name, program string, flags ...string) *process {
 	}
 	if account := pod.Spec.ServiceAccountName; account != "" {
 		path := filepath.Join(w.TempDir(), "kubeconfig")
-		w.must(writeKubeconfig(path, direct(), w.kubectl("create", "token", account, "--namespace", pod.Namespace)))
+		w.must(writeKubeconfig(path, w.direct(), w.kubectl("create", "token", account, "--namespace", pod.Namespace)))
 		flags = append(flags, "--kubeconfig", path)
 	}
 	return w.launch("env", append(append(append(command, program), container.Args...), flags...)...)
@@ -56,12 +56,12 @@ bridge: {replicas: 1, resources: null, cluster: scenario, env: {PREEMPTD_INTERVA
 func TestChartInstallsAndUninstallsCleanly(t *testing.T) {
 	w := newWorld(t)
 	w.helm("lint", "--strict", manifests)
-	if output, err := plane.helm("template", manifests, "--set=bridge.enforced=true").CombinedOutput(); err == nil || !strings.Contains(string(output), "enforced") {
+	if output, err := w.plane.helm("template", manifests, "--set=bridge.enforced=true").CombinedOutput(); err == nil || !strings.Contains(string(output), "enforced") {
 		t.Errorf("a misspelt value gave %v:\n%.300s", err, output)
 	}
 	// The chart takes the place of the plain manifests.
 	w.kubectl("delete", clusterWide, "--selector=app.kubernetes.io/part-of=preemptd")
-	t.Cleanup(func() { w.must(plane.install()) })
+	t.Cleanup(func() { w.must(w.plane.install()) })
 	w.service.end(syscall.SIGKILL)
 	w.addNode("n1", 4)
 	w.addNode("system", 0)
@@ -77,7 +77,7 @@ func TestChartInstallsAndUninstallsCleanly(t *testing.T) {
 	w.helm(append([]string{"install"}, settings...)...)
 	w.runPod("preemptd", servicetest.Binary(t), "--listen", w.service.address)
 	b := &bridge{w: w, address: freeAddress()}
-	b.process = w.runPod("preemptd-kube", plane.bridgeProgram,
+	b.process = w.runPod("preemptd-kube", bridgeProgram,
 		append(w.webhookFlags(chartNamespace), "--listen", b.address, "--url", "http://"+w.service.address)...)
 	b.awaitRounds("decided", 1)
 	w.borrow("sweep", 2, 2, w.firstInLine())
@@ -93,11 +93,11 @@ func TestChartInstallsAndUninstallsCleanly(t *testing.T) {
 	}
 
 	// The bridge is left running, as it would be for a while in a cluster.
-	uninstall := plane.helm("uninstall", "preemptd", "--namespace", chartNamespace)
+	uninstall := w.plane.helm("uninstall", "preemptd", "--namespace", chartNamespace)
 	var output strings.Builder
 	uninstall.Stdout, uninstall.Stderr = &output, &output
 	w.must(uninstall.Start())
-	hook := w.runPod("preemptd-kube-janitor", plane.bridgeProgram)
+	hook := w.runPod("preemptd-kube-janitor", bridgeProgram)
 	if <-hook.ended; !hook.command.ProcessState.Success() {
 		t.Fatalf("the hook failed: %s", hook.log())
 	}

@@ -17,7 +17,7 @@ func TestInvalidConfigLeavesTheLastGoodOne(t *testing.T) {
 	w := contended(t, "grace: 1s")
 	b := w.enforce()
 	w.setConfig("queues: [{name: ads, guarantee: {cpu: 1}}]")
-	w.awaitEvent(bridgeNamespace, "InvalidConfig", "field guarantee not found")
+	w.awaitEvent(bridgeNamespace, "InvalidConfig", "/guarantee: is not a known field")
 	// Only the service can tell what is wrong with this one.
 	w.configure(0, 4, "roundLimit: 7")
 	w.awaitEvent(bridgeNamespace, "InvalidConfig", "/policy/roundLimit")
@@ -128,8 +128,8 @@ func TestEpochRisesAfterTheLeaseIsDeleted(t *testing.T) {
 	first := w.enforce()
 	epoch := first.metric("epoch")
 	first.end(syscall.SIGKILL)
-	w.must(plane.admin.CoordinationV1().Leases(bridgeNamespace).Delete(w.Context(), controller.LeaseName, metav1.DeleteOptions{}))
-	w.must(plane.admin.CoreV1().ConfigMaps(bridgeNamespace).Delete(w.Context(), controller.StateName, metav1.DeleteOptions{}))
+	w.must(w.plane.admin.CoordinationV1().Leases(bridgeNamespace).Delete(w.Context(), controller.LeaseName, metav1.DeleteOptions{}))
+	w.must(w.plane.admin.CoreV1().ConfigMaps(bridgeNamespace).Delete(w.Context(), controller.StateName, metav1.DeleteOptions{}))
 	if next := w.enforce().metric("epoch"); next <= epoch {
 		t.Errorf("the epoch went from %f to %f", epoch, next)
 	}
@@ -142,7 +142,7 @@ func TestReleaseAfterTheBridgeIsGoneForGood(t *testing.T) {
 	w.submit(ads, "rank", 1, 2)
 	w.awaitCount("sweep", "warned", life.warned, 1)
 	release := func(arguments ...string) (string, error) {
-		output, err := isolated(plane.bridgeProgram, append([]string{"release", "--kubeconfig", w.bridgeKubeconfig(direct())}, arguments...)...).CombinedOutput()
+		output, err := isolated(bridgeProgram, append([]string{"release", "--kubeconfig", w.bridgeKubeconfig(w.direct())}, arguments...)...).CombinedOutput()
 		return string(output), err
 	}
 	if output, err := release(); err == nil || !strings.Contains(output, "stop it first") {

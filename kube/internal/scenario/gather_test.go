@@ -10,13 +10,13 @@ import (
 )
 
 // patient is a policy under which no work may be lost, and room is gathered at once.
-const patient = "lossAllowance: 0s, gatherAfter: 1s"
+const patient = "lossAllowance: 0s, maxWait: 6h, gatherAfter: 1s"
 
 // finish ends one running pod of an app, whose controller then makes another.
 func (w *world) finish(app string) {
 	w.Helper()
 	running := w.pods(app, life.running)
-	w.must(plane.admin.CoreV1().Pods(running[0].Namespace).Delete(w.Context(), running[0].Name, metav1.DeleteOptions{}))
+	w.must(w.plane.admin.CoreV1().Pods(running[0].Namespace).Delete(w.Context(), running[0].Name, metav1.DeleteOptions{}))
 	w.awaitCount(app, "running", life.running, len(running)-1)
 }
 

@@ -6,9 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"k8s.io/client-go/util/cert"
@@ -16,20 +14,8 @@ import (
 
 // startJobSet installs JobSet from its source, and runs its controller with the webhook that fills in defaults.
 func (w *world) startJobSet() {
-	goTool := func(command string, arguments ...string) string {
-		tool := exec.Command("go", append([]string{command, "-C", "testdata/controllers"}, arguments...)...)
-		tool.Stderr = os.Stderr
-		output, err := tool.Output()
-		w.must(err)
-		return strings.TrimSpace(string(output))
-	}
-	program := goTool("tool", "-n", "jobset")
-	definition, err := os.ReadFile(goTool("list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/jobset") + "/config/components/crd/bases/jobset.x-k8s.io_jobsets.yaml")
-	w.must(err)
-	w.apply(definition)
-	w.await("JobSets to be served", func() bool {
-		return plane.admin.CoreV1().RESTClient().Get().AbsPath("/apis/jobset.x-k8s.io/v1alpha2/jobsets").Do(w.Context()).Error() == nil
-	})
+	program := w.controller("jobset")
+	w.define("sigs.k8s.io/jobset", "config/components/crd/bases/jobset.x-k8s.io_jobsets.yaml")
 
 	folder, port, health := w.TempDir(), freePort(), freeAddress()
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
@@ -45,7 +31,7 @@ webhook: {host: 127.0.0.1, port: %s, certDir: %q}
 `, health, port, folder)} {
 		w.must(os.WriteFile(filepath.Join(folder, name), content, 0o600))
 	}
-	w.launch(program, "--kubeconfig", plane.kubeconfig, "--config", filepath.Join(folder, "config.yaml"))
+	w.launch(program, "--kubeconfig", w.plane.kubeconfig, "--config", filepath.Join(folder, "config.yaml"))
 	w.await("the JobSet controller", func() bool { return get("http://"+health+"/readyz") != "" })
 	w.apply(fmt.Appendf(nil, `
 apiVersion: admissionregistration.k8s.io/v1
@@ -60,7 +46,7 @@ webhooks:
 `, port, base64.StdEncoding.EncodeToString(certificate)))
 }
 
-// trainingSet has three pods of two widgets in two Jobs, and no label of preemptd's.
+// trainingSet has three pods of two widgets in two Jobs, no label of preemptd's, and JobSet's default restartPolicy of OnFailure.
 const trainingSet = `
 apiVersion: jobset.x-k8s.io/v1alpha2
 kind: JobSet
@@ -74,9 +60,8 @@ spec:
           completions: 1
           backoffLimit: 0
           template: &pod
-            metadata: {labels: {app: train}}
+            metadata: {labels: {app: train}, annotations: {example.com/exits-with: "0"}}
             spec:
-              restartPolicy: Never
               containers: [{name: work, image: work, resources: {limits: {example.com/widget: 2}}}]
     - name: workers
       template:
@@ -109,7 +94,12 @@ func TestJobSetIsAdmittedAndPreemptedWhole(t *testing.T) {
 	waitsWhole(3)
 
 	w.remove(ads, "rank")
-	w.awaitCount("train", "running", life.running, 3)
+	w.preempt(2, 3, 2, 2)
+	const outcome = "--output=jsonpath={.status.terminalState}/{.status.restarts}"
+	if got := w.kubectl("get", "--namespace", batch, "jobset/train", outcome); got != "/0" && got != "/" {
+		t.Fatalf("the JobSet's end and restarts are %q", got)
+	}
 	w.succeed("train")
 	w.kubectl("wait", "--namespace", batch, "jobset/train", "--for=condition=Completed", "--timeout="+patience.String())
+	w.wantJobsDoneOnce(2)
 }

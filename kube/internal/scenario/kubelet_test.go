@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -26,6 +27,8 @@ type life struct {
 	// evictedAt is when the pod was seen to be deleted through the Eviction API.
 	evictedAt time.Time
 	gone      bool
+	// endedAt is when the pod was seen to have failed or succeeded.
+	endedAt time.Time
 }
 
 func (l life) warned() bool  { return !l.gone && l.Annotations[translate.DeadlineAnnotation] != "" }
@@ -44,9 +47,28 @@ func (l life) unschedulable() bool {
 	})
 }
 
+// exitsWith is the annotation with a pod's exit code on SIGTERM. A pod that has it stays for a
+// moment after it has ended, as a real one does, so that its controller is sure to see that.
+const exitsWith = "example.com/exits-with"
+
+func ended(pod *corev1.Pod, code int32) *corev1.Pod {
+	pod = pod.DeepCopy()
+	if pod.Status.Phase = corev1.PodFailed; code == 0 {
+		pod.Status.Phase = corev1.PodSucceeded
+	}
+	pod.Status.ContainerStatuses = nil
+	for _, container := range pod.Spec.Containers {
+		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{
+			Name: container.Name, State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, FinishedAt: metav1.Now()}},
+		})
+	}
+	return pod
+}
+
 // kubelet stands in for those of all the nodes. It starts bound pods, finishes
 // deleted ones, and records what happens to each.
 type kubelet struct {
+	plane *controlPlane
 	mu    sync.Mutex
 	lives map[types.UID]life
 	// slowNodes do not finish deleting their pods.
@@ -55,7 +77,7 @@ type kubelet struct {
 
 func (k *kubelet) run(ctx context.Context) {
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(plane.admin.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.Everything()),
+		ListerWatcher: cache.NewListWatchFromClient(k.plane.admin.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.Everything()),
 		ObjectType:    &corev1.Pod{},
 		Handler: cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(pod any) { k.see(pod, false) },
@@ -88,25 +110,32 @@ func (k *kubelet) see(object any, gone bool) {
 	}) {
 		l.evictedAt = time.Now()
 	}
+	if l.endedAt.IsZero() && (pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded) {
+		l.endedAt = time.Now()
+	}
 	k.lives[pod.UID] = l
 }
 
 // tend ignores errors: whatever failed is tried again on the next pass.
 func (k *kubelet) tend(ctx context.Context, l life) {
-	pods := plane.admin.CoreV1().Pods(l.Namespace)
+	pods := k.plane.admin.CoreV1().Pods(l.Namespace)
 	k.mu.Lock()
 	slow := slices.Contains(k.slowNodes, l.Spec.NodeName)
 	k.mu.Unlock()
+	code, err := strconv.ParseInt(l.Annotations[exitsWith], 10, 32)
 	switch {
 	case l.gone || l.pending():
 	case l.DeletionTimestamp != nil && slow:
+	case l.DeletionTimestamp != nil && err == nil && l.endedAt.IsZero():
+		_, _ = pods.UpdateStatus(ctx, ended(l.Pod, int32(code)), metav1.UpdateOptions{})
+	case l.DeletionTimestamp != nil && err == nil && time.Since(l.endedAt) < time.Second:
 	case l.DeletionTimestamp != nil && len(l.Finalizers) > 0 && l.Status.Phase == corev1.PodRunning:
 		// A Job waits to hear how its pod ended.
 		pod := l.DeepCopy()
 		pod.Status.Phase = corev1.PodFailed
 		_, _ = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	case l.DeletionTimestamp != nil:
-		_ = pods.Delete(ctx, l.Name, *metav1.NewDeleteOptions(0))
+		_ = pods.Delete(ctx, l.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(l.UID))})
 	case l.Status.Phase == corev1.PodPending:
 		pod := l.DeepCopy()
 		pod.Status.Phase = corev1.PodRunning

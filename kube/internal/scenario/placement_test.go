@@ -4,8 +4,6 @@ package scenario
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -18,8 +16,7 @@ import (
 // applyText applies manifests, and deletes them when the test ends.
 func (w *world) applyText(text string) {
 	w.Helper()
-	path := filepath.Join(w.TempDir(), "manifests.yaml")
-	w.must(os.WriteFile(path, []byte(text), 0o600))
+	path := w.file(text)
 	w.kubectl("apply", "--filename", path)
 	w.Cleanup(func() { w.kubectl("delete", "--ignore-not-found", "--wait=false", "--filename", path) })
 }
@@ -156,12 +153,6 @@ func askingForGPU(pod *corev1.PodTemplateSpec) {
 
 // withGPUs has batch borrow a large GPU through a claim and a small one, which is the cheaper victim, as an extended resource.
 func withGPUs(t *testing.T) *world {
-	// This runs once the pods have gone, and does the garbage collector's work.
-	t.Cleanup(func() {
-		if _, err := plane.kubectl("delete", "resourceclaims", "--all", "--all-namespaces", "--timeout=90s"); err != nil {
-			t.Error(err)
-		}
-	})
 	w := newWorld(t)
 	w.setConfig(`
 queues: [{name: ads, guaranteed: {example.com/gpu: 2}}, {name: batch}]

@@ -13,10 +13,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/keyutil"
@@ -29,42 +31,93 @@ const (
 	chartNamespace  = "preemptd"
 )
 
-// plane is the one control plane. A bridge looks after a whole cluster, so the tests take turns with it.
-var plane controlPlane
+// A bridge looks after a whole cluster, so each test that is running has a control plane to itself. -parallel sets how many there are.
+var planes struct {
+	sync.Mutex
+	all, idle []*controlPlane
+	// starting has them start one at a time, since several at once would starve each other.
+	starting sync.Mutex
+}
+
+// scratch holds every plane's files and bridgeProgram.
+var scratch, bridgeProgram string
 
 type controlPlane struct {
 	dir, url, caFile, kubeconfig string
 	admin                        kubernetes.Interface
 	// bridgeToken is that of the service account in the manifests.
-	bridgeProgram, bridgeToken string
-	processes                  []*process
+	bridgeToken string
+	processes   []*process
 }
 
 func TestMain(m *testing.M) {
 	code := 1
-	if err := plane.start(); err != nil {
+	if err := buildBridge(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		for _, p := range plane.processes {
-			fmt.Fprintln(os.Stderr, p.tail())
-		}
 	} else {
 		code = m.Run()
 	}
-	for _, p := range slices.Backward(plane.processes) {
-		p.end(syscall.SIGKILL)
+	for _, plane := range planes.all {
+		plane.stop()
 	}
-	os.RemoveAll(plane.dir)
+	os.RemoveAll(scratch)
 	os.Exit(code)
 }
 
-func (c *controlPlane) start() (err error) {
-	if c.dir, err = os.MkdirTemp("", "preemptd-kube-"); err != nil {
+func buildBridge() (err error) {
+	if scratch, err = os.MkdirTemp("", "preemptd-kube-"); err != nil {
 		return err
 	}
-	c.bridgeProgram = c.path("preemptd-kube")
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", c.bridgeProgram, "github.com/preemptd/preemptd/kube/cmd/preemptd-kube")
+	bridgeProgram = filepath.Join(scratch, "preemptd-kube")
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", bridgeProgram, "github.com/preemptd/preemptd/kube/cmd/preemptd-kube")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build the bridge: %w\n%s", err, output)
+	}
+	return nil
+}
+
+func takePlane(t *testing.T) *controlPlane {
+	planes.Lock()
+	plane, fresh := &controlPlane{}, len(planes.idle) == 0
+	if fresh {
+		planes.all = append(planes.all, plane)
+	} else {
+		plane, planes.idle = planes.idle[0], planes.idle[1:]
+	}
+	planes.Unlock()
+	t.Cleanup(func() {
+		// A test that failed may have left anything behind.
+		if t.Failed() {
+			plane.stop()
+			return
+		}
+		planes.Lock()
+		defer planes.Unlock()
+		planes.idle = append(planes.idle, plane)
+	})
+	if !fresh {
+		return plane
+	}
+	planes.starting.Lock()
+	defer planes.starting.Unlock()
+	if err := plane.start(); err != nil {
+		for _, p := range plane.processes {
+			t.Log(p.tail())
+		}
+		t.Fatal(err)
+	}
+	return plane
+}
+
+func (c *controlPlane) stop() {
+	for _, p := range slices.Backward(c.processes) {
+		p.end(syscall.SIGKILL)
+	}
+}
+
+func (c *controlPlane) start() (err error) {
+	if c.dir, err = os.MkdirTemp(scratch, "plane"); err != nil {
+		return err
 	}
 	if err := c.startAPIServer(); err != nil {
 		return err
@@ -72,7 +125,8 @@ func (c *controlPlane) start() (err error) {
 	common := []string{"--kubeconfig", c.kubeconfig, "--leader-elect=false", "--secure-port=0", featureGates}
 	if err := errors.Join(
 		c.run("kube-scheduler", common...),
-		c.run("kube-controller-manager", append(common, "--controllers=disruption-controller,replicaset-controller,deployment-controller,job-controller,resourceclaim-controller")...),
+		c.run("kube-controller-manager", append(common, "--use-service-account-credentials", "--kube-api-qps=200", "--controllers=disruption-controller,replicaset-controller,"+
+			"deployment-controller,daemonset-controller,job-controller,resourceclaim-controller,resourcequota-controller,clusterrole-aggregation-controller")...),
 	); err != nil {
 		return err
 	}
@@ -126,7 +180,7 @@ func (c *controlPlane) connect() error {
 	if err != nil {
 		return err
 	}
-	config.QPS = -1
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	if c.admin, err = kubernetes.NewForConfig(config); err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // patience is how long anything is waited for. It is meant for a heavily loaded machine.
-const patience = 90 * time.Second
+const patience = 3 * time.Minute
 
 type process struct {
 	command *exec.Cmd
@@ -73,7 +73,7 @@ func freeAddress() string {
 }
 
 func poll(condition func() bool) bool {
-	for began := time.Now(); time.Since(began) < patience; time.Sleep(50 * time.Millisecond) {
+	for began := time.Now(); time.Since(began) < patience; time.Sleep(min(50*time.Millisecond+time.Since(began)/10, time.Second)) {
 		if condition() {
 			return true
 		}

@@ -73,17 +73,17 @@ type bridge struct {
 // bridgeKubeconfig has the rights of the manifests' service account, and no more.
 func (w *world) bridgeKubeconfig(cluster *clientcmdapi.Cluster) string {
 	path := filepath.Join(w.TempDir(), "kubeconfig")
-	w.must(writeKubeconfig(path, cluster, plane.bridgeToken))
+	w.must(writeKubeconfig(path, cluster, w.plane.bridgeToken))
 	return path
 }
 
-func direct() *clientcmdapi.Cluster {
-	return &clientcmdapi.Cluster{Server: plane.url, CertificateAuthority: plane.caFile}
+func (w *world) direct() *clientcmdapi.Cluster {
+	return &clientcmdapi.Cluster{Server: w.plane.url, CertificateAuthority: w.plane.caFile}
 }
 
 func (w *world) startBridge(cluster *clientcmdapi.Cluster, arguments ...string) *bridge {
 	b := &bridge{w: w, address: freeAddress()}
-	b.process = w.launch(plane.bridgeProgram, append(arguments, "--kubeconfig", w.bridgeKubeconfig(cluster), "--listen", b.address,
+	b.process = w.launch(bridgeProgram, append(arguments, "--kubeconfig", w.bridgeKubeconfig(cluster), "--listen", b.address,
 		"--url", "http://"+w.service.address, "--token", w.service.token, "--cluster", clusterName, "--interval=250ms")...)
 	return b
 }
@@ -91,7 +91,7 @@ func (w *world) startBridge(cluster *clientcmdapi.Cluster, arguments ...string) 
 // enforce starts a bridge and waits for its first decision.
 func (w *world) enforce(arguments ...string) *bridge {
 	w.Helper()
-	b := w.startBridge(direct(), append(arguments, "--enforce")...)
+	b := w.startBridge(w.direct(), append(arguments, "--enforce")...)
 	b.awaitRounds("decided", 1)
 	return b
 }

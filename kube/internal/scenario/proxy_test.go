@@ -32,9 +32,9 @@ type proxy struct {
 }
 
 func (w *world) startProxy() *proxy {
-	target, err := url.Parse(plane.url)
+	target, err := url.Parse(w.plane.url)
 	w.must(err)
-	transport, err := rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAFile: plane.caFile}})
+	transport, err := rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAFile: w.plane.caFile}})
 	w.must(err)
 	p := &proxy{}
 	forward := &httputil.ReverseProxy{

@@ -41,7 +41,7 @@ metadata: {name: batch}`)
 	w.awaitQueue("batch example.com/widget=2 example.com/widget=4 2 0 True")
 
 	patch := func(spec string, more ...string) error {
-		_, err := plane.kubectl(append([]string{"patch", "queue", "ads", "--type=merge", "--patch", `{"spec": ` + spec + "}"}, more...)...)
+		_, err := w.plane.kubectl(append([]string{"patch", "queue", "ads", "--type=merge", "--patch", `{"spec": ` + spec + "}"}, more...)...)
 		return err
 	}
 	for _, spec := range []string{`{"guaranteed": {"cpu": "lots"}}`, `{"guaranteedPercent": 5}`, `{"minRuntime": "soon"}`, `{"weight": -1}`} {

@@ -23,7 +23,7 @@ func (w *world) firstInLine() podOption {
 }
 
 func (w *world) highPriority(policy corev1.PreemptionPolicy) podOption {
-	classes := plane.admin.SchedulingV1().PriorityClasses()
+	classes := w.plane.admin.SchedulingV1().PriorityClasses()
 	_, err := classes.Create(w.Context(), &schedulingv1.PriorityClass{
 		ObjectMeta: metav1.ObjectMeta{Name: "first-in-line"}, Value: 1000, PreemptionPolicy: &policy,
 	}, metav1.CreateOptions{})
@@ -107,7 +107,7 @@ func TestWithdrawnDemandEvictsNobody(t *testing.T) {
 }
 
 func (w *world) withdraw(app string) {
-	_, err := plane.admin.AppsV1().ReplicaSets(ads).Patch(w.Context(), app, types.MergePatchType, []byte(`{"spec": {"replicas": 0}}`), metav1.PatchOptions{})
+	_, err := w.plane.admin.AppsV1().ReplicaSets(ads).Patch(w.Context(), app, types.MergePatchType, []byte(`{"spec": {"replicas": 0}}`), metav1.PatchOptions{})
 	w.must(err)
 }
 
@@ -184,7 +184,7 @@ func TestCrashInTheMiddleOfAGrace(t *testing.T) {
 		t.Fatalf("the held nodes are %q, want both", held)
 	}
 	// The first deadlines pass while the new bridge waits for the Lease.
-	b := w.startBridge(direct(), "--enforce")
+	b := w.startBridge(w.direct(), "--enforce")
 	w.awaitCount("stays", "running", life.running, 1)
 	w.wantEvictedInTime(1)
 	if deadlines := w.pods("left", life.evicted)[0].deadlines; len(deadlines) != 1 {
@@ -195,17 +195,18 @@ func TestCrashInTheMiddleOfAGrace(t *testing.T) {
 	w.await("the epoch to rise once no warning is open", func() bool { return b.metric("epoch") > epoch })
 }
 
-// TestGuide follows docs/kubernetes.md from the ConfigMap on.
+// TestGuide follows docs/kubernetes.md from the example on.
 func TestGuide(t *testing.T) {
 	w := newWorld(t)
 	w.addNode("n1", 0)
 	w.kubectl("patch", "node", "n1", "--subresource=status", "--patch",
 		`{"status": {"capacity": {"example.com/widget": "4"}, "allocatable": {"example.com/widget": "4"}}}`)
 	w.kubectl("apply", "--filename", manifests+"/example")
+	t.Cleanup(func() { w.kubectl("delete", "queues", "--all") })
 	w.awaitCount("sweep", "running", life.running, 4)
 	w.kubectl("--namespace", ads, "scale", "deployment/rank", "--replicas=2")
 
-	observer := w.startBridge(direct())
+	observer := w.startBridge(w.direct())
 	w.await("two victims to be observed", func() bool { return observer.metric("observed_victims") == 2 })
 	observer.awaitRounds("decided", 4)
 	if log := observer.log(); !strings.Contains(log, "would preempt") {
@@ -217,9 +218,10 @@ func TestGuide(t *testing.T) {
 	}
 	observer.end(syscall.SIGTERM)
 
-	w.enforce()
+	w.admitting(bothTeams)
 	w.awaitCount("rank", "running", life.running, 2)
 	w.wantEvictedInTime(2)
 	w.awaitNothingLeft()
-	t.Log(w.events(batch, "PreemptionWarning")[0])
+	w.awaitCount("sweep", "gated", life.gated, 2)
+	w.awaitQueue("batch example.com/widget=2 example.com/widget=2 2 2 over_share True")
 }

@@ -22,7 +22,7 @@ func TestOddPodsNeitherStopNorEscapeAReclaim(t *testing.T) {
 	w := newWorld(t)
 	w.configure(2, 0, "grace: 2s, maxGrace: 2s")
 	w.addNode("n1", 2)
-	pods := plane.admin.CoreV1().Pods(batch)
+	pods := w.plane.admin.CoreV1().Pods(batch)
 	create := func(pod corev1.Pod, limits corev1.ResourceList) {
 		pod.Spec.Containers = []corev1.Container{{Name: "work", Image: "work", Resources: corev1.ResourceRequirements{Limits: limits}}}
 		_, err := pods.Create(w.Context(), &pod, metav1.CreateOptions{})
@@ -82,7 +82,7 @@ func TestManyVictimsUnderALowWriteRate(t *testing.T) {
 	w.submit(ads, "rank", 4, count/4)
 	w.awaitCount("rank", "unschedulable", life.unschedulable, 4)
 	// Writing the warnings takes several times the grace.
-	w.startBridge(direct(), "--enforce", "--api-qps=12")
+	w.startBridge(w.direct(), "--enforce", "--api-qps=12")
 	w.awaitCount("rank", "running", life.running, 4)
 	w.wantEvictedInTime(count)
 	w.awaitNothingLeft()
@@ -90,7 +90,7 @@ func TestManyVictimsUnderALowWriteRate(t *testing.T) {
 
 func TestManifestsLimitTheBridgeToItsOwnFields(t *testing.T) {
 	w := contended(t, "")
-	config, err := clientcmd.BuildConfigFromFlags("", w.bridgeKubeconfig(direct()))
+	config, err := clientcmd.BuildConfigFromFlags("", w.bridgeKubeconfig(w.direct()))
 	w.must(err)
 	api, err := kubernetes.NewForConfig(config)
 	w.must(err)
@@ -101,6 +101,11 @@ func TestManifestsLimitTheBridgeToItsOwnFields(t *testing.T) {
 	}
 	patchNode := func(patch string) error {
 		_, err := core.Nodes().Patch(ctx, "n1", types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+		return err
+	}
+	w.submitJob(batch, "train", 1, 0)
+	patchJob := func(patch string) error {
+		_, err := api.BatchV1().Jobs(batch).Patch(ctx, "train", types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 		return err
 	}
 	_, statusErr := core.Pods(batch).Patch(ctx, pod, types.MergePatchType, []byte(`{"status": {"phase": "Failed"}}`), metav1.PatchOptions{}, "status")
@@ -116,7 +121,9 @@ func TestManifestsLimitTheBridgeToItsOwnFields(t *testing.T) {
 		{patchNode(`{"spec": {"unschedulable": true}}`), "nothing in a spec"},
 		{patchNode(`{"spec": {"taints": [{"key": "a", "effect": "NoSchedule"}]}}`), "only the taint"},
 		{patchNode(`{"spec": {"taints": [{"key": "preemptd.io/hold", "effect": "NoExecute"}]}}`), "only the taint"},
-		{core.Pods(batch).Delete(ctx, pod, metav1.DeleteOptions{}), "cannot delete"},
+		{patchPod(`{"op": "add", "path": "/metadata/finalizers", "value": ["example.com/other"]}`), "or finalizers"},
+		{patchJob(`{"spec": {"parallelism": 0}}`), "suspension and time limit"},
+		{patchJob(`{"metadata": {"labels": {"a": "b"}}}`), "suspension and time limit"},
 		{statusErr, "nothing in a status"},
 		{configErr, "cannot patch"},
 	} {
@@ -138,7 +145,7 @@ func TestRespectHoldsPolicy(t *testing.T) {
 	} {
 		spec.Containers = []corev1.Container{{Name: "work", Image: "work"}}
 		w.await("the refusal "+refusal, func() bool {
-			_, err := plane.admin.CoreV1().Pods(batch).Create(w.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"}, Spec: spec},
+			_, err := w.plane.admin.CoreV1().Pods(batch).Create(w.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"}, Spec: spec},
 				metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 			return err != nil && strings.Contains(err.Error(), refusal)
 		})

@@ -47,6 +47,7 @@ webhooks:
 }
 
 func TestWebhookThatRefusesAnEviction(t *testing.T) {
+	t.Parallel()
 	for _, code := range []int32{http.StatusTooManyRequests, http.StatusInternalServerError} {
 		t.Run(fmt.Sprint(code), func(t *testing.T) {
 			w := newWorld(t)

@@ -32,14 +32,17 @@ const (
 // world is one test's use of the control plane. It leaves the cluster empty.
 type world struct {
 	*testing.T
+	plane   *controlPlane
 	kubelet *kubelet
 	service *service
 }
 
 func newWorld(t *testing.T) *world {
-	w := &world{T: t, kubelet: &kubelet{lives: map[types.UID]life{}}}
+	t.Parallel()
+	plane := takePlane(t)
+	w := &world{T: t, plane: plane, kubelet: &kubelet{plane: plane, lives: map[types.UID]life{}}}
 	for _, name := range []string{ads, batch} {
-		_, err := plane.admin.CoreV1().Namespaces().Apply(t.Context(), applycorev1.Namespace(name), metav1.ApplyOptions{FieldManager: "test"})
+		_, err := w.plane.admin.CoreV1().Namespaces().Apply(t.Context(), applycorev1.Namespace(name), metav1.ApplyOptions{FieldManager: "test"})
 		w.must(err)
 	}
 	go w.kubelet.run(t.Context())
@@ -49,11 +52,12 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) clear() {
-	ctx, api, now, all := context.Background(), plane.admin, *metav1.NewDeleteOptions(0), metav1.ListOptions{}
+	ctx, api, now, all := context.Background(), w.plane.admin, *metav1.NewDeleteOptions(0), metav1.ListOptions{}
 	for _, namespace := range []string{ads, batch, bridgeNamespace, chartNamespace} {
 		// A controller may make one last pod.
 		w.await("an empty namespace", func() bool {
 			w.must(api.AppsV1().Deployments(namespace).DeleteCollection(ctx, now, all))
+			w.must(api.AppsV1().DaemonSets(namespace).DeleteCollection(ctx, now, all))
 			w.must(api.AppsV1().ReplicaSets(namespace).DeleteCollection(ctx, now, all))
 			// With no garbage collector, a Job that orphans its pods would never go.
 			w.must(api.BatchV1().Jobs(namespace).DeleteCollection(ctx, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}, all))
@@ -67,6 +71,13 @@ func (w *world) clear() {
 		w.must(api.CoreV1().ConfigMaps(namespace).DeleteCollection(ctx, now, all))
 		w.must(api.CoordinationV1().Leases(namespace).DeleteCollection(ctx, now, all))
 	}
+	for _, namespace := range bothTeams {
+		w.must(api.ResourceV1().ResourceClaims(namespace).DeleteCollection(ctx, now, all))
+		w.await("no device claim", func() bool {
+			claims, err := api.ResourceV1().ResourceClaims(namespace).List(ctx, all)
+			return err == nil && len(claims.Items) == 0
+		})
+	}
 	w.must(api.CoreV1().Nodes().DeleteCollection(ctx, now, all))
 }
 
@@ -79,7 +90,7 @@ func (w *world) must(err error) {
 
 func (w *world) kubectl(arguments ...string) string {
 	w.Helper()
-	output, err := plane.kubectl(arguments...)
+	output, err := w.plane.kubectl(arguments...)
 	w.must(err)
 	return output
 }
@@ -87,24 +98,28 @@ func (w *world) kubectl(arguments ...string) string {
 func (w *world) await(what string, condition func() bool) {
 	w.Helper()
 	if !poll(condition) {
-		pods, _ := plane.kubectl("get", "pods,events", "--all-namespaces", "--output=wide")
+		pods, _ := w.plane.kubectl("get", "pods,events", "--all-namespaces", "--output=wide")
 		w.Fatalf("waited in vain for %s\n%s", what, pods)
 	}
 }
 
 // configure guarantees each team some widgets.
 func (w *world) configure(forAds, forBatch int, policy string) {
-	w.setConfig(fmt.Sprintf(`
+	w.setConfig(twoQueues(forAds, forBatch, policy))
+}
+
+func twoQueues(forAds, forBatch int, policy string) string {
+	return fmt.Sprintf(`
 queues:
   - {name: ads, guaranteed: {%[1]s: %[2]d}}
   - {name: batch, guaranteed: {%[1]s: %[3]d}}
 namespaces: {team-ads: ads, team-batch: batch}
 policy: {%[4]s}
-`, widget, forAds, forBatch, policy))
+`, widget, forAds, forBatch, policy)
 }
 
 func (w *world) setConfig(text string) {
-	_, err := plane.admin.CoreV1().ConfigMaps(bridgeNamespace).Apply(w.Context(),
+	_, err := w.plane.admin.CoreV1().ConfigMaps(bridgeNamespace).Apply(w.Context(),
 		applycorev1.ConfigMap(controller.ConfigName, bridgeNamespace).WithData(map[string]string{config.Key: text}),
 		metav1.ApplyOptions{FieldManager: "test", Force: true})
 	w.must(err)
@@ -117,7 +132,7 @@ func widgets(count int64) corev1.ResourceList {
 func (w *world) addNode(name string, count int64) {
 	capacity := widgets(count)
 	capacity[corev1.ResourcePods] = resource.MustParse("500")
-	_, err := plane.admin.CoreV1().Nodes().Create(w.Context(), &corev1.Node{
+	_, err := w.plane.admin.CoreV1().Nodes().Create(w.Context(), &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name}},
 		Status:     corev1.NodeStatus{Capacity: capacity, Allocatable: capacity},
 	}, metav1.CreateOptions{})
@@ -160,7 +175,7 @@ func podTemplate(app string, each int64, options ...podOption) corev1.PodTemplat
 
 // submit makes a ReplicaSet, so that the real controller replaces what is evicted.
 func (w *world) submit(namespace, app string, replicas int32, each int64, options ...podOption) {
-	_, err := plane.admin.AppsV1().ReplicaSets(namespace).Create(w.Context(), &appsv1.ReplicaSet{
+	_, err := w.plane.admin.AppsV1().ReplicaSets(namespace).Create(w.Context(), &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{Name: app},
 		Spec:       appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: appSelector(app), Template: podTemplate(app, each, options...)},
 	}, metav1.CreateOptions{})
@@ -180,7 +195,7 @@ func appSelector(app string) *metav1.LabelSelector {
 
 // protect gives an app of batch a budget that allows nothing, and waits for the disruption controller.
 func (w *world) protect(app string) {
-	budgets := plane.admin.PolicyV1().PodDisruptionBudgets(batch)
+	budgets := w.plane.admin.PolicyV1().PodDisruptionBudgets(batch)
 	_, err := budgets.Create(w.Context(), &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Name: app},
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: appSelector(app), MaxUnavailable: new(intstr.FromInt32(0))},
@@ -216,7 +231,7 @@ func (w *world) wantCount(app, state string, test func(life) bool, count int) {
 func everWarned(l life) bool { return len(l.deadlines) > 0 }
 
 func (w *world) heldNodes() (held []string) {
-	nodes, err := plane.admin.CoreV1().Nodes().List(w.Context(), metav1.ListOptions{})
+	nodes, err := w.plane.admin.CoreV1().Nodes().List(w.Context(), metav1.ListOptions{})
 	w.must(err)
 	for _, node := range nodes.Items {
 		if slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return translate.IsHoldTaint(taint.Key) }) {
@@ -233,7 +248,7 @@ func (w *world) awaitNothingLeft() {
 
 // events returns the messages of the bridge's Events with a reason.
 func (w *world) events(namespace, reason string) (messages []string) {
-	events, err := plane.admin.CoreV1().Events(namespace).List(w.Context(), metav1.ListOptions{FieldSelector: "source=preemptd-kube,reason=" + reason})
+	events, err := w.plane.admin.CoreV1().Events(namespace).List(w.Context(), metav1.ListOptions{FieldSelector: "source=preemptd-kube,reason=" + reason})
 	w.must(err)
 	for _, event := range events.Items {
 		messages = append(messages, event.Message)

@@ -28,7 +28,6 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 	rows := &pgx.Batch{}
 	r.queueSummary(rows, &result.Decision, summary)
 	r.queueOffers(rows, result.TakenOffers)
-	r.queueStaleSavings(rows)
 	if err := r.queueMessages(rows, result.Decision.Messages); err != nil {
 		return err
 	}
@@ -37,6 +36,8 @@ func (r *Round) Commit(ctx context.Context, result *preempt.Result, answer func(
 		return err
 	}
 	r.history().Queue(rows, result, summary.standing, shadows)
+	// An outcome locks its preemption and then its saving, so a round must take them in that order too.
+	r.queueStaleSavings(rows)
 
 	if err := r.writes.Wait(); err != nil {
 		return err

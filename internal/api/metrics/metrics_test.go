@@ -179,6 +179,11 @@ func TestWaitingAndGathering(t *testing.T) {
 		`gathering_longest_seconds{queue="ads"}`:               60,
 		`queue_starvation_ratio{partition="",queue="ads"}`:     1,
 	})
+	r.Call(t, "POST", "/clusters/prod/cancel", nil).Expect(t, 200)
+	r.expect(values{`claimed_containers{state="gathering"}`: 0})
+	if text := r.scrape(); strings.Contains(text, "gathering_idle_resources") || strings.Contains(text, "selector_claimed_containers") {
+		t.Errorf("room is still held after a cancel:\n%s", text)
+	}
 }
 
 func TestPlacement(t *testing.T) {

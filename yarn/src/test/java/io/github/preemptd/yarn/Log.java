@@ -10,6 +10,9 @@ import org.apache.log4j.spi.LoggingEvent;
 
 /** Collects what the plug-in logs, and what is thrown out of it. */
 final class Log extends AppenderSkeleton {
+  /** What the thread of asynchronous scheduling logs whenever the ResourceManager stops. */
+  private static final String STOPPED = new InterruptedException().toString();
+
   private final List<String> lines = new CopyOnWriteArrayList<>();
   private final List<String> faults = new CopyOnWriteArrayList<>();
 
@@ -21,7 +24,7 @@ final class Log extends AppenderSkeleton {
   protected void append(LoggingEvent event) {
     if (event.getLoggerName().startsWith(PreemptdPolicy.class.getName())) {
       lines.add(event.getRenderedMessage());
-    } else if (event.getLevel().isGreaterOrEqual(Level.ERROR)
+    } else if (event.getLevel().isGreaterOrEqual(Level.ERROR) && !STOPPED.equals(event.getRenderedMessage())
         && event.getLoggerName().matches(".*resourcemanager\\.(monitor|scheduler|rmcontainer).*")) {
       faults.add(event.getRenderedMessage() + Arrays.toString(event.getThrowableStrRep()));
     }

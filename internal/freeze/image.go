@@ -132,7 +132,7 @@ func (f *Folder) verify(name string) (*manifest, error) {
 	if _, err := f.root.Lstat(name); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is missing", path)
 	}
-	err := fs.WalkDir(f.root.FS(), name, func(within string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(f.root.FS(), name, func(within string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}

@@ -165,7 +165,7 @@ func (out *outlet) save(image *os.Root, name string) (*savedOutput, error) {
 	}
 	file, err := os.Open(saved.Path)
 	if err != nil {
-		return nil, nil //nolint:nilerr // It has been deleted, or is not this user's to read.
+		return nil, nil // It has been deleted, or is not this user's to read.
 	}
 	defer file.Close()
 	if saved.Tail, err = tailSum(file, saved.Start, saved.End); err != nil {

@@ -118,7 +118,7 @@ func (s *site) Decide(ctx context.Context, snapshot *wire.Snapshot) (*wire.Decis
 	for i := range teams {
 		teams[i].Parent = departmentOf(teams[i].Name, snapshot.Time)
 	}
-	snapshot.Queues = append(teams, wire.Queue{Name: "product"}, wire.Queue{Name: "science"})
+	snapshot.Queues = slices.Concat(teams, []wire.Queue{{Name: "product"}, {Name: "science"}})
 	s.countUnseenStarts(snapshot)
 	decision, err := s.api.Decide(ctx, snapshot)
 	if err != nil {

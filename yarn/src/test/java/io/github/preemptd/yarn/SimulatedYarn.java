@@ -179,8 +179,8 @@ final class SimulatedYarn extends Yarn {
       }
       ResourceUsage root = scheduler().getRootQueue().getQueueResourceUsage();
       assertEquals(held + reserved, root.getAllUsed().getMemorySize());
-      assertEquals(reserved,
-          root.getNodePartitionsSet().stream().mapToLong(label -> root.getReserved(label).getMemorySize()).sum());
+      assertEquals(reserved, scheduler().getAllNodes().stream().map(FiCaSchedulerNode::getPartition).distinct()
+          .mapToLong(label -> root.getReserved(label).getMemorySize()).sum());
     } finally {
       super.stop();
     }

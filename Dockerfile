@@ -4,7 +4,7 @@ ARG GO_IMAGE=golang:1.26-alpine
 # It needs certificate authorities, and a shell and wget for deploy/compose.yaml.
 ARG BASE_IMAGE=alpine:3.22
 
-FROM ${GO_IMAGE} AS source
+FROM --platform=$BUILDPLATFORM ${GO_IMAGE} AS source
 ENV CGO_ENABLED=0
 WORKDIR /src
 COPY go.mod go.sum ./
@@ -13,12 +13,14 @@ FROM source AS build-kube
 COPY kube/go.mod kube/go.sum kube/
 RUN go mod download -C kube
 COPY . .
-RUN go build -C kube -trimpath -ldflags=-s -o /out/ ./cmd/preemptd-kube
+ARG TARGETARCH VERSION
+RUN GOARCH=$TARGETARCH go build -C kube -trimpath -ldflags="-s -X github.com/preemptd/preemptd/internal/api/version.release=$VERSION" -o /out/ ./cmd/preemptd-kube
 
 FROM source AS build
 RUN go mod download
 COPY . .
-RUN go build -trimpath -ldflags=-s -o /out/ ./cmd/preemptd
+ARG TARGETARCH VERSION
+RUN GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -X github.com/preemptd/preemptd/internal/api/version.release=$VERSION" -o /out/ ./cmd/preemptd
 
 FROM ${BASE_IMAGE} AS kube
 COPY --from=build-kube /out/preemptd-kube /usr/local/bin/

@@ -20,6 +20,7 @@ import (
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/api/version"
+	"github.com/preemptd/preemptd/internal/cli/completion"
 	"github.com/preemptd/preemptd/internal/text/terminal"
 )
 
@@ -37,7 +38,7 @@ func (p Program) Main(commands any, options ...kong.Option) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := kong.Parse(commands, append(options,
 		kong.Name(p.Name), kong.Description(p.Description), kong.Vars{"cluster": p.Cluster, "listen": p.Listen},
-		kong.DefaultEnvars("PREEMPTD"), kong.BindTo(ctx, (*context.Context)(nil)),
+		completion.Option, kong.DefaultEnvars("PREEMPTD"), kong.BindTo(ctx, (*context.Context)(nil)),
 	)...).Run()
 	stop()
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/preemptd/preemptd/internal/api/version"
+	"github.com/preemptd/preemptd/internal/cli/completion"
 	"github.com/preemptd/preemptd/internal/cli/demo"
 	"github.com/preemptd/preemptd/internal/cli/offline"
 	"github.com/preemptd/preemptd/internal/cli/operate"
@@ -60,6 +61,7 @@ func main() {
 		kong.Description("Decides whom a shared cluster should preempt, and says why."),
 		kong.Vars{"version": versionLine()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		completion.Option,
 		kong.DefaultEnvars("PREEMPTD"),
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
 	)

@@ -54,7 +54,10 @@ func BenchmarkGigabyte(b *testing.B) {
 		seconds[what] += time.Since(began).Seconds()
 	}
 	for b.Loop() {
-		timed("copy", func() { check(exec.Command("dd", "if="+original, "of="+copied, "bs=1M", "conv=fsync").Run()) })
+		dd := exec.Command("dd", "if="+original, "of="+copied, "bs=1M", "conv=fsync")
+		// Linux may share the processor out by session, and CRIU has one of its own.
+		dd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		timed("copy", func() { check(dd.Run()) })
 		check(os.Remove(copied))
 		var id string
 		timed("freeze", func() {

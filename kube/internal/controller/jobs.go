@@ -72,7 +72,7 @@ func (t *term) uncount(ctx context.Context, r *round, pod *translate.Pod) error 
 func (t *term) recount(ctx context.Context, r *round) {
 	var tasks []func()
 	for id, w := range t.warnings.open {
-		if w.pod.Uncounted && !w.pod.HeedsWarnings() && r.spares(w.pod) {
+		if w.pod.Uncounted && !w.mayEnd && r.spares(w.pod) {
 			tasks = append(tasks, func() {
 				t.logWrite("uncount", t.writer.recount(ctx, w.pod, map[string]any{}), "pod", id, "undone", true)
 			})

@@ -25,6 +25,8 @@ type warning struct {
 	// deadline is the text of the annotation, and dueAt the same moment on the local clock.
 	deadline string
 	dueAt    time.Time
+	// mayEnd is true if the pod, or another of its gang, may end when it is warned.
+	mayEnd bool
 	// unwritable marks a pod with no room for another annotation. It gets only the Event.
 	unwritable bool
 }
@@ -60,6 +62,13 @@ func (ws *warnings) update(r *round) {
 		w.pod, w.deadline, w.dueAt = pod, clockTime(w.Deadline), r.Local(w.Deadline)
 		open[id] = w
 	}
+	heeding := map[string]bool{}
+	for _, w := range open {
+		heeding[w.Event.App] = heeding[w.Event.App] || w.pod.HeedsWarnings()
+	}
+	for _, w := range open {
+		w.mayEnd = w.pod.HeedsWarnings() || r.isGang(w.Event.App) && heeding[w.Event.App]
+	}
 	ws.open, ws.cancelled = open, cancelled
 }
 
@@ -87,8 +96,8 @@ func (t *term) writeWarnings(ctx context.Context, r *round) {
 }
 
 func (t *term) writeWarning(ctx context.Context, r *round, w *warning) {
-	// A pod that saves its work may then exit. Any other that ends in its grace has really ended.
-	if w.pod.HeedsWarnings() {
+	// A pod that saves its work may then exit, and bring its gang down. Any other that ends in its grace has really ended.
+	if w.mayEnd {
 		if err := t.uncount(ctx, r, w.pod); err != nil {
 			t.failedOn(err, w.pod.ID)
 			return

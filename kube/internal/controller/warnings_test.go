@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/preemptd/preemptd/kube/internal/translate"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -82,5 +84,17 @@ func TestABudgetRefusesAndABusyServerDoesNot(t *testing.T) {
 	budget.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause}}
 	if isRefusal(busy) || !isRefusal(budget) {
 		t.Errorf("as refusals, a busy server is %t and a budget %t", isRefusal(busy), isRefusal(budget))
+	}
+}
+
+func TestAGangMayEndWithTheMemberThatSaves(t *testing.T) {
+	for size, want := range map[int64]bool{0: false, 2: true} {
+		r := newRound().order(wire.Warn, noon.Add(time.Minute), "saves", "other")
+		r.Gangs[""] = size
+		r.Containers["saves"] = translate.NewPod(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{translate.GraceAnnotation: "1m"}}})
+		var ws warnings
+		if ws.update(r); !ws.open["saves"].mayEnd || ws.open["other"].mayEnd != want {
+			t.Errorf("in a gang of %d, the other pod may end: %t", size, ws.open["other"].mayEnd)
+		}
 	}
 }

@@ -65,7 +65,7 @@ func TestChartInstallsAndUninstallsCleanly(t *testing.T) {
 	w.service.end(syscall.SIGKILL)
 	w.addNode("n1", 4)
 	w.addNode("system", 0)
-	w.kubectl("patch", "node", "system", "--subresource=status", "--patch", `{"status": {"allocatable": {"cpu": "8", "memory": "8Gi"}}}`)
+	w.addCores("system")
 	w.kubectl("create", "namespace", chartNamespace)
 	w.kubectl("label", "namespace", chartNamespace, "pod-security.kubernetes.io/enforce=restricted")
 	w.kubectl("create", "secret", "generic", "preemptd", "--namespace", chartNamespace,

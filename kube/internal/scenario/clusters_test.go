@@ -47,7 +47,7 @@ func TestNobodyDiesForAJobThatAQuotaKeepsIncomplete(t *testing.T) {
 	b.outlast(time.Now().Add(2 * time.Second))
 	w.wantCount("", "ever warned", everWarned, 0)
 
-	w.must(w.try(fmt.Sprintf(quota, 6), "apply", "--server-side"))
+	w.applyText(fmt.Sprintf(quota, 6))
 	w.awaitCount("staged", "running", life.running, 3)
 	w.wantEvictedInTime(3)
 }

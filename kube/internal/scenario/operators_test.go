@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func (w *world) goTool(command string, arguments ...string) string {
@@ -44,6 +45,11 @@ func (w *world) define(module string, paths ...string) {
 	})
 }
 
+// addCores is for the containers that controllers add, which ask for some.
+func (w *world) addCores(node string) {
+	w.kubectl("patch", "node", node, "--subresource=status", "--patch", `{"status": {"allocatable": {"cpu": "8", "memory": "8Gi"}}}`)
+}
+
 // workSpec is the spec of a pod of one widget, for a container's name.
 const workSpec = `{containers: [{name: %s, image: work, resources: {limits: {example.com/widget: 1}}}]}`
 
@@ -60,6 +66,7 @@ func TestKubeflowJobsFinishOnceAfterThreePreemptions(t *testing.T) {
 	w := newWorld(t)
 	w.configure(8, 0, "grace: 1s")
 	w.addNode("n1", 8)
+	w.addCores("n1")
 	var definitions []string
 	for kind := range strings.SplitSeq(kinds, ",") {
 		definitions = append(definitions, "manifests/base/crds/kubeflow.org_"+kind+".yaml")
@@ -117,8 +124,7 @@ func TestRayJobsFinishOnceAfterThreePreemptions(t *testing.T) {
 	w := newWorld(t)
 	w.configure(4, 0, "grace: 1s")
 	w.addNode("n1", 4)
-	// The submitter asks for these.
-	w.kubectl("patch", "node", "n1", "--subresource=status", "--patch", `{"status": {"allocatable": {"cpu": "8", "memory": "8Gi"}}}`)
+	w.addCores("n1")
 	const bases = "config/crd/bases/ray.io_"
 	w.define("github.com/ray-project/kuberay/ray-operator", bases+"rayjobs.yaml", bases+"rayclusters.yaml", bases+"rayservices.yaml", bases+"raycronjobs.yaml")
 	// A job's finalizer needs the operator, which will have stopped.
@@ -157,8 +163,11 @@ func TestRayJobsFinishOnceAfterThreePreemptions(t *testing.T) {
 	status.Store("SUCCEEDED")
 	w.exit(0, w.awaitCount("", "a running submitter", func(l life) bool { return l.running() && !l.working() }, 1)...)
 	for _, l := range w.pods("train", func(l life) bool { return l.running() && len(l.Spec.Containers) > 1 }) {
-		w.kubectl("patch", "pod", l.Name, "--namespace", batch, "--subresource=status", "--patch",
-			fmt.Sprintf(`{"status": {"phase": %q, "containerStatuses": [{"name": %q, "state": {"terminated": {"exitCode": 0}}}]}}`, corev1.PodRunning, l.Spec.Containers[1].Name))
+		// Only the sidecar that submitted the job ends.
+		pod := ended(l.Pod, 0)
+		pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodRunning, pod.Status.ContainerStatuses[1:]
+		_, err := w.plane.admin.CoreV1().Pods(batch).UpdateStatus(w.Context(), pod, metav1.UpdateOptions{})
+		w.must(err)
 	}
 	awaitBoth("Complete/1/0")
 	w.wantCount("train", "ever warned", everWarned, 3*4)

@@ -47,6 +47,8 @@ func TestTeamIsRefusedWhatWouldKeepOthersRoom(t *testing.T) {
 	w.grantEdit()
 	w.submitJob(batch, "sweep", 2, 1)
 	name := w.awaitCount("sweep", "running", life.running, 2)[0].Name
+	w.submit(batch, "huge", 1, 99)
+	gated := w.awaitCount("huge", "gated", life.gated, 1)[0].Name
 	pod := func(spec string) []string {
 		return []string{"create", "--filename", w.file("{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: work, image: work}], " + spec + "}}")}
 	}
@@ -69,6 +71,8 @@ func TestTeamIsRefusedWhatWouldKeepOthersRoom(t *testing.T) {
 		{"gang-size cannot change", []string{"annotate", "pod", name, translate.GangSizeAnnotation + "=2"}},
 		{"group-name cannot change", []string{"annotate", "pod", name, "scheduling.k8s.io/group-name=g"}},
 		{"admitted-to cannot change", []string{"annotate", "--overwrite", "pod", name, translate.AdmittedToAnnotation + "=other"}},
+		{"cannot change its node selector", []string{"patch", "pod", gated, "--patch", `{"spec": {"nodeSelector": {"a": "b"}}}`}},
+		{"", []string{"annotate", "pod", gated, translate.GangSizeAnnotation + "=2"}},
 		{"another controller", []string{"patch", "pod", name, "--type=json", "--patch", `[{"op": "replace", "path": "/metadata/ownerReferences/0/name", "value": "gang"}]`}},
 		{"only while the job is suspended", []string{"label", "job", "sweep", "kueue.x-k8s.io/queue-name=any"}},
 		{"only be set to 1", []string{"annotate", "job", "sweep", translate.GangSizeAnnotation + "=2"}},
@@ -115,7 +119,8 @@ policy: {grace: 1s}`)
 
 func TestMovingATimeLimitKeepsNoRoom(t *testing.T) {
 	w := newWorld(t)
-	w.configure(1, 0, "grace: 1s, stuckAfter: 20s")
+	// Under this policy a job that is about to end by itself is waited for.
+	w.configure(1, 0, "stuckAfter: 20s, lossAllowance: 0s, maxWait: 1h")
 	w.addNode("n1", 1)
 	job := newJob("train", 1, 1)
 	job.Spec.ActiveDeadlineSeconds = new(int64(600))
@@ -123,17 +128,21 @@ func TestMovingATimeLimitKeepsNoRoom(t *testing.T) {
 	w.awaitCount("train", "running", life.running, 1)
 	w.admitting(bothTeams)
 	w.grantEdit()
-	// A job that is about to end by itself is waited for.
-	w.configure(1, 0, "grace: 1s, stuckAfter: 20s, lossAllowance: 0s")
 	time.Sleep(time.Second)
 	w.submit(ads, "rank", 1, 1)
 	w.awaitEvent(ads, "AwaitingRoom", "reach their time limit by")
+	w.awaitCount("rank", "nominated", life.nominated, 1)
 
 	limit := 600
-	w.await("the owner to start", func() bool {
-		limit += 5
-		w.kubectl("patch", "job", "train", "--namespace", batch, asTeam, "--patch", fmt.Sprintf(`{"spec": {"activeDeadlineSeconds": %d}}`, limit))
-		return len(w.pods("rank", life.running)) == 1
-	})
+	moveUntil := func(what string, done func() bool) {
+		w.await(what, func() bool {
+			limit += 5
+			w.kubectl("patch", "job", "train", "--namespace", batch, asTeam, "--patch", fmt.Sprintf(`{"spec": {"activeDeadlineSeconds": %d}}`, limit))
+			return done()
+		})
+	}
+	moveUntil("the limit to be disbelieved", func() bool { return len(w.pods("rank", life.nominated)) == 0 })
+	w.configure(1, 0, "grace: 1s")
+	moveUntil("the owner to start", func() bool { return len(w.pods("rank", life.running)) == 1 })
 	w.wantEvictedInTime(1)
 }

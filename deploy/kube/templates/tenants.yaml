@@ -34,10 +34,9 @@ spec:
     namespaceSelector: {{ $admitting }}
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [UPDATE]}
-  matchConditions:
-    - name: past-the-gate
-      expression: "!oldObject.spec.?schedulingGates.orValue([]).exists(g, g.name == 'preemptd.io/admission')"
   variables:
+    - name: gates
+      expression: oldObject.spec.?schedulingGates.orValue([]).map(gate, gate.name)
     - name: byATeam
       expression: {{ quote $byATeam }}
     - name: keys
@@ -56,14 +55,19 @@ spec:
           object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
   validations:
     - messageExpression: "'a pod keeps the queue and the gang with which it was admitted, so ' + variables.changed[0] + ' cannot change'"
-      expression: size(variables.changed) == 0 || !variables.byATeam
+      expression: size(variables.changed) == 0 || 'preemptd.io/admission' in variables.gates || !variables.byATeam
+    # A pod of high priority that was turned to a full node as it was let in would have the scheduler preempt for it.
+    - message: a pod that waits for admission cannot change its node selector or affinity; make a new one
+      expression: >-
+        variables.gates != ['preemptd.io/admission'] ||
+        object.spec.?nodeSelector == oldObject.spec.?nodeSelector && object.spec.?affinity == oldObject.spec.?affinity || !variables.byATeam
     # A pod may be orphaned, and one of Kubernetes' own controllers may adopt it.
     - message: a pod keeps the gang with which it was admitted, so it cannot be given another controller
       expression: >-
         object.metadata.?ownerReferences.orValue([]).all(owner, !owner.?controller.orValue(false) ||
           oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) &&
             old.apiVersion == owner.apiVersion && old.kind == owner.kind && old.name == owner.name)) ||
-        request.userInfo.username.startsWith('system:serviceaccount:kube-system:') || !variables.byATeam
+        'preemptd.io/admission' in variables.gates || request.userInfo.username.startsWith('system:serviceaccount:kube-system:') || !variables.byATeam
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

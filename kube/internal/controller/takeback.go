@@ -61,13 +61,12 @@ func (t *term) findStalled(r *round, now time.Time) (stalled [][]*translate.Pod)
 		if claim.Ready > 0 {
 			delete(leftBehind, claim.App)
 		}
-		// Room is being made for the rest.
-		if claim.Ready < claim.Count && !claim.Gathering {
-			delete(gangs, claim.App)
+		if gangs[claim.App] != nil && claim.Ready < claim.Count && !claim.Gathering {
+			t.completing[claim.App] = now.Add(t.BindTimeout)
 		}
 	}
 	for app, g := range gangs {
-		if g.present < r.Gangs[app] && (len(g.unbound) > 0 || leftBehind[app]) && !r.Decision.Policy.ObserveOnly {
+		if g.present < r.Gangs[app] && (len(g.unbound) > 0 || leftBehind[app]) && now.After(t.completing[app]) && !r.Decision.Policy.ObserveOnly {
 			stalled = append(stalled, slices.Concat(g.bound, g.unbound))
 		}
 	}

@@ -56,6 +56,8 @@ type term struct {
 	heldUp       heldUp
 	// stalled has the pods of each gang that is to be taken back.
 	stalled [][]*translate.Pod
+	// completing has, for a gang whose last room is being made, the end of its time to bind there.
+	completing map[string]time.Time
 	// rivalsSeen has when each of the state's rivals last had a pod in play.
 	rivalsSeen map[rival]time.Time
 	// refused has the pods that cannot be warned or evicted, and barred the apps whose pods cannot be let in.
@@ -73,7 +75,7 @@ type term struct {
 
 func newTerm(b *replica) *term {
 	return &term{
-		replica: b, remarks: remarks{}, rivalsSeen: map[rival]time.Time{},
+		replica: b, remarks: remarks{}, completing: map[string]time.Time{}, rivalsSeen: map[rival]time.Time{},
 		refused: bridge.NewSetAside(refusalTime, b.Log), barred: bridge.NewSetAside(refusalTime, b.Log),
 		checked: map[string]time.Time{}, paused: map[string]time.Time{}, heldUp: heldUp{}, decidedAt: time.Now(),
 	}
@@ -193,7 +195,7 @@ func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
 
 func (t *term) look(began time.Time) *round {
 	r := &round{}
-	for _, untils := range []map[string]time.Time{t.checked, t.paused} {
+	for _, untils := range []map[string]time.Time{t.checked, t.paused, t.completing} {
 		maps.DeleteFunc(untils, func(_ string, until time.Time) bool { return began.After(until) })
 	}
 	r.cluster = t.caches.cluster()

@@ -120,11 +120,11 @@ func TestGangThatStartedInPartDuringAnOutage(t *testing.T) {
 		b.end(syscall.SIGTERM)
 		w.createJob(namespace, indexed(newJob("train", 4, 1, exitsWell)))
 		w.awaitCount("train", "running", life.running, 3)
-		w.enforce(append(w.webhookFlags(bridgeNamespace), "--bind-timeout=3s")...)
+		w.enforce(append(w.webhookFlags(bridgeNamespace), "--bind-timeout=10s")...)
 	}
 	t.Run("is completed within its guarantee", func(t *testing.T) {
 		w := newWorld(t)
-		w.configure(4, 0, "grace: 6s")
+		w.configure(4, 0, "grace: 12s")
 		run(w, ads)
 		w.awaitCount("train", "running", life.running, 4)
 		w.wantCount("train", "deleted", life.deleted, 0)

@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [slurm, kube, freeze, runtimes, planted]
+  build-tags: [slurm, kube, freeze, runtimes, planted, packages]
 linters:
   default: standard
   enable:

@@ -1,8 +1,11 @@
-.PHONY: build run test test-kube test-slurm test-yarn test-jobs test-freeze test-faults fuzz lint bench bench-history bench-slurm bench-slurm-site bench-freeze bench-hadoop
+.PHONY: build run test test-kube test-slurm test-yarn test-jobs test-freeze test-packages dist test-faults fuzz lint bench bench-history bench-slurm bench-slurm-site bench-freeze bench-hadoop
 
 build:
 	go build -o bin/ ./cmd/preemptd ./cmd/preemptd-slurm
 	go build -C kube -o ../bin/ ./cmd/preemptd-kube
+
+dist:
+	scripts/dist
 
 run:
 	scripts/need-programs postgresql
@@ -29,6 +32,10 @@ test-jobs:
 
 test-freeze:
 	scripts/test-freeze
+
+test-packages:
+	scripts/need-programs postgresql
+	go test -count=1 -tags packages ./deploy/packages
 
 FAULTS = 50
 test-faults:

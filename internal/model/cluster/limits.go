@@ -34,7 +34,8 @@ const (
 	// MaxTopologies counts the different labels in within and preferWithin. One that is preferred counts once for each within that it goes with.
 	MaxTopologies = 300
 	// MaxCaps is for a snapshot, and MaxRequestCaps for one request.
-	MaxCaps, MaxRequestCaps = 100_000, 64
+	MaxCaps        = 100_000
+	MaxRequestCaps = 64
 	// MaxFaults is how many faults an InvalidError lists.
 	MaxFaults = 100
 )

@@ -12,30 +12,39 @@ import (
 type heldUp map[string]*holdup
 
 type holdup struct {
-	since time.Time
+	// neededAt is when the app last wanted victims.
+	since, neededAt time.Time
 	// budgets grows, since the service names one at a time.
 	budgets map[string]bool
 }
 
-// noClaimOnOthers are the reasons of a request that no victim would help.
-var noClaimOnOthers = []wire.Reason{wire.Blocked, wire.NeverFits, wire.OverMax, wire.OverCap, wire.OverShare}
+// afterVictims are the reasons of a request that has a claim on others' room.
+var afterVictims = []wire.Reason{wire.OverBudget, wire.NotPreempting, wire.RoundLimit, wire.MinRuntime}
 
 // follow starts the wait of the apps that a decision shows to be held up, and forgets those that need no more victims.
 func (h heldUp) follow(r *round, now time.Time) {
-	needy := map[string]bool{}
-	for _, claim := range r.Decision.Claims {
-		needy[claim.App] = needy[claim.App] || claim.Ready < claim.Count
-	}
 	for _, unserved := range r.Decision.Unserved {
-		needy[unserved.App] = needy[unserved.App] || !slices.Contains(noClaimOnOthers, unserved.Reason)
 		if budget := r.BudgetInTheWay(unserved); budget != "" {
 			if h[unserved.App] == nil {
-				h[unserved.App] = &holdup{now, map[string]bool{}}
+				h[unserved.App] = &holdup{since: now, budgets: map[string]bool{}}
 			}
 			h[unserved.App].budgets[budget] = true
 		}
+		if app := h[unserved.App]; app != nil && slices.Contains(afterVictims, unserved.Reason) {
+			app.neededAt = now
+		}
 	}
-	maps.DeleteFunc(h, func(app string, _ *holdup) bool { return !needy[app] })
+	for _, claim := range r.Decision.Claims {
+		if app := h[claim.App]; app != nil && claim.Ready < claim.Count {
+			app.neededAt = now
+		}
+	}
+	waiting := map[string]bool{}
+	for key := range r.Requests {
+		waiting[key.App] = true
+	}
+	// While a victim is set aside, the service sees no room to take.
+	maps.DeleteFunc(h, func(id string, app *holdup) bool { return !waiting[id] || now.Sub(app.neededAt) > 2*refusalTime })
 }
 
 // overdue returns the budgets that have held an app up for longer than they may.

@@ -223,5 +223,5 @@ func TestGuide(t *testing.T) {
 	w.wantEvictedInTime(2)
 	w.awaitNothingLeft()
 	w.awaitCount("sweep", "gated", life.gated, 2)
-	w.awaitQueue("batch example.com/widget=2 example.com/widget=2 2 2 over_share True")
+	w.awaitQueue("batch example.com/widget=2 example.com/widget=2 2 2 no_room True")
 }

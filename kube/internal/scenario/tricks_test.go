@@ -119,30 +119,26 @@ policy: {grace: 1s}`)
 
 func TestMovingATimeLimitKeepsNoRoom(t *testing.T) {
 	w := newWorld(t)
-	// Under this policy a job that is about to end by itself is waited for.
-	w.configure(1, 0, "stuckAfter: 20s, lossAllowance: 0s, maxWait: 1h")
+	w.configure(1, 0, "grace: 1s")
 	w.addNode("n1", 1)
+	limit := int64(300)
 	job := newJob("train", 1, 1)
-	job.Spec.ActiveDeadlineSeconds = new(int64(600))
+	job.Spec.ActiveDeadlineSeconds = &limit
 	w.createJob(batch, job)
-	w.awaitCount("train", "running", life.running, 1)
-	w.admitting(bothTeams)
+	// A pod that has hours of work to lose, and is about to end by itself, is waited for.
+	w.kubectl("patch", "pod", w.awaitCount("train", "running", life.running, 1)[0].Name, "--namespace", batch, "--subresource=status", "--patch",
+		fmt.Sprintf(`{"status": {"conditions": [{"type": "PodScheduled", "lastTransitionTime": %q}]}}`, time.Now().Add(-6*time.Hour).UTC().Format(time.RFC3339)))
+	b := w.admitting(bothTeams)
 	w.grantEdit()
-	time.Sleep(time.Second)
 	w.submit(ads, "rank", 1, 1)
 	w.awaitEvent(ads, "AwaitingRoom", "reach their time limit by")
-	w.awaitCount("rank", "nominated", life.nominated, 1)
 
-	limit := 600
-	moveUntil := func(what string, done func() bool) {
-		w.await(what, func() bool {
-			limit += 5
-			w.kubectl("patch", "job", "train", "--namespace", batch, asTeam, "--patch", fmt.Sprintf(`{"spec": {"activeDeadlineSeconds": %d}}`, limit))
-			return done()
-		})
+	// Each step is less than the policy's stuckAfter, and all of them stay within the owner's longest wait.
+	for range 4 {
+		limit += 45
+		w.kubectl("patch", "job", "train", "--namespace", batch, asTeam, "--patch", fmt.Sprintf(`{"spec": {"activeDeadlineSeconds": %d}}`, limit))
+		b.awaitRounds("decided", 2)
 	}
-	moveUntil("the limit to be disbelieved", func() bool { return len(w.pods("rank", life.nominated)) == 0 })
-	w.configure(1, 0, "grace: 1s")
-	moveUntil("the owner to start", func() bool { return len(w.pods("rank", life.running)) == 1 })
+	w.awaitCount("rank", "running", life.running, 1)
 	w.wantEvictedInTime(1)
 }

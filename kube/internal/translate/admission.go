@@ -16,7 +16,7 @@ const (
 	AdmittedToAnnotation = "preemptd.io/admitted-to"
 )
 
-// AdmissionLabel, with the value "true", opts a namespace in to admission.
+// AdmissionLabel opts a namespace in to admission, with the value "true".
 const AdmissionLabel = "preemptd.io/admission"
 
 // StatusHoldTaint serves as HoldTaint does, and the cluster autoscaler leaves it out of its node templates.

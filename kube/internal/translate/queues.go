@@ -10,7 +10,7 @@ import (
 	"github.com/preemptd/preemptd/kube/internal/config"
 )
 
-// QueueLabel, on a pod or its job, chooses among the queues that are open to the namespace.
+// QueueLabel is how a pod or its job chooses among the queues that are open to the namespace.
 const QueueLabel = "preemptd.io/queue"
 
 // queueChoice is what an object's labels ask for.

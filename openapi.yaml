@@ -1221,6 +1221,7 @@ components:
         message: {type: string}
         until: {type: string, format: date-time, description: Set where waiting will help.}
         wait: {$ref: "#/components/schemas/Wait"}
+        budget: {type: string, description: "With the reason `budget`, one that is in the way."}
     Wait:
       description: >-
         Why a request does not take victims yet. Work is in seconds of the request's own size: that of one container,

@@ -164,6 +164,8 @@ type Unserved struct {
 	Until time.Time `json:"until,omitzero"`
 	// Wait is set when there are victims, and they would lose more than is allowed yet.
 	Wait *Wait `json:"wait,omitzero"`
+	// Budget names one that is in the way, where Reason is OverBudget.
+	Budget string `json:"budget,omitzero"`
 }
 
 // Wait is why a request does not take victims yet. Work is in seconds of the

@@ -136,6 +136,7 @@ func (h *hearing) checkRequests() {
 	}
 	for _, u := range h.decision.Unserved {
 		h.require(hasNumbers(u.Message) || u.Reason == wire.Blocked, "the reason for %s/%s has no numbers: %s", u.App, u.Request, u.Message)
+		h.require((u.Reason == wire.OverBudget) == (u.Budget != "") && strings.Contains(u.Message, u.Budget), "%s/%s names the budget %q", u.App, u.Request, u.Budget)
 		h.require(u.Until.IsZero() || u.Until.After(h.Time), "%s/%s is told to wait for the past", u.App, u.Request)
 		answered[u.App+"/"+u.Request] += u.Count
 	}

@@ -20,7 +20,7 @@ var optionalSince = map[string]int{
 	"Notice.Queue": 1, "Share.Parent": 1, "Unserved.Until": 1, "Event.Deadline": 1, "Event.For": 1, "Event.Stuck": 1,
 	"Event.Grace": 2, "Claim.Gathering": 2, "Claim.GatheringSince": 2, "Claim.Idle": 2, "Unserved.Wait": 2,
 	"Notice.Node": 2, "Share.KeptBack": 2, "Share.PastUsage": 2, "Event.MoveTo": 2, "Claim.Alternative": 2, "Policy.LossAllowance": 2,
-	"Decision.Adaptive": 3, "Claim.ReadyBy": 3,
+	"Decision.Adaptive": 3, "Claim.ReadyBy": 3, "Unserved.Budget": 3,
 }
 
 // vocabulary knows which fields the version that wrote a reply had.

@@ -115,6 +115,9 @@ func (w *writer) unserved(u *wire.Unserved) {
 	if u.Wait != nil {
 		w.value(`,"wait":`, u.Wait)
 	}
+	if u.Budget != "" {
+		w.text(`,"budget":`, u.Budget)
+	}
 }
 
 func (w *writer) message(m *wire.Message) {

@@ -15,9 +15,18 @@ import (
 type reason struct {
 	code    wire.Reason
 	message string
-	until   cluster.Instant
-	wait    *wire.Wait
+	details
 }
+
+// details are what some reasons have beside their message.
+type details struct {
+	// until is set where waiting will help.
+	until  cluster.Instant
+	wait   *wire.Wait
+	budget string
+}
+
+var noDetails = details{until: cluster.Unset}
 
 // nearness has the reasons of those that are furthest from being served first.
 var nearness = []wire.Reason{
@@ -55,17 +64,17 @@ func (w *whyNot) ofGang(app int32) reason {
 	}
 	switch {
 	case domains == nil && asked >= missing && stop.code != wire.NeverFits && stop.code != wire.Blocked:
-		return reason{wire.NeverFits, short + ", and no " + all.topologies().Required.Label + " that it may use could hold them, even if it were empty", cluster.Unset, nil}
+		return reason{wire.NeverFits, short + ", and no " + all.topologies().Required.Label + " that it may use could hold them, even if it were empty", noDetails}
 	case stop.code == "" && (asked < missing || w.planner.waitOf(gather.Unit{App: app}) != nil):
 		if waiting := w.of(all.members[0], []test{waiting}); waiting.code != "" {
 			return waiting
 		}
-		return reason{wire.GangIncomplete, short + w.text.Add(" and asks for only ").Number(asked).Add(", so no room is held for it").Done(), cluster.Unset, nil}
+		return reason{wire.GangIncomplete, short + w.text.Add(" and asks for only ").Number(asked).Add(", so no room is held for it").Done(), noDetails}
 	case stop.code == "":
 		stop, placed = w.stoppedInDomains(app, domains)
 	}
 	if stop.code == "" || stop.code == wire.NoRoom {
-		return reason{wire.GangIncomplete, short + ", and they cannot all be given room at once, so none is", cluster.Unset, nil}
+		return reason{wire.GangIncomplete, short + ", and they cannot all be given room at once, so none is", noDetails}
 	}
 	if w.text.Add(short); placed > 0 {
 		w.text.Add(", and only ").Number(placed).Add(" more could start")

@@ -149,6 +149,7 @@ func (w *whyNot) pastBudget() bool {
 		for _, use := range uses {
 			if needed[use.Budget] += use.Count; use.Budget != cluster.None && needed[use.Budget] > p.BudgetLeft[use.Budget] {
 				budget := p.Budgets[use.Budget]
+				w.budget = budget.Name
 				w.text.Add("making room would bring the disruptions under budget ", budget.Name, " to at least ").
 					Number(budget.Allowed - p.BudgetLeft[use.Budget] + needed[use.Budget]).Add(", and it allows ").Number(budget.Allowed)
 				return true

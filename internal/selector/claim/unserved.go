@@ -16,10 +16,8 @@ type whyNot struct {
 	plan    *plan.Plan
 	request *plan.Request
 	text    *round.Text
-	// until is set by a reason for which waiting will help.
-	until cluster.Instant
-	wait  *wire.Wait
-	unit  gather.Unit
+	details
+	unit gather.Unit
 	// supposing is set while the plan has claims that the decision will not, for the first members of a gang.
 	supposing bool
 }
@@ -67,7 +65,7 @@ func (p *Planner) unserved() []wire.Unserved {
 		}
 		list = append(list, wire.Unserved{
 			App: r.Claimant.App, Request: r.Claimant.Request, Queue: r.Claimant.Queue, Count: r.Remaining(),
-			Reason: why.code, Message: why.message, Until: why.until.Time(), Wait: why.wait,
+			Reason: why.code, Message: why.message, Until: why.until.Time(), Wait: why.wait, Budget: why.budget,
 		})
 	}
 	return list
@@ -122,13 +120,13 @@ func (w *whyNot) ofRequest(r *plan.Request) (why reason) {
 
 // of is the first of these reasons that applies to r. Its code is empty if none does.
 func (w *whyNot) of(r *plan.Request, tests []test) reason {
-	w.request, w.until, w.wait = r, cluster.Unset, nil
+	w.request, w.details = r, noDetails
 	for _, t := range tests {
 		if t.applies(w) {
 			if r.Alternative > 0 {
 				w.text.Add(" (this is for its alternative ").Number(r.Alternative).Add(")")
 			}
-			return reason{t.code, w.text.Done(), w.until, w.wait}
+			return reason{t.code, w.text.Done(), w.details}
 		}
 	}
 	return reason{}

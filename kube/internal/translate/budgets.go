@@ -44,14 +44,13 @@ func (b *builder) budgetOf(pod *Pod) string {
 
 // BudgetInTheWay returns the budget that keeps a request from room which another queue has, or "".
 func (r *Result) BudgetInTheWay(unserved wire.Unserved) string {
-	if unserved.Reason != wire.OverBudget {
+	if unserved.Budget == "" {
 		return ""
 	}
-	words := strings.Fields(unserved.Message)
 	for _, app := range r.Snapshot.Apps {
 		for i := range app.Containers {
-			if name := app.Containers[i].Budget; name != "" && app.Queue != unserved.Queue && slices.Contains(words, name) {
-				return strings.TrimSuffix(name, wholeGang)
+			if app.Containers[i].Budget == unserved.Budget && app.Queue != unserved.Queue {
+				return strings.TrimSuffix(unserved.Budget, wholeGang)
 			}
 		}
 	}

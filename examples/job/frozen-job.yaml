@@ -19,8 +19,8 @@ spec:
       containers:
         - name: main
           image: example.com/simulate:1.0
-          command: [preemptd, run, --freeze, /work/frozen, --, python3, /app/simulate.py]
-          workingDir: /work
+          command: [preemptd, run, --freeze, /data/frozen, --, python3, /app/simulate.py]
+          workingDir: /data
           resources:
             requests: {cpu: "4", memory: 8Gi}
           securityContext:
@@ -42,7 +42,7 @@ spec:
             - {name: PREEMPTD_CONTAINER, value: $(NAMESPACE)/$(POD)/$(POD_UID)}
             - {name: PREEMPTD_TASK, value: main}
           volumeMounts:
-            - {name: work, mountPath: /work}
+            - {name: work, mountPath: /data}
       volumes:
         - name: work
           persistentVolumeClaim: {claimName: work}

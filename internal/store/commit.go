@@ -166,17 +166,16 @@ func (r *Round) queueCluster(batch *pgx.Batch, result *preempt.Result, s summary
 		WHERE name = $1`,
 		r.request.Cluster.Name, in.ID, in.Time.Time(), r.request.Cluster.Epoch, memoryID, r.clock,
 		r.clock.Add(time.Duration(result.Decision.Policy.MaxGap)), deliverBy, unheardSince,
-		s.standing.Warned, s.standing.Killed, len(recordedClaims(result.Memory.Claims)), r.clockOrigin, s.waits, r.request.Cluster.Units)
+		s.standing.Warned, s.standing.Killed, openRecords(result.Memory.Claims), r.clockOrigin, s.waits, r.request.Cluster.Units)
 }
 
-// recordedClaims names the records of the audit trail that these keep open. Several may share one.
-func recordedClaims(held []memory.Claim) []audit.Claim {
-	records, seen := make([]audit.Claim, 0, len(held)), make(map[[3]string]bool, len(held))
+// openRecords counts the records of the audit trail that these keep open. Several may share one.
+func openRecords(held []memory.Claim) int {
+	seen := make(map[[3]string]bool, len(held))
 	for i := range held {
-		c := &held[i]
-		if key := [3]string{c.App, c.Request, c.Node}; c.Opened != 0 && !seen[key] {
-			records, seen[key] = append(records, audit.Claim{App: c.App, Request: c.Request, Node: c.Node, Opened: c.Opened}), true
+		if c := &held[i]; c.Opened != 0 {
+			seen[[3]string{c.App, c.Request, c.Node}] = true
 		}
 	}
-	return records
+	return len(seen)
 }

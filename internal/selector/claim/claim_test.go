@@ -14,13 +14,6 @@ import (
 	"github.com/preemptd/preemptd/internal/testing/script"
 )
 
-// anyone is the least that a permission can be.
-type anyone struct{}
-
-func (anyone) Over(_ search.Loss, held, lacks resource.Set, _ *search.Losses) resource.Set {
-	return held & lacks
-}
-
 func TestTheLeastOfRulesServesWholeGangsInOrder(t *testing.T) {
 	p := script.Plan(t, `
 		queue a,b gpu:0
@@ -38,7 +31,7 @@ func TestTheLeastOfRulesServesWholeGangsInOrder(t *testing.T) {
 		Selector:    plan.Selector{Name: "any"},
 		Entitled:    func(*plan.Request, bool) int64 { return 9 },
 		Level:       func(to []float64, _ *plan.Request) []float64 { return to },
-		Permission:  func(*plan.Request) search.Permission { return anyone{} },
+		Permission:  func(*plan.Request) search.Permission { return script.Anyone{} },
 		SayOwner:    func(*round.Text, *plan.Request, int32, int) {},
 		SayClaimant: func(*round.Text, *plan.Request, int32, resource.Set) int { return -1 },
 	}

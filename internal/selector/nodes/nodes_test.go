@@ -5,19 +5,11 @@ import (
 	"testing"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
-	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/selector/cost"
 	"github.com/preemptd/preemptd/internal/selector/nodes"
 	"github.com/preemptd/preemptd/internal/selector/search"
 	"github.com/preemptd/preemptd/internal/testing/script"
 )
-
-// anyone is the least that a permission can be.
-type anyone struct{}
-
-func (anyone) Over(_ search.Loss, held, lacks resource.Set, _ *search.Losses) resource.Set {
-	return held & lacks
-}
 
 func TestTheBestNodeIsFoundWithAndWithoutShortcuts(t *testing.T) {
 	lines := "queue q gpu:0\napp want queue=q\nask r gpu:8\napp job queue=q\n"
@@ -27,7 +19,7 @@ func TestTheBestNodeIsFoundWithAndWithoutShortcuts(t *testing.T) {
 	for _, thresholds := range []nodes.Thresholds{nodes.DefaultThresholds, {Nodes: 1, Candidates: 2, Containers: 5}} {
 		p := script.Plan(t, lines, nil)
 		chooser := nodes.New(t.Context(), p, cost.NewTable(p), thresholds)
-		q := search.Query{Request: &p.Requests[0], Terms: search.Terms{Permission: anyone{}, Fence: cluster.None}}
+		q := search.Query{Request: &p.Requests[0], Terms: search.Terms{Permission: script.Anyone{}, Fence: cluster.None}}
 		if found := chooser.Best(&q); found == nil || script.Chosen(p.View, found.Victims) != "c17" {
 			t.Errorf("%+v: found %+v", thresholds, found)
 		}

@@ -62,22 +62,20 @@ func (s *Search) mostGiven() []int64 {
 		}
 	}
 	// Of the queues that are tested, the one with the least excess says most about one leaf, and the outermost about many.
-	bounded, isBounded := q.Permission.(Bounded)
-	for _, outermost := range []bool{false, true} {
-		if !isBounded {
-			break
-		}
-		s.limitByCohort(most, s.withinExcess, func(o *option) int32 {
-			switch s.queues = bounded.Tested(s.queues[:0], o.Leaf); {
-			case len(s.queues) == 0:
-				return cluster.None
-			case outermost:
-				return s.queues[len(s.queues)-1]
-			}
-			return slices.MinFunc(s.queues, func(a, b int32) int {
-				return cmp.Compare(bounded.Excess(a, int(o.because)), bounded.Excess(b, int(o.because)))
+	if bounded, is := q.Permission.(Bounded); is {
+		for _, outermost := range []bool{false, true} {
+			s.limitByCohort(most, s.withinExcess, func(o *option) int32 {
+				switch s.queues = bounded.Tested(s.queues[:0], o.Leaf); {
+				case len(s.queues) == 0:
+					return cluster.None
+				case outermost:
+					return s.queues[len(s.queues)-1]
+				}
+				return slices.MinFunc(s.queues, func(a, b int32) int {
+					return cmp.Compare(bounded.Excess(a, int(o.because)), bounded.Excess(b, int(o.because)))
+				})
 			})
-		})
+		}
 	}
 	if len(p.Budgets) > 0 && q.Lifted != Budgets && !p.AnyKnownEnd {
 		s.limitByCohort(most, func(c *cohort, i int) int64 { return c.atMost(p.BudgetLeft[c.id], i) },

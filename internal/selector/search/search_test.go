@@ -4,18 +4,10 @@ import (
 	"testing"
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
-	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/selector/cost"
 	"github.com/preemptd/preemptd/internal/selector/search"
 	"github.com/preemptd/preemptd/internal/testing/script"
 )
-
-// anyone is the least that a permission can be.
-type anyone struct{}
-
-func (anyone) Over(_ search.Loss, held, lacks resource.Set, _ *search.Losses) resource.Set {
-	return held & lacks
-}
 
 func TestTheSearchFindsTheCheapestSetThatMakesRoom(t *testing.T) {
 	for _, test := range []struct{ name, lines, want string }{
@@ -37,7 +29,7 @@ func TestTheSearchFindsTheCheapestSetThatMakesRoom(t *testing.T) {
 				run n b@-1m c@-3m gpu:2
 			`+test.lines, nil)
 			costs, node, best := cost.NewTable(p), p.FindNode("n"), new(search.Set).Reset()
-			q := search.Query{Request: &p.Requests[0], Terms: search.Terms{Permission: anyone{}, Fence: cluster.None}}
+			q := search.Query{Request: &p.Requests[0], Terms: search.Terms{Permission: script.Anyone{}, Fence: cluster.None}}
 			search.New(p, costs, 12).Improve(&q, search.Among{Node: node, Candidates: costs.On(node)}, best)
 			if got := script.Chosen(p.View, best.Victims); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)

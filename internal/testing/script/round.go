@@ -7,8 +7,10 @@ import (
 
 	"github.com/preemptd/preemptd/internal/model/cluster"
 	"github.com/preemptd/preemptd/internal/model/memory"
+	"github.com/preemptd/preemptd/internal/model/resource"
 	"github.com/preemptd/preemptd/internal/model/round"
 	"github.com/preemptd/preemptd/internal/selector/plan"
+	"github.com/preemptd/preemptd/internal/selector/search"
 	"github.com/preemptd/preemptd/internal/share"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -63,4 +65,12 @@ func Chosen(v *round.View, victims []plan.Choice) string {
 	}
 	slices.Sort(ids)
 	return strings.Join(ids, " ")
+}
+
+// Anyone is the permission to take any container, and the least that a permission can be.
+type Anyone struct{}
+
+// Over implements search.Permission.
+func (Anyone) Over(_ search.Loss, held, lacks resource.Set, _ *search.Losses) resource.Set {
+	return held & lacks
 }

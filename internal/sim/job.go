@@ -57,6 +57,8 @@ type unit struct {
 	changes int
 
 	started, waited time.Duration
+	// resumed is what was saved when this run started.
+	resumed time.Duration
 	// endsBy is when this run's time limit is up.
 	endsBy            time.Duration
 	runs, preemptions int
@@ -131,7 +133,7 @@ func (s *simulation) start(u *unit, nodes []*node) {
 	// Moving those ahead of it costs nothing when it is the first, as it nearly always is.
 	copy(j.waiting[1:], j.waiting[:slices.Index(j.waiting, u)])
 	j.waiting, j.running = j.waiting[1:], append(j.running, u)
-	u.nodes, u.containers, u.started = nodes, nil, s.now
+	u.nodes, u.containers, u.started, u.resumed = nodes, nil, s.now, u.saved
 	u.runs++
 	for i, n := range nodes {
 		id := fmt.Sprintf("%s/%s/%d", j.ID, u.tasks[i], u.runs)
@@ -265,6 +267,7 @@ func (s *simulation) vacate(u *unit, next phase, how wire.OutcomeType) {
 		j.queue.use(j.ask, -1)
 	}
 	s.enter(u, next)
+	s.tellOfRun(u, how == wire.OutcomePreempted)
 	for i, id := range u.containers {
 		u.nodes[i].free.Add(j.size)
 		delete(s.containers, id)
@@ -277,4 +280,10 @@ func (s *simulation) vacate(u *unit, next phase, how wire.OutcomeType) {
 		j.waiting = append(j.waiting, u)
 	}
 	s.changed = true
+}
+
+func (s *simulation) tellOfRun(u *unit, preempted bool) {
+	if s.Ran != nil {
+		s.Ran(Stint{Job: u.job.ID, Start: u.started, End: s.now, Preempted: preempted, Kept: u.saved - u.resumed})
+	}
 }

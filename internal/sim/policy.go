@@ -17,6 +17,8 @@ type Policy struct {
 	Name string `json:"name"`
 	// Settings go into every snapshot. With none, the scheduler never asks.
 	Settings *wire.PolicyPatch `json:"settings"`
+	// Newest has the scheduler preempt by itself, as Kueue and Slurm do.
+	Newest bool `json:"newest"`
 	// Checkpointing makes the jobs that can do so save their work when warned.
 	Checkpointing bool `json:"checkpointing"`
 	// Freezing makes every task that is not in a gang of several save its work when warned, whether or not it was written to.
@@ -30,6 +32,7 @@ const (
 	None          = "none"
 	YARN          = "yarn"
 	FIFO          = "fifo"
+	Newest        = "newest"
 	Default       = "default"
 	Checkpointing = "checkpointing"
 	Freezing      = "freezing"
@@ -42,6 +45,7 @@ func Policies() []Policy {
 		{Name: None},
 		{Name: YARN, Settings: &wire.PolicyPatch{Selectors: fifo, RoundLimit: new(0.1), Damping: new(0.2), Tolerance: new(0.1)}},
 		{Name: FIFO, Settings: &wire.PolicyPatch{Selectors: fifo}},
+		{Name: Newest, Newest: true},
 		{Name: Default, Settings: &wire.PolicyPatch{}},
 		{Name: Checkpointing, Settings: &wire.PolicyPatch{}, Checkpointing: true},
 		{Name: Freezing, Settings: &wire.PolicyPatch{}, Freezing: true},

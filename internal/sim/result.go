@@ -108,6 +108,9 @@ func (s *simulation) result() *Result {
 				s.account(u)
 				s.countTasks(u)
 			}
+			for _, u := range j.running {
+				s.tellOfRun(u, u.phase == stopping)
+			}
 		}
 		queue := QueueResult{
 			Queue:               q.spec.Name,

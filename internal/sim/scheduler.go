@@ -112,10 +112,17 @@ func (s *simulation) reserve(q *queue) (owed bool) {
 			}
 			promised.Add(j.ask)
 			owed = true
-			if s.Scheduler.NoReservations {
-				return owed
+			var nodes []*node
+			if s.Policy.Newest {
+				nodes = s.takeNewest(j)
 			}
-			for _, n := range nearestFit(j) {
+			if nodes == nil && !s.Scheduler.NoReservations {
+				nodes = nearestFit(j)
+			}
+			if nodes == nil {
+				break
+			}
+			for _, n := range nodes {
 				n.held.Add(j.size)
 			}
 		}

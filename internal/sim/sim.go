@@ -30,6 +30,17 @@ type Options struct {
 	EveryRound bool
 	// Before is called before the simulation moves on to a later time. It may block.
 	Before func(elapsed time.Duration) error
+	// Ran is told of each run as it ends, and of those still going at the end.
+	Ran func(Stint)
+}
+
+// Stint is one run of a task or gang.
+type Stint struct {
+	Job        string
+	Start, End time.Duration
+	Preempted  bool
+	// Kept is the work of a preempted run that a checkpoint holds.
+	Kept time.Duration
 }
 
 // simulation is the state of one run.

@@ -36,7 +36,7 @@ type Options struct {
 	Policies              []string        `name:"policy" group:"Policies" sep:"none" placeholder:"NAME=JSON|FILE" help:"Add a policy, such as 'patient={\"patience\":\"2m\"}'. Repeatable."`
 	CheckpointingPolicies []string        `name:"checkpointing-policy" group:"Policies" sep:"none" placeholder:"NAME=JSON|FILE" help:"The same, with apps that checkpoint when warned."`
 	Allowances            []time.Duration `group:"Policies" placeholder:"DURATION" help:"Add the default policy with each of these values of lossAllowance, such as 5m,30m,2h. The report plots them as a line."`
-	Only                  []string        `group:"Policies" placeholder:"NAME" help:"The built-in policies to run, of none, yarn, fifo, default, checkpointing and freezing."`
+	Only                  []string        `group:"Policies" placeholder:"NAME" help:"The built-in policies to run, of none, yarn, fifo, newest, default, checkpointing and freezing."`
 
 	Nodes       []string      `group:"For a file of jobs" sep:"none" placeholder:"COUNT:SIZE" help:"Add nodes, such as 4:gpu=8,cpu=96. Repeatable."`
 	Queues      []string      `name:"queue" group:"For a file of jobs" sep:"none" placeholder:"NAME:GUARANTEE" help:"Add a queue, such as ads:gpu=16. Repeatable."`

@@ -1,0 +1,96 @@
+package live
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+)
+
+// Results are those of one scheduler's benchmark.
+type Results struct {
+	Scheduler string    `json:"scheduler"`
+	Version   string    `json:"version"`
+	Hours     float64   `json:"hours"`
+	Seeds     []uint64  `json:"seeds"`
+	Arms      []Outcome `json:"arms"`
+}
+
+// Outcome is one arm's scores, in the order of the seeds.
+type Outcome struct {
+	Name      string  `json:"name"`
+	Policy    string  `json:"policy"`
+	Live      []Score `json:"live"`
+	Predicted []Score `json:"predicted"`
+}
+
+type figure func(Score) float64
+
+func lost(s Score) float64        { return s.Lost }
+func below(s Score) float64       { return s.Below }
+func useful(s Score) float64      { return s.Useful }
+func longestOwed(s Score) float64 { return s.LongestOwed }
+
+func (f figure) mean(scores []Score) (sum float64) {
+	for _, s := range scores {
+		sum += f(s)
+	}
+	return sum / float64(len(scores))
+}
+
+// interval is where 90% of the ratios of two means fall when the seeds are drawn again, in pairs.
+func (f figure) interval(ours, theirs []Score) (low, high float64) {
+	const draws = 10_000
+	random, ratios := rand.New(rand.NewPCG(1, 1)), make([]float64, draws)
+	for draw := range ratios {
+		var our, their float64
+		for range ours {
+			seed := random.IntN(len(ours))
+			our, their = our+f(ours[seed]), their+f(theirs[seed])
+		}
+		ratios[draw] = our / their
+	}
+	slices.Sort(ratios)
+	return ratios[draws/20], ratios[draws-draws/20]
+}
+
+// Table is in Markdown. The simulator's prediction follows each figure in brackets.
+func (r *Results) Table() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "| %s %s | GPU-hours lost | Hours below guarantee | Useful GPU-hours | Longest owed wait, hours |\n|---|---|---|---|---|\n", r.Scheduler, r.Version)
+	for _, arm := range r.Arms {
+		fmt.Fprintf(&text, "| %s |", arm.Name)
+		for i, f := range []figure{lost, below, useful, longestOwed} {
+			digits := []int{0, 1, 0, 2}[i]
+			fmt.Fprintf(&text, " %.*f [%.*f] |", digits, f.mean(arm.Live), digits, f.mean(arm.Predicted))
+		}
+		text.WriteString("\n")
+	}
+	peer, found := r.peer()
+	if !found {
+		return text.String()
+	}
+	fmt.Fprintf(&text, "\n| As a ratio to %s | Work lost | Time below guarantee | Useful work |\n|---|---|---|---|\n", peer.Name)
+	for _, arm := range r.Arms {
+		if isPeer(arm.Policy) {
+			continue
+		}
+		fmt.Fprintf(&text, "| %s |", arm.Name)
+		for _, f := range []figure{lost, below, useful} {
+			low, high := f.interval(arm.Live, peer.Live)
+			fmt.Fprintf(&text, " %.2f, from %.2f to %.2f [%.2f] |", f.mean(arm.Live)/f.mean(peer.Live), low, high, f.mean(arm.Predicted)/f.mean(peer.Predicted))
+		}
+		text.WriteString("\n")
+	}
+	return text.String()
+}
+
+// peer is the better of the peer's set-ups: the one that keeps guarantees best, which is what preemption is for.
+func (r *Results) peer() (best Outcome, found bool) {
+	peers := slices.DeleteFunc(slices.Clone(r.Arms), func(arm Outcome) bool { return !isPeer(arm.Policy) })
+	if len(peers) == 0 {
+		return Outcome{}, false
+	}
+	return slices.MinFunc(peers, func(a, b Outcome) int { return cmp.Compare(figure(below).mean(a.Live), figure(below).mean(b.Live)) }), true
+}

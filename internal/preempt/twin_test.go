@@ -10,8 +10,8 @@ import (
 
 // twin is the planner of the manual with no shortcuts. Given the claims and
 // victims so far, it lists every way to place one more container, by taking
-// victims in every order on every node. Its methods follow the manual's headings,
-// here and in the other twin files.
+// victims in every order on every node. Its methods, here and in the other twin
+// files, state each rule in full.
 type twin struct {
 	*model
 	// warned holds the containers that have an open warning or kill.

@@ -1,8 +1,20 @@
 // Package selector is stage 2: the chain that chooses victims.
 //
 // fifo and fifo-balance take an amount. Each claim selector only says who may claim
-// and who may be taken, and leaves the rest to the packages below this one.
-// docs/planner.md shows how they fit together.
+// and who may be taken, and leaves the rest to the packages below this one. It is one
+// file with a [claim.Rule], and one line of the registry; priority.go is a whole example.
+//
+// One claim goes down those packages and back. claim picks the request whose turn it is,
+// and asks the Rule whether it is entitled. If nodes has no free room for it, the Rule gives
+// a Permission, which says whose containers it may take. nodes has search try the likeliest
+// nodes, and search asks cost what each set of victims would lose. claim tests the cheapest
+// set against the allowance, and adds the claim to the plan. recall brings last round's
+// claims, and gather holds room for those that have waited long.
+//
+// The plan is the only thing that changes. [plan.Plan.Try] undoes a trial, which is how a
+// gang is placed in several ways, or in several racks, before one is chosen.
+//
+// internal/preempt/testdata/README.md says which tests a new rule needs.
 package selector
 
 import (

@@ -4,6 +4,7 @@
 // stale one can cost a dearer set and nothing more. A ceiling rules nodes out,
 // so it is worked out from the nodes and the claim's terms alone, never from how
 // another request fared. A claim fails only when every node is ruled out or searched.
+// Each cache's key must hold all that its answer depends on.
 package nodes
 
 import (

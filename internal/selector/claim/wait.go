@@ -27,6 +27,10 @@ type wait struct {
 const waitWeight = 4
 
 // weigh follows "The allowance" and "How long a request waits" in docs/waiting.md. It returns nil if the offer may be taken.
+// The offer is the cheapest, and not the one that priorities then choose. Otherwise a team could delay others by giving its dearest job its lowest priority.
+//
+// Waiting is likely to pay while the loss that it may save in each second, which is the loss times the rate at which room
+// comes free, is more than that second costs: the victims' size, by which their loss grows, and the claim's own wait.
 func (p *Planner) weigh(rule *Rule, o *offer, limit plan.Limit, pendingSince cluster.Instant) *wait {
 	r, lacks := o.steps[0].claim.Request, resource.Set(0)
 	for _, s := range o.steps {

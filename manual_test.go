@@ -3,12 +3,17 @@ package preemptd_test
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/preemptd/preemptd"
+	"github.com/preemptd/preemptd/engine"
+	"github.com/preemptd/preemptd/internal/codec/file"
 	"github.com/preemptd/preemptd/internal/selector"
 	"github.com/preemptd/preemptd/internal/text/setting"
 	"github.com/preemptd/preemptd/wire"
@@ -75,13 +80,84 @@ func TestThePolicyPageHasEachSettingWithItsDefault(t *testing.T) {
 	}
 }
 
-func TestTheSnapshotPageNamesEachField(t *testing.T) {
-	text := page(t, "docs/snapshot.md")
-	for _, object := range []any{wire.Snapshot{}, wire.Queue{}, wire.Node{}, wire.App{}, wire.Container{}, wire.Request{}, wire.Budget{}, wire.Cap{}} {
-		for _, field := range reflect.VisibleFields(reflect.TypeOf(object)) {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && !strings.Contains(text, "`"+name+"`") {
-				t.Errorf("%T has the field %s", object, name)
+func specification(t *testing.T) *openapi3.T {
+	t.Helper()
+	spec, err := openapi3.NewLoader().LoadFromData(preemptd.OpenAPI)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return spec
+}
+
+// Administrators write queues by hand, so the manual has their fields too.
+func TestEachFieldOfASnapshotIsExplained(t *testing.T) {
+	text, schemas := page(t, "docs/snapshot.md"), specification(t).Components.Schemas
+	for _, object := range []string{"Snapshot", "Node", "App", "Container", "Request", "Budget", "Cap", "PolicyPatch"} {
+		for name, field := range schemas[object].Value.Properties {
+			if items := field.Value.Items; field.Value.Description == "" && (items == nil || items.Value.Description == "") {
+				t.Errorf("openapi.yaml does not say what %s.%s means", object, name)
 			}
+		}
+	}
+	for name := range schemas["Queue"].Value.Properties {
+		if !strings.Contains(text, "`"+name+"`") {
+			t.Errorf("docs/snapshot.md lacks the queue's field %s", name)
+		}
+	}
+}
+
+func TestTheManualHasEachReasonForNotServingARequest(t *testing.T) {
+	text := page(t, "docs/engine.md")
+	for _, reason := range specification(t).Components.Schemas["Unserved"].Value.Properties["reason"].Value.Enum {
+		if !regexp.MustCompile("(?m)^\\|[^|]*`" + reason.(string) + "`").MatchString(text) {
+			t.Errorf("no row has the reason %s", reason)
+		}
+	}
+}
+
+// A test in internal/api holds openapi.yaml to the router.
+func TestTheTableOfRoutesMatchesOpenAPI(t *testing.T) {
+	var listed, described []string
+	for _, row := range regexp.MustCompile(`(?m)^\|[^|]*`).FindAllString(page(t, "docs/api.md"), -1) {
+		for _, route := range regexp.MustCompile("`([A-Z, ]+) ([^`]+)`").FindAllStringSubmatch(row, -1) {
+			for method := range strings.SplitSeq(route[1], ", ") {
+				listed = append(listed, method+" "+strings.Replace(route[2], "APP", "/clusters/{cluster}/apps/{app}", 1))
+			}
+		}
+	}
+	for path, item := range specification(t).Paths.Map() {
+		for method := range item.Operations() {
+			described = append(described, method+" "+path)
+		}
+	}
+	slices.Sort(listed)
+	slices.Sort(described)
+	if diff := cmp.Diff(described, listed); diff != "" {
+		t.Errorf("-openapi.yaml +docs/api.md:\n%s", diff)
+	}
+}
+
+func TestTheWorkedExamplesQuoteRealMessages(t *testing.T) {
+	for path, example := range map[string]string{"docs/engine.md": "examples/stages.yaml", "docs/waiting.md": "examples/waiting.yaml"} {
+		var decision *wire.Decision
+		if err := file.ReadSnapshot(example, strings.NewReader(page(t, example)), func(body []byte) (err error) {
+			decision, _, err = engine.StepJSON(t.Context(), engine.State{}, body, engine.Options{})
+			return err
+		}); err != nil {
+			t.Fatal(err)
+		}
+		var said, quoted []string
+		for _, event := range decision.Events {
+			said = append(said, event.Message)
+		}
+		for _, request := range decision.Unserved {
+			said = append(said, request.Message)
+		}
+		for _, quote := range regexp.MustCompile(`(?m)(^> .*\n)+`).FindAllString(page(t, path), -1) {
+			quoted = append(quoted, strings.Join(strings.Fields(strings.ReplaceAll(quote, "> ", "")), " "))
+		}
+		if diff := cmp.Diff(said, quoted); diff != "" {
+			t.Errorf("-%s +%s:\n%s", example, path, diff)
 		}
 	}
 }

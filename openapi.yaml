@@ -6,11 +6,15 @@ info:
   description: |
     Cluster preemption as a service. A scheduler posts a snapshot to `/decide` and is told whom to preempt, and why.
 
-    - Ids are the caller's own text, of at most 512 bytes, percent-encoded in paths.
-    - Times are RFC 3339 with any offset, cut to microseconds. Replies use UTC.
+    - Ids are the caller's own text: 1 to 512 bytes of UTF-8 with no NUL, compared byte for byte, and percent-encoded in paths.
+    - Times are RFC 3339 with any offset, in the years 1970 to 9000, cut to microseconds. A space may stand for the `T`, and
+      the offset may lack its colon. Go's zero time means absent. Replies use UTC.
+    - Durations are text such as `15s` or `1h30m`, from 0 to 10 years. There is no unit for days.
+    - Whole numbers have 64 bits. `4.0` and `1e3` are read exactly, and `"4"` and `0.5` are refused.
     - Deadlines run on the snapshots' `time`. Retention, `since`, `until` and `recordedAt` run on the database's clock.
     - A higher priority is more important, everywhere.
-    - In a request `null` is the same as absent, and an unknown field is refused.
+    - In a request `null` is the same as absent, and so is `""` for optional text outside a policy. An unknown field or a
+      repeated key is refused. Any body but a snapshot may be 64 KB, and a text in it 512 bytes.
     - A reply always has every one of its lists. It may gain fields in later versions.
     - The console at `/ui/` is for browsers, and is no part of this API.
 servers:
@@ -38,15 +42,17 @@ paths:
       parameters:
         - name: dryRun
           in: query
-          description: Read the cluster's memory and write nothing. The decision's id is 0.
+          description: Decide as usual, but store nothing. The decision's id is 0, and an `Idempotency-Key` is ignored.
           schema: {type: boolean, default: false}
         - name: Idempotency-Key
           in: header
-          description: The same key and body give the first reply again. The same key with another body is refused with 422.
+          description: >-
+            Up to 255 ASCII characters. The same key and body, once unpacked, give the first reply again, and the same key with
+            another body is refused with 422. A key belongs to its cluster, and lasts as long as its reply is kept.
           schema: {type: string}
         - name: Content-Encoding
           in: header
-          description: How the body is compressed.
+          description: How the body is compressed. `zstd` is the quickest to unpack.
           schema: {type: string, enum: [gzip, zstd, identity]}
       requestBody:
         required: true
@@ -80,7 +86,7 @@ paths:
       operationId: getMessage
       tags: [apps]
       summary: Read an app's warnings
-      description: The app's entry in the latest decision's `messages`.
+      description: The app's entry in the latest decision's `messages`, while that decision is valid.
       responses:
         "200":
           description: Some of its containers are warned.
@@ -99,7 +105,7 @@ paths:
       operationId: getHeartbeat
       tags: [apps]
       summary: Ask whether a container is being preempted
-      description: Answers for any id, known or not.
+      description: Answers for any id, known or not. Once the latest decision's `validUntil` has passed, nothing is being preempted.
       responses:
         "200":
           description: What the task is to do.
@@ -118,7 +124,7 @@ paths:
       summary: Offer a container
       description: >-
         The app has saved this container and would rather lose it than another. The offer is kept while the
-        container lives.
+        container lives, or for a day if no snapshot has it. Only the `fifo` selectors take offered containers first.
       responses:
         "204":
           description: Recorded.
@@ -134,7 +140,7 @@ paths:
       summary: Report how a container ended
       description: >-
         For the audit trail. `completed` also forgets the task's checkpoint. `failed` keeps it, so that a retry can
-        resume.
+        resume. A repeat within a minute is recorded once.
       requestBody:
         required: true
         content:
@@ -894,7 +900,7 @@ components:
 
   schemas:
     Resources:
-      description: The caller's own resource names and units. A missing name is 0, except in `max` and `lendingLimit`, where it is unlimited.
+      description: The caller's own resource names and units. A missing name is 0, except in `max`, `lendingLimit` and a cap, where it is unlimited.
       type: object
       additionalProperties: {type: integer, format: int64, minimum: 0}
       example: {gpu: 4, cpu: 8}
@@ -908,22 +914,47 @@ components:
       example: {cpu: milli, memory: bytes}
 
     Snapshot:
-      description: One cluster at one moment. It has either `nodes` or `capacity`.
+      description: |
+        One cluster at one moment. It has either `nodes` or `capacity`, which makes the cluster one node with the id "".
+        The order of its lists never changes a decision.
+
+        It is refused with 422 if its queues form a cycle, or if a sum passes 2⁶³ − 1 in any resource: that of all nodes,
+        of all containers and requests, or of the guarantees of siblings. Past one of these limits it is refused with 413.
+
+        | What | At most |
+        |---|---|
+        | Bytes in an id, name, label, duration or number | 512 |
+        | Nesting of objects and lists | 32 |
+        | Resource names; entries in `units`; caps of one request | 64 |
+        | Queues | 20,000 |
+        | Levels of queues; partitions besides "", those named only in quotas included | 1,000 |
+        | Queues × partitions | 100,000 |
+        | Queues × partitions × resource names | 1,000,000 |
+        | Nodes | 200,000 |
+        | Apps | 1,000,000 |
+        | Containers | 2,000,000 |
+        | Requests, whatever their `count` | 500,000 |
+        | Budgets; caps | 100,000 |
+        | Labels of one node or `nodeSelector` | 1,000 |
+        | Labels of all nodes and selectors; entries in the `nodes` of all requests | 4,000,000 |
+        | Different labels in `within` and `preferWithin`, a preferred one counted once for each `within` that it goes with | 300 |
+        | Entries in one request's `nodes`; different node ids anywhere | 400,000 |
+        | Different sizes, capacities and quotas × resource names | 4,000,000 |
       type: object
       required: [cluster, queues, apps]
       properties:
-        cluster: {type: string, minLength: 1}
-        time: {type: string, format: date-time, description: "By default the database's clock, which it may lead by at most 30 seconds."}
-        epoch: {type: integer, format: int64, minimum: 0, description: Raised by each new leader of the scheduler.}
+        cluster: {type: string, minLength: 1, description: "The name under which the service remembers warnings and claims."}
+        time: {type: string, format: date-time, description: "When it was taken. By default the database's clock, which it may lead by at most 30 seconds."}
+        epoch: {type: integer, format: int64, minimum: 0, description: "Raised by each new leader of the scheduler. A higher one restarts every warning, and a lower one is refused."}
         applied:
           {type: integer, format: int64, minimum: 0, description: "The last decision that the scheduler acted on, or 0. While it is sent, no kill follows a warning that was not heard."}
         policy: {$ref: "#/components/schemas/PolicyPatch"}
         queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
-        nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        nodes: {type: array, items: {$ref: "#/components/schemas/Node"}, description: "The live nodes."}
         capacity: {$ref: "#/components/schemas/Resources"}
         apps: {type: array, items: {$ref: "#/components/schemas/App"}}
-        budgets: {type: array, items: {$ref: "#/components/schemas/Budget"}}
-        caps: {type: array, maxItems: 100000, items: {$ref: "#/components/schemas/Cap"}}
+        budgets: {type: array, items: {$ref: "#/components/schemas/Budget"}, description: "Limits on disruption, which containers name."}
+        caps: {type: array, maxItems: 100000, items: {$ref: "#/components/schemas/Cap"}, description: "The scheduler's own limits, which requests name."}
         units: {$ref: "#/components/schemas/Scales"}
       example:
         cluster: prod
@@ -943,8 +974,11 @@ components:
             requests:
               - {id: r1, resources: {gpu: 4}}
     Quota:
-      description: What a queue is promised and allowed in one partition, each as an amount or as a percentage of its parent's.
-        `lendingLimit` is the most of its guarantee that others may use while it is idle.
+      description: >-
+        What a queue is promised (`guaranteed`) and may claim at most (`max`) in one partition. The maximum may be below the
+        guarantee. Each can instead be a percentage, which is of the nearest ancestor's that states one, or else of the
+        partition's capacity, in every resource and rounded down. `lendingLimit` is the most of its guarantee that others may
+        use while it is idle.
       type: object
       properties:
         guaranteed: {$ref: "#/components/schemas/Resources"}
@@ -953,100 +987,101 @@ components:
         maxPercent: *percent
         lendingLimit: {$ref: "#/components/schemas/Resources"}
     Queue:
-      description: One queue of the tree. Its own five quota fields apply to the partition "".
+      description: One queue of the tree. Its own five fields of a `Quota` apply to the partition "".
       type: object
       required: [name]
       properties:
-        name: {type: string, minLength: 1}
-        parent: {type: string}
+        name: {type: string, minLength: 1, description: "Unique in the whole tree."}
+        parent: {type: string, description: "With none, it is at the top."}
         guaranteed: {$ref: "#/components/schemas/Resources"}
         guaranteedPercent: *percent
         max: {$ref: "#/components/schemas/Resources"}
         maxPercent: *percent
         lendingLimit: {$ref: "#/components/schemas/Resources"}
-        partitions: {type: object, additionalProperties: {$ref: "#/components/schemas/Quota"}}
-        weight: {type: number, format: double, minimum: 0, description: Divides what lies beyond the guarantees among siblings.}
-        priority: {type: integer, format: int64}
+        partitions: {type: object, additionalProperties: {$ref: "#/components/schemas/Quota"}, description: "Its quota in each other partition."}
+        weight: {type: number, format: double, minimum: 0, description: "Divides what lies beyond the guarantees among siblings. If none states one, the guarantees are the weights. Those of weight 0 share what is left."}
+        priority: {type: integer, format: int64, description: "A higher sibling is served first."}
         protected: {type: boolean, description: Its guaranteed containers are never victims. Children inherit it.}
         minRuntime: {type: string, format: go-duration, description: Younger guaranteed containers are not victims. Children inherit it.}
-        userFloorPercent: {type: number, format: double, minimum: 0, maximum: 100, description: The part of this leaf that one user may hold without losing any of it to another user.}
+        userFloorPercent: {type: number, format: double, minimum: 0, maximum: 100, description: "Under `intra-queue`, the part of this leaf that one user may hold without losing any of it to another user. It is of the leaf's guarantee or usage, whichever is more."}
         noIntraQueue: {type: boolean, description: Keeps the selector `intra-queue` out of this leaf.}
         fence: {type: boolean, description: Claims from inside it take victims only from inside it.}
         lossAllowance: {type: string, format: go-duration, description: "The policy's, for this queue's requests. Children inherit it."}
         urgency: {type: number, format: double, minimum: 0, description: "The policy's, for this queue's requests. Children inherit it."}
         maxWait: {type: string, format: go-duration, description: "The policy's, for this queue's requests. Children inherit it."}
     Node:
-      description: One live machine. Leave a dead one out.
+      description: One live machine. Leave a dead one out, and its containers with it. Its containers may exceed its `capacity`.
       type: object
       required: [id, capacity]
       properties:
-        id: {type: string, minLength: 1}
+        id: {type: string, minLength: 1, description: "Unique."}
         capacity: {$ref: "#/components/schemas/Resources"}
-        partition: {type: string, default: ""}
-        labels: {type: object, additionalProperties: {type: string}}
-        unschedulable: {type: boolean, description: "It takes no claim, but its capacity still counts."}
+        partition: {type: string, default: "", description: "Its pool of nodes. Each is decided on its own."}
+        labels: {type: object, additionalProperties: {type: string}, description: "For `nodeSelector`, `moveSelector`, `within` and `preferWithin`."}
+        unschedulable: {type: boolean, description: "Cordoned: it takes no claim, but its capacity still counts."}
         drainBy: {type: string, format: date-time, description: When it must be empty. Its containers are warned in time for that.}
     App:
+      description: One job or service.
       type: object
       required: [id]
       properties:
-        id: {type: string, minLength: 1}
-        queue: {type: string, description: "A leaf. With none, the app only takes room and may have no requests."}
+        id: {type: string, minLength: 1, description: "Unique."}
+        queue: {type: string, description: "A queue with no children. With none, the app only takes room, is never a victim, and may have no requests."}
         grace: {type: string, format: go-duration, description: The time that it needs to save its work. It gets at most `maxGrace`.}
         restartTime: {type: string, format: go-duration, description: "What a restart wastes besides the lost work: pulling, loading, warming up. It counts for 30 minutes at most."}
-        stateless: {type: boolean, description: "A service, which loses nothing but its `restartTime` when a container is stopped. A scheduler sets it, never a user."}
+        stateless: {type: boolean, description: "A service, which loses nothing but its `restartTime` when a container is stopped. Its last container is taken only when no other set works."}
         noRestart: {type: boolean, description: A kill ends it for good. It is taken only when no other set works.}
         interactive: {type: boolean, description: "Somebody is waiting at it. Where no `maxWait` is stated, it does not wait for cheaper victims."}
-        user: {type: string}
-        priority: {type: integer, format: int64}
+        user: {type: string, description: "Its owner, for reports and `intra-queue`."}
+        priority: {type: integer, format: int64, description: "Compared only within its queue."}
         submittedAt: {type: string, format: date-time, description: "With none, it is the oldest."}
-        minContainers: {type: integer, format: int64, minimum: 0, description: "Makes it a gang, which is no use with fewer."}
-        onPreempt: {type: string, enum: [noop, kill, checkpoint], default: noop}
+        minContainers: {type: integer, format: int64, minimum: 0, description: "Makes it a gang, which is no use with fewer. Leave out the workers that have finished."}
+        onPreempt: {type: string, enum: [noop, kill, checkpoint], default: noop, description: "What its warned containers are asked to do: nothing, to `release` their room at once, or to `checkpoint` if they are `checkpointable`."}
         within: {type: string, example: rack, description: A node label. All its containers are on nodes with one value of it.}
         preferWithin: {type: array, maxItems: 8, uniqueItems: true, items: {type: string, minLength: 1}, description: Node labels from narrow to wide. They are followed only where that costs nothing.}
         movable: {type: boolean, description: Lets `compact` restart its containers on other nodes.}
         moveSelector: {type: object, additionalProperties: {type: string}, description: Labels that a node must have for a container to move there.}
-        containers: {type: array, items: {$ref: "#/components/schemas/Container"}}
-        requests: {type: array, items: {$ref: "#/components/schemas/Request"}}
+        containers: {type: array, items: {$ref: "#/components/schemas/Container"}, description: "What it runs."}
+        requests: {type: array, items: {$ref: "#/components/schemas/Request"}, description: "What it waits for."}
     Container:
       description: One run of one task.
       type: object
       required: [id, resources]
       properties:
-        id: {type: string, minLength: 1, description: Unique in the snapshot.}
-        node: {type: string, description: Required when the snapshot has `nodes`.}
+        id: {type: string, minLength: 1, description: "Unique in the snapshot. An id that returns in another app, on another node or with a later start than its warning is a new container."}
+        node: {type: string, description: "One of `nodes`. Left out when the snapshot has a `capacity`."}
         resources: {$ref: "#/components/schemas/Resources"}
-        startedAt: {type: string, format: date-time, description: By default the snapshot's time.}
-        priority: {type: integer, format: int64}
+        startedAt: {type: string, format: date-time, description: "By default the snapshot's time. A later time gives an age of 0."}
+        priority: {type: integer, format: int64, description: "Compared only within its app."}
         master: {type: boolean, description: Its loss takes the whole app.}
         protected: {type: boolean, description: It is never a victim.}
         budget: {type: string, description: The name of one of `budgets`.}
-        state: {type: string, enum: [running, reserved, queued], default: running}
-        executionType: {type: string, enum: [guaranteed, opportunistic], default: guaranteed}
-        terminatingSince: {type: string, format: date-time, description: It is already shutting down.}
-        terminationGrace: {type: string, format: go-duration}
+        state: {type: string, enum: [running, reserved, queued], default: running, description: "A `reserved` one waits for room on its node, counts toward its queue, and claims like a request. A `queued` one does neither. Only running ones take room."}
+        executionType: {type: string, enum: [guaranteed, opportunistic], default: guaranteed, description: "An opportunistic one counts toward no queue, and is taken first."}
+        terminatingSince: {type: string, format: date-time, description: "It is already shutting down. Its room counts as coming free until `terminationGrace` and `stuckAfter` have passed."}
+        terminationGrace: {type: string, format: go-duration, description: "How long its shutdown may take."}
         task: {type: string, description: Names the work across runs. Checkpoints are stored under it.}
-        checkpointable: {type: boolean}
-        checkpointedAt: {type: string, format: date-time}
-        preempted: {type: integer, format: int64, minimum: 0, description: "How often this work has been preempted before. With none, the service counts."}
-        endsBy: {type: string, format: date-time, description: When a limit that the scheduler enforces will have ended it.}
+        checkpointable: {type: boolean, description: "It can save its work when asked."}
+        checkpointedAt: {type: string, format: date-time, description: "When it last saved its work."}
+        preempted: {type: integer, format: int64, minimum: 0, description: "How often this work has been preempted before. With none, the service counts by app and `task`, under `victimOrder: cost`, and keeps a cluster's latest 20,000 counts for a day."}
+        endsBy: {type: string, format: date-time, description: "When a limit that the scheduler enforces will have ended it. Never send an estimate."}
     Request:
-      description: Identical containers that an app is waiting for.
+      description: Identical containers that an app is waiting for. `resources` is the size of one.
       type: object
       required: [id, resources]
       properties:
-        id: {type: string, minLength: 1, description: Unique in its app.}
+        id: {type: string, minLength: 1, description: "Unique in its app, and not the id of one of the app's reserved containers."}
         resources: {$ref: "#/components/schemas/Resources"}
-        count: {type: integer, format: int64, minimum: 0, default: 1}
-        partition: {type: string, default: ""}
+        count: {type: integer, format: int64, minimum: 0, default: 1, description: "How many. 0 asks for nothing. In the Go package `wire`, 0 is left out and so means 1."}
+        partition: {type: string, default: "", description: "It may be one that has no nodes."}
         nodeSelector: {type: object, additionalProperties: {type: string}, description: Labels that must all match.}
-        nodes: {type: array, items: {type: string}, description: "The only nodes allowed. `[]` allows none."}
-        master: {type: boolean}
-        pendingSince: {type: string, format: date-time, description: "With none, it has waited past `patience` and `maxWait`, and gathers no room."}
+        nodes: {type: array, items: {type: string}, description: "The only nodes allowed. `[]` allows none, and ids that are not in the snapshot are ignored."}
+        master: {type: boolean, description: "It is for the app's master."}
+        pendingSince: {type: string, format: date-time, description: "When its longest-waiting container began to wait. With none, it has waited past `patience` and `maxWait`, and no room is gathered or cleared by moves for it."}
         noPreempt: {type: boolean, description: "It may claim free room, but takes no victims."}
         alternatives: {type: array, maxItems: 8, items: {$ref: "#/components/schemas/Alternative"}, description: "Other ways to run it, in order of preference."}
         duration: {type: string, format: go-duration, description: Its enforced time limit. It can start on a node that drains later than that.}
-        blocked: {type: string, description: "Unless it is empty, why the scheduler would not start it now even with room."}
+        blocked: {type: string, description: "Unless it is empty, why the scheduler would not start it now even with room. Nothing is stopped or held for it, and its owner is shown this text."}
         caps: {type: array, maxItems: 64, items: {type: string}, description: The names of the snapshot's `caps` that it counts against.}
     Alternative:
       description: Another way to run a request. What it leaves out is the request's.
@@ -1056,14 +1091,16 @@ components:
         resources: {$ref: "#/components/schemas/Resources"}
         nodeSelector: {type: object, additionalProperties: {type: string}}
     Budget:
+      description: A limit on how many of a group of containers may be victims.
       type: object
       required: [name, allowed]
       properties:
-        name: {type: string, minLength: 1}
+        name: {type: string, minLength: 1, description: "Unique in the snapshot."}
         allowed: {type: integer, format: int64, minimum: 0, description: How many more of its containers may be disrupted.}
     Cap:
       description: >-
-        What is left of one of the scheduler's own limits, which may cut across queues. All claims together stay within it.
+        What is left of one of the scheduler's own limits, which may cut across queues. All claims together stay within it,
+        and victims give nothing back to it.
         `resources` is how much more may start. What is not named is unlimited.
       type: object
       required: [name]
@@ -1075,7 +1112,7 @@ components:
     PolicyPatch:
       description: >-
         Some fields of a policy. The defaults come first, then the snapshot's, then the operator's overrides.
-        `observeOnly` is on if either says so. A duration is text such as `15s` or `1h30m`.
+        `observeOnly` is on if either says so. Fractions are taken as exact decimals.
       type: object
       properties: &policy
         selectors:
@@ -1122,16 +1159,16 @@ components:
       properties:
         id: {type: integer, format: int64, description: Grows with each decision. It is 0 for a dry run.}
         cluster: {type: string}
-        time: {type: string, format: date-time}
+        time: {type: string, format: date-time, description: "The snapshot's."}
         validUntil: {type: string, format: date-time, description: "After this, obey nothing here and drop every hold."}
         policy: {$ref: "#/components/schemas/Policy"}
         adaptive: {type: array, items: {type: string, enum: [lossAllowance, maxGap, maxWait]}, description: "The settings of `policy` that nobody stated, and that follow the cluster."}
         notices: {type: array, items: {$ref: "#/components/schemas/Notice"}}
         shares: {type: array, items: {$ref: "#/components/schemas/Share"}}
-        events: {type: array, items: {$ref: "#/components/schemas/Event"}}
-        claims: {type: array, items: {$ref: "#/components/schemas/Claim"}}
+        events: {type: array, items: {$ref: "#/components/schemas/Event"}, description: "Every open warning and kill, and this round's cancels."}
+        claims: {type: array, items: {$ref: "#/components/schemas/Claim"}, description: "All the room to hold. A claim that is not listed is over."}
         unserved: {type: array, items: {$ref: "#/components/schemas/Unserved"}, description: Empty when the chain has only `fifo` selectors.}
-        messages: {type: array, items: {$ref: "#/components/schemas/Message"}}
+        messages: {type: array, items: {$ref: "#/components/schemas/Message"}, description: "One for each app that has a warned container."}
         executionTypes: {type: array, items: {$ref: "#/components/schemas/ExecutionCount"}, description: Empty unless `executionPolicy` is `share`.}
         promotions: {type: array, items: {type: string}, description: Opportunistic containers to treat as guaranteed from now on.}
         observed: {type: array, items: {$ref: "#/components/schemas/Event"}, description: The events that `observeOnly` withheld.}
@@ -1140,12 +1177,13 @@ components:
       type: object
       required: [code, message]
       properties:
-        code: {type: string, enum: [guarantees_scaled, unknown_resource, missing_guarantee, warnings_restarted, no_effect, drain_blocked]}
+        code: {type: string, enum: [guarantees_scaled, unknown_resource, missing_guarantee, warnings_restarted, no_effect, drain_blocked], description: "`guarantees_scaled`: siblings are promised more than their parent has. `unknown_resource`: no node has it. `missing_guarantee`: a queue uses a governed resource that its guarantee leaves out. `warnings_restarted`: they may not have been heard. `no_effect`: nothing reads a setting. `drain_blocked`: a node will not be empty in time."}
         queue: {type: string}
         node: {type: string, description: The node of a drain.}
         message: {type: string}
     Share:
-      description: One queue in one partition. `fair` is its share of everything, and `ideal` the part that `fifo` preempts for.
+      description: One queue in one partition. `used` is its running and reserved containers, without the opportunistic and the terminating ones.
+        `pending` leaves out what is blocked or over a cap. `fair` is its share of everything, and `ideal` the part that `fifo` preempts for.
         `keptBack` is what lending limits keep from others. `pastUsage` is what it has used beyond its guarantee, in resource-seconds that halve every `usageHalfLife`.
       type: object
       required: [queue, partition, guaranteed, used, pending, ideal, fair]
@@ -1171,11 +1209,11 @@ components:
         queue: {type: string}
         node: {type: string}
         resources: {$ref: "#/components/schemas/Resources"}
-        selector: {type: string}
+        selector: {type: string, description: "The one that chose it, or `drain`."}
         message: {type: string, description: "The reason, with its numbers."}
         lostSeconds: {type: integer, format: int64, description: "The work that goes with the container: expected in a warning, real in a kill."}
-        repeat: {type: boolean, description: The previous decision said the same.}
-        deadline: {type: string, format: date-time}
+        repeat: {type: boolean, description: "The previous decision said the same, with the same deadline."}
+        deadline: {type: string, format: date-time, description: "The earliest time for its kill. It may move later, and never moves earlier."}
         grace: {type: string, example: 15s, description: "In a warning or a kill, the time from the warning to `deadline`. Left out when there is none."}
         for: {$ref: "#/components/schemas/Claimant"}
         stuck: {type: boolean, description: Marks the cancel of a kill that was never carried out.}
@@ -1189,7 +1227,7 @@ components:
         app: {type: string}
         request: {type: string}
     Claim:
-      description: Room to hold on one node for one request.
+      description: Room to hold on one node for one request. `idle` is the room that stands empty while it gathers.
       type: object
       required: [app, request, queue, node, count, selector, victims, ready]
       properties:
@@ -1197,9 +1235,9 @@ components:
         request: {type: string, description: "For a reservation or a move, the container's id."}
         queue: {type: string}
         node: {type: string}
-        count: {type: integer, format: int64}
+        count: {type: integer, format: int64, description: "How many containers to hold room for."}
         selector: {type: string}
-        victims: {type: array, items: {type: string}}
+        victims: {type: array, items: {type: string}, description: "The containers that must go first, which may be on other nodes."}
         ready: {type: integer, format: int64, description: How many of `count` can start now.}
         gathering: {type: boolean, description: "Its room is not free yet, and nobody is being preempted for it."}
         gatheringSince: {type: string, format: date-time, description: When its request began to gather. Not set for a claim that waits for a known end.}
@@ -1207,14 +1245,16 @@ components:
         idle: {$ref: "#/components/schemas/Resources"}
         alternative: {type: integer, format: int64, default: 0, description: "0 for the request as it stands, and 1 for the first of its alternatives."}
     Unserved:
-      description: The containers of one request that have no claim, or only gather room.
+      description: >-
+        The containers of one request that have no claim, or only gather room. All the requests of a gang give the reason of the
+        member that stops it, and one with alternatives gives the reason of that which comes nearest to being served.
       type: object
       required: [app, request, queue, count, reason, message]
       properties:
         app: {type: string}
         request: {type: string}
         queue: {type: string}
-        count: {type: integer, format: int64}
+        count: {type: integer, format: int64, description: "How many of its containers."}
         reason:
           type: string
           enum: [blocked, never_fits, over_max, over_cap, over_share, backoff, not_preempting, gang_incomplete, round_limit, budget, min_runtime, no_room]
@@ -1253,7 +1293,9 @@ components:
         fungible: {$ref: "#/components/schemas/Fungible"}
         actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
     Fungible:
-      description: Containers that are spared if the app gives up others of the same total.
+      description: >-
+        The victims of `fifo`, which are spared if the app offers others of the same total. Under `onPreempt: checkpoint`, the app's
+        newest checkpointable containers are asked to save in their place, but never a master or a gang's member.
       type: object
       required: [resources, containers]
       properties:
@@ -1270,7 +1312,7 @@ components:
       type: object
       required: [preempted, action]
       properties:
-        preempted: {type: boolean, description: The app's policy chose this container.}
+        preempted: {type: boolean, description: "It is warned, and its app's `onPreempt` asks something of it. False after a cancel, and also once the kill is ordered."}
         action: {type: string, enum: [checkpoint, release, none]}
         deadline: {type: string, format: date-time}
     OutcomeType: {type: string, enum: [preempted, completed, failed]}
@@ -1287,7 +1329,7 @@ components:
         checkpointId: {type: string, minLength: 1, description: Whatever the task needs to find its saved work.}
         bytes: {type: integer, format: int64, minimum: 0}
         durationMs: {type: integer, format: int64, minimum: 0}
-        takenAt: {type: string, format: date-time, description: "By default the database's clock, which it may lead by at most 30 seconds."}
+        takenAt: {type: string, format: date-time, description: "By default the database's clock, which it may lead by at most 30 seconds. A retry with the same id and `takenAt` is recorded once."}
         frozen: {type: boolean, description: "It is an image of the task's processes, which the task did not write itself."}
     CheckpointRecord:
       type: object
@@ -1323,7 +1365,7 @@ components:
     TokenRequest:
       type: object
       properties:
-        ttl: {type: string, format: go-duration, description: How long the token lasts. By default 720h.}
+        ttl: {type: string, format: go-duration, description: "How long the token lasts. By default 720h, and at most 9600h."}
     IssuedToken:
       type: object
       required: [id, token]

@@ -3,7 +3,7 @@ package cluster
 import "time"
 
 // The limits of a snapshot. Together they bound the memory that reading one
-// takes, and the size of its decision. docs/snapshot.md lists them for users.
+// takes, and the size of its decision. openapi.yaml lists them for users.
 const (
 	// MaxText is in bytes. Ids are Postgres index keys, several to an entry of 2,704 bytes.
 	MaxText       = 512

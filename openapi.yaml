@@ -12,7 +12,7 @@ info:
     - Durations are text such as `15s` or `1h30m`, from 0 to 10 years. There is no unit for days.
     - Whole numbers have 64 bits. `4.0` and `1e3` are read exactly, and `"4"` and `0.5` are refused.
     - Deadlines run on the snapshots' `time`. Retention, `since`, `until` and `recordedAt` run on the database's clock.
-    - A higher priority is more important, everywhere.
+    - A higher priority is more important, everywhere. A leaf is a queue with no children.
     - In a request `null` is the same as absent, and so is `""` for optional text outside a policy. An unknown field or a
       repeated key is refused. Any body but a snapshot may be 64 KB, and a text in it 512 bytes.
     - A reply always has every one of its lists. It may gain fields in later versions.
@@ -1116,7 +1116,7 @@ components:
       type: object
       properties: &policy
         selectors:
-          description: The chain, in order. By default `fit` and `opportunistic`.
+          description: The chain of selectors, in the order in which they run. By default `fit` and `opportunistic`.
           type: array
           items: {type: string, enum: [fit, opportunistic, balance, intra-queue, priority, compact, lend, fifo, fifo-balance]}
         grace: {type: string, format: go-duration, description: From warning to kill. By default 15s.}

@@ -27,7 +27,7 @@ func TestSchemasHaveTheFieldsOfTheWireTypes(t *testing.T) {
 		"Snapshot": wire.Snapshot{}, "Replay": wire.Replay{}, "ReplayRequest": wire.ReplayRequest{},
 		"Heartbeat": wire.Heartbeat{}, "Outcome": wire.Outcome{}, "Checkpoint": wire.Checkpoint{},
 		"Saving": wire.Saving{}, "RestoreFailure": wire.RestoreFailure{},
-		"TokenRequest": wire.TokenRequest{}, "IssuedToken": wire.IssuedToken{}, "Problem": wire.Problem{},
+		"TokenRequest": wire.TokenRequest{}, "IssuedToken": wire.IssuedToken{}, "Identity": wire.Identity{}, "Problem": wire.Problem{},
 		"Report": wire.Report{}, "Waiting": wire.Waiting{}, "OverridesEdit": wire.OverridesEdit{},
 		"Cost": wire.Cost{}, "Usage": wire.Usage{}, "Name": wire.Name{}, "ShadowPreemptionPage": wire.Page[wire.ShadowPreemption]{},
 		"ClusterPage": wire.Page[wire.ClusterSummary]{}, "DecisionPage": wire.Page[wire.DecisionSummary]{},

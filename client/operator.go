@@ -9,6 +9,11 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
+// WhoAmI describes the client's token.
+func (c *Client) WhoAmI(ctx context.Context) (*wire.Identity, error) {
+	return fetch[wire.Identity](ctx, c, call{method: http.MethodGet, path: []string{"whoami"}})
+}
+
 // Clusters lists the clusters that the token may see, by name.
 func (c *Client) Clusters(ctx context.Context, query ListQuery) (*wire.Page[wire.ClusterSummary], error) {
 	return readOperatorList[wire.ClusterSummary](ctx, c, "clusters", query.with(filters{}))

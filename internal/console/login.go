@@ -6,8 +6,6 @@ import (
 	"path"
 	"strings"
 	"time"
-
-	"github.com/preemptd/preemptd/client"
 )
 
 const (
@@ -57,19 +55,23 @@ func setReason(w http.ResponseWriter, reason string, lasts time.Duration) {
 	http.SetCookie(w, &http.Cookie{Name: reasonCookie, Value: reason, Path: "/ui/login", MaxAge: int(lasts.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode})
 }
 
-// mayRead asks the API whether a token can read what the console shows.
-func (c *console) mayRead(r *http.Request, token string) error {
+// admit takes only a viewer's token. A browser sends its cookie to every port of the host,
+// so whoever runs another server there could collect one that orders kills.
+func (c *console) admit(r *http.Request, token string) error {
 	api, err := c.connect(r, token)
 	if err != nil {
 		return refusal(http.StatusUnauthorized, err.Error())
 	}
-	_, err = api.Clusters(r.Context(), client.ListQuery{Limit: 1})
-	return err
+	holder, err := api.WhoAmI(r.Context())
+	if err != nil || holder.Open || holder.Role == "viewer" {
+		return err
+	}
+	return refusal(http.StatusForbidden, "its role is "+holder.Role+", and a browser may hold only a viewer's token")
 }
 
 func (c *console) showLogin(w http.ResponseWriter, r *http.Request) {
 	next := withinConsole(r.URL.Query().Get("next"))
-	if c.mayRead(r, tokenOf(r)) == nil {
+	if c.admit(r, tokenOf(r)) == nil {
 		http.Redirect(w, r, next, http.StatusSeeOther)
 		return
 	}
@@ -89,15 +91,13 @@ func (c *console) logIn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	token, next := strings.TrimSpace(r.PostForm.Get("token")), withinConsole(r.PostForm.Get("next"))
-	err := c.mayRead(r, token)
+	err := c.admit(r, token)
 	switch status := statusOf(err); status {
 	case http.StatusOK:
 		setToken(w, r, token)
 		http.Redirect(w, r, next, http.StatusSeeOther)
-	case http.StatusUnauthorized:
+	case http.StatusUnauthorized, http.StatusForbidden:
 		render(w, r, loginPage(status, loginView{Next: next, Problem: "That token was refused: " + problemOf(err).Detail + "."}))
-	case http.StatusForbidden:
-		render(w, r, loginPage(status, loginView{Next: next, Problem: "The history cannot be read: " + problemOf(err).Detail + "."}))
 	default:
 		render(w, r, problemPage(err))
 	}

@@ -37,7 +37,7 @@ func TestOpenServiceKeepsTheConsoleToItsOwnMachine(t *testing.T) {
 	}
 }
 
-func TestLoginRefusesWhatCannotRead(t *testing.T) {
+func TestLoginTakesOnlyAViewersToken(t *testing.T) {
 	f := newFixture(t)
 	for token, status := range map[string]int{
 		"":                                   http.StatusUnauthorized,
@@ -45,6 +45,8 @@ func TestLoginRefusesWhatCannotRead(t *testing.T) {
 		"two\nlines":                         http.StatusUnauthorized,
 		strings.Repeat("long", 8<<10):        http.StatusBadRequest,
 		f.token(store.RoleApp, "prod").Token: http.StatusForbidden,
+		f.token(store.RoleScheduler, "prod").Token: http.StatusForbidden,
+		f.token(store.RoleAdmin).Token:             http.StatusForbidden,
 	} {
 		r := f.logIn(token, "")
 		if r.status != status || r.header.Get("Set-Cookie") != "" || token != "" && strings.Contains(r.html, token) {

@@ -188,6 +188,8 @@ func (s *stage) restartNotice(restarted int64) wire.Notice {
 			Add(" ago and maxGap is ", s.LastGap.String())
 	case s.ClockStepped:
 		s.text.Add("the database's clock may have been set since the last decision")
+	case s.LostRounds():
+		s.text.Add("applied names a decision after the last one that is remembered")
 	case s.Applied == nil:
 		s.text.Add("no reply that carried them reached the caller")
 	default:

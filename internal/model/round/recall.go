@@ -37,6 +37,10 @@ func (v *View) OpenOf(container int32) *Open {
 // NewLeader reports whether the epoch has risen since the last decision.
 func (v *View) NewLeader() bool { return v.Previous.ID != 0 && v.Epoch > v.Previous.Epoch }
 
+// LostRounds reports whether the scheduler has acted on a later decision than the last that is
+// remembered, as after a restore or a failover. A lost round may have cancelled what is open.
+func (v *View) LostRounds() bool { return v.Applied != nil && *v.Applied > v.Previous.ID }
+
 // RunOf names this run of a container for a later round. A start that lies in
 // the future, as on a node whose clock is ahead, must not make it a new run each time.
 func (v *View) RunOf(container int32) memory.Run {
@@ -73,10 +77,10 @@ func (v *View) recallOpen(reports memory.Reports) {
 	v.Open = make([]Open, len(v.Memory.Open))
 	v.openOf = make([]int32, len(v.Containers))
 	applied := int64(-1)
-	if v.Applied != nil && !reports.ForeignApplied && *v.Applied <= v.Previous.ID {
+	if v.Applied != nil && !reports.ForeignApplied && !v.LostRounds() {
 		applied = *v.Applied
 	}
-	restartAll, runs := v.Silent() || v.NewLeader() || v.ClockStepped, v.finder()
+	restartAll, runs := v.Silent() || v.NewLeader() || v.ClockStepped || v.LostRounds(), v.finder()
 	for i := range v.Open {
 		open := &v.Open[i]
 		open.Preemption = &v.Memory.Open[i]

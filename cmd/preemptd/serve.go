@@ -27,13 +27,14 @@ func (f databaseFlags) database() serve.Database {
 }
 
 type serveCommand struct {
-	Listen    string        `default:"127.0.0.1:8080" help:"The address to listen on."`
-	Database  databaseFlags `embed:""`
-	Insecure  bool          `help:"Let other machines in although no token has been made."`
-	TLSCert   string        `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
-	TLSKey    string        `name:"tls-key" placeholder:"FILE" help:"The certificate's key."`
-	LogLevel  slog.Level    `default:"info" help:"debug, info, warn or error."`
-	LogFormat string        `default:"text" enum:"text,json" help:"text or json."`
+	Listen       string        `default:"127.0.0.1:8080" help:"The address to listen on."`
+	Database     databaseFlags `embed:""`
+	Insecure     bool          `help:"Let other machines in although no token has been made."`
+	RequireToken bool          `help:"Let nobody in until a token has been made, not even from this machine. --insecure overrides it."`
+	TLSCert      string        `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
+	TLSKey       string        `name:"tls-key" placeholder:"FILE" help:"The certificate's key."`
+	LogLevel     slog.Level    `default:"info" help:"debug, info, warn or error."`
+	LogFormat    string        `default:"text" enum:"text,json" help:"text or json."`
 
 	MaxBody             serve.Size    `group:"Limits" default:"256MB" help:"The largest snapshot, before and after decompression."`
 	MaxInFlight         serve.Size    `group:"Limits" placeholder:"SIZE" help:"The most bytes of snapshots in memory at once (default: half as much again as --max-body)."`
@@ -79,8 +80,8 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	serve.TuneCollector(limits)
 	return serve.Run(ctx, serve.Options{
-		Database: database, Listen: c.Listen, Insecure: c.Insecure, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
-		ReadTimeout: c.ReadTimeout, Limits: limits, Logger: slog.Default(),
+		Database: database, Listen: c.Listen, Insecure: c.Insecure, RequireToken: c.RequireToken,
+		TLSCert: c.TLSCert, TLSKey: c.TLSKey, ReadTimeout: c.ReadTimeout, Limits: limits, Logger: slog.Default(),
 		Retention: &store.Retention{
 			QuietRounds: time.Duration(c.KeepQuietRounds), Inputs: time.Duration(c.KeepInputs),
 			Replies: time.Duration(c.KeepReplies), History: time.Duration(c.KeepHistory),

@@ -85,6 +85,9 @@ func TestTheDebGivesTheREADMEsFirstDecision(t *testing.T) {
 
 	unit := must(os.ReadFile(root + "/usr/lib/systemd/system/preemptd.service"))
 	service := shell("exec " + string(regexp.MustCompile(`(?m)^ExecStart=(.*)`).FindSubmatch(unit)[1]))
+	for _, setting := range regexp.MustCompile(`(?m)^Environment=(PREEMPTD_.*)`).FindAllSubmatch(unit, -1) {
+		service.Env = append(service.Env, string(setting[1]))
+	}
 	log := bufio.NewScanner(must(service.StderrPipe()))
 	if err := service.Start(); err != nil {
 		t.Fatal(err)
@@ -105,7 +108,10 @@ func TestTheDebGivesTheREADMEsFirstDecision(t *testing.T) {
 		t.Log(log.Text())
 		address = regexp.MustCompile(`127\.0\.0\.1:[1-9]\d*`).FindString(log.Text())
 	}
-	ask := regexp.MustCompile(`(?m)^curl .*/decide.*`).Find(must(os.ReadFile(root + "/usr/share/preemptd/README.md")))
-	says(regexp.MustCompile(`(localhost|127\.0\.0\.1):8080`).ReplaceAllString(string(ask), address), `"type":"warn"`)
-	says("preemptd why sweep --url http://"+address, "of app sweep is warned")
+	ask := regexp.MustCompile(`(?m)^curl .*/decide.*`).FindString(string(must(os.ReadFile(root + "/usr/share/preemptd/README.md"))))
+	ask = regexp.MustCompile(`(localhost|127\.0\.0\.1):8080`).ReplaceAllString(ask, address)
+	says(ask, "this service needs a token")
+	output(t, shell(`preemptd token create --role admin >~/token; echo "oauth2-bearer = $(<~/token)" >~/.curlrc`))
+	says(ask, `"type":"warn"`)
+	says("PREEMPTD_TOKEN=$(<~/token) preemptd why sweep --url http://"+address, "of app sweep is warned")
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/wire"
 )
 
 // quickQuery bounds a statement that takes a millisecond, so that a database
@@ -78,6 +79,9 @@ func quickly(r *http.Request) (context.Context, context.CancelFunc) {
 // admit holds a caller against the route's audience and the ids in its path.
 func (s *Server) admit(r *http.Request, caller store.Caller) error {
 	if caller.Open && !s.insecure {
+		if s.requireToken {
+			return store.ErrNoToken
+		}
 		if err := checkLocal(r); err != nil {
 			return err
 		}
@@ -125,11 +129,7 @@ func isLoopback(address string) bool {
 
 func whoami(w http.ResponseWriter, r *http.Request) error {
 	caller := callerOf(r)
-	return writeJSON(w, http.StatusOK, struct {
-		Name     string     `json:"name"`
-		Role     store.Role `json:"role"`
-		Clusters []string   `json:"clusters,omitzero"`
-		App      string     `json:"app,omitzero"`
-		Open     bool       `json:"open"`
-	}{caller.Name, caller.Role, caller.Clusters, caller.App, caller.Open})
+	return writeJSON(w, http.StatusOK, wire.Identity{
+		Name: caller.Name, Role: string(caller.Role), Clusters: caller.Clusters, App: caller.App, Open: caller.Open,
+	})
 }

@@ -219,6 +219,34 @@ func TestTheOpenServiceAnswersOnlyItsOwnMachineAndNoOtherWebsite(t *testing.T) {
 	service.Call(t, "GET", "/whoami", nil, "Host", "preemptd.example", "Authorization", "Bearer "+secret).Expect(t, 200)
 }
 
+func TestARequiredTokenIsRequiredBeforeTheFirstIsMade(t *testing.T) {
+	t.Parallel()
+	service := st.Start(t)
+	status := func(options api.Options, path, secret string) int {
+		options.Store, options.RequireToken = service.Store, true
+		request, reply := httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil), httptest.NewRecorder()
+		request.RemoteAddr = "127.0.0.1:1"
+		if secret != "" {
+			request.Header.Set("Authorization", "Bearer "+secret)
+		}
+		api.New(options).ServeHTTP(reply, request)
+		return reply.Code
+	}
+	for path, want := range map[string]int{
+		"/clusters": 401, "/metrics": 401, sweepRoutes + "/containers/new/preemption": 401, "/ui/": 303, "/readyz": 200,
+	} {
+		if got := status(api.Options{}, path, ""); got != want {
+			t.Errorf("with no token, %s gives %d, want %d", path, got, want)
+		}
+	}
+	if got := status(api.Options{Insecure: true}, "/clusters", ""); got != 200 {
+		t.Errorf("with insecure, a caller with no token gets %d", got)
+	}
+	if got := status(api.Options{}, "/clusters", service.Token(t, holderGrants["admin"])); got != 200 {
+		t.Errorf("the first token gets %d", got)
+	}
+}
+
 func TestOneCallersFloodDoesNotStarveAnother(t *testing.T) {
 	t.Parallel()
 	service := st.Start(t, func(o *serve.Options) { o.Limits.RequestsPerSecond = 2 })

@@ -30,16 +30,19 @@ type Options struct {
 	Limits Limits
 	// Insecure lets callers on other machines in while no token has been made.
 	Insecure bool
+	// RequireToken keeps out callers on this machine too, unless Insecure is set.
+	RequireToken bool
 }
 
 // Server answers every route.
 type Server struct {
-	store    *store.Store
-	history  *history.History
-	metrics  *metrics.Metrics
-	logger   *slog.Logger
-	limits   Limits
-	insecure bool
+	store   *store.Store
+	history *history.History
+	metrics *metrics.Metrics
+	logger  *slog.Logger
+	limits  Limits
+
+	insecure, requireToken bool
 
 	router  *chi.Mux
 	origins http.CrossOriginProtection
@@ -55,18 +58,19 @@ type Server struct {
 func New(options Options) *Server {
 	limits := options.Limits.WithDefaults()
 	s := &Server{
-		store:    options.Store,
-		history:  options.Store.History(),
-		metrics:  metrics.New(options.Store),
-		logger:   cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
-		limits:   limits,
-		insecure: options.Insecure,
-		router:   chi.NewRouter(),
-		budget:   newBudget(limits.BytesInFlight),
-		trials:   semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
-		rates:    newRates(limits.RequestsPerSecond),
+		store:   options.Store,
+		history: options.Store.History(),
+		metrics: metrics.New(options.Store),
+		logger:  cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+		limits:  limits,
+		router:  chi.NewRouter(),
+		budget:  newBudget(limits.BytesInFlight),
+		trials:  semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+		rates:   newRates(limits.RequestsPerSecond),
 
-		outageLog: rate.Sometimes{Interval: time.Second},
+		insecure:     options.Insecure,
+		requireToken: options.RequireToken,
+		outageLog:    rate.Sometimes{Interval: time.Second},
 	}
 	for _, route := range s.routes() {
 		s.router.Method(route.method, route.pattern, s.serve(route))

@@ -42,6 +42,8 @@ type Options struct {
 	Listen string
 	// Insecure allows an address beyond loopback while no token has been made.
 	Insecure bool
+	// RequireToken lets nobody in while no token has been made, unless Insecure is set.
+	RequireToken bool
 	// TLSCert and TLSKey are PEM files. They are read again when they change.
 	TLSCert, TLSKey string
 	// ReadTimeout is how long a caller has to send its request, and again to read the reply.
@@ -69,7 +71,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer closeDatabase()
 
-	prepare := func(ctx context.Context) error { return prepare(ctx, db, listener.Addr(), options.Insecure, logger) }
+	prepare := func(ctx context.Context) error { return prepare(ctx, db, listener.Addr(), options, logger) }
 	unprepared := prepare(ctx)
 	if unprepared != nil && !worthRetrying(unprepared) {
 		return unlessStopped(ctx, unprepared)
@@ -130,7 +132,9 @@ func listen(options Options, logger *slog.Logger) (listener net.Listener, url st
 func newServer(options Options, db *store.Store, logger *slog.Logger) *http.Server {
 	patience := cmp.Or(options.ReadTimeout, DefaultReadTimeout)
 	return &http.Server{
-		Handler:           api.New(api.Options{Store: db, Logger: logger, Limits: options.Limits, Insecure: options.Insecure}),
+		Handler: api.New(api.Options{
+			Store: db, Logger: logger, Limits: options.Limits, Insecure: options.Insecure, RequireToken: options.RequireToken,
+		}),
 		ReadHeaderTimeout: min(headerTimeout, patience),
 		ReadTimeout:       patience,
 		WriteTimeout:      patience + cmp.Or(options.Limits.Round, api.DefaultRound) + patience,
@@ -141,7 +145,7 @@ func newServer(options Options, db *store.Store, logger *slog.Logger) *http.Serv
 }
 
 // prepare migrates the database, and refuses to expose a service that is open to all.
-func prepare(ctx context.Context, db *store.Store, address net.Addr, insecure bool, logger *slog.Logger) error {
+func prepare(ctx context.Context, db *store.Store, address net.Addr, options Options, logger *slog.Logger) error {
 	if err := db.Migrate(ctx); err != nil {
 		return err
 	}
@@ -149,8 +153,10 @@ func prepare(ctx context.Context, db *store.Store, address net.Addr, insecure bo
 	switch {
 	case err != nil || !open:
 		return err
-	case insecure:
+	case options.Insecure:
 		logger.Warn("no token has been made and --insecure is set: anyone who can reach the service may order kills")
+	case options.RequireToken:
+		logger.Warn("no token has been made, so every caller is refused; make one with `preemptd token create`", "in", options.Database.String())
 	case address.(*net.TCPAddr).IP.IsLoopback():
 		logger.Info("no token has been made, so the service is open to this machine; `preemptd token create` closes it")
 	default:

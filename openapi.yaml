@@ -715,7 +715,8 @@ paths:
       summary: Cancel all that is open in a cluster
       description: >-
         Withdraws every warning, kill and claim at once, with no snapshot. Their records close at the cluster's last
-        decision, and `/policy-changes` gets an entry. The next round decides afresh, with a full grace.
+        decision, and `/policy-changes` gets an entry. The scheduler gets no `cancel` events. The next round
+        decides afresh, with a full grace.
       parameters:
         - {$ref: "#/components/parameters/cluster"}
         - {$ref: "#/components/parameters/reason"}

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 	"time"
+	"unicode"
 
 	"github.com/preemptd/preemptd/internal/sim"
 	"github.com/preemptd/preemptd/internal/sim/workload"
@@ -127,5 +128,7 @@ func save(folder, name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(folder, strings.ToLower(name)+".json"), append(text, '\n'), 0o644)
+	return os.WriteFile(filepath.Join(folder, strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "-")+".json"), append(text, '\n'), 0o644)
 }
+
+func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

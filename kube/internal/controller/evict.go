@@ -89,9 +89,33 @@ func (t *term) evict(ctx context.Context, r *round) {
 		t.loop.Hurry()
 		return
 	}
+	t.renewNominations(ctx, sweeps)
 	var tasks []func()
 	for _, s := range joinGangs(r, sweeps) {
 		tasks = append(tasks, func() { t.sweep(ctx, r, s) })
+	}
+	bridge.RunWrites(ctx, parallelWrites, tasks)
+}
+
+// renewNominations changes the pods for which room is about to be freed. A scheduler that
+// has restarted keeps no room for a gated pod until then, so a pod with no gate could take it.
+func (t *term) renewNominations(ctx context.Context, sweeps []*bridge.Sweep) {
+	stamp := map[string]any{ProbeAnnotation: time.Now().UTC().Format(time.RFC3339Nano)}
+	var tasks []func()
+	renewed := map[*hold]bool{}
+	for _, s := range sweeps {
+		for _, claim := range s.Claims {
+			h := t.holds[claim.Node]
+			if h == nil || h.closed() || renewed[h] {
+				continue
+			}
+			renewed[h] = true
+			for _, pod := range h.waiting {
+				tasks = append(tasks, func() {
+					t.logWrite("nominate", t.writer.annotatePod(ctx, &pod.ObjectMeta, stamp), "pod", pod.ID, "node", claim.Node)
+				})
+			}
+		}
 	}
 	bridge.RunWrites(ctx, parallelWrites, tasks)
 }

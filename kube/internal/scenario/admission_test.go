@@ -125,6 +125,34 @@ func TestGatedPodGathersOnANodeThatStaysOpen(t *testing.T) {
 	}
 }
 
+func TestFreedRoomIsKeptAfterTheSchedulerRestarts(t *testing.T) {
+	w := newWorld(t)
+	w.configure(2, 0, patient)
+	w.addNode("n1", 2)
+	w.borrow("sweep", 1, 2)
+	time.Sleep(time.Second)
+	b := w.admitting([]string{ads})
+	w.submit(ads, "large", 1, 2)
+	w.awaitCount("large", "nominated", life.nominated, 1)
+	w.must(w.plane.restartScheduler())
+	w.borrow("bystander", 1, 0)
+
+	w.kubelet.setSlow("n1")
+	w.configure(2, 0, "maxWait: 0s, grace: 1s")
+	w.awaitCount("sweep", "evicted", life.evicted, 1)
+	// With the bridge still, only the scheduler keeps the room.
+	w.must(b.command.Process.Signal(syscall.SIGSTOP))
+	w.kubelet.setSlow()
+	w.awaitCount("sweep", "gone", func(l life) bool { return l.gone }, 1)
+	w.submit(batch, "late", 1, 2)
+	w.awaitCount("late", "tried", func(l life) bool { return l.unschedulable() || l.everBound() }, 1)
+	w.wantCount("late", "ever bound", life.everBound, 0)
+	w.wantCount("sweep", "ever bound", life.everBound, 1)
+
+	w.must(b.command.Process.Signal(syscall.SIGCONT))
+	w.awaitCount("large", "running", life.running, 1)
+}
+
 // restricted meets the Pod Security Standard of the bridge's namespace.
 func restricted(pod *corev1.PodTemplateSpec) {
 	pod.Spec.Containers[0].SecurityContext = &corev1.SecurityContext{

@@ -16,11 +16,19 @@ import (
 	"github.com/preemptd/preemptd/kube/internal/translate"
 )
 
-// runPod waits for one of the chart's pods to be bound, and runs its container's arguments and
-// variables as a process. Flags that come later replace the addresses that only a cluster has.
+func runningAs(name string) func(life) bool {
+	return func(l life) bool { return l.running() && l.Labels["app.kubernetes.io/name"] == name }
+}
+
+// runPod waits for one of the chart's pods to be bound, and runs it.
 func (w *world) runPod(name, program string, flags ...string) *process {
 	w.Helper()
-	pod := w.awaitCount("", "running as "+name, func(l life) bool { return l.running() && l.Labels["app.kubernetes.io/name"] == name }, 1)[0]
+	return w.runContainer(w.awaitCount("", "running as "+name, runningAs(name), 1)[0], program, flags...)
+}
+
+// runContainer runs a pod's arguments and variables as a process. Flags that come later replace the addresses that only a cluster has.
+func (w *world) runContainer(pod life, program string, flags ...string) *process {
+	w.Helper()
 	container := pod.Spec.Containers[0]
 	var command []string
 	for _, variable := range container.Env {

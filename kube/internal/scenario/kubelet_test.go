@@ -75,17 +75,12 @@ type kubelet struct {
 	slowNodes []string
 }
 
+func newKubelet(plane *controlPlane) *kubelet {
+	return &kubelet{plane: plane, lives: map[types.UID]life{}}
+}
+
 func (k *kubelet) run(ctx context.Context) {
-	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(k.plane.admin.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.Everything()),
-		ObjectType:    &corev1.Pod{},
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(pod any) { k.see(pod, false) },
-			UpdateFunc: func(_, pod any) { k.see(pod, false) },
-			DeleteFunc: func(pod any) { k.see(pod, true) },
-		},
-	})
-	go informer.RunWithContext(ctx)
+	go k.watch(ctx, func(life) {})
 	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
 		for _, l := range k.all() {
 			k.tend(ctx, l)
@@ -93,7 +88,21 @@ func (k *kubelet) run(ctx context.Context) {
 	}
 }
 
-func (k *kubelet) see(object any, gone bool) {
+// watch records each change to a pod, and passes it on.
+func (k *kubelet) watch(ctx context.Context, changed func(life)) {
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewListWatchFromClient(k.plane.admin.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.Everything()),
+		ObjectType:    &corev1.Pod{},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(pod any) { changed(k.see(pod, false)) },
+			UpdateFunc: func(_, pod any) { changed(k.see(pod, false)) },
+			DeleteFunc: func(pod any) { changed(k.see(pod, true)) },
+		},
+	})
+	informer.RunWithContext(ctx)
+}
+
+func (k *kubelet) see(object any, gone bool) life {
 	if last, ok := object.(cache.DeletedFinalStateUnknown); ok {
 		object = last.Obj
 	}
@@ -114,6 +123,7 @@ func (k *kubelet) see(object any, gone bool) {
 		l.endedAt = time.Now()
 	}
 	k.lives[pod.UID] = l
+	return l
 }
 
 // tend ignores errors: whatever failed is tried again on the next pass.

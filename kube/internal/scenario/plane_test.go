@@ -100,7 +100,11 @@ func takePlane(t *testing.T) *controlPlane {
 	}
 	planes.starting.Lock()
 	defer planes.starting.Unlock()
-	if err := plane.start(); err != nil {
+	err := plane.start()
+	if err == nil {
+		err = plane.install()
+	}
+	if err != nil {
 		for _, p := range plane.processes {
 			t.Log(p.tail())
 		}
@@ -109,28 +113,45 @@ func takePlane(t *testing.T) *controlPlane {
 	return plane
 }
 
+// bareWorld has a control plane of its own, with nothing installed and no kubelet running.
+func bareWorld(t testing.TB, start func(*controlPlane) error) *world {
+	plane := &controlPlane{}
+	t.Cleanup(plane.stop)
+	w := &world{TB: t, plane: plane, kubelet: newKubelet(plane)}
+	planes.starting.Lock()
+	defer planes.starting.Unlock()
+	w.must(start(plane))
+	return w
+}
+
 func (c *controlPlane) stop() {
 	for _, p := range slices.Backward(c.processes) {
 		p.end(syscall.SIGKILL)
 	}
 }
 
-func (c *controlPlane) start() (err error) {
-	if c.dir, err = os.MkdirTemp(scratch, "plane"); err != nil {
-		return err
-	}
+func (c *controlPlane) start() error {
 	if err := c.startAPIServer(); err != nil {
 		return err
 	}
-	common := []string{"--kubeconfig", c.kubeconfig, "--leader-elect=false", "--secure-port=0", featureGates}
-	if err := errors.Join(
-		c.run("kube-scheduler", common...),
-		c.run("kube-controller-manager", append(common, "--use-service-account-credentials", "--kube-api-qps=200", "--controllers=disruption-controller,replicaset-controller,"+
-			"deployment-controller,daemonset-controller,job-controller,resourceclaim-controller,resourcequota-controller,clusterrole-aggregation-controller")...),
-	); err != nil {
-		return err
+	return errors.Join(
+		c.runComponent("kube-scheduler"),
+		c.runComponent("kube-controller-manager", "--use-service-account-credentials", "--kube-api-qps=200", "--controllers=disruption-controller,replicaset-controller,"+
+			"deployment-controller,daemonset-controller,job-controller,resourceclaim-controller,resourcequota-controller,clusterrole-aggregation-controller"),
+	)
+}
+
+func (c *controlPlane) runComponent(program string, arguments ...string) error {
+	return c.run(program, append(arguments, "--kubeconfig", c.kubeconfig, "--leader-elect=false", "--secure-port=0", featureGates)...)
+}
+
+func (c *controlPlane) restartScheduler() error {
+	for _, p := range c.processes {
+		if p.command.Args[0] == "kube-scheduler" {
+			p.end(syscall.SIGKILL)
+		}
 	}
-	return c.install()
+	return c.runComponent("kube-scheduler")
 }
 
 func (c *controlPlane) install() (err error) {
@@ -145,7 +166,10 @@ func (c *controlPlane) install() (err error) {
 	return err
 }
 
-func (c *controlPlane) startAPIServer() error {
+func (c *controlPlane) startAPIServer() (err error) {
+	if c.dir, err = os.MkdirTemp(scratch, "plane"); err != nil {
+		return err
+	}
 	etcd, peer, address, token := "http://"+freeAddress(), "http://"+freeAddress(), freeAddress(), rand.Text()
 	_, port, _ := net.SplitHostPort(address)
 	c.url, c.caFile, c.kubeconfig = "https://"+address, c.path("apiserver.crt"), c.path("admin.kubeconfig")

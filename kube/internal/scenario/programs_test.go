@@ -83,8 +83,10 @@ func (w *world) direct() *clientcmdapi.Cluster {
 
 func (w *world) startBridge(cluster *clientcmdapi.Cluster, arguments ...string) *bridge {
 	b := &bridge{w: w, address: freeAddress()}
-	b.process = w.launch(bridgeProgram, append(arguments, "--kubeconfig", w.bridgeKubeconfig(cluster), "--listen", b.address,
-		"--url", "http://"+w.service.address, "--token", w.service.token, "--cluster", clusterName, "--interval=250ms")...)
+	b.process = w.launch(bridgeProgram, append([]string{
+		"--kubeconfig", w.bridgeKubeconfig(cluster), "--listen", b.address,
+		"--url", "http://" + w.service.address, "--token", w.service.token, "--cluster", clusterName, "--interval=250ms",
+	}, arguments...)...)
 	return b
 }
 

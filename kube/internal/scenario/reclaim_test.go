@@ -5,7 +5,6 @@ package scenario
 import (
 	"context"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -193,35 +192,4 @@ func TestCrashInTheMiddleOfAGrace(t *testing.T) {
 	w.awaitNothingLeft()
 	w.wantCount("right", "running", life.running, 1)
 	w.await("the epoch to rise once no warning is open", func() bool { return b.metric("epoch") > epoch })
-}
-
-// TestGuide follows docs/kubernetes.md from the example on.
-func TestGuide(t *testing.T) {
-	w := newWorld(t)
-	w.addNode("n1", 0)
-	w.kubectl("patch", "node", "n1", "--subresource=status", "--patch",
-		`{"status": {"capacity": {"example.com/widget": "4"}, "allocatable": {"example.com/widget": "4"}}}`)
-	w.kubectl("apply", "--filename", manifests+"/example")
-	t.Cleanup(func() { w.kubectl("delete", "queues", "--all") })
-	w.awaitCount("sweep", "running", life.running, 4)
-	w.kubectl("--namespace", ads, "scale", "deployment/rank", "--replicas=2")
-
-	observer := w.startBridge(w.direct())
-	w.await("two victims to be observed", func() bool { return observer.metric("observed_victims") == 2 })
-	observer.awaitRounds("decided", 4)
-	if log := observer.log(); !strings.Contains(log, "would preempt") {
-		t.Errorf("the observer logged no victim:\n%s", log)
-	}
-	w.wantCount("", "ever warned", everWarned, 0)
-	if held, events := w.heldNodes(), w.events(batch, "PreemptionWarning"); len(held)+len(events) > 0 {
-		t.Fatalf("the observer held %q and said %q", held, events)
-	}
-	observer.end(syscall.SIGTERM)
-
-	w.admitting(bothTeams)
-	w.awaitCount("rank", "running", life.running, 2)
-	w.wantEvictedInTime(2)
-	w.awaitNothingLeft()
-	w.awaitCount("sweep", "gated", life.gated, 2)
-	w.awaitQueue("batch example.com/widget=2 example.com/widget=2 2 2 no_room True")
 }

@@ -14,7 +14,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
@@ -31,7 +30,7 @@ const (
 
 // world is one test's use of the control plane. It leaves the cluster empty.
 type world struct {
-	*testing.T
+	testing.TB
 	plane   *controlPlane
 	kubelet *kubelet
 	service *service
@@ -40,7 +39,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Parallel()
 	plane := takePlane(t)
-	w := &world{T: t, plane: plane, kubelet: &kubelet{plane: plane, lives: map[types.UID]life{}}}
+	w := &world{TB: t, plane: plane, kubelet: newKubelet(plane)}
 	for _, name := range []string{ads, batch} {
 		_, err := w.plane.admin.CoreV1().Namespaces().Apply(t.Context(), applycorev1.Namespace(name), metav1.ApplyOptions{FieldManager: "test"})
 		w.must(err)

@@ -26,6 +26,8 @@ bridge:
   url: http://preemptd:8080
   # The cluster's name in the service. The token must be for it.
   cluster: kubernetes
+  # Where the API server cannot stream lists, a new leader holds all pods in memory
+  # for a moment. With tens of thousands, raise the limit.
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {memory: 2Gi}
@@ -34,6 +36,8 @@ bridge:
 
 admission:
   # The webhook does nothing until a namespace has the label preemptd.io/admission=true.
+  # Its certificate lasts ten years. To renew it, delete the Secret preemptd-kube-tls and
+  # upgrade. "helm template" makes a new one each time.
   enabled: true
   # The control plane of a private GKE cluster reaches pods only on 443 and 10250.
   port: 10250

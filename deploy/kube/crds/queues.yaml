@@ -38,7 +38,7 @@ spec:
                   description: The queue above this one.
                   type: string
                 namespaces:
-                  description: The namespaces whose pods are in this queue, which must have no children. A prefix may be followed by "*".
+                  description: The namespaces whose pods are in this queue, which must have no children. A prefix may be followed by "*". A name wins over a prefix, and a longer prefix over a shorter.
                   type: array
                   x-kubernetes-list-type: set
                   items: {type: string, maxLength: 63, pattern: '^([a-z0-9]([-a-z0-9]*[a-z0-9])?|([a-z0-9][-a-z0-9]*)?\*)$'}

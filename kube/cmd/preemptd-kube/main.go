@@ -57,6 +57,8 @@ type runCommand struct {
 	Admission     admissionFlags `embed:""`
 }
 
+var holdTaints = kong.Vars{"holdTaint": translate.HoldTaint, "statusHoldTaint": translate.StatusHoldTaint}
+
 type admissionFlags struct {
 	WebhookListen string        `help:"Where to serve the webhook that gates new pods, such as :10250. Without it there is none."`
 	WebhookCerts  string        `default:"/etc/preemptd-kube/tls" help:"The folder with the webhook's tls.crt and tls.key."`
@@ -126,5 +128,5 @@ func main() {
 	program.Program{
 		Name: "preemptd-kube", Cluster: "kubernetes", Listen: "127.0.0.1:8081",
 		Description: "Gives a Kubernetes cluster queue guarantees with borrowing, through preemptd and the stock scheduler.",
-	}.Main(&commands{}, kong.Vars{"holdTaint": translate.HoldTaint, "statusHoldTaint": translate.StatusHoldTaint})
+	}.Main(&commands{}, holdTaints)
 }

@@ -41,6 +41,8 @@ spec:
             - {name: PREEMPTD_APP, value: $(NAMESPACE)/Job/simulate}
             - {name: PREEMPTD_CONTAINER, value: $(NAMESPACE)/$(POD)/$(POD_UID)}
             - {name: PREEMPTD_TASK, value: main}
+            # A later Job of the same name must not go on from this one's image.
+            - {name: PREEMPTD_IDENTITY, valueFrom: {fieldRef: {fieldPath: "metadata.labels['batch.kubernetes.io/controller-uid']"}}}
           volumeMounts:
             - {name: work, mountPath: /data}
       volumes:

@@ -29,7 +29,7 @@ func BenchmarkGigabyte(b *testing.B) {
 		}
 	}
 	dir := b.TempDir()
-	folder, err := NewFolder(dir, Task{})
+	folder, err := NewFolder(dir, Task{}, "")
 	check(err)
 	defer folder.Close()
 	null, err := os.Open(os.DevNull)

@@ -27,6 +27,8 @@ type Folder struct {
 	task Task
 	file *os.File
 	root *os.Root
+	// Spared is the id of another job's image, which is not deleted, or "".
+	Spared string
 }
 
 // folderPath is made from a hash, so that no id can lead anywhere else.
@@ -35,11 +37,19 @@ func folderPath(dir string, task Task) (string, error) {
 	return filepath.Abs(filepath.Join(dir, fmt.Sprintf("preemptd-%d-%x", os.Geteuid(), hash[:12])))
 }
 
-// NewFolder makes the task's folder under dir, without anything that an earlier run left there.
-func NewFolder(dir string, task Task) (*Folder, error) {
+// NewFolder makes the task's folder under dir, without anything that an earlier run left there but the spared image.
+func NewFolder(dir string, task Task, spared string) (*Folder, error) {
 	path, err := folderPath(dir, task)
 	if err != nil {
 		return nil, err
+	}
+	if spared != "" {
+		f, err := OpenFolder(dir, task)
+		if err != nil {
+			return nil, err
+		}
+		f.Spared = spared
+		return f, f.Empty()
 	}
 	if info, err := os.Lstat(path); err == nil && ownerOf(info) == os.Geteuid() {
 		if err := os.RemoveAll(path); err != nil {
@@ -96,8 +106,8 @@ func checkPrivate(path string, info fs.FileInfo) error {
 	return nil
 }
 
-// Remove deletes the folder with its images.
-func (f *Folder) Remove() error { return errors.Join(f.prune(""), os.RemoveAll(f.Path)) }
+// Empty deletes all but the spared image.
+func (f *Folder) Empty() error { return f.deleteWhere(func(fs.DirEntry) bool { return true }) }
 
 // Close deletes the folder if it is empty.
 func (f *Folder) Close() {
@@ -106,9 +116,13 @@ func (f *Folder) Close() {
 
 // prune deletes every image but one, whole or not.
 func (f *Folder) prune(keep string) error {
+	return f.deleteWhere(func(entry fs.DirEntry) bool { return entry.IsDir() && entry.Name() != keep })
+}
+
+func (f *Folder) deleteWhere(unwanted func(fs.DirEntry) bool) error {
 	entries, err := fs.ReadDir(f.root.FS(), ".")
 	for _, entry := range entries {
-		if entry.IsDir() && entry.Name() != keep {
+		if unwanted(entry) && idPrefix+entry.Name() != f.Spared {
 			err = errors.Join(err, f.root.RemoveAll(entry.Name()))
 		}
 	}

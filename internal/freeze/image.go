@@ -42,12 +42,15 @@ func newImageName() string { return time.Now().UTC().Format("20060102T150405Z-")
 
 // manifest is written last, so an image that has one is whole.
 type manifest struct {
-	Task    Task
-	Args    []string
-	Clocks  clocks
-	Pipes   [3]string
-	Outputs []savedOutput
-	Written []writtenFile
+	Task     Task
+	Identity string
+	// Began is when the command started from its beginning.
+	Began, Taken time.Time
+	Folders      []string
+	Clocks       clocks
+	Pipes        [3]string
+	Outputs      []savedOutput
+	Written      []writtenFile
 	// Files has all the others of the image.
 	Files map[string]sum
 }
@@ -96,7 +99,7 @@ func sumFiles(image *os.Root, also func(*os.File) error) (map[string]sum, error)
 }
 
 // seal puts an image on disk, and gives its size.
-func (f *Folder) seal(image *os.Root, m manifest) (bytes int64, err error) {
+func (f *Folder) seal(image *os.Root, m *manifest) (bytes int64, err error) {
 	for i := range m.Written {
 		if err := m.Written[i].settle(); err != nil {
 			return 0, err
@@ -124,7 +127,7 @@ func (f *Folder) seal(image *os.Root, m manifest) (bytes int64, err error) {
 }
 
 // verify reads an image through, and refuses one that is not as it was written.
-func (f *Folder) verify(name string) (*manifest, error) {
+func (f *Folder) verify(name, identity string) (*manifest, error) {
 	if !imageName.MatchString(name) {
 		return nil, fmt.Errorf("%q is not the name of an image", name)
 	}
@@ -161,6 +164,8 @@ func (f *Folder) verify(name string) (*manifest, error) {
 		return nil, fmt.Errorf("%s is not whole: %w", path, err)
 	} else if m.Task != f.task {
 		return nil, fmt.Errorf("%s is refused: it is an image of another task", path)
+	} else if m.Identity != identity {
+		return nil, fmt.Errorf("%w: %s is of %s", ErrOtherJob, path, m.Identity)
 	}
 	found, err := sumFiles(image, func(*os.File) error { return nil })
 	if err != nil {

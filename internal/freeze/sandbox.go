@@ -20,11 +20,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// leastPatience is what even the smallest restore is given.
+const leastPatience = 2 * time.Minute
+
 // Setting is what a command runs in.
 type Setting struct {
 	Folder *Folder
 	// Scratch is a private folder on this node.
-	Scratch               string
+	Scratch string
+	// Identity tells the job from another with the same ids. An image is restored only under its own.
+	Identity              string
 	Args, Env             []string
 	Stdin, Stdout, Stderr *os.File
 	Logf                  func(format string, args ...any)
@@ -38,7 +43,16 @@ type Sandbox struct {
 	// input is nil if the command has opened its own. There is one outlet if both go to one place, which keeps their order.
 	input   *inlet
 	outlets []*outlet
+	began   time.Time
+	// trails are those of the images that may be the task's checkpoint.
+	trails []*trail
+	// These are by the path of a file that the command appends to.
+	shared     map[string]bool
+	firstSizes map[string]int64
 }
+
+// ErrOtherJob marks an image that is whole, and of another Identity.
+var ErrOtherJob = errors.New("the task's image is another job's")
 
 // ErrCommand marks a fault of the command itself, which would not have started without a Sandbox either.
 var ErrCommand = errors.New("cannot execute")
@@ -65,26 +79,26 @@ func Start(setting Setting, path string) (*Sandbox, error) {
 
 // Restore lets a command go on from an image.
 func Restore(setting Setting, id string) (*Sandbox, error) {
-	if err := checkCRIU(); err != nil {
-		return nil, err
-	}
 	began, name := time.Now(), strings.TrimPrefix(id, idPrefix)
-	m, err := setting.Folder.verify(name)
+	m, err := setting.Folder.verify(name, setting.Identity)
+	if err == nil {
+		err = checkCRIU()
+	}
 	if err != nil {
 		return nil, err
 	}
-	// An argument may well name something of this run, so a difference is no reason to lose the work.
-	if !slices.Equal(m.Args, setting.Args) {
-		setting.Logf("the image is of another command line, and it is that one which goes on: %q", m.Args)
-		setting.Args = m.Args
+	// CRIU can hang where it fails. Reading the image has shown how long it should take.
+	patience := (leastPatience + 20*time.Since(began)).Round(time.Second)
+	earlier, err := setting.Folder.readTrail(name)
+	if err != nil {
+		return nil, err
 	}
 	s, err := open(setting, &m.Clocks, m.Pipes[0] != "", m.Pipes[2] == "")
 	if err != nil {
 		return nil, err
 	}
-	if err = rewind(m.Written, s.Logf); err == nil {
-		// CRIU can hang where it fails. Reading the image has shown how long it should take.
-		patience := (2*time.Minute + 20*time.Since(began)).Round(time.Second)
+	s.began = m.Began
+	if err = s.rewind(name, m, earlier); err == nil {
 		select {
 		case call := <-s.keeper.Go("keeper.Restore", Thaw{name, m.Pipes}, nil, nil).Done:
 			err = call.Error
@@ -94,11 +108,17 @@ func Restore(setting Setting, id string) (*Sandbox, error) {
 	}
 	if err != nil {
 		s.abandon()
+		if earlier == nil {
+			_ = s.Folder.root.Remove(filepath.Join(name, trailName))
+		}
 		return nil, err
+	}
+	if earlier != nil {
+		s.Logf("going back to the image of %s, since the run that went on from it left no newer one", m.Taken.Format(time.RFC3339))
 	}
 	for _, saved := range m.Outputs {
 		for _, out := range s.files() {
-			if err := out.resume(s.Folder.root, saved, filepath.Join(name, saved.Copy)); err != nil {
+			if err := out.resume(s.Folder.root, saved, filepath.Join(name, saved.Copy), earlier != nil); err != nil {
 				s.Logf("cannot put the earlier output back in %s: %v", saved.Path, err)
 			}
 		}
@@ -111,7 +131,7 @@ func Restore(setting Setting, id string) (*Sandbox, error) {
 
 // open starts the stages, up to a keeper that has no command yet.
 func open(setting Setting, at *clocks, piped, merged bool) (_ *Sandbox, err error) {
-	s := &Sandbox{Setting: setting}
+	s := &Sandbox{Setting: setting, began: time.Now(), shared: map[string]bool{}, firstSizes: map[string]int64{}}
 	pipe := func() (reader, writer *os.File) {
 		reader, writer, failure := os.Pipe()
 		err = cmp.Or(err, failure)
@@ -235,6 +255,7 @@ func (s *Sandbox) Survey() Survey {
 	if err := s.keeper.Call("keeper.Survey", None{}, &found); err != nil {
 		return found
 	}
+	s.follow(found.Written)
 	for _, out := range s.files() {
 		found.Bytes += max(0, out.size()-out.start)
 	}
@@ -262,7 +283,7 @@ func (s *Sandbox) Freeze(record func(Image) error) error {
 		_ = s.Folder.root.RemoveAll(name)
 		return err
 	}
-	bytes, err := s.complete(name, held, input)
+	m, bytes, err := s.complete(name, held, input)
 	if err != nil {
 		_ = s.keeper.Call("keeper.Release", false, nil)
 		_ = s.Folder.root.RemoveAll(name)
@@ -270,6 +291,12 @@ func (s *Sandbox) Freeze(record func(Image) error) error {
 	}
 	// The image stays even if this fails, since the record may have been made and only the reply lost.
 	err = record(Image{ID: idPrefix + name, Bytes: bytes, Took: time.Since(began)})
+	if err != nil {
+		// Without a trail it would pass for the command's latest state.
+		if s.beginTrail(name, append(m.Written, s.nearby(m)...)) != nil {
+			_ = s.Folder.root.RemoveAll(name)
+		}
+	}
 	_ = s.keeper.Call("keeper.Release", err == nil, nil)
 	if err == nil {
 		if err := s.Folder.prune(name); err != nil {
@@ -280,30 +307,40 @@ func (s *Sandbox) Freeze(record func(Image) error) error {
 }
 
 // complete adds to CRIU's files, and seals the image. The input was as given before the dump.
-func (s *Sandbox) complete(name string, held Held, input string) (bytes int64, err error) {
+func (s *Sandbox) complete(name string, held Held, input string) (m *manifest, bytes int64, err error) {
 	now, obstacle := s.input.state()
 	if now != input {
 		obstacle = "its standard input changed meanwhile"
 	}
 	if obstacle = cmp.Or(held.Obstacle, obstacle); obstacle != "" {
-		return 0, errors.New(obstacle)
+		return nil, 0, errors.New(obstacle)
 	}
 	image, err := s.Folder.root.OpenRoot(name)
 	if err != nil {
-		return 0, err
+		return nil, 0, err
 	}
 	defer image.Close()
-	m := manifest{Args: s.Args, Clocks: held.Clocks, Written: held.Written, Pipes: [3]string{input}}
+	s.follow(held.Written)
+	// Many processes may have one file open.
+	order := func(a, b writtenFile) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manner, b.Manner))
+	}
+	slices.SortFunc(held.Written, order)
+	held.Written = slices.CompactFunc(held.Written, func(a, b writtenFile) bool { return order(a, b) == 0 })
+	m = &manifest{
+		Identity: s.Identity, Began: s.began, Taken: time.Now(), Folders: held.Folders, Clocks: held.Clocks, Written: held.Written, Pipes: [3]string{input},
+	}
 	for i, out := range s.outlets {
 		out.drain()
 		m.Pipes[1+i] = out.name
 	}
 	for i, out := range s.files() {
 		if saved, err := out.save(image, fmt.Sprint("output-", 1+i)); err != nil {
-			return 0, err
+			return nil, 0, err
 		} else if saved != nil {
 			m.Outputs = append(m.Outputs, *saved)
 		}
 	}
-	return s.Folder.seal(image, m)
+	bytes, err = s.Folder.seal(image, m)
+	return m, bytes, err
 }

@@ -93,7 +93,10 @@ type outlet struct {
 	// name is that of the pipe.
 	name string
 	// start is where the command's output begins in to, if that is a file.
-	start int64
+	start   int64
+	repeats repeats
+	// repeatsEnd is where in to the repeats that are still ahead end.
+	repeatsEnd int64
 	// moving is held while bytes have left the pipe and not yet arrived.
 	moving sync.Mutex
 	ended  chan struct{}
@@ -105,6 +108,8 @@ type savedOutput struct {
 	Path, Copy string
 	Start, End int64
 	Tail       uint32
+	// Ahead is the part that the command has yet to write again, after going back to an older image.
+	Ahead [2]int64
 }
 
 func (out *outlet) relay(logf func(string, ...any)) {
@@ -118,7 +123,7 @@ func (out *outlet) relay(logf func(string, ...any)) {
 			out.moving.Lock()
 			n, err := unix.Read(int(pipe), buffer)
 			if n > 0 {
-				_, err = out.to.Write(buffer[:n])
+				_, err = out.to.Write(out.repeats.drop(buffer[:n]))
 			}
 			out.moving.Unlock()
 			switch {
@@ -157,12 +162,21 @@ func (out *outlet) size() int64 {
 	return 0
 }
 
-// save gives nil if there is nothing that could be lost, or read.
+func (out *outlet) toFile() bool {
+	info, err := out.to.Stat()
+	return err == nil && info.Mode().IsRegular()
+}
+
+// save gives nil if the output does not go to a file that can be read.
 func (out *outlet) save(image *os.Root, name string) (*savedOutput, error) {
 	saved := &savedOutput{Path: nameOf(out.to), Copy: name, Start: out.start, End: out.size()}
-	if saved.End <= saved.Start {
+	if !out.toFile() {
 		return nil, nil
 	}
+	saved.Start = min(saved.Start, saved.End)
+	out.moving.Lock()
+	saved.Ahead = [2]int64{out.repeatsEnd - int64(len(out.repeats.ahead)), out.repeatsEnd}
+	out.moving.Unlock()
 	file, err := os.Open(saved.Path)
 	if err != nil {
 		return nil, nil // It has been deleted, or is not this user's to read.
@@ -180,7 +194,8 @@ func (out *outlet) save(image *os.Root, name string) (*savedOutput, error) {
 }
 
 // resume puts the earlier output back, if this run writes to the same file and it is no longer there.
-func (out *outlet) resume(folder *os.Root, saved savedOutput, copied string) error {
+// If it is there, with more from a run that was killed, that will not be written twice.
+func (out *outlet) resume(folder *os.Root, saved savedOutput, copied string, goingBack bool) error {
 	if nameOf(out.to) != saved.Path {
 		return nil
 	}
@@ -190,8 +205,16 @@ func (out *outlet) resume(folder *os.Root, saved savedOutput, copied string) err
 	}
 	defer file.Close()
 	if tail, err := tailSum(file, saved.Start, saved.End); err == nil && tail == saved.Tail {
+		from, to := saved.Ahead[0], saved.Ahead[1]
+		if goingBack {
+			if to = out.start; from == saved.Ahead[1] {
+				from = saved.End
+			}
+		}
 		out.start = saved.Start
-		return nil
+		out.repeats.ahead, err = io.ReadAll(io.NewSectionReader(file, from, min(max(0, to-from), mostRepeated)))
+		out.repeatsEnd = from + int64(len(out.repeats.ahead))
+		return err
 	}
 	earlier, err := folder.Open(copied)
 	if err != nil {

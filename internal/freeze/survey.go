@@ -3,6 +3,7 @@
 package freeze
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"net/netip"
@@ -26,6 +27,8 @@ type Survey struct {
 	Bytes int64
 	// Written lists the files that it can write to.
 	Written []writtenFile
+	// Folders are those that it works in.
+	Folders []string
 }
 
 // savedObjects are the kernel's nameless objects that CRIU can save without root.
@@ -41,7 +44,8 @@ type surveyor struct {
 	Survey
 	foreign map[string]bool
 	// travels is set if the images are on storage that other nodes see.
-	travels bool
+	travels   bool
+	rehearsal bool
 	// seen has the files that have been looked at as mappings.
 	seen map[string]bool
 }
@@ -52,11 +56,10 @@ func (k *keeper) Survey(_ None, found *Survey) error {
 }
 
 func (k *keeper) survey() Survey {
-	s := surveyor{foreign: k.foreign, travels: !k.rehearsal && !isNodeLocal(fmt.Sprint("/proc/self/fd/", k.Folder)), seen: map[string]bool{}}
+	s := surveyor{foreign: k.foreign, rehearsal: k.rehearsal, travels: !k.rehearsal && !isNodeLocal(fmt.Sprint("/proc/self/fd/", k.Folder)), seen: map[string]bool{}}
 	for _, pid := range family(k.command) {
-		if obstacle := s.process(pid); obstacle != "" {
+		if obstacle := s.process(pid); obstacle != "" && s.Obstacle == "" {
 			s.Obstacle = programOf(pid) + " " + obstacle
-			break
 		}
 	}
 	// A restore leaves a daemon here whose session has lost its leader. CRIU is in the keeper's session, which has no id inside.
@@ -109,13 +112,17 @@ func (s *surveyor) process(pid int) (obstacle string) {
 	}
 	if folder, _ := os.Readlink(proc + "cwd"); s.staysBehind(folder, false) {
 		return fmt.Sprintf("works in %s, which other nodes do not see", folder)
+	} else if folder != "" && !s.rehearsal && !slices.Contains(s.Folders, folder) {
+		s.Folders = append(s.Folders, folder)
 	}
 	descriptors, _ := os.ReadDir(proc + "fd")
 	for _, entry := range descriptors {
 		descriptor, _ := strconv.Atoi(entry.Name())
-		if obstacle := s.descriptor(pid, descriptor); obstacle != "" {
-			return obstacle
-		}
+		// Its files are followed whatever the obstacle.
+		obstacle = cmp.Or(obstacle, s.descriptor(pid, descriptor))
+	}
+	if obstacle != "" {
+		return obstacle
 	}
 	for line := range strings.Lines(readText(proc + "maps")) {
 		if fields := strings.SplitN(line, " ", 6); len(fields) == 6 {
@@ -161,7 +168,7 @@ func (s *surveyor) descriptor(pid, descriptor int) (obstacle string) {
 	default:
 		manner = editing
 	}
-	return s.file(name, info, manner)
+	return s.file(name, info, manner, number(details, "pos"))
 }
 
 func (s *surveyor) mapping(name string, writes bool) (obstacle string) {
@@ -188,12 +195,12 @@ func (s *surveyor) mapping(name string, writes bool) (obstacle string) {
 	if err != nil {
 		return ""
 	} else if writes {
-		return s.file(name, info, editing)
+		return s.file(name, info, editing, 0)
 	}
-	return s.file(name, info, reading)
+	return s.file(name, info, reading, 0)
 }
 
-func (s *surveyor) file(name string, info fs.FileInfo, manner manner) (obstacle string) {
+func (s *surveyor) file(name string, info fs.FileInfo, manner manner, position int64) (obstacle string) {
 	// The major number 1 is that of /dev/null, /dev/zero and /dev/random.
 	device := info.Mode()&fs.ModeDevice != 0 && unix.Major(info.Sys().(*syscall.Stat_t).Rdev) != 1
 	switch gpu := strings.HasPrefix(name, "/dev/nvidia"); {
@@ -205,7 +212,7 @@ func (s *surveyor) file(name string, info fs.FileInfo, manner manner) (obstacle 
 	case s.staysBehind(name, manner != reading):
 		return fmt.Sprintf("uses %s, which other nodes do not see", name)
 	case manner != reading:
-		s.Written = append(s.Written, writtenFile{Path: name, Manner: manner})
+		s.Written = append(s.Written, writtenFile{Path: name, Manner: manner, Size: info.Size(), Position: position})
 	}
 	return ""
 }

@@ -3,9 +3,11 @@
 package freeze
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 )
 
@@ -21,6 +23,8 @@ const (
 	appending manner = "appending"
 	extending manner = "extending"
 	editing   manner = "editing"
+	// nearby is for a file that it did not have open, and may append to now and then.
+	nearby manner = "nearby"
 )
 
 // writtenFile is one that the command could write to when it was frozen. If it ran on and was
@@ -31,6 +35,9 @@ type writtenFile struct {
 	Size     int64
 	Modified time.Time
 	Tail     uint32
+	// Position is that of the descriptor, and Shared is set once another writer has shown.
+	Position int64
+	Shared   bool
 }
 
 // settle puts the file on disk and notes what it is like.
@@ -52,10 +59,13 @@ func (w *writtenFile) settle() error {
 	return err
 }
 
-// changed fails if the command cannot go on with the file as it is now.
-func (w *writtenFile) changed() (bool, error) {
+// grown reports whether the command has added to the file since, and fails if it cannot go on with the file
+// as it is now. It was last seen running at alive, which is zero if it has not run since.
+func (w *writtenFile) grown(alive time.Time) (bool, error) {
 	file, err := os.Open(w.Path)
-	if err != nil {
+	if err != nil && w.Manner == nearby {
+		return false, nil
+	} else if err != nil {
 		return false, err
 	}
 	defer file.Close()
@@ -64,36 +74,55 @@ func (w *writtenFile) changed() (bool, error) {
 		return false, err
 	}
 	tail, err := tailSum(file, 0, w.Size)
-	switch intact := err == nil && tail == w.Tail; {
-	case info.Size() == w.Size && intact && (w.Size <= tailBytes || info.ModTime().Equal(w.Modified)):
+	intact := err == nil && tail == w.Tail
+	// A change after the command had gone is another writer's.
+	itsOwn := info.ModTime().Before(alive.Add(lag))
+	switch {
+	case info.Size() == w.Size && intact && (w.Size <= tailBytes || w.Manner == appending || w.Manner == nearby || info.ModTime().Equal(w.Modified)):
 		return false, nil
-	case w.Manner == appending, w.Manner == extending && intact:
+	case w.Manner == extending && intact, w.Manner == appending && intact && itsOwn && !w.Shared:
 		return true, nil
+	case w.Manner == appending && alive.IsZero():
+		w.Shared = true
+		return false, w.settle()
+	case w.Manner == nearby && !(intact && itsOwn):
+		return false, nil
+	case w.Manner == appending && intact, w.Manner == nearby:
+		return false, fmt.Errorf("%s has grown from %d bytes since the image was taken, and the command's lines cannot be told from others', so going back could double them", w.Path, w.Size)
 	}
 	return false, fmt.Errorf("%s has changed since the image was taken", w.Path)
 }
 
-// rewind takes back what a later run added, for the command will write that again.
-func rewind(files []writtenFile, logf func(string, ...any)) error {
-	var changed []writtenFile
-	for _, file := range files {
-		if is, err := file.changed(); err != nil {
-			return err
-		} else if is {
-			changed = append(changed, file)
-		}
-	}
-	for _, file := range changed {
-		if file.Manner == appending {
-			logf("%s has changed since the image was taken, so what the command appends to it may be there twice", file.Path)
-			continue
-		}
-		if err := os.Truncate(file.Path, file.Size); err != nil {
+// cutBack takes back what a later run added, for the command will write that again.
+func (w *writtenFile) cutBack(logf func(string, ...any)) error {
+	kept := ""
+	if w.Manner == appending {
+		// No other writer was seen, but there may have been one.
+		name, err := w.keepEnd()
+		if err != nil {
 			return err
 		}
-		logf("cut %s back to the %d bytes that it had when the image was taken", file.Path, file.Size)
+		kept = "; the rest is in " + name
 	}
-	return nil
+	if err := os.Truncate(w.Path, w.Size); err != nil {
+		return err
+	}
+	logf("cut %s back to the %d bytes that it had when the image was taken%s", w.Path, w.Size, kept)
+	return w.settle()
+}
+
+func (w *writtenFile) keepEnd() (name string, err error) {
+	file, err := openAt(w.Path, os.O_RDONLY, w.Size)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	kept, err := os.CreateTemp(filepath.Dir(w.Path), "."+filepath.Base(w.Path)+".cut-")
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(kept, file)
+	return kept.Name(), errors.Join(err, kept.Sync(), kept.Close())
 }
 
 // tailSum is the checksum of the last of the bytes between two offsets.

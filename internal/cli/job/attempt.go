@@ -21,8 +21,8 @@ type command interface {
 	askToSave(deadline time.Time) bool
 	passOn(received syscall.Signal)
 	signalAll(sent syscall.Signal)
-	// cleanUp comes after the outcome has been reported.
-	cleanUp(outcome wire.OutcomeType)
+	// cleanUp comes after the outcome has been reported. With over, the command's processes have nothing to go on with.
+	cleanUp(ctx context.Context, outcome wire.OutcomeType, over bool)
 }
 
 // attempt is a Job whose command is running. Nothing in it waits for the service.
@@ -59,18 +59,16 @@ func (a *attempt) supervise(ctx context.Context) ending {
 				return ended
 			}
 			a.record(a.file.last(ended.signal == 0))
-			a.awaitLateSignal(ended)
+			a.awaitLateSignal()
 			return ended
 		}
 	}
 }
 
 // awaitLateSignal covers a signal for the whole group, which the command may
-// have obeyed before it arrives here. Missing it would call a stop a completion.
-func (a *attempt) awaitLateSignal(ended ending) {
-	if ended.exitCode() == 0 || ended.signal != 0 {
-		time.Sleep(signalLag)
-	}
+// have obeyed before it arrives here. Missing it would call a stop a completion or a failure.
+func (a *attempt) awaitLateSignal() {
+	time.Sleep(signalLag)
 	for len(a.signals) > 0 {
 		a.noteSignal((<-a.signals).(syscall.Signal))
 	}

@@ -80,3 +80,19 @@ func (c *course) outcome(ended ending, now time.Time, exitWithin time.Duration) 
 	}
 	return wire.OutcomeFailed
 }
+
+// failedForGood tells a command that failed by itself, or that its user interrupted, from one that was
+// stopped from outside and may go on. A shell shows its child's signal as 128 plus the number.
+func (c *course) failedForGood(ended ending, now time.Time, exitWithin time.Duration) bool {
+	if c.action != "" || now.Sub(c.endedAt) < exitWithin || c.stoppedBy == syscall.SIGHUP {
+		return false
+	}
+	switch syscall.Signal(ended.exitCode() - 128) {
+	case syscall.SIGKILL, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGXCPU:
+		return false
+	case syscall.SIGILL, syscall.SIGBUS:
+		// These are more often the node's fault than the command's.
+		return false
+	}
+	return true
+}

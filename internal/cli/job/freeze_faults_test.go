@@ -107,6 +107,14 @@ func TestFreezingIsRefused(t *testing.T) {
 	})
 }
 
+// stallingCRIU puts a criu on the PATH that locks the file "stall", if there is one, and waits for it to go.
+const stallingCRIU = `mkdir bin; cat >bin/criu <<END
+#!/bin/sh
+[ "\$1" = --version ] || [ ! -e $PWD/stall ] || flock $PWD/stall sh -c 'while [ -e $PWD/stall ]; do sleep 0.5; done'
+exec $(command -v criu) "\$@"
+END
+chmod +x bin/criu; PATH=$PWD/bin:$PATH exec "$@"`
+
 func TestFreezingFails(t *testing.T) {
 	t.Parallel()
 	in := sites(t)
@@ -144,6 +152,38 @@ func TestFreezingFails(t *testing.T) {
 		expect(s.world, "the event at the true loss", s.round(time.Second, true), wire.Cancel)
 		s.finish(job)
 		expect(s.world, "the outcome", s.outcomes(), "completed")
+	})
+
+	in("a freeze that overruns its grace says so in time, and still counts", func(s *site) {
+		job := s.prepareFor(stallingCRIU, `count`).start().awaitProgress()
+		s.awaitSaving(true, "")
+		s.must(os.WriteFile(s.folder+"/stall", nil, 0o644))
+		s.now = time.Now().Add(-grace + 5*time.Second)
+		s.waitingSince, s.maxWait = s.now, new(wire.Duration(time.Hour))
+		s.warn()
+		s.awaitSaving(false, "longer than its grace")
+		expect(s.world, "the event at the true loss", s.round(time.Second, true), wire.Cancel)
+		s.must(os.Remove(s.folder + "/stall"))
+		job.expectExit(75)
+		s.finish(s.job(`count`))
+		s.expectCount(s.output())
+	})
+
+	in("a restore that hangs is ended, and keeps the image", func(s *site) {
+		s.frozen(`count`)
+		s.must(os.WriteFile(s.folder+"/stall", nil, 0o644))
+		hung := s.prepareFor(stallingCRIU, `count`).start()
+		select {
+		case <-hung.exited:
+		case <-time.After(10 * time.Minute):
+		}
+		hung.expectExit(75).awaitLog("criu has not finished").awaitLog("failure 1 of 3")
+		lock, err := os.Open(s.folder + "/stall")
+		s.must(err)
+		defer lock.Close()
+		s.must(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB))
+		s.finish(s.job(`count`))
+		s.expectCount(s.output())
 	})
 
 	in("an image that cannot be recorded does not end the command", func(s *site) {
@@ -198,15 +238,11 @@ func TestFreezingFails(t *testing.T) {
 		s.prepareFor(`PATH=/missing exec "$@"`, `count`).start().expectExit(75).awaitLog("not on the PATH")
 		s.prepareFor(`exec "$1" run --freeze elsewhere true`, "").start().expectExit(75)
 		s.prepareFor(`exec "$1" run true`, "").start().expectExit(125).awaitLog("only with --freeze")
-		s.finish(s.job(`exit 3`).awaitLog("another command line"))
+		s.finish(s.job(`count`))
 		s.expectCount(s.output())
 	})
 
 	pages := func(s *site) string { return filepath.Join(s.image(), "pages-1.img") }
-	record := func(s *site, id string) error {
-		_, err := s.app.RecordCheckpoint(s.Context(), "task", wire.Checkpoint{CheckpointID: id})
-		return err
-	}
 	for _, test := range []struct {
 		name, reason string
 		spoil        func(*site) error
@@ -220,7 +256,7 @@ func TestFreezingFails(t *testing.T) {
 			return os.Symlink(s.folder+"/moved", folder)
 		}},
 		{"an id that leads elsewhere", "not the name of an image", func(s *site) error {
-			return record(s, "frozen:../"+strings.TrimPrefix(s.image(), s.images+"/"))
+			return s.record("frozen:../" + strings.TrimPrefix(s.image(), s.images+"/"))
 		}},
 		{"a changed byte", "pages-1.img is damaged", func(s *site) error {
 			memory := []byte(read(pages(s)))

@@ -180,6 +180,11 @@ func (s *site) image() string {
 	return found[0]
 }
 
+func (s *site) record(id string) error {
+	_, err := s.app.RecordCheckpoint(s.Context(), "task", wire.Checkpoint{CheckpointID: id})
+	return err
+}
+
 func (s *site) file(name string) string { return read(filepath.Join(s.folder, name)) }
 
 // mount puts a file system of its own under the images.

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"syscall"
 
 	"github.com/preemptd/preemptd/internal/freeze"
 	"github.com/preemptd/preemptd/wire"
@@ -20,17 +22,22 @@ const restoreAttempts = 3
 func (a *attempt) startFreezable(ctx context.Context, scratch string, resume wire.CheckpointRecord) error {
 	task := freeze.Task{Cluster: a.Cluster, App: a.AppID, Name: a.Task}
 	setting := freeze.Setting{
-		Args: a.Command, Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Scratch: scratch, Logf: a.logf,
+		Identity: a.identity(), Args: a.Command, Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Scratch: scratch, Logf: a.logf,
 	}
 	promises := startPromises(ctx, a.Job)
 	var sandbox *freeze.Sandbox
+	var spared string
 	var err error
 	if id := resume.CheckpointID; freeze.IsImage(id) {
 		if setting.Folder, err = freeze.OpenFolder(*a.Freeze, task); err == nil {
+			a.watchOwnCheckpoints(setting.Folder)
 			sandbox, err = freeze.Restore(setting, id)
 		}
 		if err == nil {
 			a.logf("restored the command from %s", setting.Folder.Path)
+		} else if errors.Is(err, freeze.ErrOtherJob) {
+			a.logf("starting from the beginning, because %v. It is kept until this job saves its own work", err)
+			spared, a.reports.others = id, new(resume)
 		} else if err := a.restoreFailed(ctx, resume, err); err != nil {
 			return err
 		}
@@ -41,9 +48,14 @@ func (a *attempt) startFreezable(ctx context.Context, scratch string, resume wir
 		if path, err = exec.LookPath(a.Command[0]); err != nil {
 			return err
 		}
-		if setting.Folder, err = freeze.NewFolder(*a.Freeze, task); err == nil {
+		if setting.Folder, err = freeze.NewFolder(*a.Freeze, task, spared); err == nil {
 			setting.Env = environment(ownCheckpoints(setting.Folder), resume.CheckpointID)
-			if err = freeze.Rehearse(setting); err == nil {
+			if err = freeze.Rehearse(setting); err == nil && resume.CheckpointID != "" {
+				// An image will take its place as the task's checkpoint, and may be given up.
+				err = os.WriteFile(ownCheckpoints(setting.Folder), []byte(resume.CheckpointID+"\n"), 0o600)
+			}
+			if err == nil {
+				a.watchOwnCheckpoints(setting.Folder)
 				sandbox, err = freeze.Start(setting, path)
 			}
 			if err != nil {
@@ -59,11 +71,23 @@ func (a *attempt) startFreezable(ctx context.Context, scratch string, resume wir
 		promises.cannot(err.Error())
 		return a.startPlain(scratch, resume.CheckpointID)
 	}
-	a.file = &checkpointFile{path: ownCheckpoints(setting.Folder)}
-	// What is there has been recorded by an earlier run.
-	_, _ = a.file.last(true)
 	a.command = startFreezer(ctx, a.Job, sandbox, a.reports, promises)
 	return nil
+}
+
+func (j *Job) identity() string {
+	if j.Identity != "" {
+		return strconv.Quote(j.Identity)
+	}
+	// This is the path without links, as an image has it.
+	folder, _ := syscall.Getwd()
+	return fmt.Sprintf("%q in %q", j.Command, folder)
+}
+
+// watchOwnCheckpoints comes before the command runs, and skips what an earlier run has recorded.
+func (a *attempt) watchOwnCheckpoints(folder *freeze.Folder) {
+	a.file = &checkpointFile{path: ownCheckpoints(folder)}
+	_, _ = a.file.last(true)
 }
 
 // ownCheckpoints has the same path in every run, since a restored command keeps its environment.
@@ -99,7 +123,7 @@ func (j *Job) CheckFreezing(out io.Writer) error {
 		dir = *j.Freeze
 	}
 	node, _ := os.Hostname()
-	folder, err := freeze.NewFolder(dir, freeze.Task{App: node, Name: scratch})
+	folder, err := freeze.NewFolder(dir, freeze.Task{App: node, Name: scratch}, "")
 	if err != nil {
 		return err
 	}

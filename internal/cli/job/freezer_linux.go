@@ -2,10 +2,12 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"syscall"
 	"time"
 
+	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/freeze"
 	"github.com/preemptd/preemptd/wire"
 )
@@ -81,14 +83,42 @@ func (f *freezer) askToSave(deadline time.Time) bool {
 	return false
 }
 
-func (f *freezer) cleanUp(outcome wire.OutcomeType) {
+func (f *freezer) cleanUp(ctx context.Context, outcome wire.OutcomeType, over bool) {
 	folder := f.sandbox.Folder
 	defer folder.Close()
-	if outcome == wire.OutcomeCompleted {
-		if err := folder.Remove(); err != nil {
-			f.logf("cannot delete %s: %v", folder.Path, err)
+	if !over {
+		return
+	}
+	if !f.reports.spares() {
+		folder.Spared = ""
+	}
+	if outcome == wire.OutcomeFailed && folder.Spared == "" {
+		ctx, cancel := context.WithTimeout(ctx, f.ReportTimeout)
+		defer cancel()
+		if err := f.persist(ctx, "forget the image", func() error { return f.forgetImage(ctx) }); err != nil {
+			f.logf("the service still takes the deleted image for the task's checkpoint: %v", err)
 		}
 	}
+	if err := folder.Empty(); err != nil {
+		f.logf("cannot delete %s: %v", folder.Path, err)
+	}
+}
+
+// forgetImage leaves the task with the last checkpoint that the command wrote itself, if any.
+// The image would only fail again, or run code that its user has since mended.
+func (f *freezer) forgetImage(ctx context.Context) error {
+	record, err := f.App.Checkpoint(ctx, f.Task)
+	switch {
+	case errors.Is(err, client.ErrNoCheckpoint), err == nil && !freeze.IsImage(record.CheckpointID):
+		return nil
+	case err != nil:
+		return err
+	}
+	f.logf("the command has ended, so the next run will not go on from its image")
+	if id, _ := (&checkpointFile{path: ownCheckpoints(f.sandbox.Folder)}).last(false); id != "" {
+		return f.reports.put(ctx, wire.Checkpoint{CheckpointID: id, TakenAt: time.Now()})
+	}
+	return f.App.ForgetCheckpoint(ctx, f.Task)
 }
 
 func (f *freezer) watch(ctx context.Context) ending {
@@ -170,6 +200,7 @@ func (f *freezer) record(ctx context.Context, image freeze.Image) error {
 	if err := f.persist(ctx, "record the image", func() error { return f.reports.put(ctx, checkpoint) }); err != nil {
 		return fmt.Errorf("the image was not recorded: %w", err)
 	}
+	f.sandbox.Folder.Spared = ""
 	f.logf("recorded the checkpoint %q: %d MB in %s, written in %s", image.ID, image.Bytes/1e6+1, f.sandbox.Folder.Path, image.Took.Round(10*time.Millisecond))
 	return nil
 }

@@ -51,7 +51,8 @@ type Job struct {
 	Container string `help:"This run's id. Required."`
 	Task      string `help:"The name of the work across runs. Checkpoints are kept under it. Required."`
 
-	Freeze *string `placeholder:"DIR" help:"When warned, save the whole command under this folder with CRIU, and exit with 75. The task's next run goes on from there."`
+	Freeze   *string `placeholder:"DIR" help:"When warned, save the whole command under this folder with CRIU, and exit with 75. The task's next run goes on from there."`
+	Identity string  `placeholder:"TEXT" help:"What tells this job from another with the same ids. An image is restored only under its own. The default is the command line and the working folder."`
 
 	Signal            Signal        `default:"USR1" help:"The signal that asks the command to save its work."`
 	AwaitHandler      bool          `default:"true" negatable:"" help:"Hold the signal back until the command has a handler for it."`
@@ -106,8 +107,9 @@ func (j *Job) Run(ctx context.Context) int {
 	ended := run.supervise(ctx)
 	outcome := run.course.outcome(ended, time.Now(), j.ExitWithin)
 	j.logf("the command %s: %s", ended, outcome)
+	over := outcome == wire.OutcomeCompleted || outcome == wire.OutcomeFailed && run.course.failedForGood(ended, time.Now(), j.ExitWithin)
 	run.reports.finish(outcome, signals)
-	run.command.cleanUp(outcome)
+	run.command.cleanUp(ctx, outcome, over)
 
 	if outcome == wire.OutcomePreempted && j.PreemptedExitCode != 0 {
 		return int(j.PreemptedExitCode)

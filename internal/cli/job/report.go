@@ -31,8 +31,10 @@ type reporter struct {
 	// latest is the takenAt of the task's newest record, and putting guards it.
 	latest  time.Time
 	putting sync.Mutex
-	giveUp  context.CancelFunc
-	done    chan struct{}
+	// others is that record while it is another job's image, which this run's completion must not forget.
+	others *wire.CheckpointRecord
+	giveUp context.CancelFunc
+	done   chan struct{}
 }
 
 func startReporter(ctx context.Context, job *Job, latest time.Time) *reporter {
@@ -44,9 +46,11 @@ func startReporter(ctx context.Context, job *Job, latest time.Time) *reporter {
 			r.sendCheckpoint(ctx, next)
 		}
 		// It goes last: a checkpoint after "completed" would be resumed from.
-		err := r.persist(ctx, "report the outcome", func() error {
-			return r.App.ReportOutcome(ctx, r.Container, wire.Outcome{Outcome: r.outcome, Task: r.Task})
-		})
+		outcome := wire.Outcome{Outcome: r.outcome, Task: r.Task}
+		if r.spares() {
+			outcome.Task = ""
+		}
+		err := r.persist(ctx, "report the outcome", func() error { return r.App.ReportOutcome(ctx, r.Container, outcome) })
 		if err != nil {
 			r.logf("the outcome %q was not reported, so the task keeps any checkpoint that it has: %v", r.outcome, err)
 		}
@@ -105,9 +109,26 @@ func (r *reporter) sendCheckpoint(ctx context.Context, next report) {
 	}
 }
 
+// spares reports whether the task's checkpoint is still another job's image.
+func (r *reporter) spares() bool {
+	r.putting.Lock()
+	defer r.putting.Unlock()
+	return r.others != nil
+}
+
 func (r *reporter) put(ctx context.Context, checkpoint wire.Checkpoint) error {
 	r.putting.Lock()
 	defer r.putting.Unlock()
+	if r.others != nil {
+		// A task has one checkpoint.
+		if err := r.App.ReportRestoreFailure(ctx, r.Task, wire.RestoreFailure{
+			CheckpointID: r.others.CheckpointID, Number: r.others.FailedRestores + 1, Reason: "another job with the same ids has saved its work", GivenUp: true,
+		}); err != nil {
+			return err
+		}
+		r.logf("the work in the other job's image is lost: this job's checkpoint takes its place")
+		r.others = nil
+	}
 	// The latest takenAt counts, and this machine's clock may be behind the last one's.
 	if earliest := r.latest.Add(time.Microsecond); checkpoint.TakenAt.Before(earliest) {
 		checkpoint.TakenAt = earliest

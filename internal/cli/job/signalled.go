@@ -1,6 +1,7 @@
 package job
 
 import (
+	"context"
 	"os/exec"
 	"path/filepath"
 	"syscall"
@@ -63,4 +64,4 @@ func (s *signalled) passOn(received syscall.Signal) {
 	}
 }
 
-func (*signalled) cleanUp(wire.OutcomeType) {}
+func (*signalled) cleanUp(context.Context, wire.OutcomeType, bool) {}

@@ -164,6 +164,9 @@ func (g *Granter) answer(ctx context.Context, sealed []byte) ([]byte, int, error
 	if job == nil || job.UID != uid || !job.Running() {
 		return nil, http.StatusForbidden, fmt.Errorf("the user %d has no running job %d", uid, asked.Record)
 	}
+	if err := g.forgetNamesake(ctx, job); err != nil {
+		return nil, http.StatusServiceUnavailable, fmt.Errorf("ask the service for the checkpoint of an earlier job with this id: %w", err)
+	}
 	lasts := longestToken
 	if job.Ends != 0 {
 		lasts = min(max(0, time.Until(job.Ends.Time()))+tokenSlack, longestToken)
@@ -177,4 +180,20 @@ func (g *Granter) answer(ctx context.Context, sealed []byte) ([]byte, int, error
 		App: job.ID(), Container: translate.ContainerID(job, asked.Node), Task: translate.Task(job),
 	}, "--restrict-uid="+strconv.FormatInt(uid, 10))
 	return sealed, http.StatusServiceUnavailable, err
+}
+
+// forgetNamesake drops a checkpoint that is older than the job, for job ids come round again.
+// Only a first run can tell, since a requeue counts as a new submission.
+func (g *Granter) forgetNamesake(ctx context.Context, job *command.Job) error {
+	if job.Restarts > 0 {
+		return nil
+	}
+	app := g.Service.App(g.Cluster, job.ID())
+	record, err := app.Checkpoint(ctx, translate.Task(job))
+	if errors.Is(err, client.ErrNoCheckpoint) {
+		return nil
+	} else if err != nil || record.RecordedAt.After(job.Submitted.Time()) {
+		return err
+	}
+	return app.ForgetCheckpoint(ctx, translate.Task(job))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,6 +56,12 @@ func (s *Script) Execute(ctx context.Context) (int, error) {
 		return 0, errors.New("no command follows --")
 	}
 	given, err := s.obtain(ctx, question{Record: record, Node: os.Getenv("SLURMD_NODENAME")})
+	environment := os.Environ()
+	if err == nil && isWholeScript(line) {
+		var script string
+		script, err = command.Script(ctx, record)
+		environment = append(environment, fmt.Sprintf("PREEMPTD_IDENTITY=the batch script %.8x from %s", sha256.Sum256([]byte(script)), os.Getenv("SLURM_SUBMIT_DIR")))
+	}
 	if errors.Is(err, errRefused) || ctx.Err() != nil {
 		return 0, err
 	} else if err != nil {
@@ -64,13 +72,20 @@ func (s *Script) Execute(ctx context.Context) (int, error) {
 	if err := s.declare(ctx, record); err != nil {
 		logf("the job will not be asked to save, because its comment could not be set: %v", err)
 	}
-	code, err := run(line, append(os.Environ(),
+	code, err := run(line, append(environment,
 		"PREEMPTD_URL="+given.URL, "PREEMPTD_TOKEN="+given.Token, "PREEMPTD_CLUSTER="+given.Cluster, "PREEMPTD_APP="+given.App,
 		"PREEMPTD_CONTAINER="+given.Container, "PREEMPTD_TASK="+given.Task, "PREEMPTD_PREEMPTED_EXIT_CODE="+strconv.Itoa(exitAgain)))
 	if code == exitAgain {
 		err = requeue(context.WithoutCancel(ctx), given.App)
 	}
 	return code, err
+}
+
+// isWholeScript reports whether the script has become this one "preemptd run", by exec. Its image is then
+// the job's in every run, even if the script works out other arguments. Without exec it may be one step of several.
+func isWholeScript(line []string) bool {
+	return filepath.Base(line[0]) == "preemptd" && os.Getenv("SLURM_TASK_PID") == strconv.Itoa(os.Getpid()) &&
+		os.Getenv("SLURM_STEP_ID") == "" && os.Getenv("PREEMPTD_IDENTITY") == ""
 }
 
 func logf(format string, args ...any) {

@@ -78,6 +78,11 @@ func Notify(ctx context.Context, record int64, text string) error {
 	return write(ctx, "scontrol", "notify", strconv.FormatInt(record, 10), text)
 }
 
+// Script gives a job's batch script as it was submitted.
+func Script(ctx context.Context, record int64) (string, error) {
+	return output(ctx, "scontrol", "write", "batch_script", strconv.FormatInt(record, 10), "-")
+}
+
 // Update sets one field of a job.
 func Update(ctx context.Context, job, field, value string) error {
 	return write(ctx, "scontrol", "update", "JobId="+job, field+"="+value)

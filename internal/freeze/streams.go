@@ -211,7 +211,9 @@ func (out *outlet) resume(folder *os.Root, saved savedOutput, copied string, goi
 				from = saved.End
 			}
 		}
-		out.start = saved.Start
+		if saved.End > saved.Start || goingBack {
+			out.start = saved.Start
+		}
 		out.repeats.ahead, err = io.ReadAll(io.NewSectionReader(file, from, min(max(0, to-from), mostRepeated)))
 		out.repeatsEnd = from + int64(len(out.repeats.ahead))
 		return err

@@ -69,7 +69,7 @@ func (s *Script) Execute(ctx context.Context) (int, error) {
 		logf("not starting: %v", err)
 		return exitAgain, requeue(ctx, ownID(record))
 	}
-	if err := s.declare(ctx, record); err != nil {
+	if err := s.declare(ctx, record, freezes(line)); err != nil {
 		logf("the job will not be asked to save, because its comment could not be set: %v", err)
 	}
 	code, err := run(line, append(environment,
@@ -86,6 +86,15 @@ func (s *Script) Execute(ctx context.Context) (int, error) {
 func isWholeScript(line []string) bool {
 	return filepath.Base(line[0]) == "preemptd" && os.Getenv("SLURM_TASK_PID") == strconv.Itoa(os.Getpid()) &&
 		os.Getenv("SLURM_STEP_ID") == "" && os.Getenv("PREEMPTD_IDENTITY") == ""
+}
+
+// freezes reports whether a command is "preemptd run" with --freeze, and so loses no work in a move.
+func freezes(line []string) bool {
+	if end := slices.Index(line, "--"); end > 0 {
+		line = line[:end]
+	}
+	return filepath.Base(line[0]) == "preemptd" && (os.Getenv("PREEMPTD_FREEZE") != "" ||
+		slices.ContainsFunc(line, func(word string) bool { return word == "--freeze" || strings.HasPrefix(word, "--freeze=") }))
 }
 
 func logf(format string, args ...any) {
@@ -154,13 +163,16 @@ func (s *Script) ask(ctx context.Context, asked question) (given grant, err erro
 }
 
 // declare says in the job's comment that it can save its work, which is how the next snapshot learns of it.
-func (s *Script) declare(ctx context.Context, record int64) error {
+func (s *Script) declare(ctx context.Context, record int64, movable bool) error {
 	jobs, err := command.Glance(ctx, record)
 	if jobs[record] == nil {
 		return cmp.Or(err, errors.New("squeue does not show it"))
 	}
 	job, comment := jobs[record].ID(), jobs[record].Comment
 	words := []string{translate.CheckpointWord}
+	if movable {
+		words = append(words, translate.MovableWord)
+	}
 	if s.Grace > 0 {
 		words = append(words, translate.GraceWord+s.Grace.String())
 	}

@@ -108,6 +108,9 @@ func TaskID(array, task int64) string {
 // Pending is false for a requeued job that is still being cleared away.
 func (j *Job) Pending() bool { return j.State.Has("PENDING") && !j.State.Has("COMPLETING") }
 
+// Leaving reports whether a run has ended, and is still being cleared away.
+func (j *Job) Leaving() bool { return j.State.Has("COMPLETING", "REQUEUED") }
+
 // Running reports whether the job has its nodes. 22.05 shows a flag in place of the state.
 func (j *Job) Running() bool {
 	return j.State.Has("RUNNING", "CONFIGURING", "SUSPENDED", "STOPPED", "SIGNALING", "RESIZING") && !j.State.Has("COMPLETING")

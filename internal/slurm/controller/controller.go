@@ -100,6 +100,8 @@ type term struct {
 	setAside *bridge.SetAside
 	// untried has since when Slurm has not tried each claimant that has victims.
 	untried map[string]time.Time
+	// moves is by job id.
+	moves map[string]*move
 
 	// mu guards what the writes of one round record side by side.
 	mu      sync.Mutex
@@ -194,12 +196,13 @@ func (t *term) Obey(ctx context.Context, round *bridge.Round) error {
 	}
 	t.warnings.Update(round.Decision)
 	t.claims = round.Decision.Claims
-	claimants := claimantsOf(round.Decision, t.built)
+	claimants := t.followMoves(round.Decision, claimantsOf(round.Decision, t.built))
 	victims := t.victims()
 	// This goes by the holds in the view, so Slurm has had a round in which to try the claimant.
-	tried := triedInHold(t.view, t.built.Jobs)
+	tried := t.withTargetsHeld(triedInHold(t.view, t.built.Jobs))
 	t.kill(ctx, round, tried, victims)
 	t.hold(ctx, round, claimants)
+	t.hurryMoves(ctx)
 	t.warn(ctx, round, tried, victims)
 	t.giveUpOnUntried(round, tried)
 	t.metrics.warned.Set(float64(len(victims)))

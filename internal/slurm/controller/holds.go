@@ -32,6 +32,8 @@ const (
 	ready = iota
 	preempting
 	gathering
+	// leaving is for a job that moves, until it is pending. Its node is held, but it cannot be admitted.
+	leaving
 )
 
 // claimant is a pending job with all its claims.
@@ -42,6 +44,7 @@ type claimant struct {
 	nodes []string
 	// victims are container ids.
 	victims []string
+	moves   bool
 }
 
 func claimantsOf(decision *wire.Decision, built *translate.Result) []*claimant {
@@ -110,7 +113,7 @@ func planHolds(claimants []*claimant, found map[string]*reservation, now time.Ti
 	var holds []*hold
 	onNode, unforced := map[string]*hold{}, 0
 	for _, c := range claimants {
-		if len(c.victims) == 0 && !slices.ContainsFunc(c.nodes, func(node string) bool { return reservedIn[node] != nil }) {
+		if len(c.victims) == 0 && !c.moves && !slices.ContainsFunc(c.nodes, func(node string) bool { return reservedIn[node] != nil }) {
 			if c.stage == ready && now.Sub(max(c.job.Submitted, c.job.Eligible).Time()) < ownTurn || unforced == maxUnforced {
 				continue
 			}
@@ -236,7 +239,7 @@ func (t *term) place(ctx context.Context, round *bridge.Round, h *hold) {
 	}
 	t.mu.Unlock()
 	for _, c := range h.admitted() {
-		if !placed || c.job.Reservation != h.name && !t.did("admit", command.Update(ctx, c.id, "Reservation", h.name), "job", c.id, "hold", h.name) {
+		if !placed || c.stage != leaving && c.job.Reservation != h.name && !t.did("admit", command.Update(ctx, c.id, "Reservation", h.name), "job", c.id, "hold", h.name) {
 			t.setAside.Failed(translate.SubmissionID(c.job), "its room could not be held")
 		}
 	}

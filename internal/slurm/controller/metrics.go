@@ -35,7 +35,7 @@ func newMetrics(registerer prometheus.Registerer, enforce bool) *metrics {
 		buildSeconds: histogram("snapshot_build_duration_seconds", "The time taken to turn those into a snapshot."),
 	}
 	// A counter that starts at 0 shows its first increase.
-	for _, action := range []string{"warn", "withdraw", "note", "requeue", "cancel", "hold", "renew", "release", "admit", "dismiss"} {
+	for _, action := range []string{"warn", "withdraw", "note", "requeue", "cancel", "hold", "renew", "release", "admit", "dismiss", "hurry"} {
 		m.commands.WithLabelValues(action, "ok")
 		m.commands.WithLabelValues(action, "failed")
 	}

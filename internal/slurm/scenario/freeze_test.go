@@ -3,16 +3,20 @@
 package scenario
 
 import (
+	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/wire"
 )
 
 // Each of these prints 3,000 lines that depend on all before them, slowly until the file "go" exists.
@@ -37,6 +41,12 @@ for step in range(3000):
 	shellChain = `seq 3000 | while read n; do echo $((sum += n)); [ -e go ] || sleep 0.2; done | sed -u 's/^/sum /'`
 )
 
+func (w *world) submitFrozen(b *bridge, account, command string, options ...string) string {
+	script := "PATH=" + w.dir + ":$PATH:" + filepath.Dir(must(exec.LookPath("criu"))) +
+		"; exec preemptd-slurm job --bridge=" + b.url + " -- preemptd run --freeze images -- " + command
+	return w.runAs(borrower, "sbatch", append(options, "--parsable", "--account="+account, "--output=%j.out", "--error=%j.err", "--wrap="+script)...)
+}
+
 func TestFreezingJobsThatArePreemptedTwice(t *testing.T) {
 	w := newWorld(t, "grace: 30s")
 	b := w.startBridge("--enforce")
@@ -47,9 +57,8 @@ func TestFreezingJobsThatArePreemptedTwice(t *testing.T) {
 		"sh " + w.write("chain.sh", shellChain, 0o644),
 	} {
 		// These are guests, and their output is emptied at each start, as is Slurm's default.
-		script := "PATH=$PATH:" + filepath.Dir(must(exec.LookPath("criu"))) +
-			"; exec preemptd-slurm job --bridge=" + b.url + " -- preemptd run --freeze images -- " + command
-		commands[w.runAs(borrower, "sbatch", "--parsable", "--account=other", "--gres=gpu:4", "--output=%j.out", "--error=%j.err", "--wrap="+script)] = command
+		// The last argument differs from run to run.
+		commands[w.submitFrozen(b, "other", command+" $SLURM_RESTART_COUNT", "--gres=gpu:4")] = command
 	}
 	jobs := slices.Collect(maps.Keys(commands))
 	log := func(id string) string { return w.read("work/" + id + ".err") }
@@ -94,5 +103,61 @@ func TestFreezingJobsThatArePreemptedTwice(t *testing.T) {
 	reader := must(client.New(w.service.URL, client.WithToken(token)))
 	if total := must(reader.Cost(t.Context(), client.CostQuery{Scope: client.Scope{Cluster: "slurm"}})).Total; total.Victims != 6 || total.Frozen["gpu"] <= total.Lost["gpu"] {
 		t.Errorf("the cost does not show six victims whose work freezing saved: %+v", total)
+	}
+}
+
+func TestFreezingLetsAJobMoveToRoomThatIsHeldForIt(t *testing.T) {
+	w := newWorld(t, "grace: 2m, selectors: [fit, compact], gatherAfter: 1s, gatherLimit: 0")
+	b := w.startBridge("--enforce")
+	// Every team is within its guarantee. The job starts on n3, and its constraint leaves it n4.
+	others := []string{
+		w.demand("--gres=gpu:1", "--nodelist=n1"), w.demand("--gres=gpu:1", "--nodelist=n2"),
+		w.submit(borrower, "batch", forever, "--gres=gpu:2", "--nodelist=n4"),
+	}
+	inTheWay := w.submit(borrower, "batch", forever, "--gres=gpu:2", "--nodelist=n4")
+	w.awaitState("RUNNING", append(others, inTheWay)...)
+	command := "sh " + w.write("chain.sh", shellChain, 0o644)
+	w.write("criu", "#!/bin/sh\nwhile [ -e "+w.path("stall")+" ]; do sleep 0.2; done\nexec "+must(exec.LookPath("criu"))+` "$@"`, 0o755)
+	mover := w.submitFrozen(b, "batch", command, "--gres=gpu:2", "--constraint=v100")
+	w.await("the job to work", func() bool { return len(w.output(mover)) > 50 })
+	w.run("scancel", inTheWay)
+	w.awaitState("CANCELLED", inTheWay)
+
+	stall := w.write("stall", "", 0o644)
+	large := w.demand("--gres=gpu:4")
+	w.awaitWarning(mover)
+	// This would take the room at once, if it were not held.
+	rival := w.submit(borrower, "other", forever, "--gres=gpu:2", "--nodelist=n4")
+	b.awaitRounds("decided", 4)
+	if err := os.Remove(stall); err != nil {
+		t.Fatal(err)
+	}
+	w.awaitState("RUNNING", large)
+	w.await("the job to be restored", func() bool { return strings.Contains(w.read("work/"+mover+".err"), "restored the command") })
+	if moved, cleared, state := w.job(mover)["NodeList"], w.job(large)["NodeList"], w.job(rival)["JobState"]; moved != "n4" || cleared != "n3" || state != "PENDING" {
+		t.Errorf("the job is on %s, the large one on %s, and the rival is %s", moved, cleared, state)
+	}
+	w.expectRequeued(mover)
+	w.expectUntouched(others...)
+	w.run("scancel", rival)
+	w.awaitNoHolds()
+	w.write("work/go", "", 0o644)
+	w.awaitState("COMPLETED", mover)
+	if got, want := strings.TrimSpace(w.output(mover)), w.runAs(borrower, "sh", "-c", command); got != want {
+		t.Errorf("it printed %d bytes that differ from the %d of an undisturbed run", len(got), len(want))
+	}
+}
+
+func TestFreezingStartsAnewWhenAJobsIDComesRoundAgain(t *testing.T) {
+	w := newWorld(t, "grace: 30s")
+	b := w.startBridge("--enforce")
+	earlier := must(client.New(w.service.URL, client.WithToken(w.token))).App("slurm", "1")
+	must(earlier.RecordCheckpoint(t.Context(), fmt.Sprint("uid-", credential(borrower).Uid), wire.Checkpoint{CheckpointID: "frozen:20260101T000000Z-AAAAAAAA"}))
+	// Slurm's times are in whole seconds.
+	time.Sleep(time.Second)
+	id := w.submitFrozen(b, "batch", "echo anew")
+	w.awaitState("COMPLETED", id)
+	if w.output(id) != "anew\n" || id != "1" || w.job(id)["Restarts"] != "0" {
+		t.Errorf("the job %s printed %q, and said %q", id, w.output(id), w.read("work/"+id+".err"))
 	}
 }

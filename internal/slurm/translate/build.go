@@ -68,10 +68,14 @@ type builder struct {
 	partitions map[string]command.Fields
 	// anyOwned is set when some running job holds openNode.
 	anyOwned bool
+	// offeredToMove has places in the snapshot's apps.
+	offeredToMove []int
 
 	limits map[charge][]limit
 	// caps has each one's place in the snapshot.
 	caps map[string]int
+	// awaited has the limits that a pending job would use up some of.
+	awaited map[string]bool
 	// licenses are those that are free, and unassigned those that no pending job is counted against yet.
 	licenses, unassigned map[string]int64
 }
@@ -84,7 +88,7 @@ func Build(c *config.Config, view *command.View, outside Outside) *Result {
 			Jobs:     make(map[string]*command.Job, len(view.Jobs)),
 		},
 		config: c, view: view, outside: outside, cluster: newCluster(c, view), partitions: map[string]command.Fields{},
-		limits: map[charge][]limit{}, caps: map[string]int{}, licenses: map[string]int64{},
+		limits: map[charge][]limit{}, caps: map[string]int{}, awaited: map[string]bool{}, licenses: map[string]int64{},
 	}
 	for _, license := range view.Licenses {
 		b.licenses[license["LicenseName"]] = license.Int("Free")
@@ -94,7 +98,9 @@ func Build(c *config.Config, view *command.View, outside Outside) *Result {
 		b.partitions[partition["PartitionName"]] = partition
 	}
 	b.addRunning()
-	b.addPending()
+	p := newPlacer(b)
+	b.addPending(p)
+	p.markMovable()
 	b.Snapshot.Nodes = b.wireNodes(b.anyOwned)
 	return b.Result
 }

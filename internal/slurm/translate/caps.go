@@ -42,6 +42,7 @@ func (b *builder) capsFor(limits []limit, job *command.Job, d *demand) (names []
 		if need == 0 || l.alone && need <= left {
 			continue
 		}
+		b.awaited[l.name] = !l.alone
 		c := wire.Cap{Name: l.name}
 		switch resource := l.inSnapshot(); {
 		case need > left && left > 0 && (resource == "" || l.alone):

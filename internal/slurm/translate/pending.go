@@ -34,7 +34,7 @@ func WaitsForRoom(job *command.Job) bool {
 // SubmissionID is that under which a pending job is set aside, with all the other tasks of its array.
 func SubmissionID(job *command.Job) string { return strconv.FormatInt(job.Submission(), 10) }
 
-func (b *builder) addPending() {
+func (b *builder) addPending(p *placer) {
 	running := map[command.Number]int64{}
 	var singles, arrays []*command.Job
 	for _, job := range b.view.Jobs {
@@ -51,7 +51,6 @@ func (b *builder) addPending() {
 	// A job that has a hold keeps its turn at a licence.
 	slices.SortStableFunc(singles, func(x, y *command.Job) int { return strings.Compare(y.Reservation, x.Reservation) })
 
-	p := newPlacer(b)
 	var confined []bridge.Confined
 	for _, job := range slices.Concat(singles, arrays) {
 		app := b.newApp("", job)

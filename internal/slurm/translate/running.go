@@ -21,6 +21,7 @@ const (
 // The words of a job's own comment that the bridge heeds.
 const (
 	CheckpointWord = "preemptd:checkpoint"
+	MovableWord    = "preemptd:movable"
 	GraceWord      = "preemptd:grace="
 )
 
@@ -103,6 +104,9 @@ func (b *builder) addJob(job *command.Job, parts []*command.Job) {
 		app.MinContainers = int64(len(app.Containers))
 	}
 	if len(app.Containers) > 0 {
+		if slices.Contains(strings.Fields(job.Comment), MovableWord) {
+			b.offeredToMove = append(b.offeredToMove, len(b.Snapshot.Apps))
+		}
 		b.Snapshot.Apps, b.Jobs[app.ID] = append(b.Snapshot.Apps, app), job
 	}
 }

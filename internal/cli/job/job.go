@@ -4,6 +4,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +61,7 @@ type Job struct {
 	StartTimeout      time.Duration `default:"30s" help:"How long to ask for the task's checkpoint before giving up with exit code 75."`
 	ReportTimeout     time.Duration `default:"30s" help:"How long to try to report the last checkpoint and the outcome."`
 	ExitWithin        time.Duration `default:"30s" help:"The longest that the command takes to exit once it has saved. After a warning ends, only a later exit counts as completed."`
-	PreemptedExitCode uint8         `placeholder:"CODE" help:"Exit with this, not the command's code, when it was preempted."`
+	PreemptedExitCode uint8         `placeholder:"CODE" help:"Exit with this, not the command's code, when it was preempted. Otherwise only a 0 is changed, to 75."`
 
 	Command []string `arg:"" optional:"" passthrough:"partial" help:"The command and its arguments."`
 }
@@ -111,8 +112,9 @@ func (j *Job) Run(ctx context.Context) int {
 	run.reports.finish(outcome, signals)
 	run.command.cleanUp(ctx, outcome, over)
 
-	if outcome == wire.OutcomePreempted && j.PreemptedExitCode != 0 {
-		return int(j.PreemptedExitCode)
+	if outcome == wire.OutcomePreempted {
+		// A scheduler would take 0 for success, and never run the rest.
+		return cmp.Or(int(j.PreemptedExitCode), ended.exitCode(), exitAgain)
 	}
 	return ended.exitCode()
 }

@@ -21,7 +21,7 @@ func TestProcessesAndTerminals(t *testing.T) {
 		inner := prelude + `idle; trap "save one; exit 75" USR1; idle`
 		job := w.run("--", "sh", "-c", `sh -c "$0"; echo wrapper saw $?`, inner).awaitLog("no handler")
 		w.proceed()
-		job.expectExit(0).awaitOutput("wrapper saw 75")
+		job.expectExit(75).awaitOutput("wrapper saw 75")
 		expect(w, "the checkpoint and outcome", w.checkpoint()+" "+w.outcomes(), "one preempted")
 	})
 

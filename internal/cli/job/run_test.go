@@ -54,7 +54,7 @@ func TestPreemption(t *testing.T) {
 	in("exit 0 after saving keeps the checkpoint", func(w *world) {
 		job := w.script(`trap 'save one; exit 0' USR2; idle`, "--signal", "USR2").awaitOutput("ready")
 		w.warn()
-		job.expectExit(0)
+		job.expectExit(75)
 		expect(w, "the outcome", w.outcomes(), "preempted")
 		expect(w, "the next attempt's id", w.script(`echo "$PREEMPTD_CHECKPOINT_ID"`).expectExit(0).output(), "one\n")
 		expect(w, "the id after completion", w.script(`echo "${PREEMPTD_CHECKPOINT_ID-unset}"`).expectExit(0).output(), "unset\n")
@@ -91,7 +91,7 @@ func TestPreemption(t *testing.T) {
 	})
 
 	in("exit 0 after a SIGTERM for the whole group is no completion", func(w *world) {
-		w.script(`trap 'exit 0' TERM; save one; kill -TERM 0; exit 1`).expectExit(0)
+		w.script(`trap 'exit 0' TERM; save one; kill -TERM 0; exit 1`).expectExit(75)
 		expect(w, "the checkpoint and outcome", w.checkpoint()+" "+w.outcomes(), "one preempted")
 	})
 

@@ -3,6 +3,8 @@
 package job_test
 
 import (
+	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -67,7 +69,7 @@ func TestRuntimes(t *testing.T) {
 		"--signal USR2 -- npm start -- SIGUSR2",
 		"-- java Job.java USR1",
 		"--signal HUP -- java Job.java HUP",
-		"--preempted-exit-code 75 -- torchrun --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0 --local-addr 127.0.0.1 --nproc-per-node 2 ranks.py",
+		"-- torchrun --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0 --local-addr 127.0.0.1 --nproc-per-node 2 ranks.py",
 	} {
 		in(line, func(w *world) {
 			for name, text := range map[string]string{
@@ -86,4 +88,17 @@ func TestRuntimes(t *testing.T) {
 			expect(w, "a debugger has started", strings.Contains(read(job.stderr), "Debugger"), false)
 		})
 	}
+
+	in("a Node job that does not listen keeps its debugger to itself", func(w *world) {
+		w.write("job.js", nodeJob)
+		job := w.prepare("--", "node", "job.js", "SIGUSR2")
+		job.process.Env = append(job.process.Env, "NODE_OPTIONS=--inspect-port=0")
+		job.start().awaitOutput("ready")
+		w.warn()
+		address := regexp.MustCompile(`ws://([^/]+)/`).FindStringSubmatch(read(job.awaitLog("For help").stderr))[1]
+		reply, err := http.Get("http://" + address + "/json/list")
+		expect(w, "asking for the debugger's address", err, nil)
+		defer reply.Body.Close()
+		expect(w, "the status", reply.StatusCode, http.StatusNotFound)
+	})
 }

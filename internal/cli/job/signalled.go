@@ -2,8 +2,11 @@ package job
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -28,9 +31,21 @@ func (a *attempt) startPlain(scratch, checkpointID string) error {
 		return err
 	}
 	a.file = &checkpointFile{path: filepath.Join(scratch, "checkpoint")}
-	started, err := start(path, a.Command, environment(a.file.path, checkpointID))
+	variables := environment(a.file.path, checkpointID)
+	if a.Signal == Signal(syscall.SIGUSR1) {
+		variables = withDebuggerHidden(variables)
+	}
+	started, err := start(path, a.Command, variables)
 	a.command, a.saveSignal = &signalled{Job: a.Job, process: started}, a.Signal
 	return err
+}
+
+// withDebuggerHidden is for a Node process that does not listen for SIGUSR1, and so opens a debugger's
+// port. By default that gives its secret address to any user of the machine, who can then run code as this one.
+func withDebuggerHidden(variables []string) []string {
+	const name = "NODE_OPTIONS"
+	variables = slices.DeleteFunc(variables, func(variable string) bool { return strings.HasPrefix(variable, name+"=") })
+	return append(variables, strings.TrimSpace(name+"=--inspect-publish-uid=stderr "+os.Getenv(name)))
 }
 
 func (s *signalled) askToSave(deadline time.Time) bool {

@@ -140,7 +140,8 @@ func (t *term) Snapshot(ctx context.Context) (*wire.Snapshot, error) {
 		}
 	}
 	t.view, t.built = view, translate.Build(t.file.config, view, translate.Outside{
-		Groups: t.groupsOf, SetAside: t.setAside.BeginRound(began), Claims: t.claims, Signals: t.signals.found, Terms: t.terms,
+		Groups:   func(user string) ([]string, bool) { return t.groupsOf(ctx, user) },
+		SetAside: t.setAside.BeginRound(began), Claims: t.claims, Signals: t.signals.found, Terms: t.terms,
 	})
 	t.metrics.buildSeconds.Observe(time.Since(began).Seconds())
 	t.built.Snapshot.Applied = new(t.warnings.Applied())

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/user"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/preemptd/preemptd/bridge"
 	"github.com/preemptd/preemptd/client"
+	"github.com/preemptd/preemptd/internal/slurm/command"
 	"github.com/preemptd/preemptd/internal/slurm/config"
 )
 
@@ -90,10 +90,10 @@ type membership struct {
 	found  bool
 }
 
-func (t *term) groupsOf(name string) ([]string, bool) {
+func (t *term) groupsOf(ctx context.Context, name string) ([]string, bool) {
 	m, known := t.groups[name]
 	if !known {
-		groups, err := lookUpGroups(name)
+		groups, err := command.Groups(ctx, name)
 		if err != nil {
 			t.Log.Warn("a user's groups cannot be found, so those jobs are left alone", "user", name, "error", err)
 		}
@@ -101,21 +101,6 @@ func (t *term) groupsOf(name string) ([]string, bool) {
 		t.groups[name] = m
 	}
 	return m.groups, m.found
-}
-
-func lookUpGroups(name string) ([]string, error) {
-	account, err := user.Lookup(name)
-	if err != nil {
-		return nil, err
-	}
-	ids, err := account.GroupIds()
-	var names []string
-	for _, id := range ids {
-		if group, err := user.LookupGroupId(id); err == nil {
-			names = append(names, group.Name)
-		}
-	}
-	return names, err
 }
 
 // awaitSilence returns true once no other bridge has spoken for the cluster for

@@ -1,5 +1,6 @@
 # A Job that is frozen when it is preempted, and goes on in its next pod. See docs/freezing.md.
 # The image needs preemptd and criu. The claim "work" is ReadWriteMany, and the user 1000 can write to it.
+# Set no fsGroup: that lets the group write to the images, which are then refused.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -15,7 +16,7 @@ spec:
         preemptd.io/task: main
     spec:
       restartPolicy: Never
-      hostUsers: false # procMount needs it.
+      hostUsers: false # procMount needs it. Such a pod cannot use NFS; with that, make the container privileged instead.
       containers:
         - name: main
           image: example.com/simulate:1.0
@@ -28,7 +29,8 @@ spec:
             runAsGroup: 1000
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
-            procMount: Unmasked
+            procMount: Unmasked # The job mounts a /proc of its own.
+            # The default profiles forbid namespaces and mounts, and CRIU cannot save a process under seccomp.
             seccompProfile: {type: Unconfined}
             appArmorProfile: {type: Unconfined}
           env:

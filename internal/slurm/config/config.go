@@ -27,7 +27,7 @@ type Config struct {
 	Accounts map[string]Account `json:"accounts"`
 	// DefaultQueue has every other job, so that no choice of account escapes preemption.
 	DefaultQueue string `json:"defaultQueue"`
-	// Pools gives each partition of the snapshot the Slurm partitions whose nodes it has.
+	// Pools gives each partition of the snapshot the Slurm partitions whose nodes it has. A node in two belongs to the first by name.
 	Pools map[string][]string `json:"pools"`
 	// AllowCancel is about jobs that cannot be requeued. With true they are victims like any
 	// other, with false they never are, and with nil they are the last resort.

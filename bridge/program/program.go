@@ -37,7 +37,8 @@ type Program struct {
 func (p Program) Main(commands any, options ...kong.Option) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := kong.Parse(commands, append(options,
-		kong.Name(p.Name), kong.Description(p.Description), kong.Vars{"cluster": p.Cluster, "listen": p.Listen},
+		kong.Name(p.Name), kong.Description(p.Description), kong.Embed(&versionFlag{}),
+		kong.Vars{"cluster": p.Cluster, "listen": p.Listen, "version": p.Name + " " + version.String()},
 		completion.Option, kong.DefaultEnvars("PREEMPTD"), kong.BindTo(ctx, (*context.Context)(nil)),
 	)...).Run()
 	stop()
@@ -84,6 +85,10 @@ func (f *Flags) Serve(routes *http.ServeMux, log *slog.Logger) (*http.Server, er
 	go func() { _ = server.Serve(listener) }()
 	log.Info("listening", "address", listener.Addr().String(), "version", version.String())
 	return server, nil
+}
+
+type versionFlag struct {
+	Flag kong.VersionFlag `name:"version" env:"-" hidden:""`
 }
 
 // Version is the command that prints the version.

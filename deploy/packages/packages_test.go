@@ -78,6 +78,7 @@ func TestTheDebGivesTheREADMEsFirstDecision(t *testing.T) {
 	version := strings.Split(filepath.Base(*deb), "_")[1]
 	for _, program := range []string{"preemptd", "preemptd-kube", "preemptd-slurm"} {
 		says(program+" version", program+" v"+version)
+		says(program+" --version", program+" v"+version)
 		says(". ../bash-completion/completions/"+program+"; complete -p "+program, "-C '"+program+"'")
 		says("COMP_LINE='"+program+" vers' "+program, "version\n")
 	}

@@ -2,7 +2,10 @@
 
 package freeze
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // mostRepeated bounds the output that is held in memory to be told from new output.
 const mostRepeated = 64 << 20
@@ -24,11 +27,11 @@ func (r *repeats) drop(output []byte) []byte {
 			piece = output[:end+1]
 		}
 		if !r.pass(piece) {
-			if !bytes.HasPrefix(output, r.ahead) {
-				output = append(r.begun, output...)
-			} else {
+			if rest, cut := bytes.CutPrefix(output, r.ahead); cut {
 				// The run was killed in the middle of this line.
-				output = output[len(r.ahead):]
+				output = rest
+			} else {
+				output = slices.Concat(r.begun, output)
 			}
 			*r = repeats{}
 			break
@@ -46,7 +49,7 @@ func (r *repeats) pass(piece []byte) bool {
 		r.ahead = rest
 		return true
 	}
-	_, rest, later := bytes.Cut(r.ahead, bytes.Join([][]byte{{'\n'}, r.begun, piece}, nil))
+	_, rest, later := bytes.Cut(r.ahead, slices.Concat([]byte{'\n'}, r.begun, piece))
 	if later {
 		r.ahead = rest
 	}

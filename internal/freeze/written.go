@@ -85,7 +85,7 @@ func (w *writtenFile) grown(alive time.Time) (bool, error) {
 	case w.Manner == appending && alive.IsZero():
 		w.Shared = true
 		return false, w.settle()
-	case w.Manner == nearby && !(intact && itsOwn):
+	case w.Manner == nearby && (!intact || !itsOwn):
 		return false, nil
 	case w.Manner == appending && intact, w.Manner == nearby:
 		return false, fmt.Errorf("%s has grown from %d bytes since the image was taken, and the command's lines cannot be told from others', so going back could double them", w.Path, w.Size)

@@ -1,4 +1,4 @@
-.PHONY: build run test test-kube test-slurm test-yarn test-jobs test-freeze test-packages dist test-faults fuzz lint bench bench-history bench-slurm bench-slurm-site bench-freeze bench-hadoop
+.PHONY: build run test test-kube test-slurm test-yarn test-jobs test-freeze test-packages dist test-faults fuzz lint bench bench-history bench-kueue bench-slurm bench-yarn bench-slurm-site bench-freeze bench-hadoop
 
 build:
 	go build -o bin/ ./cmd/preemptd ./cmd/preemptd-slurm
@@ -74,10 +74,14 @@ bench-history:
 	scripts/need-programs postgresql
 	go test -run '^$$' -bench History -timeout 60m ./internal/history
 
-# Plays one workload under Slurm's own preemption and under the bridge, in about 12 minutes.
-SEED = 1
+# Each plays the same workloads under the scheduler's own preemption and under preemptd's. LIVE adds flags, such as -seeds 1,2.
+BESIDE = -run '^$$' -benchtime 1x -v -timeout 2h -results $(CURDIR)/docs/measured $(LIVE)
+bench-kueue:
+	scripts/need-programs postgresql
+	scripts/test-kube -bench BesideKueue $(BESIDE)
+
 bench-slurm:
-	scripts/test-slurm -run '^$$' -bench BesideSlurm -benchtime 1x -seed $(SEED)
+	PATH=$$(scripts/need-criu):$$PATH scripts/test-slurm -bench BesideSlurm $(BESIDE)
 
 # Fills a real controller with 50,000 jobs.
 bench-slurm-site:

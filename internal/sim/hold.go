@@ -78,7 +78,7 @@ func (s *simulation) startClaim(j *job, alternative int64, nodes []*node) error 
 func (s *simulation) finishMoves() {
 	s.holds = slices.DeleteFunc(s.holds, func(h hold) bool {
 		u := h.mover
-		if u == nil || u.phase != waiting && u.phase != finished {
+		if u == nil || u.phase != waiting && u.phase != finished || slices.Contains(u.job.requeued, u) {
 			return false
 		}
 		if u.phase == waiting && h.node.takesWork() && h.node.free.Holds(u.job.size) > 0 {

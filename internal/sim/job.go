@@ -23,6 +23,8 @@ type job struct {
 	domains [][]domain
 	// waiting is in order of waiting time, longest first.
 	waiting, running []*unit
+	// requeued are victims that may not start again yet.
+	requeued []*unit
 	// claimed is how many of its waiting containers have room held for them.
 	claimed int
 }
@@ -254,7 +256,7 @@ func (s *simulation) crash(u *unit) {
 func (s *simulation) finish(u *unit) {
 	s.vacate(u, finished, wire.OutcomeCompleted)
 	s.countTasks(u)
-	if j := u.job; len(j.waiting)+len(j.running) == 0 {
+	if j := u.job; len(j.waiting)+len(j.running)+len(j.requeued) == 0 {
 		j.queue.jobs = slices.DeleteFunc(j.queue.jobs, func(other *job) bool { return other == j })
 		delete(s.jobByID, j.ID)
 	}
@@ -276,7 +278,12 @@ func (s *simulation) vacate(u *unit, next phase, how wire.OutcomeType) {
 		})
 	}
 	j.running = slices.DeleteFunc(j.running, func(other *unit) bool { return other == u })
-	if next == waiting {
+	if how == wire.OutcomePreempted && s.Scheduler.RequeueDelay > 0 {
+		j.requeued = append(j.requeued, u)
+		s.after(u, s.Scheduler.RequeueDelay, func(u *unit) {
+			j.requeued, j.waiting, s.changed = j.requeued[1:], append(j.waiting, u), true
+		})
+	} else if next == waiting {
 		j.waiting = append(j.waiting, u)
 	}
 	s.changed = true

@@ -95,6 +95,10 @@ type Scheduler struct {
 	Interval time.Duration
 	// KillDelay is how long a killed container keeps its room.
 	KillDelay time.Duration
+	// Cycle is the time between the scheduler's passes over its queues, or 0 if it acts on each change at once.
+	Cycle time.Duration
+	// RequeueDelay is how long a victim is kept from starting again.
+	RequeueDelay time.Duration
 	// Cautious stops all lending while a queue is owed room that no claim holds.
 	Cautious bool
 	// NoReservations leaves it to claims to keep room for a queue that is owed it.

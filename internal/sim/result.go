@@ -104,7 +104,7 @@ func (s *simulation) result() *Result {
 	var waits []time.Duration
 	for _, q := range s.leaves {
 		for _, j := range q.jobs {
-			for _, u := range slices.Concat(j.running, j.waiting) {
+			for _, u := range slices.Concat(j.running, j.waiting, j.requeued) {
 				s.account(u)
 				s.countTasks(u)
 			}

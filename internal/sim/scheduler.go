@@ -10,7 +10,9 @@ func (s *simulation) schedule() {
 		return
 	}
 	s.finishMoves()
-	if s.Policy.Settings == nil || !slices.Contains(s.Policy.Settings.Selectors, "lend") {
+	if cycle := s.Scheduler.Cycle; cycle > 0 && s.now%cycle != 0 {
+		s.at(s.now.Truncate(cycle)+cycle, func() { s.changed = true })
+	} else if s.Policy.Settings == nil || !slices.Contains(s.Policy.Settings.Selectors, "lend") {
 		s.admit()
 	}
 	s.changed, s.rounds.stale = false, true

@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/preemptd/preemptd/internal/sim/workload"
 )
 
 func policy(t *testing.T, settings string) Policy {
@@ -72,5 +74,50 @@ func TestWithNoReservationsOnlyGatheringKeepsRoom(t *testing.T) {
 	seconds := []float64{got.BelowGuaranteeHours * 3600, got.HeldIdleHours * 3600, got.GatheringNodeHours * 3600}
 	if diff := cmp.Diff([]float64{201 - 12, 201 - 102, 201 - 42}, seconds, cmpopts.EquateApprox(0, 1e-6)); diff != "" {
 		t.Errorf("seconds below guarantee, held idle and gathering, -want +got:\n%s", diff)
+	}
+}
+
+func stintsOf(t *testing.T, w *workload.Workload, options Options) (stints []Stint) {
+	t.Helper()
+	options.Ran = func(stint Stint) { stints = append(stints, stint) }
+	run(t, w, options)
+	return stints
+}
+
+func TestNewestTakesTheNewestThatMakeRoomOnANode(t *testing.T) {
+	for name, test := range map[string]struct {
+		rows string
+		want []string
+	}{
+		"the newest, though an older one would lose less": {"a,0,3000,4\na,10,3000,1\na,20,3000,3\nb,600,300,1\n", []string{"row-3"}},
+		"not one that turns out to be in nobody's way":    {"a,0,3000,4\na,10,3000,3\na,20,3000,1\nb,600,300,3\n", []string{"row-2"}},
+		"all on one node":                    {"a,0,3000,2\na,10,3000,2\na,20,3000,2\na,30,3000,2\nb,600,300,4\n", []string{"row-4", "row-3"}},
+		"nobody within the guarantee":        {"a,0,3000,2\nb,0,3000,2\na,10,3000,2\nb,600,300,4\n", nil},
+		"nobody for a job that would borrow": {"a,0,3000,4,2\nb,600,300,4,2,yes\n", nil},
+	} {
+		var victims []string
+		for _, stint := range stintsOf(t, small(t, 2, 15*time.Minute, test.rows), Options{Policy: builtin(t, Newest)}) {
+			if stint.Preempted {
+				if victims = append(victims, stint.Job); stint.End != 610*time.Second {
+					t.Errorf("%s: %s went at %s, and not at once", name, stint.Job, stint.End)
+				}
+			}
+		}
+		if diff := cmp.Diff(test.want, victims); diff != "" {
+			t.Errorf("%s, -want +got:\n%s", name, diff)
+		}
+	}
+}
+
+func TestStartsWaitForTheCycleAndTheRequeueDelay(t *testing.T) {
+	w := small(t, 1, time.Hour, "a,0,1000,4\nb,130,20,2\n")
+	got := stintsOf(t, w, Options{Policy: builtin(t, Newest), Scheduler: Scheduler{Cycle: time.Minute, RequeueDelay: 5 * time.Minute}})
+	want := []Stint{
+		{Job: "row-1", End: 190 * time.Second, Preempted: true},
+		{Job: "row-2", Start: 240 * time.Second, End: 260 * time.Second},
+		{Job: "row-1", Start: 540 * time.Second, End: 1540 * time.Second},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -184,8 +185,13 @@ func busy(seed uint64) *workload.Workload {
 	return w
 }
 
+// asking are the built-in policies under which there are rounds.
+func asking() []Policy {
+	return slices.DeleteFunc(Policies(), func(p Policy) bool { return p.Settings == nil })
+}
+
 func TestSkippingRoundsChangesNothing(t *testing.T) {
-	policies := Policies()[1:]
+	policies := asking()
 	for _, text := range []string{
 		`slow={"patience":"20s","minRuntime":"40s","grace":"50s","maxGap":"20s"}`,
 		`young={"selectors":["fifo"],"minRuntime":"140s"}`,
@@ -250,7 +256,7 @@ func (o *observer) Decide(ctx context.Context, snapshot *wire.Snapshot) (*wire.D
 }
 
 func TestAllRoomIsAccountedForAndNoNodeIsOverfilled(t *testing.T) {
-	for _, policy := range Policies()[1:] {
+	for _, policy := range asking() {
 		t.Run(policy.Name, func(t *testing.T) {
 			t.Parallel()
 			seen, w := &observer{t: t}, busy(2)
@@ -302,6 +308,8 @@ func TestHowThePoliciesCompare(t *testing.T) {
 		{"work lost: default against fifo", of[Default].LostHours, of[FIFO].LostHours},
 		{"work lost: default against taking victims at once", of[Default].LostHours, of[atOnce.Name].LostHours},
 		{"work lost: checkpointing against a tenth of taking victims at once", of[Checkpointing].LostHours, of[atOnce.Name].LostHours / 10},
+		{"work lost: default against newest", of[Default].LostHours, of[Newest].LostHours},
+		{"time below guarantee: newest against default", of[Newest].BelowGuaranteeHours, of[Default].BelowGuaranteeHours},
 		{"work lost: freezing against default", of[Freezing].LostHours, of[Default].LostHours},
 		{"victims: default against a third of fifo", of[Default].VictimsPerStart, of[FIFO].VictimsPerStart / 3},
 	} {

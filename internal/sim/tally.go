@@ -60,9 +60,9 @@ func (s *simulation) assess() {
 		q.tally.owed = false
 		var pending int64
 		for _, j := range q.jobs {
-			if len(j.waiting) > 0 {
+			if count := len(j.waiting) + len(j.requeued); count > 0 {
 				s.tally.anyWaiting = true
-				pending += int64(len(j.waiting)) * j.ask[s.measure]
+				pending += int64(count) * j.ask[s.measure]
 				q.tally.owed = q.tally.owed || q.entitles(q.used, j.ask)
 			}
 		}

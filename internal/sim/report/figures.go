@@ -93,6 +93,8 @@ func describe(c *sim.Comparison) string {
 		{c.Scheduler.Cautious, "cautious lending"},
 		{c.Scheduler.NoReservations, "no reservations"},
 		{c.Scheduler.TimeLimits, "time limits"},
+		{c.Scheduler.Cycle > 0, "a scheduling cycle of " + wire.Duration(c.Scheduler.Cycle).String()},
+		{c.Scheduler.RequeueDelay > 0, "a requeue delay of " + wire.Duration(c.Scheduler.RequeueDelay).String()},
 		{c.Scheduler.StartDelay > 0, "a start delay of " + wire.Duration(c.Scheduler.StartDelay).String()},
 		{w.Layout.RackSize > 0, "racks of " + phrase.Count(w.Layout.RackSize, "node")},
 		{w.Layout.OldCards > 0, "two kinds of card"},

@@ -72,6 +72,9 @@ func HTML(out io.Writer, c *sim.Comparison) error {
 }
 
 func describePolicy(policy sim.Policy) string {
+	if policy.Newest {
+		return "the newest borrowers that make room on a node, at once, as under Kueue and Slurm"
+	}
 	if policy.Settings == nil {
 		return "no preemption"
 	}

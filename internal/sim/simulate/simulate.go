@@ -51,6 +51,8 @@ type Options struct {
 	Measure         string        `group:"Model" placeholder:"RESOURCE" help:"The resource in which work is counted. Default: GPUs, or else processors."`
 	Interval        time.Duration `group:"Model" default:"3s" help:"Time between rounds."`
 	KillDelay       time.Duration `group:"Model" default:"10s" help:"Time from a kill until its room is free."`
+	Cycle           time.Duration `group:"Model" help:"Time between the scheduler's passes over its queues. Default: it acts on each change at once."`
+	RequeueDelay    time.Duration `group:"Model" help:"Time for which a victim may not start again."`
 	Cautious        bool          `group:"Model" help:"Lend nothing while a queue is owed room that no claim holds."`
 	NoReservations  bool          `group:"Model" help:"Keep no room but what claims hold, like the schedulers behind the bridges."`
 	StartDelay      time.Duration `group:"Model" help:"Time from a container's start until it works. It is sent as restartTime."`
@@ -85,7 +87,7 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 		return err
 	}
 	comparison := &sim.Comparison{Scheduler: sim.Scheduler{
-		Interval: options.Interval, KillDelay: options.KillDelay, StartDelay: options.StartDelay,
+		Interval: options.Interval, KillDelay: options.KillDelay, StartDelay: options.StartDelay, Cycle: options.Cycle, RequeueDelay: options.RequeueDelay,
 		Cautious: options.Cautious, NoReservations: options.NoReservations, TimeLimits: options.TimeLimits, Withhold: options.Withhold,
 	}}
 	var err error
@@ -123,7 +125,7 @@ func (o *Options) check() error {
 	}{
 		{"--duration", o.Duration, 0}, {"--from", o.From, 0}, {"--failure-interval", o.FailureInterval, 0}, {"--save", o.Save, 0},
 		{"--restore", o.Restore, 0}, {"--kill-delay", o.KillDelay, 0}, {"--start-delay", o.StartDelay, 0},
-		{"--drain-notice", o.DrainNotice, 0}, {"--interval", o.Interval, time.Second},
+		{"--cycle", o.Cycle, 0}, {"--requeue-delay", o.RequeueDelay, 0}, {"--drain-notice", o.DrainNotice, 0}, {"--interval", o.Interval, time.Second},
 	} {
 		if flag.value < flag.least || flag.value > workload.MaxDuration || flag.value%time.Second != 0 {
 			return fmt.Errorf("%s must be whole seconds, from %s to ten years", flag.name, flag.least)

@@ -19,8 +19,8 @@ import (
 const (
 	// parallelCommands keeps the bridge from crowding users out of the controller.
 	parallelCommands = 4
-	// ownTurn is how long Slurm has to start a job on free room before it gets a hold.
-	ownTurn = 10 * time.Second
+	// ownRounds is how long Slurm has to start a job on free room before it gets a hold.
+	ownRounds = 3
 	// maxUnforced bounds the new claimants with no victims in one round, so that they cannot delay a kill.
 	maxUnforced = 50
 	// triedWithin is more than Slurm's default sched_interval.
@@ -101,7 +101,7 @@ func reservationsOf(view *command.View) map[string]*reservation {
 func (r *reservation) live(now time.Time) bool { return r.end.Sub(now) > time.Second }
 
 // planHolds groups the claimants, and gives each group the live reservation that has most of its nodes.
-func planHolds(claimants []*claimant, found map[string]*reservation, now time.Time) []*hold {
+func planHolds(claimants []*claimant, found map[string]*reservation, now time.Time, ownTurn time.Duration) []*hold {
 	reservedIn := map[string]*reservation{}
 	for _, r := range found {
 		for _, node := range r.nodes {
@@ -173,7 +173,7 @@ func (h *hold) users() []string {
 // that Slurm allows only after the step before.
 func (t *term) hold(ctx context.Context, round *bridge.Round, claimants []*claimant) {
 	found := reservationsOf(t.view)
-	holds := planHolds(claimants, found, time.Now())
+	holds := planHolds(claimants, found, time.Now(), ownRounds*t.Interval)
 	belongsIn, keptAs, heldNodes := map[string]string{}, map[string]*hold{}, 0
 	for _, h := range holds {
 		keptAs[h.name] = h

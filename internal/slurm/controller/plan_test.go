@@ -29,7 +29,7 @@ func TestClaimantsThatShareANodeShareAHold(t *testing.T) {
 		"less":  {"less", []string{"n1"}, now.Add(time.Minute)},
 		"more":  {"more", []string{"n2", "n3", "n5"}, now.Add(time.Minute)},
 		"ended": {"ended", []string{"n6"}, now},
-	}, now)
+	}, now, 10*time.Second)
 	var got []string
 	for _, h := range holds {
 		var admitted []string

@@ -3,183 +3,207 @@
 package scenario
 
 import (
-	"cmp"
-	"flag"
 	"fmt"
-	"math"
-	"math/rand/v2"
-	"slices"
+	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/preemptd/preemptd/internal/sim"
+	"github.com/preemptd/preemptd/internal/testing/live"
 )
 
-var (
-	seed     = flag.Uint64("seed", 1, "the seed of the benchmark's workload")
-	arrivals = flag.Duration("arrivals", 8*time.Minute, "for how long the benchmark submits jobs")
-)
-
-const guarantee = 8
-
-type work struct {
-	team        string
-	at, runs    time.Duration
-	nodes, gpus int
-}
-
-func (w work) size() int { return w.nodes * w.gpus }
-
-// workload has a second for each minute of a working day. The teams take turns
-// to be busy: one asks for more than its half of the cluster, and the other for less.
-func workload(seed uint64, length time.Duration) []work {
-	const turn, medianRun, meanGPUSeconds = 2 * time.Minute, 30.0, 100.0
-	dice := rand.New(rand.NewPCG(seed, 0))
-	shapes := [][2]int{{1, 1}, {1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}, {1, 2}, {1, 4}, {1, 4}, {2, 4}}
-	var jobs []work
-	for at := time.Duration(0); at < length; at += time.Second {
-		for i, team := range []string{"ads", "batch"} {
-			wanted := 3.0
-			if int(at/turn)%2 == i {
-				wanted = 13
-			}
-			if dice.Float64() < wanted/meanGPUSeconds {
-				shape, seconds := shapes[dice.IntN(len(shapes))], min(max(medianRun*math.Exp(0.8*dice.NormFloat64()), 5), 180)
-				jobs = append(jobs, work{team, at, time.Duration(seconds) * time.Second, shape[0], shape[1]})
-			}
-		}
-	}
-	return jobs
-}
-
-// ownSite is the guide's partitions by PriorityTier: each team has its own two
-// nodes in a high tier, and may borrow all four in a low one that is requeued.
-func ownSite(order string) site {
-	return site{noAccounting: true, schedulerParameters: order, more: "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE", partitions: `
-PartitionName=ads Nodes=n[1-2] PriorityTier=2 PreemptMode=OFF
-PartitionName=batch Nodes=n[3-4] PriorityTier=2 PreemptMode=OFF
-PartitionName=borrow Nodes=n[1-4] PriorityTier=1 PreemptMode=REQUEUE`}
-}
-
-// BenchmarkBesideSlurm plays one workload on four clusters at once.
 func BenchmarkBesideSlurm(b *testing.B) {
-	bridged := func(policy string) *cluster {
-		// The policy's defaults, with a second for each minute.
-		w := startWorld(b, site{partitions: plainSite.partitions, noAccounting: true}, "grace: 1s, gatherAfter: 1m, "+policy)
-		w.startBridge("--enforce").awaitRounds("decided", 1)
-		return w.cluster
-	}
-	arms := []struct {
-		name    string
-		cluster *cluster
-		// Under Slurm's own preemption, a job names its team's partition and the one for borrowing.
-		partitions bool
-		result     string
-	}{
-		{name: "Slurm, smallest first", cluster: startCluster(b, ownSite("")), partitions: true},
-		{name: "Slurm, youngest first", cluster: startCluster(b, ownSite(",preempt_youngest_first")), partitions: true},
-		{name: "bridge, maxWait 6m", cluster: bridged("maxWait: 6m")},
-		{name: "bridge, maxWait 0s", cluster: bridged("maxWait: 0s")},
-	}
-	jobs := workload(*seed, *arrivals)
-	var playing sync.WaitGroup
-	for i := range arms {
-		playing.Go(func() { arms[i].result = play(arms[i].cluster, jobs, arms[i].partitions) })
-	}
-	playing.Wait()
-	total := 0.0
-	for _, job := range jobs {
-		total += float64(job.size()) * job.runs.Seconds()
-	}
-	fmt.Printf("Slurm %s, seed %d: %d jobs, %.0f GPU-seconds\n", slurmVersion(), *seed, len(jobs), total)
-	fmt.Printf("%-22s %8s %12s %14s %13s %13s %9s\n", "", "requeues", "GPU-s lost", "owed wait mean", "owed wait max", "all wait mean", "last end")
-	for _, arm := range arms {
-		fmt.Printf("%-22s %s\n", arm.name, arm.result)
-	}
+	// Slurm schedules once a second at most, and keeps a requeued job pending for six.
+	model := sim.Scheduler{Interval: 45 * time.Second, KillDelay: 10 * time.Second, Cycle: time.Minute, RequeueDelay: 6 * time.Minute, NoReservations: true}
+	live.Compare(b, live.Scheduler{Name: "Slurm", Version: slurmVersion(), Model: model},
+		live.Arm{Name: "preempt/qos", Policy: live.Peer, Start: startByQOS},
+		live.Arm{Name: "preempt/partition_prio", Policy: live.Peer, Start: startByPartition},
+		bridged("preemptd", live.Default),
+		bridged("preemptd, no waiting", live.NoWait),
+		bridged("preemptd, jobs freeze", live.Freezing),
+	)
 }
 
-// change is a job's own word that it was submitted, has started, was stopped or is done.
-type change struct {
-	at   float64
-	job  int
-	what string
+// played is a cluster in the benchmark.
+type played struct {
+	*cluster
+	// options are those of sbatch that the kind of preemption calls for.
+	options func(live.Job) []string
+	// freezer is the wrapper's command line, if jobs freeze.
+	freezer string
+	// names is by Slurm's job id.
+	names map[string]string
 }
 
-func play(c *cluster, jobs []work, partitions bool) string {
-	log := c.write("work/changes", "", 0o666)
-	c.run("chmod", "666", log)
-	script := c.write("job", `#!/bin/sh
-say() { echo "$(date +%s.%N) $1 $2" >>`+log+`; }
-trap 'say $1 stopped; exit 1' TERM
-say $1 started
-sleep $2 &
-wait $! || { sleep 1; exit 1; }
-say $1 done
-`, 0o755)
-	began := time.Now()
-	var changes []change
-	for i, job := range jobs {
-		sleepUntil(began.Add(job.at))
-		options := []string{"--account=" + job.team, "--output=/dev/null", fmt.Sprint("--nodes=", job.nodes), fmt.Sprint("--gres=gpu:", job.gpus)}
-		if partitions {
-			options = append(options, "--partition="+job.team+",borrow")
+func startPlayed(t testing.TB, s site) *played {
+	s.nodes, s.gpus, s.quick, s.schedulerParameters = live.Nodes, live.GPUsPerNode, true, ",preempt_youngest_first"
+	s.more += "\nMinJobAge=5"
+	s.partitions += fmt.Sprintf("\nPartitionName=all Nodes=n[1-%d] Default=YES PriorityTier=1", live.Nodes)
+	p := &played{cluster: startCluster(t, s), options: func(live.Job) []string { return nil }, names: map[string]string{}}
+	for _, team := range live.Teams() {
+		if team.Name != "batch" {
+			p.manage("add account " + team.Name)
+			p.manage("add user " + borrower + " account=" + team.Name)
 		}
-		changes = append(changes, change{float64(time.Now().UnixMilli()) / 1000, i, "submitted"})
-		c.runAs(map[string]string{"ads": owner, "batch": borrower}[job.team], "sbatch", append(options, script, fmt.Sprint(i), fmt.Sprint(job.runs.Seconds()))...)
+		p.awaitLimit("Account=" + team.Name + " UserName=" + borrower)
 	}
-	for c.run("squeue", "--noheader") != "" {
-		time.Sleep(2 * time.Second)
-	}
-	for line := range strings.Lines(c.read("work/changes")) {
-		words := strings.Fields(line)
-		changes = append(changes, change{must(strconv.ParseFloat(words[0], 64)), must(strconv.Atoi(words[1])), words[2]})
-	}
-	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.at, b.at) })
-	return score(c, jobs, changes)
+	return p
 }
 
-// score counts a job's wait as owed while it, with the team's running jobs and
-// its older owed ones, is within the team's guarantee.
-func score(c *cluster, jobs []work, changes []change) string {
-	state, since := make([]string, len(jobs)), make([]float64, len(jobs))
-	owed := make([]float64, len(jobs))
-	var requeues int
-	var lost, waited float64
-	for i, now := range changes {
-		elapsed := now.at - changes[max(0, i-1)].at
-		used := map[string]int{}
-		for j, job := range jobs {
-			if state[j] == "started" {
-				used[job.team] += job.size()
+// startByPartition gives each team its own nodes in a high tier. Its jobs may also borrow any node, in a low tier that is requeued.
+func startByPartition(t testing.TB) live.Cluster {
+	s, first := site{more: "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE"}, 1
+	for _, team := range live.Teams() {
+		next := first + team.GPUs/live.GPUsPerNode
+		s.partitions += fmt.Sprintf("\nPartitionName=%s Nodes=n[%d-%d] AllowAccounts=%[1]s PriorityTier=2 PreemptMode=OFF", team.Name, first, next-1)
+		first = next
+	}
+	p := startPlayed(t, s)
+	p.options = func(job live.Job) []string { return []string{"--partition=" + job.Team + ",all"} }
+	return p
+}
+
+// startByQOS gives each team a QOS that is limited to its guarantee, and preempts the QOS normal. Slurm leaves the choice
+// to the user, so this plays a careful one, who moves a pending job to the team's QOS as soon as that has room.
+func startByQOS(t testing.TB) live.Cluster {
+	p := startPlayed(t, site{more: "PreemptType=preempt/qos\nPreemptMode=REQUEUE\nPriorityType=priority/multifactor\nPriorityWeightQOS=1000"})
+	for _, team := range live.Teams() {
+		p.manage(fmt.Sprintf("add qos %s Priority=100 Preempt=normal GrpTRES=gres/gpu=%d", team.Name, team.GPUs))
+		p.manage(fmt.Sprintf("modify account %s set qos+=%[1]s", team.Name))
+		p.awaitLimit("QOS=" + team.Name)
+	}
+	var mu sync.Mutex
+	room := p.promote()
+	p.options = func(job live.Job) []string {
+		mu.Lock()
+		defer mu.Unlock()
+		options := []string{fmt.Sprint("--comment=", job.Nodes*job.GPUs)}
+		if room[job.Team] >= job.Nodes*job.GPUs {
+			room[job.Team] -= job.Nodes * job.GPUs
+			return append(options, "--qos="+job.Team)
+		}
+		return append(options, "--qos=normal")
+	}
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for ; t.Context().Err() == nil; time.Sleep(time.Second) {
+			mu.Lock()
+			room = p.promote()
+			mu.Unlock()
+		}
+	})
+	t.Cleanup(watching.Wait)
+	return p
+}
+
+// promote moves pending jobs, oldest first, and returns the room left in each team's QOS.
+func (p *played) promote() map[string]int {
+	room := map[string]int{}
+	for _, team := range live.Teams() {
+		room[team.Name] = team.GPUs
+	}
+	listing, _ := p.command("root", "squeue", "--noheader", "--states=PD,R", "--sort=i", "--format=%i %a %q %t %k").Output()
+	for _, moving := range []bool{false, true} {
+		for line := range strings.Lines(string(listing)) {
+			var id, team, qos, state string
+			var gpus int
+			must(fmt.Sscan(line, &id, &team, &qos, &state, &gpus))
+			if !moving && qos == team || moving && qos != team && state == "PD" && gpus <= room[team] &&
+				p.command(borrower, "scontrol", "update", "JobId="+id, "QOS="+team).Run() == nil {
+				room[team] -= gpus
 			}
 		}
-		for j, job := range jobs {
-			if state[j] != "submitted" && state[j] != "stopped" {
-				continue
-			}
-			if waited += elapsed; used[job.team]+job.size() <= guarantee {
-				used[job.team] += job.size()
-				owed[j] += elapsed
-			}
-		}
-		if now.what == "stopped" && state[now.job] == "started" {
-			requeues++
-			lost += (now.at - since[now.job]) * float64(jobs[now.job].size())
-		} else if now.what == "started" && state[now.job] == "started" {
-			c.Errorf("the job %d was stopped before it could say so", now.job)
-		}
-		state[now.job], since[now.job] = now.what, now.at
 	}
-	var allOwed float64
-	for j := range jobs {
-		if allOwed += owed[j]; state[j] != "done" {
-			c.Errorf("the job %d ended as %s", j, state[j])
+	return room
+}
+
+func bridged(name, policy string) live.Arm {
+	return live.Arm{Name: name, Policy: policy, Start: func(t testing.TB) live.Cluster {
+		p := startPlayed(t, site{})
+		queues, accounts := "defaultQueue: batch\nqueues:\n", "accounts:\n"
+		for _, team := range live.Teams() {
+			queues += fmt.Sprintf("  - {name: %s, guaranteed: {gpu: %d}}\n", team.Name, team.GPUs)
+			accounts += fmt.Sprintf("  %s: {queue: %[1]s}\n", team.Name)
+		}
+		address := fmt.Sprint("127.0.0.1:", freePort())
+		b := &bridge{url: "http://" + address, process: p.startAs(slurmUser, "bridge", "preemptd-slurm", "--enforce", "--interval=500ms",
+			"--config="+p.write("slurm.yaml", queues+accounts, 0o644), "--url="+live.Service(t, policy), "--listen="+address)}
+		b.awaitRounds("decided", 1)
+		if policy == live.Freezing {
+			p.freezer = "PATH=$PATH:" + filepath.Dir(must(exec.LookPath("criu"))) + "; mkdir -p $SLURM_JOB_ID; cd $SLURM_JOB_ID; " +
+				"exec preemptd-slurm job --bridge=" + b.url + " -- preemptd run --freeze ../images -- "
+			p.write("steps.pl", steps, 0o644)
+		}
+		return p
+	}}
+}
+
+// steps is a job whose output shows where it resumed. It prints each step, and the time, as it begins.
+const (
+	steps = `$| = 1; for $step (0 .. $ARGV[0] - 1) { print "$step ", time, "\n"; select undef, undef, undef, 0.1 }`
+	step  = 100 * time.Millisecond
+)
+
+func (p *played) Submit(job live.Job) error {
+	script := fmt.Sprint("exec sleep ", job.Runs.Seconds())
+	// Only a job on one node can be frozen.
+	if p.freezer != "" && job.Nodes == 1 {
+		script = fmt.Sprint(p.freezer, "perl ", p.path("steps.pl"), " ", int(job.Runs/step))
+	}
+	id, err := p.command(borrower, "sbatch", append(p.options(job), "--parsable", "--account="+job.Team, "--open-mode=append", "--output=%j.out", "--error=%j.err",
+		fmt.Sprint("--nodes=", job.Nodes), fmt.Sprint("--gres=gpu:", job.GPUs), "--wrap="+script)...).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("%w: %s", err, id)
+	}
+	p.names[strings.TrimSpace(string(id))] = job.ID
+	return nil
+}
+
+// The controller's log has milliseconds, where accounting has seconds, each of which stands for a minute.
+var loggedChange = regexp.MustCompile(`(?m)^\[(\S+)\] .*?(?:(Allocate|Started|Requeuing) JobId=(\d+)|_job_complete: JobId=(\d+) done)`)
+
+func (p *played) Record() (runs []live.Run, _ error) {
+	latest := map[string]int{}
+	for _, match := range loggedChange.FindAllStringSubmatch(p.read("state/slurmctld.file"), -1) {
+		at, id := must(time.ParseInLocation("2006-01-02T15:04:05.000", match[1], time.Local)), match[3]+match[4]
+		if match[2] == "Allocate" || match[2] == "Started" {
+			latest[id], runs = len(runs), append(runs, live.Run{Job: p.names[id], Start: at})
+			continue
+		}
+		run := &runs[latest[id]]
+		if run.End = at; match[2] == "Requeuing" {
+			run.Preempted, run.Kept = true, p.kept(id, run)
 		}
 	}
-	if requeues == 0 {
-		c.Error("nothing was preempted, so this cluster is not set up for it")
+	return runs, nil
+}
+
+// kept is the steps of a run, if the job's output does not then go back.
+func (p *played) kept(id string, run *live.Run) time.Duration {
+	first, last := -1, -1
+	for line := range strings.Lines(p.read("work/" + id + ".out")) {
+		number, when, _ := strings.Cut(strings.TrimSpace(line), " ")
+		n, second := must(strconv.Atoi(number)), must(strconv.ParseInt(when, 10, 64))
+		switch {
+		case second < run.Start.Unix():
+		case second > run.End.Unix() && first < 0:
+			return 0
+		case second > run.End.Unix():
+			return step * time.Duration(max(0, min(n, last+1)-first))
+		case first < 0:
+			first, last = n, n
+		default:
+			last = n
+		}
 	}
-	count := float64(len(jobs))
-	return fmt.Sprintf("%8d %12.0f %13.1fs %12.0fs %12.1fs %8.0fs", requeues, lost, allOwed/count, slices.Max(owed), waited/count, changes[len(changes)-1].at-changes[0].at)
+	// It has not run again, so its image has to do.
+	if first < 0 || !strings.Contains(p.read("work/"+id+".err"), "recorded the checkpoint") {
+		return 0
+	}
+	return step * time.Duration(last-first)
 }

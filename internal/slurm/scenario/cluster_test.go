@@ -3,6 +3,7 @@
 package scenario
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"net"
@@ -60,8 +61,7 @@ func TestMain(m *testing.M) {
 	}())
 }
 
-// cluster is a munged, a slurmdbd, a controller and four nodes of 4 GPUs, with their own
-// configuration, key and sockets.
+// cluster is a munged, a slurmdbd, a controller and nodes, with their own configuration, key and sockets.
 type cluster struct {
 	testing.TB
 	dir        string
@@ -72,6 +72,10 @@ type cluster struct {
 type site struct {
 	partitions, schedulerParameters, more string
 	noAccounting                          bool
+	// quick has Slurm schedule as often, and hold a requeued job as briefly, as it can.
+	quick bool
+	// There are four nodes of 4 GPUs, unless these say otherwise.
+	nodes, gpus int
 }
 
 var plainSite = site{partitions: `
@@ -116,14 +120,18 @@ func startCluster(t testing.TB, s site) *cluster {
 		s.more = accountingSettings(accountingPort) + s.more
 	}
 	var nodes, gres strings.Builder
-	for i, model := range []string{"a100", "a100", "v100", "v100"} {
+	s.nodes, s.gpus = cmp.Or(s.nodes, 4), cmp.Or(s.gpus, 4)
+	for i := range s.gpus {
 		// Slurm wants a device file for each GPU. These are /dev/null under other names.
 		if err := unix.Mknod(c.path(fmt.Sprint("gpu", i)), unix.S_IFCHR|0o666, int(unix.Mkdev(1, 3))); err != nil {
 			t.Fatal(err)
 		}
+	}
+	for i := range s.nodes {
+		model := []string{"a100", "v100"}[2*i/s.nodes]
 		fmt.Fprintf(&nodes, "NodeName=n%d NodeHostname=localhost NodeAddr=127.0.0.1 Port=%d Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 "+
-			"RealMemory=16000 Gres=gpu:%s:4 Features=%s,ib\n", i+1, freePort(), model, model)
-		fmt.Fprintf(&gres, "NodeName=n%d Name=gpu Type=%s File=%s/gpu[0-3]\n", i+1, model, c.dir)
+			"RealMemory=16000 Gres=gpu:%s:%d Features=%s,ib\n", i+1, freePort(), model, s.gpus, model)
+		fmt.Fprintf(&gres, "NodeName=n%d Name=gpu Type=%s File=%s/gpu[0-%d]\n", i+1, model, c.dir, s.gpus-1)
 	}
 	c.write("gres.conf", gres.String(), 0o644)
 	// No plug-in uses control groups here, but slurmd loads one all the same.
@@ -132,13 +140,17 @@ func startCluster(t testing.TB, s site) *cluster {
 	} else {
 		c.write("cgroup.conf", "CgroupPlugin=disabled\n", 0o644)
 	}
+	pace := 2
+	if s.quick {
+		pace = 1
+	}
 	c.write("munge.key", strings.Repeat(rand.Text(), 2), 0o600)
 	c.write("slurm.conf", strings.ReplaceAll(fmt.Sprintf(`ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort=%d
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 SlurmUser=slurm
-AuthInfo=socket=DIR/munge.socket,cred_expire=10
+AuthInfo=socket=DIR/munge.socket,cred_expire=%d
 StateSaveLocation=DIR/state
 SlurmdSpoolDir=DIR/spool/%%n
 SlurmctldPidFile=DIR/state/slurmctld.pid
@@ -153,13 +165,13 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=100
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_interval=2,bf_interval=2%s
+SchedulerParameters=batch_sched_delay=0,sched_interval=%[3]d,bf_interval=%[3]d%s
 KillWait=5
 GresTypes=gpu
 Licenses=tool:1
 %s
 %s%s
-`, freePort(), s.schedulerParameters, s.more, &nodes, s.partitions), "DIR", c.dir), 0o644)
+`, freePort(), 5*pace, pace, s.schedulerParameters, s.more, &nodes, s.partitions), "DIR", c.dir), 0o644)
 
 	c.start("munged", "munged", "--foreground", "--force", "--key-file="+c.path("munge.key"), "--socket="+c.path("munge.socket"),
 		"--pid-file="+c.path("munged.pid"), "--seed-file="+c.path("munged.seed"))
@@ -168,13 +180,14 @@ Licenses=tool:1
 		c.startAccounting(accountingPort)
 	}
 	c.startController()
-	for i := range 4 {
+	for i := range s.nodes {
 		node := fmt.Sprint("n", i+1)
 		c.start(node, "slurmd", "-D", "-N", node)
 	}
-	c.await("four idle nodes", func() bool {
-		out, _ := c.command("root", "sinfo", "--noheader", "--nodes=n[1-4]", "--states=idle", "--responding", "--format=%N").Output()
-		return strings.TrimSpace(string(out)) == "n[1-4]"
+	all := fmt.Sprintf("n[1-%d]", s.nodes)
+	c.await("idle nodes", func() bool {
+		out, _ := c.command("root", "sinfo", "--noheader", "--nodes="+all, "--states=idle", "--responding", "--format=%N").Output()
+		return strings.TrimSpace(string(out)) == all
 	})
 	t.Cleanup(c.endJobs)
 	return c

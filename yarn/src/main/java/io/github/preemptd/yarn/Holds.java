@@ -20,8 +20,8 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.common.fica.FiCaS
  * Sees that freed room reaches its claimant.
  *
  * <p>A claimed node is reserved for the claimant, which keeps everyone else off it. The room comes free when the node
- * reports that a victim has gone, and YARN then fulfils the reservation. A node has one reservation at most, so the
- * rest of its claims are started from here, before its next heartbeat.
+ * reports that a victim has gone, and YARN then fulfils the reservation. A node has one reservation at most, so
+ * where it has claims for several containers, they are all started from here. See {@link Reservation}.
  */
 final class Holds {
   private final CapacityScheduler scheduler;
@@ -61,7 +61,27 @@ final class Holds {
     /** Follows the node's reservation if it is for one of the holds, whoever made it. */
     void adopt() {
       RMContainer reserved = node.getReservedContainer();
-      reservation = owner(reserved) == null ? null : reserved;
+      reservation = owner(reserved) != null && serves(reserved) ? reserved : null;
+      renewGuard();
+    }
+
+    /** One of YARN's own cannot be guarded. */
+    boolean serves(RMContainer reserved) {
+      return reserved instanceof Reservation || !isShared();
+    }
+
+    boolean isShared() {
+      return holds.stream().mapToInt(hold -> hold.left).sum() > 1;
+    }
+
+    void renewGuard() {
+      if (reservation instanceof Reservation && isShared()) {
+        ((Reservation) reservation).guard();
+      }
+    }
+
+    boolean awaitsPlugIn() {
+      return reservation instanceof Reservation && ((Reservation) reservation).awaitsPlugIn();
     }
 
     boolean isWanted(Hold hold) {
@@ -106,14 +126,13 @@ final class Holds {
     sites = next;
   }
 
-  /** Follows up the reservations that YARN has fulfilled or dropped since the last call. */
+  /** Follows up the reservations whose room has come free, and those that YARN has fulfilled or dropped. */
   void keep() throws InterruptedException {
     for (Site site : sites.values()) {
-      if (!site.isReserved()) {
-        countFulfilled(site);
-        if (canGrow(site)) {
-          locked(() -> settle(site, false));
-        }
+      countFulfilled(site);
+      site.renewGuard();
+      if (site.isReserved() ? site.awaitsPlugIn() : canGrow(site)) {
+        locked(() -> settle(site, false));
       }
     }
   }
@@ -195,6 +214,9 @@ final class Holds {
       return;
     }
     countFulfilled(site);
+    if (site.awaitsPlugIn()) {
+      ((Reservation) site.reservation).liftGuard();
+    }
     if (newDecision) {
       site.holds.stream().filter(site::isWanted).forEach(hold -> hold.kills.forEach(warnings::killIfDue));
     }
@@ -215,7 +237,8 @@ final class Holds {
 
   private boolean reserve(Site site, Hold hold, boolean newDecision) {
     Ask ask = hold.ask;
-    if (!ask.owns(site.node.getReservedContainer())) {
+    RMContainer reserved = site.node.getReservedContainer();
+    if (!ask.owns(reserved) || !site.serves(reserved)) {
       reservations.drop(site.node);
       dropSpare(ask);
       // Only then does the decision vouch that running containers leave it room within its limits.

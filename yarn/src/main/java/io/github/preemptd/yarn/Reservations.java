@@ -2,10 +2,8 @@ package io.github.preemptd.yarn;
 
 import java.util.Collections;
 import java.util.function.Predicate;
-import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
-import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.NodeType;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ResourceLimits;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplication;
@@ -34,13 +32,8 @@ final class Reservations {
     if (Limits.reached(scheduler, ask) != null) {
       return;
     }
-    Container container = Container.newInstance(
-        null, node.getNodeID(), node.getHttpAddress(), ask.size, ask.key.getPriority(), null);
-    container.setAllocationRequestId(ask.key.getAllocationRequestId());
-    RMContainer reservation = new RMContainerImpl(container, ask.key, ask.app.getApplicationAttemptId(),
-        node.getNodeID(), ask.app.getUser(), scheduler.getRMContext(), ask.partition);
     ContainerAllocationProposal<FiCaSchedulerApp, FiCaSchedulerNode> proposal = new ContainerAllocationProposal<>(
-        new SchedulerContainer<>(ask.app, node, reservation, ask.partition, false),
+        new SchedulerContainer<>(ask.app, node, new Reservation(scheduler, ask, node), ask.partition, false),
         null, null, NodeType.OFF_SWITCH, NodeType.OFF_SWITCH, MODE, ask.size);
     // Not by tryCommit, for the reason that Limits.binds gives.
     ask.app.apply(scheduler.getClusterResource(),
@@ -49,6 +42,9 @@ final class Reservations {
 
   /** Turns the node's reservation into a container, by the code that would do so at its next heartbeat. */
   boolean fulfil(Ask ask, FiCaSchedulerNode node) {
+    if (node.getReservedContainer() instanceof Reservation) {
+      ((Reservation) node.getReservedContainer()).liftGuard();
+    }
     Resource cluster = scheduler.getClusterResource();
     CSAssignment assignment = ask.app.assignContainers(
         cluster, new SimpleCandidateNodeSet<>(node), new ResourceLimits(cluster), MODE, node.getReservedContainer());

@@ -61,7 +61,7 @@ class BesideHadoopBenchmark {
     if (!name.matches(System.getProperty("only", ".*"))) {
       return;
     }
-    SimulatedYarn yarn = new SimulatedYarn(service);
+    SimulatedYarn yarn = new SimulatedYarn(service.url);
     yarn.conf.unset(Yarn.GRACE);
     setup.apply(yarn);
     try {

@@ -1,6 +1,7 @@
 package io.github.preemptd.yarn;
 
 import static io.github.preemptd.yarn.Await.await;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -14,35 +15,14 @@ import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 
 /** The plug-in on its timer, with real NodeManagers and masters that heartbeat. */
-class ClusterTest {
-  private static Preemptd service;
-  private RealYarn yarn;
-
-  @BeforeAll
-  static void startService() throws Exception {
-    service = new Preemptd();
-  }
-
-  @AfterAll
-  static void removeService() throws Exception {
-    service.remove();
-  }
-
-  @BeforeEach
-  void configureYarn() throws IOException {
-    yarn = new RealYarn(service);
-  }
-
-  @AfterEach
-  void stopYarn() throws Exception {
-    yarn.stop();
+class ClusterTest extends TestBase<RealYarn> {
+  @Override
+  RealYarn configure(String url) throws IOException {
+    return new RealYarn(url);
   }
 
   private Master fillWithBatch() throws Exception {
@@ -58,7 +38,7 @@ class ClusterTest {
   }
 
   private List<String> preemptions() throws IOException {
-    return service.get("/preemptions?cluster=" + yarn.name).findValuesAsText("state");
+    return yarn.get("/preemptions?cluster=" + yarn.name).findValuesAsText("state");
   }
 
   @Test
@@ -148,19 +128,35 @@ class ClusterTest {
 
   @Test
   void aRestartRaisesTheEpochAndWarnsAgain() throws Exception {
+    configureRecovery();
+    Master batch = fillWithBatch();
+    assertTheNextLeaderWarnsAgain(batch, () -> yarn.manager.stop(), () -> yarn.start(new Yarn.Manager()));
+  }
+
+  @Test
+  void aFailoverRaisesTheEpochAndWarnsAgain() throws Exception {
+    configureRecovery();
+    yarn.configureFailover();
+    Master batch = fillWithBatch();
+    assertTheNextLeaderWarnsAgain(batch, yarn::goToStandby, yarn::activateTheOther);
+  }
+
+  private void configureRecovery() {
     yarn.conf.setBoolean(YarnConfiguration.RECOVERY_ENABLED, true);
     yarn.conf.set(YarnConfiguration.FS_RM_STATE_STORE_URI, yarn.folder.resolve("state").toUri().toString());
     yarn.conf.setLong(YarnConfiguration.RM_WORK_PRESERVING_RECOVERY_SCHEDULING_WAIT_MS, 4_000);
     yarn.conf.setLong(Yarn.GRACE, 8_000);
-    Master batch = fillWithBatch();
+  }
+
+  private void assertTheNextLeaderWarnsAgain(Master batch, Executable stepDown, Executable takeOver) throws Exception {
     awaitRounds(2);
     Master prod = yarn.master("prod").ask(1, Yarn.gb(2));
     await("the warning", () -> !batch.warned.isEmpty());
-    yarn.manager.stop();
+    assertDoesNotThrow(stepDown);
     JsonNode before = yarn.lastSnapshot();
     assertTrue(before.path("applied").asLong() > 0);
 
-    yarn.start(new Yarn.Manager());
+    assertDoesNotThrow(takeOver);
     prod.awaitRunning(1);
     batch.awaitRunning(3);
     JsonNode after = yarn.lastSnapshot();

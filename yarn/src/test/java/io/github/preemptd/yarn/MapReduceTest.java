@@ -32,18 +32,14 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.nodemanager.Context;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A real job counts words on one node, and its reducer is in the way of a queue that is owed the room. */
-class MapReduceTest {
+class MapReduceTest extends TestBase<RealYarn> {
   private static final String GATE = "test.gate";
-  private static Preemptd service;
 
-  private RealYarn yarn;
   private Path gate;
   private Job job;
   private ApplicationId app;
@@ -61,19 +57,13 @@ class MapReduceTest {
     }
   }
 
-  @BeforeAll
-  static void startService() throws Exception {
-    service = new Preemptd();
-  }
-
-  @AfterAll
-  static void removeService() throws Exception {
-    service.remove();
+  @Override
+  RealYarn configure(String url) throws IOException {
+    return new RealYarn(url);
   }
 
   @BeforeEach
-  void configureYarn() throws IOException {
-    yarn = new RealYarn(service);
+  void configureForMapReduce() throws IOException {
     yarn.queues("root.prod.capacity=75", "root.batch.capacity=25");
     yarn.conf.set(YarnConfiguration.NM_AUX_SERVICES, ShuffleHandler.MAPREDUCE_SHUFFLE_SERVICEID);
     yarn.conf.set("yarn.nodemanager.aux-services.mapreduce_shuffle.class", ShuffleHandler.class.getName());
@@ -82,11 +72,10 @@ class MapReduceTest {
   }
 
   @AfterEach
-  void stopYarn() throws Exception {
+  void closeJob() throws IOException {
     if (job != null) {
       job.close();
     }
-    yarn.stop();
   }
 
   @Test

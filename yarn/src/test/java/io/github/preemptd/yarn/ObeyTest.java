@@ -106,7 +106,30 @@ class ObeyTest extends SimulatedTestBase {
   }
 
   @Test
-  void theRestOfAClaimStartsBetweenRounds() throws Exception {
+  void allOfAClaimStartsBetweenRoundsHoweverQuickYarnIs() throws Exception {
+    SimulatedYarn.App prod = freeANodeForFourContainers();
+    SimulatedYarn.App late = yarn.app("late").ask(4, gb(1));
+    yarn.policy().keepHolds();
+    yarn.heartbeat();
+    yarn.heartbeat();
+    yarn.policy().keepHolds();
+
+    assertRuns(prod, 1, 1, 1, 1);
+    assertRuns(late);
+    assertEquals(0, yarn.reservations());
+  }
+
+  @Test
+  void aPlugInThatHasStoppedKeepsNoRoomIdle() throws Exception {
+    SimulatedYarn.App prod = freeANodeForFourContainers();
+    await("YARN to use the room", () -> {
+      yarn.heartbeat();
+      return prod.running().size() == 4;
+    });
+  }
+
+  private SimulatedYarn.App freeANodeForFourContainers() throws Exception {
+    yarn.queues("root.queues=prod,batch,late", "root.batch.capacity=1", "root.late.capacity=49");
     yarn.conf.setLong(Yarn.GRACE, LONG);
     yarn.conf.setLong(Yarn.INTERVAL, LONG);
     yarn.start(2, gb(4));
@@ -114,12 +137,7 @@ class ObeyTest extends SimulatedTestBase {
     SimulatedYarn.App prod = yarn.app("prod").ask(9, gb(1));
     yarn.round();
     batch.release(batch.warned().iterator().next());
-    yarn.heartbeat();
-    assertRuns(prod, 1);
-
-    yarn.policy().editSchedule();
-    assertRuns(prod, 1, 1, 1, 1);
-    assertEquals(0, yarn.reservations());
+    return prod;
   }
 
   @Test
@@ -224,7 +242,7 @@ class ObeyTest extends SimulatedTestBase {
     assertEquals(0, yarn.reservations());
     assertEquals(Collections.emptySet(), batch.warned());
     assertRuns(batch, 0, 1);
-    assertEquals(1, service.get("/shadow-preemptions?cluster=" + yarn.name).path("items").size());
+    assertEquals(1, yarn.get("/shadow-preemptions?cluster=" + yarn.name).path("items").size());
   }
 
   @Test
@@ -237,7 +255,7 @@ class ObeyTest extends SimulatedTestBase {
     yarn.start(2, gb(4));
     SimulatedYarn.App batch = yarn.app("batch").fill(gb(4));
     yarn.app("prod").ask(1, gb(4));
-    await("the shadow's victim", () -> service.get("/shadow-preemptions?cluster=" + yarn.name).path("items").has(0));
+    await("the shadow's victim", () -> yarn.get("/shadow-preemptions?cluster=" + yarn.name).path("items").has(0));
     assertRuns(batch, 0, 1);
     assertEquals(1, yarn.log.count("natural_termination_factor has no equal"));
   }

@@ -4,11 +4,7 @@ import static io.github.preemptd.yarn.Await.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.File;
-import java.io.IOException;
-import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,10 +68,6 @@ final class Preemptd {
   void setPolicy(String cluster, String setting) throws Exception {
     run(Arrays.asList(System.getenv("PREEMPTD"), "policy", "set", setting, "--url", url, "--cluster", cluster,
         "--new-cluster", "--reason", "test"));
-  }
-
-  JsonNode get(String path) throws IOException {
-    return new ObjectMapper().readTree(URI.create(url + path).toURL());
   }
 
   private List<String> command(String... words) {

@@ -3,13 +3,18 @@ package io.github.preemptd.yarn;
 import static io.github.preemptd.yarn.Await.await;
 
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
+import org.apache.hadoop.ha.HAServiceProtocol;
+import org.apache.hadoop.yarn.FileSystemBasedConfigurationProvider;
 import org.apache.hadoop.yarn.ams.ApplicationMasterServiceContext;
 import org.apache.hadoop.yarn.ams.ApplicationMasterServiceProcessor;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
@@ -23,6 +28,7 @@ import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.PreemptionContainer;
 import org.apache.hadoop.yarn.api.records.PreemptionMessage;
+import org.apache.hadoop.yarn.conf.HAUtil;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.nodemanager.Context;
@@ -30,10 +36,16 @@ import org.apache.hadoop.yarn.server.nodemanager.LocalDirsHandlerService;
 import org.apache.hadoop.yarn.server.nodemanager.NodeManager;
 import org.apache.hadoop.yarn.server.nodemanager.ResourceView;
 import org.apache.hadoop.yarn.server.nodemanager.webapp.WebServer;
+import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 import org.apache.hadoop.yarn.server.security.ApplicationACLsManager;
 
 /** A real ResourceManager that has the plug-in by its settings alone, with real NodeManagers that run processes. */
 final class RealYarn extends Yarn {
+  private static final String[] PAIR = {"rm1", "rm2"};
+  private static final HAServiceProtocol.StateChangeRequestInfo BY_HAND =
+      new HAServiceProtocol.StateChangeRequestInfo(HAServiceProtocol.RequestSource.REQUEST_BY_USER);
+
+  private ResourceManager standby;
   private final List<NodeManager> nodeManagers = new ArrayList<>();
   private final List<Master> masters = new ArrayList<>();
 
@@ -67,8 +79,8 @@ final class RealYarn extends Yarn {
     }
   }
 
-  RealYarn(Preemptd service) throws IOException {
-    super(service);
+  RealYarn(String url) throws IOException {
+    super(url);
     Messages.WARNED.clear();
     conf.set(YarnConfiguration.RM_SCHEDULER_MONITOR_POLICIES, PreemptdPolicy.class.getName());
     conf.setLong(INTERVAL, 500);
@@ -89,9 +101,54 @@ final class RealYarn extends Yarn {
         : message.getContract().getContainers().stream().map(PreemptionContainer::getId).collect(Collectors.toList());
   }
 
+  /** Has {@link #start(int)} start two ResourceManagers, between which the test fails over. */
+  void configureFailover() throws IOException {
+    conf.setBoolean(YarnConfiguration.RM_HA_ENABLED, true);
+    conf.setBoolean(YarnConfiguration.AUTO_FAILOVER_ENABLED, false);
+    conf.set(YarnConfiguration.RM_CLUSTER_ID, name);
+    conf.setStrings(YarnConfiguration.RM_HA_IDS, PAIR);
+    for (String id : PAIR) {
+      for (String key : YarnConfiguration.getServiceAddressConfKeys(conf)) {
+        conf.set(HAUtil.addSuffix(key, id), freeAddress());
+      }
+    }
+    // One that becomes active reads its files again.
+    conf.set(YarnConfiguration.RM_CONFIGURATION_PROVIDER_CLASS, FileSystemBasedConfigurationProvider.class.getName());
+    conf.set(YarnConfiguration.FS_BASED_RM_CONF_STORE, folder.toUri().toString());
+  }
+
+  private void startPair() throws IOException {
+    for (String file : Arrays.asList("yarn-site.xml", "capacity-scheduler.xml")) {
+      try (OutputStream out = Files.newOutputStream(folder.resolve(file))) {
+        conf.writeXml(out);
+      }
+    }
+    for (String id : PAIR) {
+      standby = manager;
+      conf.set(YarnConfiguration.RM_HA_ID, id);
+      start(new Manager());
+    }
+    activateTheOther();
+  }
+
+  void goToStandby() throws IOException {
+    manager.getRMContext().getRMAdminService().transitionToStandby(BY_HAND);
+  }
+
+  void activateTheOther() throws IOException {
+    ResourceManager next = standby;
+    standby = manager;
+    manager = next;
+    manager.getRMContext().getRMAdminService().transitionToActive(BY_HAND);
+  }
+
   /** Starts the ResourceManager, and this many NodeManagers of 4 GB. */
   void start(int nodes) throws Exception {
-    start(new Manager());
+    if (HAUtil.isHAEnabled(conf)) {
+      startPair();
+    } else {
+      start(new Manager());
+    }
     for (int i = 0; i < nodes; i++) {
       YarnConfiguration own = new YarnConfiguration(conf);
       own.setInt(YarnConfiguration.NM_PMEM_MB, 4 * GB);
@@ -141,6 +198,9 @@ final class RealYarn extends Yarn {
       master.stop();
     }
     nodeManagers.parallelStream().forEach(NodeManager::stop);
+    if (standby != null) {
+      standby.stop();
+    }
     super.stop();
   }
 }

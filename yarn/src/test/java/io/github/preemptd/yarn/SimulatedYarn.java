@@ -51,8 +51,8 @@ final class SimulatedYarn extends Yarn {
   final List<NodeId> nodes = new ArrayList<>();
   private PreemptdPolicy policy;
 
-  SimulatedYarn(Preemptd service) throws IOException {
-    super(service);
+  SimulatedYarn(String url) throws IOException {
+    super(url);
     conf.set(YarnConfiguration.RM_SCHEDULER_MONITOR_POLICIES, "");
     queues("schedule-asynchronously.enable=false");
     conf.setLong(INTERVAL, 0);
@@ -221,6 +221,7 @@ final class SimulatedYarn extends Yarn {
     }
 
     App ask(int count, Resource size) {
+      assertTrue(Resources.fitsIn(size, scheduler().getMaximumResourceCapability()), "YARN would cut the request down");
       return ask(request(ResourceRequest.ANY, count, size));
     }
 

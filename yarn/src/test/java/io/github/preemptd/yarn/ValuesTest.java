@@ -9,11 +9,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacitySchedulerConfiguration;
@@ -65,6 +70,35 @@ class ValuesTest {
     assertEquals(Collections.emptySet(), settings.unmatched);
     assertTrue(settings.observeOnly);
     assertTrue(settings(CapacitySchedulerConfiguration.TOTAL_PREEMPTION_PER_ROUND, "0").observeOnly);
+  }
+
+  @Test
+  void theManualNamesEverySettingThatIsRead() throws IOException {
+    Set<String> read = new TreeSet<>();
+    Settings defaults = new Settings(new YarnConfiguration() {
+      @Override
+      public String getTrimmed(String key, String byDefault) {
+        read.add(key);
+        return super.getTrimmed(key, byDefault);
+      }
+    });
+    String manual = new String(Files.readAllBytes(Paths.get("..", "docs", "yarn.md")), StandardCharsets.UTF_8);
+    Set<String> named = new TreeSet<>(Arrays.asList(Settings.TOKEN, YarnConfiguration.RM_CLUSTER_ID));
+    named.forEach(key -> assertTrue(manual.contains(key + "`"), key));
+    String prefix = null;
+    for (String line : manual.split("\n")) {
+      String[] parts = line.split("`");
+      if (line.startsWith("| Under `")) {
+        prefix = parts[1];
+      } else if (line.isEmpty()) {
+        prefix = null;
+      } else if (prefix != null && line.startsWith("| `")) {
+        named.add(prefix + parts[1]);
+      }
+    }
+    assertEquals(read, named);
+    assertTrue(manual.contains("| `url` | `" + defaults.url + "` |"));
+    assertTrue(manual.contains("rounds, " + defaults.intervalMillis / 1000 + " seconds by default"));
   }
 
   @Test

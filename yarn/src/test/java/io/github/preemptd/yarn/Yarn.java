@@ -5,9 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.PrivilegedExceptionAction;
@@ -36,6 +38,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmapp.attempt.RMAppAttemptS
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
 import org.apache.hadoop.yarn.util.Records;
+import org.apache.hadoop.yarn.util.resource.ResourceUtils;
 
 /** A real ResourceManager on loopback, with the queues prod and batch unless a test says otherwise. */
 abstract class Yarn {
@@ -48,11 +51,11 @@ abstract class Yarn {
   final String name = "yarn-" + UUID.randomUUID();
   final Path folder = Files.createTempDirectory("preemptd-yarn");
   final Log log = new Log();
-  final Preemptd service;
+  private final String url;
   ResourceManager manager;
 
-  Yarn(Preemptd service) throws IOException {
-    this.service = service;
+  Yarn(String url) throws IOException {
+    this.url = url;
     DefaultMetricsSystem.setMiniClusterMode(true);
     conf.set(YarnConfiguration.RM_HOSTNAME, "127.0.0.1");
     for (String key : Arrays.asList(YarnConfiguration.RM_ADDRESS, YarnConfiguration.RM_SCHEDULER_ADDRESS,
@@ -62,7 +65,7 @@ abstract class Yarn {
     conf.set("hadoop.tmp.dir", folder.toString());
     conf.set(YarnConfiguration.FS_NODE_ATTRIBUTE_STORE_ROOT_DIR, folder.resolve("attributes").toUri().toString());
     conf.setBoolean(YarnConfiguration.RM_SCHEDULER_ENABLE_MONITORS, true);
-    conf.set(Settings.URL, service.url);
+    conf.set(Settings.URL, url);
     conf.set(Settings.CLUSTER, name);
     queues("root.queues=prod,batch", "root.prod.capacity=50", "root.batch.capacity=50",
         "root.batch.user-limit-factor=100", "maximum-am-resource-percent=1");
@@ -95,6 +98,8 @@ abstract class Yarn {
 
   final void start(ResourceManager next) {
     QueueMetrics.clearQueueMetrics();
+    // The first Resource that is made fixes the largest container, in a static field.
+    ResourceUtils.resetResourceTypes(conf);
     manager = next;
     manager.init(new YarnConfiguration(conf));
     manager.start();
@@ -127,32 +132,39 @@ abstract class Yarn {
   }
 
   final void awaitAttempt(ApplicationId id) throws Exception {
-    await("the first attempt of " + id, () -> {
-      assertNotEquals(RMAppState.FAILED, app(id).getState(), () -> app(id).getDiagnostics().toString());
-      RMAppAttempt attempt = app(id).getCurrentAppAttempt();
-      return attempt != null
-          && EnumSet.of(RMAppAttemptState.LAUNCHED, RMAppAttemptState.SCHEDULED).contains(attempt.getState());
-    });
+    await("the first attempt of " + id, () -> hasAttempt(id));
+  }
+
+  final boolean hasAttempt(ApplicationId id) {
+    assertNotEquals(RMAppState.FAILED, app(id).getState(), () -> app(id).getDiagnostics().toString());
+    RMAppAttempt attempt = app(id).getCurrentAppAttempt();
+    return attempt != null
+        && EnumSet.of(RMAppAttemptState.LAUNCHED, RMAppAttemptState.SCHEDULED).contains(attempt.getState());
   }
 
   final long reservations() {
     return scheduler().getAllNodes().stream().filter(node -> node.getReservedContainer() != null).count();
   }
 
+  /** Reads from the service's API. */
+  final JsonNode get(String path) throws IOException {
+    return new ObjectMapper().readTree(URI.create(url + path).toURL());
+  }
+
   /** The latest decision's summary in the service's history. */
   final JsonNode lastDecision() throws IOException {
-    return service.get("/decisions?limit=1&cluster=" + name).path("items").path(0);
+    return get("/decisions?limit=1&cluster=" + name).path("items").path(0);
   }
 
   final JsonNode lastSnapshot() throws IOException {
-    return service.get("/decisions/" + lastDecision().path("id") + "/snapshot");
+    return get("/decisions/" + lastDecision().path("id") + "/snapshot");
   }
 
   /** The latest reply's reasons for leaving requests unserved. */
   final List<String> unserved() throws IOException {
     JsonNode id = lastDecision().path("id");
     return id.isMissingNode()
-        ? Collections.emptyList() : service.get("/decisions/" + id).findPath("unserved").findValuesAsText("reason");
+        ? Collections.emptyList() : get("/decisions/" + id).findPath("unserved").findValuesAsText("reason");
   }
 
   void stop() throws Exception {

@@ -81,7 +81,10 @@ bench-kueue:
 	scripts/test-kube -bench BesideKueue $(BESIDE)
 
 bench-slurm:
-	PATH=$$(scripts/need-criu):$$PATH scripts/test-slurm -bench BesideSlurm $(BESIDE)
+	PATH=$$(scripts/need-criu):$$PATH scripts/test-slurm -bench BesideSlurm -together 1 $(BESIDE)
+
+bench-yarn:
+	scripts/test-yarn live -results $(CURDIR)/docs/measured $(LIVE)
 
 # Fills a real controller with 50,000 jobs.
 bench-slurm-site:

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path"
@@ -22,6 +23,9 @@ type Signal struct {
 	// Notice is how long before its end the job wants it.
 	Notice time.Duration
 }
+
+// ErrNotRunning is Send's answer for a job that is being launched, or has just been requeued.
+var ErrNotRunning = errors.New("the job is not running just now")
 
 // Send signals one running job, or one task of an array.
 func (s Signal) Send(ctx context.Context, job *Job) error {
@@ -43,19 +47,23 @@ func (s Signal) Send(ctx context.Context, job *Job) error {
 		return err
 	}
 	var last string
-	delivered := false
+	transitional := false
 	for lines := bufio.NewScanner(log); lines.Scan(); {
-		// While an array has pending tasks, the controller signals the task and then says
-		// this. scancel would send the signal again every few seconds.
-		if last = lines.Text(); job.Array != 0 && strings.Contains(last, "transitional state") {
-			delivered = true
+		// scancel would now try again every few seconds, and hold up the round.
+		if last = lines.Text(); strings.Contains(last, "transitional state") {
+			transitional = true
 			cancel()
 		}
 	}
-	if err := scancel.Wait(); err != nil && !delivered {
+	switch err := scancel.Wait(); {
+	case err == nil, transitional && job.Array != 0:
+		// While an array has pending tasks, the controller signals the task and then says that.
+		return nil
+	case transitional:
+		return ErrNotRunning
+	default:
 		return fmt.Errorf("scancel %s: %w: %s", arguments[0], err, last)
 	}
-	return nil
 }
 
 // AskSignal finds a batch job's --signal, which no command shows: in the line that

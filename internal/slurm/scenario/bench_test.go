@@ -137,23 +137,28 @@ func bridged(name, policy string) live.Arm {
 		if policy == live.Freezing {
 			p.freezer = "PATH=$PATH:" + filepath.Dir(must(exec.LookPath("criu"))) + "; mkdir -p $SLURM_JOB_ID; cd $SLURM_JOB_ID; " +
 				"exec preemptd-slurm job --bridge=" + b.url + " -- preemptd run --freeze ../images -- "
-			p.write("steps.pl", steps, 0o644)
+			p.write("steps.py", steps, 0o644)
 		}
 		return p
 	}}
 }
 
 // steps is a job whose output shows where it resumed. It prints each step, and the time, as it begins.
+// Its clock stands still while it is frozen.
 const (
-	steps = `$| = 1; for $step (0 .. $ARGV[0] - 1) { print "$step ", time, "\n"; select undef, undef, undef, 0.1 }`
-	step  = 100 * time.Millisecond
+	steps = `import sys, time
+began = time.monotonic()
+for step in range(int(sys.argv[1])):
+    sys.stdout.write(f"{step} {int(time.time())}\n")
+    time.sleep(max(0, began + (step + 1) / 4 - time.monotonic()))`
+	step = time.Second / 4
 )
 
 func (p *played) Submit(job live.Job) error {
 	script := fmt.Sprint("exec sleep ", job.Runs.Seconds())
 	// Only a job on one node can be frozen.
 	if p.freezer != "" && job.Nodes == 1 {
-		script = fmt.Sprint(p.freezer, "perl ", p.path("steps.pl"), " ", int(job.Runs/step))
+		script = fmt.Sprint(p.freezer, "python3 -Su ", p.path("steps.py"), " ", int(job.Runs.Round(step)/step))
 	}
 	id, err := p.command(borrower, "sbatch", append(p.options(job), "--parsable", "--account="+job.Team, "--open-mode=append", "--output=%j.out", "--error=%j.err",
 		fmt.Sprint("--nodes=", job.Nodes), fmt.Sprint("--gres=gpu:", job.GPUs), "--wrap="+script)...).CombinedOutput()
@@ -194,7 +199,7 @@ func (p *played) kept(id string, run *live.Run) time.Duration {
 		case second > run.End.Unix() && first < 0:
 			return 0
 		case second > run.End.Unix():
-			return step * time.Duration(max(0, min(n, last+1)-first))
+			return step * time.Duration(max(0, min(n, last)-first))
 		case first < 0:
 			first, last = n, n
 		default:

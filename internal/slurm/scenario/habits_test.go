@@ -3,9 +3,13 @@
 package scenario
 
 import (
+	"errors"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/preemptd/preemptd/internal/slurm/command"
 )
 
 func TestAJobGetsItsOwnSignalWithItsOwnNotice(t *testing.T) {
@@ -68,4 +72,17 @@ func TestAnAdministratorIsToldHowToReserveAHeldNode(t *testing.T) {
 		all := w.reservations()
 		return len(all) == 2 && all[0]["Nodes"] != all[1]["Nodes"] && w.warning(jobs[3]).IsZero()
 	})
+}
+
+// A job that saves its work often requeues itself before the bridge has signalled it.
+func TestSignallingARequeuedJobGivesUpAtOnce(t *testing.T) {
+	c := startCluster(t, site{partitions: plainSite.partitions, noAccounting: true})
+	t.Setenv("SLURM_CONF", c.path("slurm.conf"))
+	id := c.submit(borrower, "batch", forever)
+	c.awaitState("RUNNING", id)
+	c.run("scontrol", "requeuehold", id)
+	c.awaitState("PENDING", id)
+	if err := (command.Signal{}).Send(t.Context(), &command.Job{Record: must(strconv.ParseInt(id, 10, 64))}); !errors.Is(err, command.ErrNotRunning) {
+		t.Errorf("got %v", err)
+	}
 }

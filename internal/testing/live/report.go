@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -67,30 +66,19 @@ func (r *Results) Table() string {
 		}
 		text.WriteString("\n")
 	}
-	peer, found := r.peer()
-	if !found {
-		return text.String()
-	}
-	fmt.Fprintf(&text, "\n| As a ratio to %s | Work lost | Time below guarantee | Useful work |\n|---|---|---|---|\n", peer.Name)
-	for _, arm := range r.Arms {
-		if isPeer(arm.Policy) {
-			continue
+	text.WriteString("\n| As a ratio | Work lost | Time below guarantee | Useful work |\n|---|---|---|---|\n")
+	for _, ours := range r.Arms {
+		for _, peer := range r.Arms {
+			if isPeer(ours.Policy) || !isPeer(peer.Policy) {
+				continue
+			}
+			fmt.Fprintf(&text, "| %s ÷ %s |", ours.Name, peer.Name)
+			for _, f := range []figure{lost, below, useful} {
+				low, high := f.interval(ours.Live, peer.Live)
+				fmt.Fprintf(&text, " **%.2f** (%.2f–%.2f) [%.2f] |", f.mean(ours.Live)/f.mean(peer.Live), low, high, f.mean(ours.Predicted)/f.mean(peer.Predicted))
+			}
+			text.WriteString("\n")
 		}
-		fmt.Fprintf(&text, "| %s |", arm.Name)
-		for _, f := range []figure{lost, below, useful} {
-			low, high := f.interval(arm.Live, peer.Live)
-			fmt.Fprintf(&text, " %.2f, from %.2f to %.2f [%.2f] |", f.mean(arm.Live)/f.mean(peer.Live), low, high, f.mean(arm.Predicted)/f.mean(peer.Predicted))
-		}
-		text.WriteString("\n")
 	}
 	return text.String()
-}
-
-// peer is the better of the peer's set-ups: the one that keeps guarantees best, which is what preemption is for.
-func (r *Results) peer() (best Outcome, found bool) {
-	peers := slices.DeleteFunc(slices.Clone(r.Arms), func(arm Outcome) bool { return !isPeer(arm.Policy) })
-	if len(peers) == 0 {
-		return Outcome{}, false
-	}
-	return slices.MinFunc(peers, func(a, b Outcome) int { return cmp.Compare(figure(below).mean(a.Live), figure(below).mean(b.Live)) }), true
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/preemptd/preemptd/wire"
 )
 
-// freezeTime is about what a small process takes each way, as the workload feels it.
-const freezeTime = 30 * time.Second
+// freezeTime is about what the wrapper and CRIU take each way, as the workload feels it.
+const freezeTime = 2 * time.Minute
 
 func workloadOf(seed uint64, hours float64) *workload.Workload {
 	w := workload.Contended(seed, time.Duration(hours*float64(time.Hour)))

@@ -39,14 +39,14 @@ const (
 )
 
 func BenchmarkBesideYARN(b *testing.B) {
-	model := sim.Scheduler{Interval: pluginInterval, KillDelay: heartbeat}
+	model := sim.Scheduler{Interval: pluginInterval, KillDelay: heartbeat, Cycle: heartbeat, RequeueDelay: heartbeat}
 	live.Compare(b, live.Scheduler{Name: "YARN", Version: hadoopVersion(b), Model: model},
-		hadoop("Hadoop's defaults", live.BlindPeer),
-		hadoop("Hadoop's selectors", live.Peer,
+		hadoop("Hadoop's defaults"),
+		hadoop("Hadoop's selectors",
 			preemption+"select_based_on_reserved_containers=true",
 			preemption+"additional_res_balance_based_on_reserved_containers=true"),
 		plugin("preemptd", live.Default),
-		plugin("preemptd, maxWait 0s", live.NoWait))
+		plugin("preemptd, no waiting", live.NoWait))
 }
 
 func hadoopVersion(t testing.TB) string {
@@ -57,11 +57,11 @@ func hadoopVersion(t testing.TB) string {
 	return strings.Fields(string(out))[1]
 }
 
-func hadoop(name, policy string, settings ...string) live.Arm {
+func hadoop(name string, settings ...string) live.Arm {
 	settings = append(settings,
 		policies+"org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy",
 		preemption+"monitoring_interval="+millis(hadoopInterval))
-	return live.Arm{Name: name, Policy: policy, Start: func(t testing.TB) live.Cluster { return start(t, settings...) }}
+	return live.Arm{Name: name, Policy: live.BlindPeer, Start: func(t testing.TB) live.Cluster { return start(t, settings...) }}
 }
 
 func plugin(name, policy string) live.Arm {

@@ -28,12 +28,12 @@ func BenchmarkBesideKueue(b *testing.B) {
 	}
 	live.Compare(b,
 		live.Scheduler{Name: "Kueue", Version: kueueVersion, Model: sim.Scheduler{Interval: liveInterval * live.Speed, KillDelay: 5 * time.Second}},
-		live.Arm{Name: "kueue", Policy: live.Peer, Start: func(t testing.TB) live.Cluster {
+		live.Arm{Name: "Kueue", Policy: live.Peer, Start: func(t testing.TB) live.Cluster {
 			s := newStage(t)
 			s.installKueue(kueue)
 			return s
 		}},
-		withBridge("default", live.Default), withBridge("no-wait", live.NoWait))
+		withBridge("preemptd", live.Default), withBridge("preemptd, no waiting", live.NoWait))
 }
 
 // installBridge does as docs/kubernetes.md says: a Queue for each team, and admission in its namespace.

@@ -84,7 +84,9 @@ func getKueue(t testing.TB) kueueRelease {
 			kept = append(kept, document)
 		}
 	}
-	return kueueRelease{filepath.Join(folder, "kueue"), strings.Join(kept, "\n---\n")}
+	// The API server would have every write converted for the old version of the API, which nothing here reads.
+	manifests := strings.ReplaceAll(strings.Join(kept, "\n---\n"), "served: true\n    storage: false", "served: false\n    storage: false")
+	return kueueRelease{filepath.Join(folder, "kueue"), manifests}
 }
 
 func (s *stage) installKueue(release kueueRelease) {

@@ -181,7 +181,8 @@ func (c *controlPlane) startAPIServer() (err error) {
 		c.run("etcd", "--data-dir", c.path("etcd"), "--unsafe-no-fsync",
 			"--listen-client-urls", etcd, "--advertise-client-urls", etcd,
 			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer),
-		c.run("kube-apiserver", "--etcd-servers", etcd, "--cert-dir", c.dir,
+		// Less collecting of garbage spares a good part of its CPU.
+		c.run("env", "GOGC=300", "kube-apiserver", "--etcd-servers", etcd, "--cert-dir", c.dir,
 			"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port", port, "--endpoint-reconciler-type=none",
 			// A webhook behind a Service is then on loopback too.
 			"--service-cluster-ip-range=127.0.0.0/24", "--token-auth-file", c.path("tokens.csv"), "--authorization-mode=RBAC",

@@ -26,8 +26,9 @@ func BenchmarkBesideKueue(b *testing.B) {
 			return s
 		}}
 	}
+	delays := sim.Scheduler{Interval: liveInterval * live.Speed, Cycle: time.Second * live.Speed, KillDelay: 15 * time.Second}
 	live.Compare(b,
-		live.Scheduler{Name: "Kueue", Version: kueueVersion, Model: sim.Scheduler{Interval: liveInterval * live.Speed, KillDelay: 5 * time.Second}},
+		live.Scheduler{Name: "Kueue", Version: kueueVersion, Model: delays},
 		live.Arm{Name: "Kueue", Policy: live.Peer, Start: func(t testing.TB) live.Cluster {
 			s := newStage(t)
 			s.installKueue(kueue)

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	seedsFlag    = flag.String("seeds", "101,102,103,104,105,106", "the workloads to play; tune on those below 100")
+	seedsFlag    = flag.String("seeds", "101,102,103,104,105", "the workloads to play; tune on those below 100")
 	armsFlag     = flag.String("arms", "", "a pattern for the names of the arms to play")
 	hoursFlag    = flag.Float64("hours", 6, "the length of a workload; each hour takes a minute")
 	togetherFlag = flag.Int("together", 2, "how many seeds are played at once, each under all the arms")

@@ -758,6 +758,21 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Identity"}
         default: {$ref: "#/components/responses/Problem"}
+  /viewer-tokens:
+    post:
+      operationId: issueViewerToken
+      tags: [service]
+      summary: Trade an admin's or a scheduler's token for one that only reads
+      description: >-
+        The token reaches the caller's clusters for 12 hours, or until the caller's own is revoked or expires.
+        The console keeps it in the browser in place of the one that was typed.
+      responses:
+        "201":
+          description: The token, which is never shown again.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/IssuedToken"}
+        default: {$ref: "#/components/responses/Problem"}
   /healthz:
     get:
       operationId: healthz

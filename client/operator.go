@@ -14,6 +14,11 @@ func (c *Client) WhoAmI(ctx context.Context) (*wire.Identity, error) {
 	return fetch[wire.Identity](ctx, c, call{method: http.MethodGet, path: []string{"whoami"}})
 }
 
+// IssueViewerToken makes a token that reads what the client's can, for 12 hours at most.
+func (c *Client) IssueViewerToken(ctx context.Context) (*wire.IssuedToken, error) {
+	return fetch[wire.IssuedToken](ctx, c, call{method: http.MethodPost, path: []string{"viewer-tokens"}, once: true})
+}
+
 // Clusters lists the clusters that the token may see, by name.
 func (c *Client) Clusters(ctx context.Context, query ListQuery) (*wire.Page[wire.ClusterSummary], error) {
 	return readOperatorList[wire.ClusterSummary](ctx, c, "clusters", query.with(filters{}))

@@ -17,6 +17,8 @@ import (
 // that hangs is reported like one that is gone.
 const quickQuery = 5 * time.Second
 
+const viewerTokenTTL = 12 * time.Hour
+
 // audience is a set of roles. The zero value admits nobody.
 type audience uint8
 
@@ -132,4 +134,16 @@ func whoami(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusOK, wire.Identity{
 		Name: caller.Name, Role: string(caller.Role), Clusters: caller.Clusters, App: caller.App, Open: caller.Open,
 	})
+}
+
+// issueViewerToken gives the caller a token that can read what the caller can, and do nothing else.
+func (s *Server) issueViewerToken(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := quickly(r)
+	defer cancel()
+	caller := callerOf(r)
+	issued, err := s.store.IssueToken(ctx, caller, store.Grant{Name: caller.Name, Role: store.RoleViewer, Clusters: caller.Clusters, TTL: viewerTokenTTL})
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusCreated, issued)
 }

@@ -75,11 +75,12 @@ var whoMay = map[string]string{
 	"PUT /clusters/{cluster}/policy":   "admin",
 	"PATCH /clusters/{cluster}/policy": "admin",
 
-	"GET /metrics":      "admin viewer",
-	"GET /whoami":       allHolders,
-	"GET /healthz":      everybody,
-	"GET /readyz":       everybody,
-	"GET /openapi.yaml": everybody,
+	"GET /metrics":        "admin viewer",
+	"POST /viewer-tokens": schedulersOfC + " admin-other scheduler-other",
+	"GET /whoami":         allHolders,
+	"GET /healthz":        everybody,
+	"GET /readyz":         everybody,
+	"GET /openapi.yaml":   everybody,
 }
 
 func TestEveryRouteWithEveryRole(t *testing.T) {

@@ -154,6 +154,7 @@ func TestEveryRouteRepliesAsOpenAPISays(t *testing.T) {
 	call(200, "POST", "/decisions/1/replay", `{"policy": {"tolerance": 5}}`)
 	call(200, "POST", "/clusters/prod/cancel?reason=drill", "")
 	call(201, "POST", app+"/tokens", `{"ttl": "1h"}`)
+	call(201, "POST", "/viewer-tokens", "")
 	for _, path := range []string{
 		"/clusters", "/decisions?limit=1", "/decisions/1", "/decisions/1/snapshot", "/preemptions", "/claims", "/checkpoints",
 		"/shadow-preemptions?clock=decision", "/names?name=rank", "/clusters/prod/cost?since=2025-01-01", "/clusters/prod/cost?since=2025-01-01&by=app&shadow=true",

@@ -47,6 +47,7 @@ func (s *Server) routes() []route {
 		{method: http.MethodPost, pattern: app + "/tokens", allow: schedulers, handle: s.issueToken},
 
 		{method: http.MethodGet, pattern: "/whoami", allow: holders, handle: whoami},
+		{method: http.MethodPost, pattern: "/viewer-tokens", allow: schedulers, handle: s.issueViewerToken},
 		{method: http.MethodGet, pattern: "/healthz", allow: anyone, handle: healthy},
 		{method: http.MethodGet, pattern: "/readyz", allow: anyone, handle: s.ready},
 		{method: http.MethodGet, pattern: "/metrics", allow: monitors, handle: s.scrape, admitsItself: true},

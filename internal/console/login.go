@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"github.com/preemptd/preemptd/client"
 )
 
 const (
@@ -55,23 +57,36 @@ func setReason(w http.ResponseWriter, reason string, lasts time.Duration) {
 	http.SetCookie(w, &http.Cookie{Name: reasonCookie, Value: reason, Path: "/ui/login", MaxAge: int(lasts.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode})
 }
 
-// admit takes only a viewer's token. A browser sends its cookie to every port of the host,
-// so whoever runs another server there could collect one that orders kills.
-func (c *console) admit(r *http.Request, token string) error {
+// mayRead asks the API whether a token can read what the console shows.
+func (c *console) mayRead(r *http.Request, token string) (*client.Client, error) {
 	api, err := c.connect(r, token)
 	if err != nil {
-		return refusal(http.StatusUnauthorized, err.Error())
+		return nil, refusal(http.StatusUnauthorized, err.Error())
 	}
-	holder, err := api.WhoAmI(r.Context())
-	if err != nil || holder.Open || holder.Role == "viewer" {
-		return err
+	_, err = api.Clusters(r.Context(), client.ListQuery{Limit: 1})
+	return api, err
+}
+
+// forBrowser trades a token for one that can only read. A browser sends its cookie to every
+// port of the host, so whoever runs another server there could collect one that orders kills.
+func (c *console) forBrowser(r *http.Request, token string) (string, error) {
+	api, err := c.mayRead(r, token)
+	if err != nil {
+		return "", err
 	}
-	return refusal(http.StatusForbidden, "its role is "+holder.Role+", and a browser may hold only a viewer's token")
+	if holder, err := api.WhoAmI(r.Context()); err != nil || holder.Open || holder.Role == "viewer" {
+		return token, err
+	}
+	issued, err := api.IssueViewerToken(r.Context())
+	if err != nil {
+		return "", err
+	}
+	return issued.Token, nil
 }
 
 func (c *console) showLogin(w http.ResponseWriter, r *http.Request) {
 	next := withinConsole(r.URL.Query().Get("next"))
-	if c.admit(r, tokenOf(r)) == nil {
+	if _, err := c.mayRead(r, tokenOf(r)); err == nil {
 		http.Redirect(w, r, next, http.StatusSeeOther)
 		return
 	}
@@ -91,7 +106,7 @@ func (c *console) logIn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	token, next := strings.TrimSpace(r.PostForm.Get("token")), withinConsole(r.PostForm.Get("next"))
-	err := c.admit(r, token)
+	token, err := c.forBrowser(r, token)
 	switch status := statusOf(err); status {
 	case http.StatusOK:
 		setToken(w, r, token)

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/preemptd/preemptd/internal/store"
 )
@@ -37,7 +38,7 @@ func TestOpenServiceKeepsTheConsoleToItsOwnMachine(t *testing.T) {
 	}
 }
 
-func TestLoginTakesOnlyAViewersToken(t *testing.T) {
+func TestLoginRefusesWhatCannotRead(t *testing.T) {
 	f := newFixture(t)
 	for token, status := range map[string]int{
 		"":                                   http.StatusUnauthorized,
@@ -45,8 +46,6 @@ func TestLoginTakesOnlyAViewersToken(t *testing.T) {
 		"two\nlines":                         http.StatusUnauthorized,
 		strings.Repeat("long", 8<<10):        http.StatusBadRequest,
 		f.token(store.RoleApp, "prod").Token: http.StatusForbidden,
-		f.token(store.RoleScheduler, "prod").Token: http.StatusForbidden,
-		f.token(store.RoleAdmin).Token:             http.StatusForbidden,
 	} {
 		r := f.logIn(token, "")
 		if r.status != status || r.header.Get("Set-Cookie") != "" || token != "" && strings.Contains(r.html, token) {
@@ -73,6 +72,36 @@ func TestLoginSetsAGuardedCookieAndStaysInTheConsole(t *testing.T) {
 	cookie, err := http.ParseSetCookie(pasted.header.Get("Set-Cookie"))
 	if err != nil || cookie.Value != token || !cookie.HttpOnly || !cookie.Secure || cookie.SameSite != http.SameSiteStrictMode {
 		t.Errorf("the cookie is %v: %v", cookie, err)
+	}
+}
+
+func TestTheBrowserKeepsOnlyTheRightToRead(t *testing.T) {
+	f := newFixture(t)
+	for _, role := range []store.Role{store.RoleAdmin, store.RoleScheduler} {
+		typed := f.token(role, "prod")
+		cookie, err := http.ParseSetCookie(f.logIn(typed.Token, "").header.Get("Set-Cookie"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		holder, err := f.Store.Authenticate(t.Context(), cookie.Value)
+		if err != nil || holder.Role != store.RoleViewer || holder.Sees("other") || !holder.Sees("prod") {
+			t.Errorf("the cookie of a %s is for %+v: %v", role, holder, err)
+		}
+		if _, err := f.Store.RevokeToken(t.Context(), typed.ID, false); err != nil {
+			t.Fatal(err)
+		}
+		if r := f.send(http.MethodGet, "/ui/", "", "Cookie", "preemptd_token="+cookie.Value); r.status != http.StatusSeeOther {
+			t.Errorf("after the %s was revoked, the console answers with %d", role, r.status)
+		}
+	}
+
+	brief, err := f.Store.CreateToken(t.Context(), store.Grant{Name: "brief", Role: store.RoleAdmin, TTL: time.Hour})
+	if err != nil {
+		t.Fatal(err)
+	}
+	issued, err := f.Store.IssueToken(t.Context(), store.Caller{TokenID: brief.ID}, store.Grant{Role: store.RoleViewer, TTL: 12 * time.Hour})
+	if err != nil || !issued.ExpiresAt.Equal(brief.ExpiresAt) {
+		t.Errorf("the viewer's token ends at %s, and its issuer at %s: %v", issued.ExpiresAt, brief.ExpiresAt, err)
 	}
 }
 

@@ -128,7 +128,11 @@ func queueToken(batch *pgx.Batch, grant Grant, issuer *int64) *wire.IssuedToken 
 	digest := sha256.Sum256([]byte(issued.Token))
 	batch.Queue(`
 		INSERT INTO tokens (sha256, name, role, clusters, app, issued_by, expires_at)
-		VALUES ($1, $2, $3, nullif($4::text[], '{}'), $5, $6, now() + nullif($7::interval, '0')) RETURNING id, expires_at`,
+		VALUES ($1, $2, $3, nullif($4::text[], '{}'), $5, $6, least(
+			now() + nullif($7::interval, '0'),
+			-- A viewer's token stands in for its issuer, and so ends with it. An app's must last as long as the job.
+			(SELECT expires_at FROM tokens WHERE id = $6 AND $3 = 'viewer')))
+		RETURNING id, expires_at`,
 		digest[:], grant.Name, string(grant.Role), grant.Clusters, grant.App, issuer, grant.TTL,
 	).QueryRow(func(row pgx.Row) error {
 		var expiresAt pgtype.Timestamptz

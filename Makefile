@@ -75,16 +75,16 @@ bench-history:
 	go test -run '^$$' -bench History -timeout 60m ./internal/history
 
 # Each plays the same workloads under the scheduler's own preemption and under preemptd's. LIVE adds flags, such as -seeds 1,2.
-BESIDE = -run '^$$' -benchtime 1x -v -timeout 2h -results $(CURDIR)/docs/measured $(LIVE)
+BESIDE = -run '^$$' -benchtime 1x -v -timeout 2h $(LIVE)
 bench-kueue:
 	scripts/need-programs postgresql
-	scripts/test-kube -bench BesideKueue $(BESIDE)
+	scripts/test-kube -bench BesideKueue -together 1 $(BESIDE)
 
 bench-slurm:
 	PATH=$$(scripts/need-criu):$$PATH scripts/test-slurm -bench BesideSlurm -together 1 $(BESIDE)
 
 bench-yarn:
-	scripts/test-yarn live -results $(CURDIR)/docs/measured $(LIVE)
+	scripts/test-yarn live $(LIVE)
 
 # Fills a real controller with 50,000 jobs.
 bench-slurm-site:

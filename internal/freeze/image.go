@@ -160,11 +160,12 @@ func (f *Folder) verify(name, identity string) (*manifest, error) {
 	if err == nil {
 		err = json.Unmarshal(text, &m)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("%s is not whole: %w", path, err)
-	} else if m.Task != f.task {
+	case m.Task != f.task:
 		return nil, fmt.Errorf("%s is refused: it is an image of another task", path)
-	} else if m.Identity != identity {
+	case m.Identity != identity:
 		return nil, fmt.Errorf("%w: %s is of %s", ErrOtherJob, path, m.Identity)
 	}
 	found, err := sumFiles(image, func(*os.File) error { return nil })

@@ -8,31 +8,49 @@ import (
 // takeNewest makes room for one unit of j as Kueue and Slurm do: it kills, at once, the newest
 // borrowers that make room on a node. It returns the unit's nodes, or nil if no borrowers would do.
 func (s *simulation) takeNewest(j *job) []*node {
-	var leaving []*unit
-	candidates := map[*node][]*unit{}
+	var leaving, candidates []*unit
 	for _, q := range s.leaves {
 		for _, other := range q.jobs {
 			for _, u := range other.running {
 				if u.phase == stopping {
 					leaving = append(leaving, u)
 				} else if q != j.queue && q.borrows() {
-					for _, n := range u.nodes {
-						candidates[n] = append(candidates[n], u)
-					}
+					candidates = append(candidates, u)
 				}
 			}
 		}
 	}
+	slices.SortStableFunc(candidates, goesFirst)
 	countAsFree(leaving, 1)
 	defer countAsFree(leaving, -1)
 
+	choose := newestByNode
+	if s.Policy.InOnePass {
+		choose = s.newestInOnePass
+	}
+	nodes, victims := choose(j, candidates)
+	for _, u := range victims {
+		s.kill(u)
+	}
+	return nodes
+}
+
+// newestByNode gives each container the node whose victims are newest.
+func newestByNode(j *job, candidates []*unit) (nodes []*node, victims []*unit) {
+	on := map[*node][]*unit{}
+	for _, u := range candidates {
+		for _, n := range u.nodes {
+			on[n] = append(on[n], u)
+		}
+	}
 	for _, d := range slices.Concat(j.domains...) {
-		var victims []*unit
-		nodes := tryEach(j, func() (best *node) {
+		victims = nil
+		nodes = tryEach(j, func() (best *node) {
 			var newest []*unit
 			for _, n := range d {
-				others := slices.DeleteFunc(slices.Clone(candidates[n]), func(u *unit) bool { return slices.Contains(victims, u) })
-				if these, enough := newestOn(n, j, others); enough && (best == nil || newer(these, newest)) {
+				others := slices.DeleteFunc(slices.Clone(on[n]), func(u *unit) bool { return slices.Contains(victims, u) })
+				these, enough := takeUntil(slices.Compact(others), func() bool { return n.takesWork() && n.shortOf(j.size) == 0 })
+				if enough && (best == nil || newer(these, newest)) {
 					best, newest = n, these
 				}
 			}
@@ -41,21 +59,28 @@ func (s *simulation) takeNewest(j *job) []*node {
 			return best
 		})
 		if countOut(victims, -1); len(nodes) == j.Width() {
-			for _, u := range victims {
-				s.kill(u)
-			}
-			return nodes
+			return nodes, victims
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-// newestOn takes candidates in order until n has room for a container of j, and then spares those that it can.
-func newestOn(n *node, j *job, candidates []*unit) (victims []*unit, enough bool) {
-	fits := func() bool { return n.takesWork() && n.shortOf(j.size) == 0 }
-	slices.SortStableFunc(candidates, goesFirst)
-	for _, u := range slices.Compact(candidates) {
-		if !fits() && u.job.queue.borrows() {
+// newestInOnePass goes once through the whole cluster's borrowers. It often finds nobody for a large
+// job, because their queues are down to their guarantees before any one node is clear.
+func (s *simulation) newestInOnePass(j *job, candidates []*unit) (nodes []*node, victims []*unit) {
+	victims, enough := takeUntil(candidates, func() bool { return s.place(j) != nil })
+	if !enough {
+		return nil, nil
+	}
+	countOut(victims, 1)
+	defer countOut(victims, -1)
+	return s.place(j), victims
+}
+
+// takeUntil picks candidates in order, while their queues still borrow, until there is room. It then spares those that it can.
+func takeUntil(candidates []*unit, fits func() bool) (victims []*unit, enough bool) {
+	for _, u := range candidates {
+		if u.job.queue.borrows() && !fits() {
 			countOut([]*unit{u}, 1)
 			victims = append(victims, u)
 		}

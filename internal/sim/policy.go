@@ -19,6 +19,8 @@ type Policy struct {
 	Settings *wire.PolicyPatch `json:"settings"`
 	// Newest has the scheduler preempt by itself, as Kueue and Slurm do.
 	Newest bool `json:"newest"`
+	// InOnePass has Newest search as Kueue does, and not node by node.
+	InOnePass bool `json:"-"`
 	// Checkpointing makes the jobs that can do so save their work when warned.
 	Checkpointing bool `json:"checkpointing"`
 	// Freezing makes every task that is not in a gang of several save its work when warned, whether or not it was written to.

@@ -66,12 +66,13 @@ type Cluster interface {
 
 // The values of Arm.Policy.
 const (
-	// Peer preempts the newest borrowers at once, and BlindPeer does so with no regard to nodes.
-	Peer      = sim.Newest
-	BlindPeer = sim.YARN
-	Default   = sim.Default
-	NoWait    = "no-wait"
-	Freezing  = sim.Freezing
+	// Peer preempts the newest borrowers at once. OnePassPeer searches for them as Kueue does, and BlindPeer with no regard to nodes.
+	Peer        = sim.Newest
+	OnePassPeer = "one-pass"
+	BlindPeer   = sim.YARN
+	Default     = sim.Default
+	NoWait      = "no-wait"
+	Freezing    = sim.Freezing
 )
 
 // Arm is one way to run the cluster.
@@ -88,4 +89,6 @@ type Scheduler struct {
 	Model sim.Scheduler
 }
 
-func isPeer(policy string) bool { return policy == Peer || policy == BlindPeer }
+func isPeer(policy string) bool {
+	return policy == Peer || policy == OnePassPeer || policy == BlindPeer
+}

@@ -32,7 +32,10 @@ func predict(ctx context.Context, w *workload.Workload, policy string, model sim
 }
 
 func simulated(name string) sim.Policy {
-	if name == NoWait {
+	switch name {
+	case OnePassPeer:
+		return sim.Policy{Name: name, Newest: true, InOnePass: true}
+	case NoWait:
 		return sim.Policy{Name: name, Settings: &wire.PolicyPatch{MaxWait: new(wire.Duration(0))}}
 	}
 	policies := sim.Policies()

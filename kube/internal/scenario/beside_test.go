@@ -26,10 +26,10 @@ func BenchmarkBesideKueue(b *testing.B) {
 			return s
 		}}
 	}
-	delays := sim.Scheduler{Interval: liveInterval * live.Speed, Cycle: time.Second * live.Speed, KillDelay: 15 * time.Second}
+	delays := sim.Scheduler{Interval: liveInterval * live.Speed, Cycle: time.Second * live.Speed, KillDelay: 15 * time.Second, NoReservations: true}
 	live.Compare(b,
 		live.Scheduler{Name: "Kueue", Version: kueueVersion, Model: delays},
-		live.Arm{Name: "Kueue", Policy: live.Peer, Start: func(t testing.TB) live.Cluster {
+		live.Arm{Name: "Kueue", Policy: live.OnePassPeer, Start: func(t testing.TB) live.Cluster {
 			s := newStage(t)
 			s.installKueue(kueue)
 			return s

@@ -80,8 +80,9 @@ bench-kueue:
 	scripts/need-programs postgresql
 	scripts/test-kube -bench BesideKueue -together 1 $(BESIDE)
 
+# The clusters' files are kept in memory, since every job that freezes first times its folder.
 bench-slurm:
-	PATH=$$(scripts/need-criu):$$PATH scripts/test-slurm -bench BesideSlurm -together 1 $(BESIDE)
+	TMPDIR=/dev/shm PATH=$$(scripts/need-criu):$$PATH scripts/test-slurm -bench BesideSlurm -together 1 $(BESIDE)
 
 bench-yarn:
 	scripts/test-yarn live $(LIVE)

@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -147,25 +148,28 @@ func (f *Folder) room() int64 {
 // Speed measures how many bytes reach the disk in a second.
 func (f *Folder) Speed() (float64, error) {
 	const name = "probe"
-	// Random, since a file system may compress.
-	data := make([]byte, min(max(f.room()/4, 4096), 32<<20))
-	_, _ = rand.Read(data)
+	const blocks = 32
+	// Random, since a file system may compress, and small, since it counts against the job's memory.
+	block := make([]byte, min(max(f.room()/4, 4096)/blocks, 1<<20))
+	_, _ = rand.Read(block)
 	defer f.root.Remove(name) //nolint:errcheck // The next probe takes its place.
 	began := time.Now()
-	if err := writeSynced(f.root, name, data); err != nil {
+	if err := writeSynced(f.root, name, slices.Repeat([][]byte{block}, blocks)...); err != nil {
 		return 0, fmt.Errorf("cannot write to %s: %w", f.Path, errors.Unwrap(err))
 	}
-	return float64(len(data)) / time.Since(began).Seconds(), nil
+	return float64(blocks*len(block)) / time.Since(began).Seconds(), nil
 }
 
-func writeSynced(folder *os.Root, name string, data []byte) error {
+func writeSynced(folder *os.Root, name string, blocks ...[]byte) error {
 	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if _, err := file.Write(data); err != nil {
-		return err
+	for _, block := range blocks {
+		if _, err := file.Write(block); err != nil {
+			return err
+		}
 	}
 	return file.Sync()
 }

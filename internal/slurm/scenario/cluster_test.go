@@ -140,12 +140,13 @@ func startCluster(t testing.TB, s site) *cluster {
 	} else {
 		c.write("cgroup.conf", "CgroupPlugin=disabled\n", 0o644)
 	}
-	pace := 2
+	pace, tracking := 2, "linuxproc"
 	if s.quick {
-		pace = 1
+		// linuxproc reads all of /proc whenever a job ends.
+		pace, tracking = 1, "pgid"
 	}
 	c.write("munge.key", strings.Repeat(rand.Text(), 2), 0o600)
-	c.write("slurm.conf", strings.ReplaceAll(fmt.Sprintf(`ClusterName=test
+	c.write("slurm.conf", strings.NewReplacer("DIR", c.dir, "TRACKING", tracking).Replace(fmt.Sprintf(`ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort=%d
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
@@ -157,7 +158,7 @@ SlurmctldPidFile=DIR/state/slurmctld.pid
 SlurmdPidFile=DIR/%%n.pid
 SlurmctldLogFile=DIR/state/slurmctld.file
 SlurmdLogFile=DIR/%%n.file
-ProctrackType=proctrack/linuxproc
+ProctrackType=proctrack/TRACKING
 TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
@@ -171,7 +172,7 @@ GresTypes=gpu
 Licenses=tool:1
 %s
 %s%s
-`, freePort(), 5*pace, pace, s.schedulerParameters, s.more, &nodes, s.partitions), "DIR", c.dir), 0o644)
+`, freePort(), 5*pace, pace, s.schedulerParameters, s.more, &nodes, s.partitions)), 0o644)
 
 	c.start("munged", "munged", "--foreground", "--force", "--key-file="+c.path("munge.key"), "--socket="+c.path("munge.socket"),
 		"--pid-file="+c.path("munged.pid"), "--seed-file="+c.path("munged.seed"))

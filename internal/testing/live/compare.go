@@ -30,6 +30,7 @@ var (
 )
 
 // Compare plays each seed under all the arms at once, so that they meet the same load on the machine, and prints the report.
+// Jobs that freeze would overload two cores beside the others, so they are played afterwards.
 func Compare(b *testing.B, scheduler Scheduler, arms ...Arm) {
 	wanted := regexp.MustCompile(*armsFlag)
 	arms = slices.DeleteFunc(arms, func(arm Arm) bool { return !wanted.MatchString(arm.Name) })
@@ -41,7 +42,13 @@ func Compare(b *testing.B, scheduler Scheduler, arms ...Arm) {
 		}
 		results.Seeds = append(results.Seeds, seed)
 	}
+	var plain, freezing []Arm
 	for _, arm := range arms {
+		if arm.Policy == Freezing {
+			freezing = append(freezing, arm)
+		} else {
+			plain = append(plain, arm)
+		}
 		outcome := Outcome{Name: arm.Name, Policy: arm.Policy}
 		for _, seed := range results.Seeds {
 			predicted, err := predict(b.Context(), workloadOf(seed, results.Hours), arm.Policy, scheduler.Model)
@@ -52,16 +59,20 @@ func Compare(b *testing.B, scheduler Scheduler, arms ...Arm) {
 		}
 		results.Arms = append(results.Arms, outcome)
 	}
-	for seeds := range slices.Chunk(results.Seeds, *togetherFlag) {
-		// A benchmark of its own, so that its clusters stop before the next start.
-		b.Run(fmt.Sprint("seeds", seeds), func(b *testing.B) { results.play(b, seeds, arms) })
-		if b.Failed() {
-			return
-		}
-	}
+	results.playAll(b, plain, *togetherFlag)
+	results.playAll(b, freezing, 2**togetherFlag)
 	fmt.Print(results.Table())
 	if err := save(*resultsFlag, scheduler.Name, results); err != nil {
 		b.Fatal(err)
+	}
+}
+
+func (r *Results) playAll(b *testing.B, arms []Arm, together int) {
+	for seeds := range slices.Chunk(r.Seeds, together) {
+		// A benchmark of its own, so that its clusters stop before the next start.
+		if len(arms) > 0 && !b.Run(fmt.Sprint("seeds", seeds), func(b *testing.B) { r.play(b, seeds, arms) }) {
+			b.FailNow()
+		}
 	}
 }
 
@@ -92,7 +103,8 @@ func (r *Results) play(b *testing.B, seeds []uint64, arms []Arm) {
 	}
 	playing.Wait()
 	for i, score := range scores {
-		r.Arms[i%len(arms)].Live = append(r.Arms[i%len(arms)].Live, score)
+		outcome := &r.Arms[slices.IndexFunc(r.Arms, func(o Outcome) bool { return o.Name == arms[i%len(arms)].Name })]
+		outcome.Live = append(outcome.Live, score)
 	}
 }
 

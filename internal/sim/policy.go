@@ -101,6 +101,8 @@ type Scheduler struct {
 	Cycle time.Duration
 	// RequeueDelay is how long a victim is kept from starting again.
 	RequeueDelay time.Duration
+	// LeastGrace is what a job that saves asks for, however quick its save is.
+	LeastGrace time.Duration
 	// Cautious stops all lending while a queue is owed room that no claim holds.
 	Cautious bool
 	// NoReservations leaves it to claims to keep room for a queue that is owed it.

@@ -70,7 +70,7 @@ func (s *simulation) app(j *job) wire.App {
 		app.MinContainers = int64(j.Width())
 	}
 	if s.savesWhenWarned(j) {
-		app.OnPreempt, app.Grace = wire.OnPreemptCheckpoint, wire.Duration(j.Save+graceMargin)
+		app.OnPreempt, app.Grace = wire.OnPreemptCheckpoint, wire.Duration(max(j.Save+graceMargin, s.Scheduler.LeastGrace))
 	}
 	if len(j.waiting) > 0 {
 		app.Requests = []wire.Request{s.request(j)}

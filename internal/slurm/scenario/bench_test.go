@@ -18,8 +18,12 @@ import (
 )
 
 func BenchmarkBesideSlurm(b *testing.B) {
-	// Slurm schedules once a second at most, and keeps a requeued job pending for six.
-	model := sim.Scheduler{Interval: 45 * time.Second, KillDelay: 10 * time.Second, Cycle: time.Minute, RequeueDelay: 6 * time.Minute, NoReservations: true}
+	// Slurm schedules once a second at most, takes about as long to end a job, and keeps a requeued one pending for six.
+	// A job that freezes asks for eleven.
+	model := sim.Scheduler{
+		Interval: 45 * time.Second, KillDelay: time.Minute, Cycle: time.Minute, RequeueDelay: 6 * time.Minute,
+		LeastGrace: 11 * time.Minute, NoReservations: true,
+	}
 	live.Compare(b, live.Scheduler{Name: "Slurm", Version: slurmVersion(), Model: model},
 		live.Arm{Name: "preempt/qos", Policy: live.Peer, Start: startByQOS},
 		live.Arm{Name: "preempt/partition_prio", Policy: live.Peer, Start: startByPartition},

@@ -3,7 +3,6 @@ package metrics_test
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/preemptd/preemptd/client"
 	"github.com/preemptd/preemptd/internal/store"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/wire"
 )
 
@@ -97,19 +97,15 @@ func startPrometheus(t *testing.T, token string, replicas ...*replica) prometheu
 			t.Fatal(err)
 		}
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	free.Close()
+	address := servicetest.FreeAddress()
 	server := command(t, "prometheus", "--config.file="+filepath.Join(dir, "prometheus.yml"), "--log.level=error",
-		"--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+free.Addr().String())
+		"--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+address)
 	server.Stderr = t.Output()
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = server.Wait() }) // The end of the test's context kills it.
-	return prometheusServer{t, "http://" + free.Addr().String()}
+	return prometheusServer{t, "http://" + address}
 }
 
 // query returns the values that a panel could draw.

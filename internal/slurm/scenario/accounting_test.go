@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 // databasePort is that of the one MariaDB, in which each cluster's slurmdbd has a database.
@@ -35,7 +37,7 @@ func startDatabase() (stop func(), err error) {
 	if out, err := asSlurm("mariadb-install-db", "--skip-test-db").CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w\n%s", err, out)
 	}
-	databasePort = freePort()
+	databasePort = servicetest.FreePort()
 	socket := "--socket=" + filepath.Join(dir, "socket")
 	server := asSlurm("mariadbd", socket, "--bind-address=127.0.0.1", fmt.Sprint("--port=", databasePort), "--innodb-flush-log-at-trx-commit=0",
 		"--innodb-file-per-table=0", "--debug-no-sync", "--max-connections=1000")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/preemptd/preemptd/internal/sim"
 	"github.com/preemptd/preemptd/internal/testing/live"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 func BenchmarkBesideSlurm(b *testing.B) {
@@ -134,7 +135,7 @@ func bridged(name, policy string) live.Arm {
 			queues += fmt.Sprintf("  - {name: %s, guaranteed: {gpu: %d}}\n", team.Name, team.GPUs)
 			accounts += fmt.Sprintf("  %s: {queue: %[1]s}\n", team.Name)
 		}
-		address := fmt.Sprint("127.0.0.1:", freePort())
+		address := servicetest.FreeAddress()
 		b := &bridge{url: "http://" + address, process: p.startAs(slurmUser, "bridge", "preemptd-slurm", "--enforce", "--interval=500ms",
 			"--config="+p.write("slurm.yaml", queues+accounts, 0o644), "--url="+live.Service(t, policy), "--listen="+address)}
 		b.awaitRounds("decided", 1)

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -14,7 +13,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -22,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/preemptd/preemptd/internal/slurm/command"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 // Users that every Debian system with Slurm has. Each team's account is its queue's name.
@@ -82,19 +81,6 @@ var plainSite = site{partitions: `
 PartitionName=all Nodes=n[1-4] Default=YES MaxTime=INFINITE
 PartitionName=half Nodes=n[3-4] MaxTime=60`}
 
-var lastPort atomic.Int32
-
-// freePort is below the range from which the kernel picks, so nothing takes it by chance.
-func freePort() int {
-	for {
-		port := 20000 + os.Getpid()%24*500 + int(lastPort.Add(1))
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			listener.Close()
-			return port
-		}
-	}
-}
-
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -115,7 +101,7 @@ func startCluster(t testing.TB, s site) *cluster {
 		}
 	}
 	giveTo(slurmUser, c.path("state"))
-	accountingPort := freePort()
+	accountingPort := servicetest.FreePort()
 	if !s.noAccounting {
 		s.more = accountingSettings(accountingPort) + s.more
 	}
@@ -130,7 +116,7 @@ func startCluster(t testing.TB, s site) *cluster {
 	for i := range s.nodes {
 		model := []string{"a100", "v100"}[2*i/s.nodes]
 		fmt.Fprintf(&nodes, "NodeName=n%d NodeHostname=localhost NodeAddr=127.0.0.1 Port=%d Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 "+
-			"RealMemory=16000 Gres=gpu:%s:%d Features=%s,ib\n", i+1, freePort(), model, s.gpus, model)
+			"RealMemory=16000 Gres=gpu:%s:%d Features=%s,ib\n", i+1, servicetest.FreePort(), model, s.gpus, model)
 		fmt.Fprintf(&gres, "NodeName=n%d Name=gpu Type=%s File=%s/gpu[0-%d]\n", i+1, model, c.dir, s.gpus-1)
 	}
 	c.write("gres.conf", gres.String(), 0o644)
@@ -172,7 +158,7 @@ GresTypes=gpu
 Licenses=tool:1
 %s
 %s%s
-`, freePort(), 5*pace, pace, s.schedulerParameters, s.more, &nodes, s.partitions)), 0o644)
+`, servicetest.FreePort(), 5*pace, pace, s.schedulerParameters, s.more, &nodes, s.partitions)), 0o644)
 
 	c.start("munged", "munged", "--foreground", "--force", "--key-file="+c.path("munge.key"), "--socket="+c.path("munge.socket"),
 		"--pid-file="+c.path("munged.pid"), "--seed-file="+c.path("munged.seed"))

@@ -65,7 +65,7 @@ type bridge struct {
 
 func (w *world) startBridge(flags ...string) *bridge {
 	w.bridges++
-	address := fmt.Sprint("127.0.0.1:", freePort())
+	address := servicetest.FreeAddress()
 	return &bridge{url: "http://" + address, process: w.startAs(slurmUser, fmt.Sprint("bridge", w.bridges), programs+"/preemptd-slurm", append([]string{
 		"--config=" + w.path("slurm.yaml"), "--url=" + w.service.URL, "--token=" + w.token, "--listen=" + address, "--interval=1s", "--takeover=8s",
 	}, flags...)...)}

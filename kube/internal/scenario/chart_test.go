@@ -84,7 +84,7 @@ func TestChartInstallsAndUninstallsCleanly(t *testing.T) {
 	settings := []string{"preemptd", manifests, "--namespace", chartNamespace, "--values", values, "--set=bridge.enforce=true,admission.port=" + freePort()}
 	w.helm(append([]string{"install"}, settings...)...)
 	w.runPod("preemptd", servicetest.Binary(t), "--listen", w.service.address)
-	b := &bridge{w: w, address: freeAddress()}
+	b := &bridge{w: w, address: servicetest.FreeAddress()}
 	b.process = w.runPod("preemptd-kube", bridgeProgram,
 		append(w.webhookFlags(chartNamespace), "--listen", b.address, "--url", "http://"+w.service.address)...)
 	b.awaitRounds("decided", 1)

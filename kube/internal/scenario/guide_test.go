@@ -41,12 +41,12 @@ func TestGuide(t *testing.T) {
 		return w.startShell("REGISTRY=registry.example.com/team\n" +
 			strings.Replace(steps[number-1][1], "postgres://user:password@host/preemptd", "'"+database+"'", 1))
 	}
-	address := freeAddress()
+	address := servicetest.FreeAddress()
 	runBridge := func(enforce string) *bridge {
 		pod := w.awaitCount("", "a bridge", func(l life) bool {
 			return runningAs("preemptd-kube")(l) && strings.Contains(fmt.Sprint(l.Spec.Containers[0].Env), "PREEMPTD_ENFORCE "+enforce)
 		}, 2)[0]
-		b := &bridge{w: w, address: freeAddress()}
+		b := &bridge{w: w, address: servicetest.FreeAddress()}
 		b.process = w.runContainer(pod, bridgeProgram, append(w.webhookFlags(bridgeNamespace), "--listen", b.address, "--url", "http://"+address)...)
 		logs.Store(pod.Name, b.process)
 		return b

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"k8s.io/client-go/util/cert"
+
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 // startJobSet installs JobSet from its source, and runs its controller with the webhook that fills in defaults.
@@ -17,7 +19,7 @@ func (w *world) startJobSet() {
 	program := w.controller("jobset")
 	w.define("sigs.k8s.io/jobset", "config/components/crd/bases/jobset.x-k8s.io_jobsets.yaml")
 
-	folder, port, health := w.TempDir(), freePort(), freeAddress()
+	folder, port, health := w.TempDir(), freePort(), servicetest.FreeAddress()
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	w.must(err)
 	for name, content := range map[string][]byte{"tls.crt": certificate, "tls.key": key, "config.yaml": fmt.Appendf(nil, `

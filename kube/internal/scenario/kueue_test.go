@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/preemptd/preemptd/internal/testing/live"
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 const (
@@ -90,7 +91,7 @@ func getKueue(t testing.TB) kueueRelease {
 }
 
 func (s *stage) installKueue(release kueueRelease) {
-	port, health, certificates := freePort(), freeAddress(), s.TempDir()
+	port, health, certificates := freePort(), servicetest.FreeAddress(), s.TempDir()
 	manifests := regexp.MustCompile(`(?m)^( +)path: /(mutate|validate|convert).*$`).ReplaceAllString(release.manifests, "$0\n${1}port: "+port)
 	s.must(s.try(strings.ReplaceAll(manifests, "- port: 443\n", "- port: "+port+"\n"), "create"))
 	host := s.kubectl("get", "service", "kueue-webhook-service", "--namespace", kueueNamespace, "--output=jsonpath={.spec.clusterIP}")

@@ -18,8 +18,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func (w *world) goTool(command string, arguments ...string) string {
-	tool := exec.Command("go", append([]string{command, "-C", "testdata/controllers"}, arguments...)...)
+func (w *world) goTool(arguments ...string) string {
+	tool := exec.Command("go", append([]string{"-C", "testdata/controllers"}, arguments...)...)
 	tool.Stderr = os.Stderr
 	output, err := tool.Output()
 	w.must(err)
@@ -31,6 +31,7 @@ func (w *world) controller(name string) string { return w.goTool("tool", "-n", n
 
 // define installs resource definitions from a module's source.
 func (w *world) define(module string, paths ...string) {
+	w.goTool("mod", "download", module)
 	folder := w.goTool("list", "-m", "-f", "{{.Dir}}", module)
 	var files []string
 	for _, path := range paths {

@@ -5,21 +5,19 @@ package scenario
 import (
 	"cmp"
 	"context"
-	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 	"github.com/preemptd/preemptd/kube/internal/translate"
 )
 
-func freePort() string {
-	_, port, _ := net.SplitHostPort(freeAddress())
-	return port
-}
+func freePort() string { return strconv.Itoa(servicetest.FreePort()) }
 
 func (w *world) helm(arguments ...string) []byte {
 	w.Helper()

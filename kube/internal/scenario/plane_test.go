@@ -22,6 +22,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/keyutil"
+
+	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 const (
@@ -170,7 +172,7 @@ func (c *controlPlane) startAPIServer() (err error) {
 	if c.dir, err = os.MkdirTemp(scratch, "plane"); err != nil {
 		return err
 	}
-	etcd, peer, address, token := "http://"+freeAddress(), "http://"+freeAddress(), freeAddress(), rand.Text()
+	etcd, peer, address, token := "http://"+servicetest.FreeAddress(), "http://"+servicetest.FreeAddress(), servicetest.FreeAddress(), rand.Text()
 	_, port, _ := net.SplitHostPort(address)
 	c.url, c.caFile, c.kubeconfig = "https://"+address, c.path("apiserver.crt"), c.path("admin.kubeconfig")
 	key, err := keyutil.MakeEllipticPrivateKeyPEM()

@@ -4,7 +4,6 @@ package scenario
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -61,15 +60,6 @@ func (p *process) log() string {
 func (p *process) tail() string {
 	lines := strings.Split(p.log(), "\n")
 	return p.command.Path + ":\n" + strings.Join(lines[max(0, len(lines)-25):], "\n")
-}
-
-func freeAddress() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func poll(condition func() bool) bool {

@@ -37,7 +37,7 @@ type service struct {
 }
 
 func (w *world) startService() *service {
-	s := &service{address: freeAddress(), database: servicetest.Database(w)}
+	s := &service{address: servicetest.FreeAddress(), database: servicetest.Database(w)}
 	token, err := isolated(servicetest.Binary(w), "token", "create", "--role=scheduler", "--cluster", clusterName, "--database-url", s.database).Output()
 	w.must(err)
 	s.token = strings.TrimSpace(string(token))
@@ -82,7 +82,7 @@ func (w *world) direct() *clientcmdapi.Cluster {
 }
 
 func (w *world) startBridge(cluster *clientcmdapi.Cluster, arguments ...string) *bridge {
-	b := &bridge{w: w, address: freeAddress()}
+	b := &bridge{w: w, address: servicetest.FreeAddress()}
 	b.process = w.launch(bridgeProgram, append([]string{
 		"--kubeconfig", w.bridgeKubeconfig(cluster), "--listen", b.address,
 		"--url", "http://" + w.service.address, "--token", w.service.token, "--cluster", clusterName, "--interval=250ms",

@@ -19,13 +19,13 @@ import org.apache.hadoop.fs.FileUtil;
 
 /** A real "preemptd serve" with a private Postgres. The variable PREEMPTD names the program. */
 final class Preemptd {
-  private static final Pattern ADDRESS = Pattern.compile("https?://(127\\.0\\.0\\.1:\\d+)");
+  private static final Pattern ADDRESS = Pattern.compile("https?://127\\.0\\.0\\.1:\\d+");
 
   String url;
 
   private final Path folder = Files.createTempDirectory("preemptd-yarn");
   private final List<String> flags;
-  private String listen = "127.0.0.1:0";
+  private final String listen = Yarn.freeAddress();
   private Process process;
 
   Preemptd(String... flags) throws Exception {
@@ -45,7 +45,6 @@ final class Preemptd {
       Matcher address = ADDRESS.matcher(text);
       if (address.find()) {
         url = address.group();
-        listen = address.group(1);
       }
       return address.find(0);
     });

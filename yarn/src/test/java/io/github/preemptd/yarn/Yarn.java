@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
@@ -17,7 +18,10 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.security.UserGroupInformation;
@@ -46,6 +50,7 @@ abstract class Yarn {
   static final String GRACE = Settings.PREEMPTION + "max_wait_before_kill";
   static final String INTERVAL = Settings.PREEMPTION + "monitoring_interval";
   static final int GB = 1024;
+  private static final Set<Integer> GIVEN_PORTS = ConcurrentHashMap.newKeySet();
 
   final YarnConfiguration conf = new YarnConfiguration();
   final String name = "yarn-" + UUID.randomUUID();
@@ -79,9 +84,16 @@ abstract class Yarn {
     }
   }
 
+  /** Its port is below the range from which the kernel picks, so no connection takes it before it is used. */
   static String freeAddress() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+    int port = ThreadLocalRandom.current().nextInt(10_000, 32_000);
+    if (!GIVEN_PORTS.add(port)) {
+      return freeAddress();
+    }
+    try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
       return "127.0.0.1:" + socket.getLocalPort();
+    } catch (BindException e) {
+      return freeAddress();
     }
   }
 

@@ -90,6 +90,8 @@ func TestGuaranteesAreAdmittedWhileTheServiceIsDown(t *testing.T) {
 			b := w.admitting(bothTeams)
 			w.must(w.service.command.Process.Signal(signal))
 			w.deploy(ads, "serve", 4, 1)
+			// The snapshot that gets no answer is sent again in the end. If it had the large gang alone, that would be lent the spare room.
+			w.awaitCount("serve", "gated", life.gated, 4)
 			w.submit(batch, "small-gang", 2, 1, gangOf(2))
 			w.submit(batch, "large-gang", 3, 1, gangOf(3))
 			w.awaitCount("serve", "running", life.running, 3)

@@ -21,6 +21,8 @@ type node struct {
 	down     bool
 	// drains are the times of the failures that have been announced, earliest first.
 	drains []time.Duration
+	// reserved is the job for which heartbeats keep the node, if any.
+	reserved *job
 }
 
 type queue struct {

@@ -27,6 +27,9 @@ type job struct {
 	requeued []*unit
 	// claimed is how many of its waiting containers have room held for them.
 	claimed int
+	// collects is set for a gang whose members start one by one, and whole is since when they have all worked, or never.
+	collects bool
+	whole    time.Duration
 }
 
 // phase is what a unit is doing.
@@ -34,6 +37,8 @@ type phase int
 
 const (
 	waiting phase = iota
+	// collecting holds its room while it waits for the rest of its gang.
+	collecting
 	// starting is a first start, and restoring any later one with the loading of its checkpoint.
 	starting
 	restoring
@@ -66,6 +71,8 @@ type unit struct {
 	runs, preemptions int
 	// crashed is set when a failure, not a preemption, ended its last run.
 	crashed bool
+	// upper is set while it runs in the tier that cannot be preempted.
+	upper bool
 	// askedIn is the last decision that asked it to checkpoint.
 	askedIn int64
 }
@@ -81,6 +88,10 @@ func (s *simulation) expectJobs() error {
 		j := &job{Job: spec, queue: leaves[spec.Queue], size: s.vector(spec.Size), ask: s.vector(nil)}
 		if j.queue == nil {
 			return fmt.Errorf("job %q is in %q, which is not a leaf queue", spec.ID, spec.Queue)
+		}
+		if s.Scheduler.Heartbeats && j.Width() > 1 {
+			j.Job, j.collects, j.whole = new(*spec), true, never
+			j.Gang = false
 		}
 		j.ask.AddTimes(j.size, int64(j.Width()))
 		where := fmt.Sprint(j.InOneRack, j.Cards)
@@ -145,6 +156,14 @@ func (s *simulation) start(u *unit, nodes []*node) {
 	j.queue.use(j.ask, 1)
 	s.tally.started += len(nodes)
 	s.changed = true
+	if j.collects {
+		s.collect(u)
+	} else {
+		s.begin(u)
+	}
+}
+
+func (s *simulation) begin(u *unit) {
 	u.endsBy = s.now + s.timeLimit(u)
 	switch delay := s.startUp(u); {
 	case delay == 0 && u.saved == 0:
@@ -241,6 +260,7 @@ func (s *simulation) kill(u *unit) {
 	u.job.queue.use(u.job.ask, -1)
 	s.changed = true
 	s.after(u, s.Scheduler.KillDelay, func(u *unit) { s.vacate(u, waiting, wire.OutcomePreempted) })
+	s.breakUp(u.job)
 }
 
 func (s *simulation) crash(u *unit) {
@@ -269,6 +289,7 @@ func (s *simulation) vacate(u *unit, next phase, how wire.OutcomeType) {
 		j.queue.use(j.ask, -1)
 	}
 	s.enter(u, next)
+	u.upper = false
 	s.tellOfRun(u, how == wire.OutcomePreempted)
 	for i, id := range u.containers {
 		u.nodes[i].free.Add(j.size)
@@ -286,11 +307,15 @@ func (s *simulation) vacate(u *unit, next phase, how wire.OutcomeType) {
 	} else if next == waiting {
 		j.waiting = append(j.waiting, u)
 	}
-	s.changed = true
+	if s.changed = true; next == waiting {
+		s.breakUp(j)
+	}
 }
 
 func (s *simulation) tellOfRun(u *unit, preempted bool) {
-	if s.Ran != nil {
+	if u.job.collects {
+		s.tellOfGang(u.job, preempted)
+	} else if s.Ran != nil {
 		s.Ran(Stint{Job: u.job.ID, Start: u.started, End: s.now, Preempted: preempted, Kept: u.saved - u.resumed})
 	}
 }

@@ -5,6 +5,21 @@ import (
 	"slices"
 )
 
+// Search is a real scheduler's way to find the newest borrowers.
+type Search int
+
+const (
+	// ByNode tries each node, and takes from queues that are over their guarantees.
+	ByNode Search = iota
+	// InOnePass is Kueue's.
+	InOnePass
+	// ByQOS and ByPartition are Slurm's. They take any job of the lower tier.
+	ByQOS
+	ByPartition
+	// OnReservedNodes is that of Hadoop's selector for reserved containers.
+	OnReservedNodes
+)
+
 // takeNewest makes room for one unit of j as Kueue and Slurm do: it kills, at once, the newest
 // borrowers that make room on a node. It returns the unit's nodes, or nil if no borrowers would do.
 func (s *simulation) takeNewest(j *job) []*node {
@@ -14,7 +29,7 @@ func (s *simulation) takeNewest(j *job) []*node {
 			for _, u := range other.running {
 				if u.phase == stopping {
 					leaving = append(leaving, u)
-				} else if q != j.queue && q.borrows() {
+				} else if s.yields(u) && (q != j.queue || s.hasTiers()) {
 					candidates = append(candidates, u)
 				}
 			}
@@ -24,8 +39,8 @@ func (s *simulation) takeNewest(j *job) []*node {
 	countAsFree(leaving, 1)
 	defer countAsFree(leaving, -1)
 
-	choose := newestByNode
-	if s.Policy.InOnePass {
+	choose := s.newestByNode
+	if s.Policy.Search == InOnePass {
 		choose = s.newestInOnePass
 	}
 	nodes, victims := choose(j, candidates)
@@ -36,7 +51,7 @@ func (s *simulation) takeNewest(j *job) []*node {
 }
 
 // newestByNode gives each container the node whose victims are newest.
-func newestByNode(j *job, candidates []*unit) (nodes []*node, victims []*unit) {
+func (s *simulation) newestByNode(j *job, candidates []*unit) (nodes []*node, victims []*unit) {
 	on := map[*node][]*unit{}
 	for _, u := range candidates {
 		for _, n := range u.nodes {
@@ -49,7 +64,7 @@ func newestByNode(j *job, candidates []*unit) (nodes []*node, victims []*unit) {
 			var newest []*unit
 			for _, n := range d {
 				others := slices.DeleteFunc(slices.Clone(on[n]), func(u *unit) bool { return slices.Contains(victims, u) })
-				these, enough := takeUntil(slices.Compact(others), func() bool { return n.takesWork() && n.shortOf(j.size) == 0 })
+				these, enough := s.takeUntil(slices.Compact(others), func() bool { return n.takesWork() && n.shortOf(j.size) == 0 })
 				if enough && (best == nil || newer(these, newest)) {
 					best, newest = n, these
 				}
@@ -68,7 +83,7 @@ func newestByNode(j *job, candidates []*unit) (nodes []*node, victims []*unit) {
 // newestInOnePass goes once through the whole cluster's borrowers. It often finds nobody for a large
 // job, because their queues are down to their guarantees before any one node is clear.
 func (s *simulation) newestInOnePass(j *job, candidates []*unit) (nodes []*node, victims []*unit) {
-	victims, enough := takeUntil(candidates, func() bool { return s.place(j) != nil })
+	victims, enough := s.takeUntil(candidates, func() bool { return s.place(j) != nil })
 	if !enough {
 		return nil, nil
 	}
@@ -77,10 +92,10 @@ func (s *simulation) newestInOnePass(j *job, candidates []*unit) (nodes []*node,
 	return s.place(j), victims
 }
 
-// takeUntil picks candidates in order, while their queues still borrow, until there is room. It then spares those that it can.
-func takeUntil(candidates []*unit, fits func() bool) (victims []*unit, enough bool) {
+// takeUntil picks candidates in order, while they still yield, until there is room. It then spares those that it can.
+func (s *simulation) takeUntil(candidates []*unit, fits func() bool) (victims []*unit, enough bool) {
 	for _, u := range candidates {
-		if u.job.queue.borrows() && !fits() {
+		if s.yields(u) && !fits() {
 			countOut([]*unit{u}, 1)
 			victims = append(victims, u)
 		}
@@ -95,6 +110,13 @@ func takeUntil(candidates []*unit, fits func() bool) (victims []*unit, enough bo
 	}
 	countOut(victims, -1)
 	return victims, enough
+}
+
+func (s *simulation) yields(u *unit) bool {
+	if s.hasTiers() {
+		return !u.upper
+	}
+	return u.job.queue.borrows()
 }
 
 func goesFirst(a, b *unit) int {

@@ -19,8 +19,8 @@ type Policy struct {
 	Settings *wire.PolicyPatch `json:"settings"`
 	// Newest has the scheduler preempt by itself, as Kueue and Slurm do.
 	Newest bool `json:"newest"`
-	// InOnePass has Newest search as Kueue does, and not node by node.
-	InOnePass bool `json:"-"`
+	// Search is how Newest finds its victims.
+	Search Search `json:"-"`
 	// Checkpointing makes the jobs that can do so save their work when warned.
 	Checkpointing bool `json:"checkpointing"`
 	// Freezing makes every task that is not in a gang of several save its work when warned, whether or not it was written to.
@@ -107,6 +107,10 @@ type Scheduler struct {
 	Cautious bool
 	// NoReservations leaves it to claims to keep room for a queue that is owed it.
 	NoReservations bool
+	// Admits starts only what the service lets in, as the Kubernetes bridge does. It adds the selector lend.
+	Admits bool
+	// Heartbeats places containers as YARN's CapacityScheduler does: node by node, and with no gangs.
+	Heartbeats bool
 	// StartDelay is how long a container holds its room before it can work.
 	StartDelay time.Duration
 	// TimeLimits tells the service the limits of the jobs that have one.

@@ -134,6 +134,8 @@ func (s *simulation) obey(decision *wire.Decision) error {
 	for _, event := range decision.Events {
 		u := s.containers[event.Container]
 		switch {
+		case event.Type == wire.Unreserve:
+			s.nodeByID[event.Node].reserved, s.changed = nil, true
 		case u == nil:
 			return fmt.Errorf("it has a %s for %q, which is not running", event.Type, event.Container)
 		case event.Type == wire.Kill:

@@ -11,7 +11,12 @@ func (s *simulation) schedule() {
 	}
 	s.finishMoves()
 	if cycle := s.Scheduler.Cycle; cycle > 0 && s.now%cycle != 0 {
-		s.at(s.now.Truncate(cycle)+cycle, func() { s.changed = true })
+		if next := s.now.Truncate(cycle) + cycle; next != s.nextPass {
+			s.nextPass = next
+			s.at(next, func() { s.changed = true })
+		}
+	} else if s.Scheduler.Heartbeats {
+		s.heartbeats()
 	} else if s.Policy.Settings == nil || !slices.Contains(s.Policy.Settings.Selectors, "lend") {
 		s.admit()
 	}
@@ -27,6 +32,11 @@ func (s *simulation) admit() {
 	}
 	for _, h := range s.holds {
 		h.node.held.Add(h.job.size)
+	}
+	if s.hasTiers() {
+		bound := s.serveUpperTier()
+		s.serve(func(j *job) bool { return !bound[j] })
+		return
 	}
 	s.serve(func(j *job) bool { return j.queue.entitles(j.queue.used, j.ask) })
 	owed := false

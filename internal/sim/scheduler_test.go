@@ -125,9 +125,9 @@ func TestStartsWaitForTheCycleAndTheRequeueDelay(t *testing.T) {
 // The newest jobs of a are on two nodes, and with two gone it no longer borrows.
 func TestOnePassMissesRoomThatASearchByNodeFinds(t *testing.T) {
 	w := small(t, 2, 15*time.Minute, "a,0,3000,2\na,0,100,2\na,10,3000,2\na,20,3000,2\na,200,3000,2\nb,600,300,4\n")
-	for onePass, want := range map[bool]int{false: 2, true: 0} {
-		if got := run(t, w, Options{Policy: Policy{Newest: true, InOnePass: onePass}}).Victims; got != want {
-			t.Errorf("in one pass %v: %d victims, not %d", onePass, got, want)
+	for search, want := range map[Search]int{ByNode: 2, InOnePass: 0} {
+		if got := run(t, w, Options{Policy: Policy{Newest: true, Search: search}}).Victims; got != want {
+			t.Errorf("search %d: %d victims, not %d", search, got, want)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/preemptd/preemptd/internal/sim/workload"
@@ -51,6 +52,8 @@ type simulation struct {
 	timers   timers
 	// changed is set when something has happened that the scheduler has not acted on.
 	changed bool
+	// nextPass is the last time for which a pass of the scheduler was set.
+	nextPass time.Duration
 
 	nodes      []*node
 	nodeByID   map[string]*node
@@ -87,6 +90,10 @@ func newSimulation(ctx context.Context, w *workload.Workload, options Options) (
 	}
 	if options.Start.IsZero() {
 		options.Start = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
+	}
+	if settings := options.Policy.Settings; settings != nil && options.Scheduler.Admits {
+		options.Policy.Settings = new(*settings)
+		options.Policy.Settings.Selectors = append(slices.Clip(wire.DefaultPolicy().With(*settings).Selectors), "lend")
 	}
 	options.Cluster = cmp.Or(options.Cluster, "simulation")
 	s := &simulation{Options: options, workload: w, jobByID: map[string]*job{}, containers: map[string]*unit{}}

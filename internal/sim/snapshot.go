@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/preemptd/preemptd/internal/sim/workload"
@@ -39,6 +40,9 @@ func (s *simulation) snapshot() *wire.Snapshot {
 				}
 			}
 			app.Containers = containers[first:]
+			if s.Scheduler.Heartbeats && slices.Contains(snapshot.Policy.Selectors, "fifo") {
+				s.describeReservations(j, &app)
+			}
 			snapshot.Apps = append(snapshot.Apps, app)
 		}
 	}

@@ -115,7 +115,7 @@ func (s *simulation) account(u *unit) {
 	case working:
 		u.done += elapsed
 		work.Useful += amount
-	case starting:
+	case collecting, starting:
 		work.Starting += amount
 	case restoring:
 		if u.crashed {

@@ -13,21 +13,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/sim"
 	"github.com/preemptd/preemptd/internal/testing/live"
 	"github.com/preemptd/preemptd/internal/testing/servicetest"
 )
 
 func BenchmarkBesideSlurm(b *testing.B) {
-	// Slurm schedules once a second at most, takes about as long to end a job, and keeps a requeued one pending for six.
-	// A job that freezes asks for eleven.
-	model := sim.Scheduler{
-		Interval: 45 * time.Second, KillDelay: time.Minute, Cycle: time.Minute, RequeueDelay: 6 * time.Minute,
-		LeastGrace: 11 * time.Minute, NoReservations: true,
-	}
-	live.Compare(b, live.Scheduler{Name: "Slurm", Version: slurmVersion(), Model: model},
-		live.Arm{Name: "preempt/qos", Policy: live.Peer, Start: startByQOS},
-		live.Arm{Name: "preempt/partition_prio", Policy: live.Peer, Start: startByPartition},
+	live.Compare(b, "Slurm", slurmVersion(),
+		live.Arm{Name: "preempt/qos", Policy: live.SlurmQOS, Start: startByQOS},
+		live.Arm{Name: "preempt/partition_prio", Policy: live.SlurmPartitions, Start: startByPartition},
 		bridged("preemptd", live.Default),
 		bridged("preemptd, no waiting", live.NoWait),
 		bridged("preemptd, jobs freeze", live.Freezing),

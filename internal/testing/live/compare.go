@@ -31,10 +31,10 @@ var (
 
 // Compare plays each seed under all the arms at once, so that they meet the same load on the machine, and prints the report.
 // Jobs that freeze would overload two cores beside the others, so they are played afterwards.
-func Compare(b *testing.B, scheduler Scheduler, arms ...Arm) {
+func Compare(b *testing.B, scheduler, version string, arms ...Arm) {
 	wanted := regexp.MustCompile(*armsFlag)
 	arms = slices.DeleteFunc(arms, func(arm Arm) bool { return !wanted.MatchString(arm.Name) })
-	results := &Results{Scheduler: scheduler.Name, Version: scheduler.Version, Hours: *hoursFlag}
+	results := &Results{Scheduler: scheduler, Version: version, Hours: *hoursFlag}
 	for text := range strings.SplitSeq(*seedsFlag, ",") {
 		seed, err := strconv.ParseUint(text, 10, 64)
 		if err != nil {
@@ -49,20 +49,15 @@ func Compare(b *testing.B, scheduler Scheduler, arms ...Arm) {
 		} else {
 			plain = append(plain, arm)
 		}
-		outcome := Outcome{Name: arm.Name, Policy: arm.Policy}
-		for _, seed := range results.Seeds {
-			predicted, err := predict(b.Context(), workloadOf(seed, results.Hours), arm.Policy, scheduler.Model)
-			if err != nil {
-				b.Fatal(err)
-			}
-			outcome.Predicted = append(outcome.Predicted, predicted)
-		}
-		results.Arms = append(results.Arms, outcome)
+		results.Arms = append(results.Arms, Outcome{Name: arm.Name, Policy: arm.Policy})
+	}
+	if err := results.predict(b.Context()); err != nil {
+		b.Fatal(err)
 	}
 	results.playAll(b, plain, *togetherFlag)
 	results.playAll(b, freezing, 2**togetherFlag)
 	fmt.Print(results.Table())
-	if err := save(*resultsFlag, scheduler.Name, results); err != nil {
+	if err := save(*resultsFlag, scheduler, results); err != nil {
 		b.Fatal(err)
 	}
 }

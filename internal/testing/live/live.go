@@ -64,15 +64,17 @@ type Cluster interface {
 	Record() ([]Run, error)
 }
 
-// The values of Arm.Policy.
+// The values of Arm.Policy: preemptd's, and then the peers'.
 const (
-	// Peer preempts the newest borrowers at once. OnePassPeer searches for them as Kueue does, and BlindPeer with no regard to nodes.
-	Peer        = sim.Newest
-	OnePassPeer = "one-pass"
-	BlindPeer   = sim.YARN
-	Default     = sim.Default
-	NoWait      = "no-wait"
-	Freezing    = sim.Freezing
+	Default  = sim.Default
+	NoWait   = "no-wait"
+	Freezing = sim.Freezing
+
+	Kueue           = "kueue"
+	SlurmQOS        = "qos"
+	SlurmPartitions = "partition_prio"
+	Hadoop          = sim.YARN
+	HadoopSelectors = "yarn-selectors"
 )
 
 // Arm is one way to run the cluster.
@@ -82,13 +84,6 @@ type Arm struct {
 	Start func(testing.TB) Cluster
 }
 
-// Scheduler is what the arms have in common.
-type Scheduler struct {
-	Name, Version string
-	// Model has its delays as the workload feels them, for the simulator's prediction.
-	Model sim.Scheduler
-}
-
 func isPeer(policy string) bool {
-	return policy == Peer || policy == OnePassPeer || policy == BlindPeer
+	return policy != Default && policy != NoWait && policy != Freezing
 }

@@ -28,6 +28,9 @@ func TestThePublishedFiguresAreTheMeasuredOnes(t *testing.T) {
 		if err := json.Unmarshal([]byte(read("measured/"+name+".json")), results); err != nil {
 			t.Fatal(err)
 		}
+		if err := results.predict(t.Context()); err != nil {
+			t.Fatal(err)
+		}
 		from, to := "<!-- measured/"+name+".json -->\n", "<!-- end -->"
 		if !strings.Contains(page, from) {
 			t.Errorf("the page has no place for %s", name)

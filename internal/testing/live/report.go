@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -18,10 +19,11 @@ type Results struct {
 
 // Outcome is one arm's scores, in the order of the seeds.
 type Outcome struct {
-	Name      string  `json:"name"`
-	Policy    string  `json:"policy"`
-	Live      []Score `json:"live"`
-	Predicted []Score `json:"predicted"`
+	Name   string  `json:"name"`
+	Policy string  `json:"policy"`
+	Live   []Score `json:"live"`
+	// Predicted is not saved, so that it is always the present simulator's.
+	Predicted []Score `json:"-"`
 }
 
 type figure func(Score) float64
@@ -54,15 +56,28 @@ func (f figure) interval(ours, theirs []Score) (low, high float64) {
 	return ratios[draws/20], ratios[draws-draws/20]
 }
 
-// Table is in Markdown. The simulator's prediction follows each figure in brackets.
+// strays reports whether the predictions are off by more than three standard errors of the seeds' differences.
+func (f figure) strays(live, predicted []Score) bool {
+	mean, squares, n := f.mean(live)-f.mean(predicted), 0.0, float64(len(live))
+	for seed := range live {
+		off := f(live[seed]) - f(predicted[seed]) - mean
+		squares += off * off
+	}
+	return math.Abs(mean) > 3*math.Sqrt(squares/(n-1)/n)
+}
+
+// Table is in Markdown. The simulator's prediction follows each figure in brackets, with a dagger if it strays.
 func (r *Results) Table() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "| %s %s | GPU-hours lost | Hours below guarantee | Useful GPU-hours | Longest owed wait, hours |\n|---|---|---|---|---|\n", r.Scheduler, r.Version)
 	for _, arm := range r.Arms {
 		fmt.Fprintf(&text, "| %s |", arm.Name)
 		for i, f := range []figure{lost, below, useful, longestOwed} {
-			digits := []int{0, 1, 0, 2}[i]
-			fmt.Fprintf(&text, " %.*f [%.*f] |", digits, f.mean(arm.Live), digits, f.mean(arm.Predicted))
+			digits, mark := []int{0, 1, 0, 2}[i], ""
+			if f.strays(arm.Live, arm.Predicted) {
+				mark = "†"
+			}
+			fmt.Fprintf(&text, " %.*f [%.*f%s] |", digits, f.mean(arm.Live), digits, f.mean(arm.Predicted), mark)
 		}
 		text.WriteString("\n")
 	}

@@ -66,7 +66,7 @@ func TestARecordThatHidesAPreemptionIsRefused(t *testing.T) {
 // The simulator counts as it goes, and so checks the scoring of its record.
 func TestTheScoreAgreesWithTheSimulator(t *testing.T) {
 	w, model := workloadOf(1, 3), sim.Scheduler{Interval: time.Minute, RequeueDelay: time.Minute}
-	for _, policy := range []string{Peer, Default} {
+	for _, policy := range []string{sim.Newest, Default} {
 		got, err := predict(t.Context(), w, policy, model)
 		own, ownErr := sim.Run(t.Context(), w, sim.Options{Policy: simulated(policy), Scheduler: model})
 		if err != nil || ownErr != nil {
@@ -76,6 +76,18 @@ func TestTheScoreAgreesWithTheSimulator(t *testing.T) {
 		if math.Abs(got.Lost-own.LostHours) > 1e-6 || math.Abs(got.Useful-own.Work.Useful) > 1e-6 ||
 			math.Abs(got.Below+early-own.BelowGuaranteeHours) > 1e-6 || got.Victims == 0 {
 			t.Errorf("%s: the score is %+v, and the simulator has %+v, with %+v", policy, got, own.Figures, own.Work)
+		}
+	}
+}
+
+func TestOnlyASteadyErrorIsMoreThanNoise(t *testing.T) {
+	live := []Score{{Lost: 10}, {Lost: 50}, {Lost: 90}}
+	for want, predicted := range map[bool][]Score{
+		true:  {{Lost: 15}, {Lost: 56}, {Lost: 94}},
+		false: {{Lost: 40}, {Lost: 30}, {Lost: 95}},
+	} {
+		if got := figure(lost).strays(live, predicted); got != want {
+			t.Errorf("%v strays: %v", predicted, got)
 		}
 	}
 }

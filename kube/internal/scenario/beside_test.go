@@ -6,15 +6,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/preemptd/preemptd/internal/sim"
 	"github.com/preemptd/preemptd/internal/testing/live"
 )
-
-// liveInterval cannot shrink with the workload, or a round would take longer than it.
-// Nor can the second for which Kueue gathers changes before it retries what waits.
-const liveInterval = 500 * time.Millisecond
 
 // BenchmarkBesideKueue plays the same Jobs under Kueue and under the bridge, each on a control plane of its own.
 func BenchmarkBesideKueue(b *testing.B) {
@@ -26,10 +20,8 @@ func BenchmarkBesideKueue(b *testing.B) {
 			return s
 		}}
 	}
-	delays := sim.Scheduler{Interval: liveInterval * live.Speed, Cycle: time.Second * live.Speed, KillDelay: 15 * time.Second, NoReservations: true}
-	live.Compare(b,
-		live.Scheduler{Name: "Kueue", Version: kueueVersion, Model: delays},
-		live.Arm{Name: "Kueue", Policy: live.OnePassPeer, Start: func(t testing.TB) live.Cluster {
+	live.Compare(b, "Kueue", kueueVersion,
+		live.Arm{Name: "Kueue", Policy: live.Kueue, Start: func(t testing.TB) live.Cluster {
 			s := newStage(t)
 			s.installKueue(kueue)
 			return s
@@ -50,5 +42,5 @@ func (s *stage) installBridge(policy string) {
 	}
 	s.must(s.try(queues.String(), "create"))
 	s.service = &service{address: strings.TrimPrefix(live.Service(s.TB, policy), "http://")}
-	s.admitting(namespaces, "--interval="+liveInterval.String(), "--bind-timeout=5s")
+	s.admitting(namespaces, "--interval="+live.Quick(live.KubeInterval).String(), "--bind-timeout=5s")
 }

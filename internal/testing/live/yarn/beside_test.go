@@ -15,19 +15,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/preemptd/preemptd/internal/sim"
 	"github.com/preemptd/preemptd/internal/testing/live"
 )
 
-// These are as the workload feels them.
-const (
-	// grace and hadoopInterval are Hadoop's defaults.
-	grace          = 15 * time.Second
-	hadoopInterval = 3 * time.Second
-	// The plug-in's rounds and the heartbeats are slower than their defaults, to save CPU.
-	pluginInterval = 9 * time.Second
-	heartbeat      = 3 * time.Second
-)
+// grace is Hadoop's default, as the workload feels it.
+const grace = 15 * time.Second
 
 // gbPerGPU lets memory stand for GPUs. Hadoop's policy takes a fifth of what is owed in a round, which in whole GPUs would often be none.
 const gbPerGPU = 64
@@ -39,10 +31,9 @@ const (
 )
 
 func BenchmarkBesideYARN(b *testing.B) {
-	model := sim.Scheduler{Interval: pluginInterval, KillDelay: heartbeat, Cycle: heartbeat, RequeueDelay: heartbeat}
-	live.Compare(b, live.Scheduler{Name: "YARN", Version: hadoopVersion(b), Model: model},
-		hadoop("Hadoop's defaults"),
-		hadoop("Hadoop's selectors",
+	live.Compare(b, "YARN", hadoopVersion(b),
+		hadoop("Hadoop's defaults", live.Hadoop),
+		hadoop("Hadoop's selectors", live.HadoopSelectors,
 			preemption+"select_based_on_reserved_containers=true",
 			preemption+"additional_res_balance_based_on_reserved_containers=true"),
 		plugin("preemptd", live.Default),
@@ -57,17 +48,17 @@ func hadoopVersion(t testing.TB) string {
 	return strings.Fields(string(out))[1]
 }
 
-func hadoop(name string, settings ...string) live.Arm {
+func hadoop(name, policy string, settings ...string) live.Arm {
 	settings = append(settings,
 		policies+"org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy",
-		preemption+"monitoring_interval="+millis(hadoopInterval))
-	return live.Arm{Name: name, Policy: live.BlindPeer, Start: func(t testing.TB) live.Cluster { return start(t, settings...) }}
+		preemption+"monitoring_interval="+millis(live.HadoopInterval))
+	return live.Arm{Name: name, Policy: policy, Start: func(t testing.TB) live.Cluster { return start(t, settings...) }}
 }
 
 func plugin(name, policy string) live.Arm {
 	return live.Arm{Name: name, Policy: policy, Start: func(t testing.TB) live.Cluster {
 		return start(t, policies+"io.github.preemptd.yarn.PreemptdPolicy",
-			preemption+"monitoring_interval="+millis(pluginInterval), "yarn.preemptd.url="+live.Service(t, policy))
+			preemption+"monitoring_interval="+millis(live.PluginInterval), "yarn.preemptd.url="+live.Service(t, policy))
 	}}
 }
 
@@ -98,7 +89,7 @@ func start(t testing.TB, settings ...string) live.Cluster {
 	folder := t.TempDir()
 	jvm := exec.CommandContext(t.Context(), "java", slices.Concat([]string{
 		"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.io.tmpdir=" + folder, "io.github.preemptd.yarn.LiveCluster",
-		strconv.Itoa(live.Nodes), strconv.Itoa(live.GPUsPerNode * gbPerGPU), millis(heartbeat),
+		strconv.Itoa(live.Nodes), strconv.Itoa(live.GPUsPerNode * gbPerGPU), millis(live.Heartbeat),
 	}, sharedSettings(), settings)...)
 	jvm.Dir, jvm.Stderr = folder, os.Stderr
 	input, err := jvm.StdinPipe()

@@ -13,8 +13,9 @@ const (
 	ByNode Search = iota
 	// InOnePass is Kueue's.
 	InOnePass
-	// ByQOS and ByPartition are Slurm's. They take any job of the lower tier.
+	// ByQOS is Slurm's preempt/qos, which takes any job of the lower tier.
 	ByQOS
+	// ByPartition is preempt/partition_prio, which does so on the queue's own nodes.
 	ByPartition
 	// OnReservedNodes is that of Hadoop's selector for reserved containers.
 	OnReservedNodes

@@ -17,8 +17,11 @@ func (s *simulation) collect(u *unit) {
 
 // breakUp stops the rest of a collected gang that has lost a member.
 func (s *simulation) breakUp(j *job) {
+	if !j.collects {
+		return
+	}
 	for _, member := range j.running {
-		if j.collects && member.phase != collecting {
+		if member.phase != collecting {
 			s.kill(member)
 		}
 	}

@@ -110,9 +110,7 @@ func (s *simulation) startOn(j *job, n *node) {
 func (s *simulation) clearReservedNodes() {
 	for _, n := range s.nodes {
 		if j := n.reserved; j != nil && j.queue.entitles(j.queue.used, j.ask) {
-			confined := *j
-			confined.domains = [][]domain{{{n}}}
-			s.takeNewest(&confined)
+			s.takeNewest(j.confinedTo(domain{n}))
 		}
 	}
 }

@@ -123,6 +123,13 @@ func (j *job) allowsTogether(card int64, nodes []*node) bool {
 	})
 }
 
+// confinedTo is a copy of j, for a search that may use only d.
+func (j *job) confinedTo(d domain) *job {
+	confined := *j
+	confined.domains = [][]domain{{d}}
+	return &confined
+}
+
 func (j *job) accepts(n *node) bool {
 	return len(j.Cards) == 0 || slices.Contains(j.Cards, n.spec.Labels[workload.CardLabel])
 }

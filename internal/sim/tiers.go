@@ -39,14 +39,13 @@ func (s *simulation) serveUpperTier() (bound map[*job]bool) {
 
 // startUpper reports whether u takes up some of its queue's upper tier.
 func (s *simulation) startUpper(u *unit, own domain) bool {
-	confined := *u.job
-	confined.domains = [][]domain{{own}}
-	if nodes := s.place(&confined); nodes != nil {
+	confined := u.job.confinedTo(own)
+	if nodes := s.place(confined); nodes != nil {
 		s.start(u, nodes)
 		u.upper = true
 		return true
 	}
-	nodes := s.takeNewest(&confined)
+	nodes := s.takeNewest(confined)
 	for _, n := range nodes {
 		n.held.Add(confined.size)
 	}
